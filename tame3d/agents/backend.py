@@ -1,0 +1,85 @@
+"""The one protocol behind which the manager, both experts and the critic are played."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from PIL.Image import Image
+
+from tame3d.programs.evidence import Evidence
+from tame3d.programs.graph import Program
+from tame3d.programs.world import World
+from tame3d.records.matching import Matching
+from tame3d.records.questions import Question
+from tame3d.records.trajectory import Claim, Expert, Round
+
+
+class RoleFailedError(Exception):
+    """A role gave nothing usable. It is recorded and counted, and the episode goes on."""
+
+
+@dataclass(frozen=True)
+class Objection:
+    """Why an earlier attempt was rejected, for its repair."""
+
+    attempt: str  # what was rejected, as JSON
+    reasons: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PlanRequest:
+    question: Question
+    matching: Matching
+    worlds: Mapping[Expert, World]
+    earlier: tuple[Round, ...]
+    seed: int  # derived for this scene, question, round and role
+    objections: tuple[Objection, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    candidates: tuple[str, ...]  # the episode drops duplicates and appends `<OTHER>`
+    programs: Mapping[Expert, Program] = field(default_factory=dict)
+    unplanned: str | None = None  # why there are no programs
+
+
+@dataclass(frozen=True)
+class ExpertRequest:
+    """All that one expert may know in one round."""
+
+    question: Question
+    matching: Matching
+    expert: Expert
+    round: int
+    world: World
+    pictures: Callable[[], list[Image]]  # its observations so far, drawn only if asked for
+    labels: tuple[str, ...]  # `<OTHER>` last
+    program: Program | None
+    evidence: Evidence | None
+    seed: int  # derived for this scene, question, round and role
+    objections: tuple[Objection, ...] = ()
+
+
+@dataclass(frozen=True)
+class Votes:
+    counts: tuple[int, ...]  # one per label; they sum to the configured number of samples
+    explanation: str = ""
+
+
+class Backend(Protocol):
+    """Each method may raise `RoleFailedError`; any `Tame3DError` stops the run."""
+
+    def plan(self, request: PlanRequest) -> Plan:
+        """As the manager: a program for each expert, and candidates for both."""
+
+    def claim(self, request: ExpertRequest) -> Claim:
+        """As an expert: what it asserts, and on which objects."""
+
+    def review(self, request: ExpertRequest, claim: Claim) -> list[str]:
+        """As the critic, once the mechanical checks pass: reasons to reject, if any."""
+
+    def choose(self, request: ExpertRequest, claim: Claim) -> Votes:
+        """As an expert: its sampled choices among the labels."""
+
+    def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
+        """Forced answers of simpler methods, by name, given a held-out episode's last round."""

@@ -1,0 +1,96 @@
+"""Every backend response, recorded as it arrives, for resuming and replaying."""
+
+import json
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from tame3d.errors import InputError, MismatchError
+from tame3d.records.record import JsonObject
+from tame3d.records.storage import file_stem
+
+
+def recorded_lines(path: Path) -> Iterator[JsonObject]:
+    """The whole lines of one file. A last line that a crash cut short is passed over."""
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        for number, line in enumerate(file, start=1):
+            if line.endswith(b"\n"):
+                try:
+                    yield json.loads(line)
+                except ValueError as error:
+                    raise InputError(
+                        f"{path}, line {number} is damaged; delete that line to ask again"
+                    ) from error
+
+
+class Responses:
+    """An append-only file per scene, so that only the scenes at work are held in memory.
+
+    `earlier` folders serve identical requests too, and what they serve is copied here so that this
+    folder stands alone. With `replaying`, a request that none can serve is an error. Without a
+    `folder`, nothing is kept.
+    """
+
+    def __init__(
+        self,
+        folder: Path | None = None,
+        config_hash: str = "",
+        earlier: Sequence[Path] = (),
+        replaying: bool = False,
+    ) -> None:
+        self.folder = folder
+        self.config_hash = config_hash
+        self.earlier = earlier
+        self.replaying = replaying
+        self._scenes: dict[str, tuple[dict[str, JsonObject], dict[str, JsonObject]]] = {}
+        self._lock = threading.Lock()
+
+    def fetch(self, scene_id: str, key: str, ask: Callable[[], JsonObject]) -> JsonObject:
+        """The response recorded under `key`, or else `ask()`'s, which is then recorded.
+
+        `key` must cover everything that decides the response, the sample index included.
+        """
+        if self.folder is None:
+            return ask()
+        path = self.folder / f"{file_stem(scene_id)}.jsonl"
+        with self._lock:
+            if scene_id not in self._scenes:
+                self._scenes[scene_id] = self._open(path)
+            own, inherited = self._scenes[scene_id]
+        if key not in own:
+            if key not in inherited and self.replaying:
+                raise MismatchError(
+                    f"cannot replay: {self.earlier[0] / path.name} has no response to request {key}"
+                )
+            line = inherited.get(key) or {
+                "key": key,
+                "response": ask(),
+                "config_hash": self.config_hash,
+            }
+            with self._lock:
+                if key not in own:
+                    with path.open("a", encoding="utf-8", newline="\n") as file:
+                        file.write(json.dumps(line, separators=(",", ":"), allow_nan=False) + "\n")
+                    own[key] = line
+        response: JsonObject = own[key]["response"]
+        return response
+
+    def release(self, scene_id: str) -> None:
+        """Forget a finished scene's responses; they stay on disk."""
+        with self._lock:
+            self._scenes.pop(scene_id, None)
+
+    def _open(self, path: Path) -> tuple[dict[str, JsonObject], dict[str, JsonObject]]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_file():
+            with path.open("rb+") as file:
+                file.truncate(file.read().rfind(b"\n") + 1)
+        own = {line["key"]: line for line in recorded_lines(path)}
+        inherited = {
+            line["key"]: line
+            for folder in self.earlier
+            for line in recorded_lines(folder / path.name)
+        }
+        return own, inherited

@@ -1,0 +1,78 @@
+"""How the pipeline gets a backend: fingerprint it, let it fit, then open it."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol, TypeVar
+
+from pydantic import Field
+
+from tame3d.agents.backend import Backend
+from tame3d.agents.episode import Policy
+from tame3d.backends.recording import Responses
+from tame3d.geometry.scene import Scene
+from tame3d.records.hashes import decisive
+from tame3d.records.matching import Matching
+from tame3d.records.questions import Question
+from tame3d.records.record import JsonObject
+from tame3d.settings import Settings
+
+T = TypeVar("T")
+
+
+class SceneMap(Protocol):
+    def __call__(self, job: Callable[[Scene, Sequence[Question]], T]) -> Iterator[T]:
+        """Run `job` on each scene and its questions in worker processes; results keep order."""
+
+
+@dataclass(frozen=True)
+class Development:
+    """The development split, which is all that a backend may learn from."""
+
+    questions: Sequence[Question]  # only those with an answer
+    answers: Mapping[str, str]
+    matching: Matching
+    policy: Policy
+    seed: int
+    workers: int
+    map_scenes: SceneMap
+
+
+class BackendSource(Settings):
+    """An option of the `backend` group."""
+
+    # A remote backend is paid for and waits on a network: its episodes run in threads.
+    remote: ClassVar[bool] = False
+
+    name: str
+    samples: int = Field(256, ge=1, le=65_536)
+    smoothing: float = Field(0.25, gt=0)
+
+    @property
+    def learns(self) -> bool:
+        """Whether `fit` uses the development data, which then joins the fingerprint."""
+        return False
+
+    @property
+    def episodes_at_once(self) -> int:
+        """How many episodes of a remote backend to keep in flight."""
+        return 1
+
+    def fingerprint(self) -> JsonObject:
+        """What decides this backend's scores, beyond the source of its own package."""
+        return decisive(self.model_dump(mode="json"))
+
+    def fit(self, development: Development, policy_dir: Path, config_hash: str) -> None:
+        """Write what is learnt to `policy_dir`.
+
+        A development room must later be scored by a fit that left it out, since its scores set
+        the temperatures.
+        """
+
+    @abstractmethod
+    def open(
+        self, policy_dir: Path | None, responses: Responses
+    ) -> AbstractContextManager[Backend]:
+        """A backend that gets every response through `responses`; unfitted without a policy."""

@@ -1,0 +1,1 @@
+"""From trajectories to decisions: temperatures, fusion, thresholds, the shift alarm."""

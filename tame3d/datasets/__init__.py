@@ -1,0 +1,1 @@
+"""Sources of scenes and questions, and the regimes that degrade them."""

@@ -1,0 +1,51 @@
+"""What every source of data gives the pipeline, and how regimes alter it."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from tame3d.geometry.scene import Scene
+from tame3d.records.questions import AnswerKey, Question
+from tame3d.records.record import JsonObject
+from tame3d.records.splits import Splits
+from tame3d.settings import Settings
+
+
+class SceneStore(Protocol):
+    """Loads scenes on demand, also in worker processes, so that few are in memory at a time."""
+
+    @property
+    def geometry(self) -> Literal["boxes", "points"]: ...
+
+    def load(self, scene_id: str) -> Scene: ...
+
+
+@dataclass(frozen=True)
+class Dataset:
+    questions: tuple[Question, ...]  # in an order that the split seed does not affect
+    answer_key: AnswerKey
+    splits: Splits
+    scenes: SceneStore
+    checksums: dict[str, str]  # of input files, under names that survive moving their folder
+    caveats: tuple[str, ...] = ()  # what to say beside any figure from this data
+    measurements: JsonObject = field(default_factory=dict)  # such as a localiser's accuracy
+
+
+class DataSource(Settings):
+    """An option of the `data` group."""
+
+    name: str
+    split_seed: int = 17
+
+    @abstractmethod
+    def load(self, seed: int) -> Dataset:
+        """Read and check everything that can be checked before the episodes start."""
+
+
+class Regime(Settings):
+    """An option of the `pose` or `instances` group. Its settings, less paths, are fingerprinted."""
+
+    name: str
+
+    @abstractmethod
+    def apply(self, dataset: Dataset, seed: int) -> Dataset: ...

@@ -1,0 +1,35 @@
+"""Faults that a user can act on. The command line prints them without a traceback."""
+
+from pydantic import ValidationError
+
+
+class Tame3DError(Exception):
+    """The message names the cause and, where there is one, the fix."""
+
+
+class InputError(Tame3DError):
+    """A setting or a file cannot be used."""
+
+
+class MismatchError(Tame3DError):
+    """Stored results do not belong with what they are asked to meet."""
+
+
+class RunStoppedError(Tame3DError):
+    """The run cannot go on now. What it recorded is kept, and it can be resumed."""
+
+
+class Tame3DWarning(UserWarning):
+    """The work goes on, but whoever reads its numbers should know this."""
+
+
+def invalid(where: str, error: ValidationError) -> InputError:
+    """Restate pydantic's complaints in one line that names the place and the fields."""
+    complaints = []
+    for issue in error.errors()[:3]:
+        field = ".".join(str(part) for part in issue["loc"])
+        message = issue["msg"].removeprefix("Value error, ")
+        if issue["type"] != "value_error" and isinstance(issue["input"], bool | int | float | str):
+            message += f", got {issue['input']!r:.60}"
+        complaints.append(f"{field}: {message}" if field else message)
+    return InputError(f"{where}: {'; '.join(complaints)}")

@@ -1,0 +1,1 @@
+"""Frames, scenes, and what a camera sees of them."""

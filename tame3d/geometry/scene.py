@@ -1,0 +1,35 @@
+"""A room as labelled boxes and, where it was scanned, coloured points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    """An upright box in the world frame. `size` is its full extent before `yaw_deg` turns it."""
+
+    id: str
+    label: str
+    center: tuple[float, float, float]
+    size: tuple[float, float, float]
+    color: tuple[int, int, int] | None = None
+    score: float | None = None  # a detector's confidence; None for an annotated box
+    yaw_deg: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class PointCloud:
+    xyz_world: NDArray[np.float32]  # (P, 3)
+    rgb: NDArray[np.uint8]  # (P, 3)
+    object_index: NDArray[np.int32]  # (P,), into `Scene.objects`; −1 where unlabelled
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Compared and hashed by identity, so that it can key a cache of its views."""
+
+    scene_id: str
+    objects: tuple[SceneObject, ...]
+    points: PointCloud | None = None

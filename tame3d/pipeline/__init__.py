@@ -1,0 +1,1 @@
+"""Whole jobs on typed arguments: a run, a reuse, one question."""

@@ -1,0 +1,1 @@
+"""Typed geometric programs: the graph, its checker and its interpreter."""

@@ -1,0 +1,1 @@
+"""What a run reads and writes: questions, trajectories, decisions, hashes."""

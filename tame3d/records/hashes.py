@@ -1,0 +1,88 @@
+"""Digests of configs, policies and files."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from tame3d.errors import MismatchError
+from tame3d.records.record import JsonObject
+
+# Config keys, at any depth, that cannot change a result. Neither hash covers them.
+OPERATIONAL_KEYS = frozenset(
+    {
+        "api_key_env",
+        "base_url",
+        "cache_dir",
+        "concurrency",
+        "max_failure_share",
+        "max_requests",
+        "max_tokens_total",
+        "report",
+        "responses",
+        "retries",
+        "allow_uncertified",
+        "timeout_s",
+        "workers",
+    }
+)
+
+
+def digest(value: object) -> str:
+    """SHA-256 of a JSON value, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, allow_nan=False).encode()).hexdigest()
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def source_digest(paths: Iterable[Path]) -> str:
+    """A digest of text files that ignores where they are and how their lines end."""
+    return digest(sorted(digest(path.read_text(encoding="utf-8")) for path in paths))
+
+
+def decisive(config: Mapping[str, object]) -> JsonObject:
+    """A config less its operational keys."""
+    return {
+        key: decisive(value) if isinstance(value, Mapping) else value
+        for key, value in config.items()
+        if key not in OPERATIONAL_KEYS
+    }
+
+
+def config_hash(config: Mapping[str, object]) -> str:
+    return digest(decisive(config))[:16]
+
+
+def fingerprint(parts: Mapping[str, object]) -> str:
+    return digest(parts)[:16]
+
+
+def flatten(nested: Mapping[str, object], prefix: str = "") -> JsonObject:
+    """`{"rule": {"alpha": 0.1}}` as `{"rule.alpha": 0.1}`."""
+    flat: JsonObject = {}
+    for key, value in nested.items():
+        if isinstance(value, Mapping):
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def differences(stored: Mapping[str, object], wanted: Mapping[str, object]) -> list[str]:
+    """Each dotted key whose values differ, with both values."""
+    old, new = flatten(stored), flatten(wanted)
+    return [
+        f"{key} ({old.get(key)!s:.80} there, {new.get(key)!s:.80} here)"
+        for key in sorted(old.keys() | new.keys())
+        if old.get(key) != new.get(key)
+    ]
+
+
+def require_same(stored: Mapping[str, object], wanted: Mapping[str, object], refusal: str) -> None:
+    """Refuse with `refusal`, followed by the first few parts that differ."""
+    if differing := differences(stored, wanted):
+        more = f" and {len(differing) - 6} more" if len(differing) > 6 else ""
+        raise MismatchError(f"{refusal}. It differs in {', '.join(differing[:6])}{more}")

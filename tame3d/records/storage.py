@@ -1,0 +1,80 @@
+"""Strict JSON in UTF-8, written atomically."""
+
+import json
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote
+
+from pydantic import ValidationError
+
+from tame3d.errors import InputError, invalid
+from tame3d.records.record import JsonObject, Record
+
+R = TypeVar("R", bound=Record)
+
+PARTIAL_SUFFIX = ".partial"
+
+
+def file_stem(name: str) -> str:
+    """A user's id as one file name, whatever characters it holds."""
+    return quote(name, safe="")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write, which takes the place of `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, content: JsonObject) -> None:
+    write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def write_lines(path: Path, records: Iterable[Record], config_hash: str) -> None:
+    """One record a line, each with the hash of the config that produced it."""
+    stamp = f',"config_hash":"{config_hash}"}}\n'
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+        for record in records:
+            file.write(record.model_dump_json().removesuffix("}") + stamp)
+
+
+def read_json(path: Path) -> JsonObject:
+    try:
+        content = json.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold a JSON object")
+    return content
+
+
+def read_record(path: Path, kind: type[R]) -> R:
+    try:
+        return kind.model_validate(read_json(path))
+    except ValidationError as error:
+        raise invalid(str(path), error) from error
+
+
+def read_lines(path: Path, kind: type[R]) -> Iterator[R]:
+    if not path.is_file():
+        raise InputError(f"{path} is missing")
+    with path.open("rb") as file:
+        for number, line in enumerate(file, start=1):
+            try:
+                yield kind.model_validate_json(line)
+            except ValidationError as error:
+                raise invalid(f"{path}, line {number}", error) from error

@@ -1,0 +1,68 @@
+"""The record of an episode. It holds no answer label."""
+
+from typing import Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from tame3d.geometry.camera import Window
+from tame3d.programs.evidence import Evidence
+from tame3d.records.matching import OTHER
+from tame3d.records.record import JsonObject, Record
+
+Expert: TypeAlias = Literal["egocentric", "global"]
+EXPERTS: tuple[Expert, ...] = ("egocentric", "global")
+
+
+class Observation(Record):
+    """What a round acquired."""
+
+    turn_deg: float  # the egocentric view, to the left of the observer's heading
+    visible: tuple[str, ...]  # ids of the objects in that view
+    window: Window | None  # the bird's-eye view; None is the whole room
+    reason: str
+
+
+class Claim(Record):
+    """What an expert asserts before it is scored, for the critic to check."""
+
+    statement: str | None  # its best answer; None when it cannot tell
+    program_result: str | None  # what it says that its program gave
+    cited: tuple[str, ...]
+    frame: str
+    rationale: str = ""
+
+
+class Verdict(Record):
+    """The critic's view of one claim. A rejected claim is followed by its repair's verdict."""
+
+    claim: Claim
+    accepted: bool
+    reasons: tuple[str, ...] = ()
+
+
+class Round(Record):
+    candidates: list[str]  # `<OTHER>` last
+    scores: dict[Expert, list[float]]  # smoothed and unscaled, one per candidate
+    observation: Observation | None = None
+    unplanned: str | None = None  # why the manager wrote no program
+    programs: dict[Expert, JsonObject] = Field(default_factory=dict)
+    evidence: dict[Expert, Evidence] = Field(default_factory=dict)
+    verdicts: dict[Expert, list[Verdict]] = Field(default_factory=dict)
+    explanations: dict[Expert, str] = Field(default_factory=dict)  # how it came to its scores
+    failures: dict[Expert, str] = Field(default_factory=dict)  # why its scores are uniform
+
+    @model_validator(mode="after")
+    def _scores_fit_candidates(self) -> Self:
+        if self.candidates[-1:] != [OTHER]:
+            raise ValueError(f"the last candidate must be {OTHER}")
+        if any(len(self.scores.get(expert, ())) != len(self.candidates) for expert in EXPERTS):
+            raise ValueError("each expert needs one score per candidate")
+        return self
+
+
+class Trajectory(Record):
+    question_id: str
+    scene_id: str
+    rounds: list[Round] = Field(min_length=1)
+    truncated: bool = False  # stopped at acceptance, so only the rule that stopped it applies
+    baselines: dict[str, str | None] = Field(default_factory=dict)  # forced answers, by baseline

@@ -1,0 +1,1 @@
+"""The five-seed study's world and estimators."""

@@ -1,0 +1,1 @@
+"""Hydra's side: config in, files out."""
