@@ -23,13 +23,17 @@ class Tame3DWarning(UserWarning):
     """The work goes on, but whoever reads its numbers should know this."""
 
 
-def invalid(where: str, error: ValidationError) -> InputError:
+def invalid(where: str, error: ValidationError, parent: str = "") -> InputError:
     """Restate pydantic's complaints in one line that names the place and the fields."""
     complaints = []
     for issue in error.errors()[:3]:
-        field = ".".join(str(part) for part in issue["loc"])
-        message = issue["msg"].removeprefix("Value error, ")
-        if issue["type"] != "value_error" and isinstance(issue["input"], bool | int | float | str):
-            message += f", got {issue['input']!r:.60}"
+        field = ".".join(str(part) for part in (parent, *issue["loc"]) if part != "")
+        message, value = issue["msg"].removeprefix("Value error, "), issue["input"]
+        if issue["type"] == "extra_forbidden":
+            message = "there is no such key"  # its value is not shown: it may be a secret
+        elif issue["type"] != "value_error" and isinstance(value, int | float | str):
+            message += f", got {value!r:.60}"
+            if issue["type"] in ("string_type", "path_type"):
+                message += " (quote it, so that it is read as text)"
         complaints.append(f"{field}: {message}" if field else message)
     return InputError(f"{where}: {'; '.join(complaints)}")

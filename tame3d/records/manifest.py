@@ -2,15 +2,16 @@
 
 from typing import Literal
 
+from tame3d.records.hashes import digest
 from tame3d.records.record import JsonObject, Record
 
 FORMAT_VERSION = 1
 
 
 class Origin(Record):
-    """The run that produced the trajectories, responses and policy found here."""
+    """The run from which files were taken over. They keep their producer's hash."""
 
-    kind: Literal["reuse", "sweep", "replay"]
+    kind: Literal["reuse", "sweep", "replay", "calibration"]
     folder: str
     config_hash: str
 
@@ -30,3 +31,8 @@ class Manifest(Record):
     origin: Origin | None = None
     caveats: list[str] = []  # what to say beside this run's figures
     measurements: JsonObject = {}  # metrics that do not come from trajectories: `pose`, `usage`
+
+
+def seal_of(content: JsonObject) -> str:
+    """The manifest's own checksum, stored in it under `seal`."""
+    return digest({key: value for key, value in content.items() if key != "seal"})

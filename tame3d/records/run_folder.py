@@ -4,15 +4,32 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tame3d.errors import InputError
+from tame3d.errors import InputError, MismatchError
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.records.decision import Decision
+from tame3d.records.hashes import file_checksum
 from tame3d.records.manifest import FORMAT_VERSION, Manifest
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.record import JsonObject, Record
 from tame3d.records.splits import Split, Splits
 from tame3d.records.storage import file_stem, read_json, read_lines, read_record
 from tame3d.records.trajectory import Trajectory
+
+# What a run writes beside its manifest. Anything else in the folder is the user's own.
+_CONTENTS = (
+    "benchmark_answers.json",
+    "calibration.json",
+    "constructed_examples.json",
+    "data",
+    "metrics.json",
+    "policy",
+    "predictions.jsonl",
+    "predictions_shifted.jsonl",
+    "replay",
+    "report.html",
+    "trajectories",
+    "views",
+)
 
 
 class StoredScene(Record):
@@ -95,6 +112,32 @@ class RunFolder:
 
     def predictions_path(self, split: Split = "test") -> Path:
         return self.path / f"predictions{split.removeprefix('test')}.jsonl"
+
+    def files(self) -> dict[str, Path]:
+        """The run's files less the manifest, by their name within the folder."""
+        tops = [self.path / name for name in _CONTENTS]
+        paths = sorted(path for top in tops for path in (top, *top.rglob("*")) if path.is_file())
+        return {
+            path.relative_to(self.path).as_posix(): path
+            for path in paths
+            if not path.name.startswith(".")  # half-written, or left by a file browser
+        }
+
+    def changed_files(self, *under: str) -> list[str]:
+        """Files that differ from the manifest's list; only those `under` some names, if given."""
+        listed, found = self.manifest().files, self.files()
+        return [
+            name
+            for name in sorted(listed.keys() | found.keys())
+            if name.startswith(under or "")
+            and (name not in found or file_checksum(found[name]) != listed.get(name))
+        ]
+
+    def require_intact(self, *under: str) -> None:
+        if changed := self.changed_files(*under):
+            raise MismatchError(
+                f"{self.path / changed[0]} was changed, added or removed after its run finished"
+            )
 
     def manifest(self) -> Manifest:
         if not self.manifest_path.is_file():

@@ -15,8 +15,6 @@ from tame3d.records.record import JsonObject, Record
 
 R = TypeVar("R", bound=Record)
 
-PARTIAL_SUFFIX = ".partial"
-
 
 def file_stem(name: str) -> str:
     """A user's id as one file name, whatever characters it holds."""
@@ -27,7 +25,7 @@ def file_stem(name: str) -> str:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write, which takes the place of `path` only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield partial
         partial.replace(path)
