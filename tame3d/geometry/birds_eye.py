@@ -1,0 +1,124 @@
+"""Labelled pictures from above: the global expert's view, and a plan for choosing a pose."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from tame3d.geometry.camera import Camera, Window
+from tame3d.geometry.frames import Pose
+from tame3d.geometry.marks import INK_RGB, PAPER_RGB, Mark, Rectangle, draw_marks, font
+from tame3d.geometry.overhead import MapFrame, draw_overhead, is_shell, whole_room
+from tame3d.geometry.scene import Scene
+
+_OBSERVER_RGB = (214, 40, 40)
+_CONE_RGB = (30, 110, 220)
+_CONE_M = 2.0
+_PLAN_PX = 1000
+
+
+def draw_birds_eye(
+    scene: Scene,
+    pose: Pose,
+    camera: Camera,
+    turns_deg: Sequence[float],
+    window: Window | None = None,
+) -> Image.Image:
+    """The room, or a window of it: the observer is a red arrow, and each view a blue cone."""
+    side_px = max(camera.width, camera.height) * 3 // 2
+    frame = MapFrame(window or whole_room(scene, (pose.x, pose.y)), side_px)
+    size_px = max(10, side_px // 60)
+    picture = draw_overhead(scene, frame)
+    pen = ImageDraw.Draw(picture, "RGBA")
+    for turn_deg in turns_deg:
+        _draw_cone(pen, frame, pose.turned(turn_deg), camera.fov_deg)
+    keep_clear = [_draw_observer(pen, frame, pose, size_px), _draw_scale(pen, frame, size_px)]
+    draw_marks(picture, _labels(scene, frame), size_px, keep_clear)
+    return picture
+
+
+def draw_floor_plan(scene: Scene) -> Image.Image:
+    """The room on a grid of world coordinates, with a key to headings."""
+    room = whole_room(scene)
+    frame = MapFrame(Window(room.x, room.y, room.side_m * 1.25), _PLAN_PX)
+    picture = draw_overhead(scene, frame)
+    pen = ImageDraw.Draw(picture, "RGBA")
+    _draw_grid(pen, frame)
+    draw_marks(picture, _labels(scene, frame), 13, [_draw_heading_key(pen)])
+    return picture
+
+
+def _labels(scene: Scene, frame: MapFrame) -> list[Mark]:
+    """For objects whose centres are in the picture, the smallest first."""
+    marks = []
+    for item in sorted(scene.objects, key=lambda item: item.size[0] * item.size[1]):
+        x, y = frame.world_to_pixel(item.center[:2]).tolist()
+        if not is_shell(item) and 0 <= x < frame.side_px and 0 <= y < frame.side_px:
+            marks.append(Mark(f"{item.id} {item.label}", x, y))
+    return marks
+
+
+def _draw_cone(pen: ImageDraw.ImageDraw, frame: MapFrame, pose: Pose, fov_deg: float) -> None:
+    x, y = frame.world_to_pixel((pose.x, pose.y)).tolist()
+    radius = _CONE_M * frame.px_per_m
+    pen.pieslice(
+        [x - radius, y - radius, x + radius, y + radius],
+        start=-pose.heading_deg - fov_deg / 2,  # Pillow's angles run clockwise
+        end=-pose.heading_deg + fov_deg / 2,
+        fill=(*_CONE_RGB, 36),
+        outline=(*_CONE_RGB, 200),
+    )
+
+
+def _draw_observer(
+    pen: ImageDraw.ImageDraw, frame: MapFrame, pose: Pose, size_px: int
+) -> Rectangle:
+    arrow = np.array([[0, 1.6, 0], [0.9, -0.9, 0], [0, -0.4, 0], [-0.9, -0.9, 0]])
+    pixels = frame.world_to_pixel(pose.observer_to_world(arrow * size_px / frame.px_per_m)[:, :2])
+    pen.polygon(pixels.ravel().tolist(), fill=_OBSERVER_RGB, outline=PAPER_RGB)
+    left, top, right, bottom = map(int, (*pixels.min(axis=0), *pixels.max(axis=0)))
+    return left, top, right, bottom
+
+
+def _draw_scale(pen: ImageDraw.ImageDraw, frame: MapFrame, size_px: int) -> Rectangle:
+    length_m = _round_length_m(frame.window.side_m / 4)
+    left, base = size_px, frame.side_px - size_px // 2
+    right = left + round(length_m * frame.px_per_m)
+    plate = (left - 4, base - size_px - 6, right + 4, base + 4)
+    pen.rectangle(plate, fill=PAPER_RGB)
+    pen.line([left, base - 5, left, base, right, base, right, base - 5], INK_RGB, width=2)
+    pen.text(((left + right) / 2, base - 4), f"{length_m:g} m", INK_RGB, font(size_px), "ms")
+    return plate
+
+
+def _draw_grid(pen: ImageDraw.ImageDraw, frame: MapFrame) -> None:
+    window, side = frame.window, frame.side_px
+    step_m = _round_length_m(window.side_m / 10)
+    count = int(window.side_m / 2 / step_m) + 1
+    for offset in range(-count, count + 1):
+        x_m, y_m = ((round(middle / step_m) + offset) * step_m for middle in (window.x, window.y))
+        x, y = frame.world_to_pixel((x_m, y_m)).tolist()
+        if 60 < x < side - 20:
+            pen.line([x, 0, x, side - 24], (*_CONE_RGB, 70))
+            pen.text((x, side - 6), f"x={x_m:g}", INK_RGB, font(13), "ms")
+        if 10 < y < side - 30:
+            pen.line([50, y, side, y], (*_CONE_RGB, 70))
+            pen.text((4, y), f"y={y_m:g}", INK_RGB, font(13), "lm")
+
+
+def _draw_heading_key(pen: ImageDraw.ImageDraw) -> Rectangle:
+    x, y = _PLAN_PX - 66, 70
+    plate = (x - 62, 4, x + 62, y + 46)
+    pen.rectangle(plate, fill=PAPER_RGB, outline=INK_RGB)
+    pen.text((x, 15), "heading_deg", INK_RGB, font(13), "mm")
+    for heading_deg, (right, down) in {0: (1, 0), 90: (0, -1), 180: (-1, 0), 270: (0, 1)}.items():
+        pen.line([x, y, x + 24 * right, y + 24 * down], _OBSERVER_RGB, width=2)
+        pen.text((x + 40 * right, y + 34 * down), str(heading_deg), INK_RGB, font(13), "mm")
+    return plate
+
+
+def _round_length_m(at_most_m: float) -> float:
+    """The longest of 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(at_most_m))
+    return max(factor * power for factor in (1, 2, 5) if factor == 1 or factor * power <= at_most_m)

@@ -1,0 +1,85 @@
+"""A scene's boxes as arrays, and which of them do not hide which."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tame3d.geometry.frames import Floats
+from tame3d.geometry.pinhole import Indices
+from tame3d.geometry.scene import SceneObject
+
+CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+
+_THINNEST_M = 0.002  # so that a flat poster still has a volume
+_NESTED_SHARE = 0.3  # of a box's volume
+_RECESS_M = 0.15  # how far behind its wall's box a door or window may be set
+_OPENING = re.compile(r"\b(door|window)", re.IGNORECASE)
+_WALL = re.compile(r"\bwalls?$", re.IGNORECASE)
+_UNCOLOURED_RGB = (170, 170, 170)
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """A box only bounds its object. A pillow lies within its bed's box and a picture within its
+    wall's, yet both are in plain sight: a box never hides a smaller one that is nested in it."""
+
+    centers_world: Floats  # (B, 3)
+    half_sizes: Floats  # (B, 3)
+    yaws_rad: Floats  # (B,)
+    corners_world: Floats  # (B, 8, 3), in the order of `CORNER_SIGNS`
+    rgb: NDArray[np.uint8]  # (B, 3)
+    largest_first: Indices  # (B,)
+    nested_in: NDArray[np.bool_]  # (B, B + 1), guest by host; the last column is for `NOTHING`
+
+    @classmethod
+    def of(cls, objects: Sequence[SceneObject]) -> "Boxes":
+        centers = np.array([item.center for item in objects], dtype=float).reshape(-1, 3)
+        sizes = np.array([item.size for item in objects], dtype=float).reshape(-1, 3)
+        half_sizes = np.maximum(sizes, _THINNEST_M) / 2
+        yaws_rad = np.radians([item.yaw_deg for item in objects])
+        colours = [item.color or _UNCOLOURED_RGB for item in objects]
+        offsets = turned(CORNER_SIGNS * half_sizes[:, None], yaws_rad[:, None])
+        return cls(
+            centers_world=centers,
+            half_sizes=half_sizes,
+            yaws_rad=yaws_rad,
+            corners_world=centers[:, None] + offsets,
+            rgb=np.array(colours, dtype=np.uint8).reshape(-1, 3),
+            largest_first=np.argsort(-half_sizes.prod(axis=1), kind="stable"),
+            nested_in=_nesting(centers, half_sizes, yaws_rad, [item.label for item in objects]),
+        )
+
+
+def turned(vectors: Floats, left_rad: Floats) -> Floats:
+    """Vectors of shape (..., 3), turned about +z."""
+    cos, sin = np.cos(left_rad), np.sin(left_rad)
+    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
+    return np.stack([cos * x - sin * y, sin * x + cos * y, z], axis=-1)
+
+
+def _nesting(
+    centers: Floats, half_sizes: Floats, yaws_rad: Floats, labels: Sequence[str]
+) -> NDArray[np.bool_]:
+    volumes = half_sizes.prod(axis=1)
+    openings = np.array([bool(_OPENING.search(label)) for label in labels])
+    nested_in = np.zeros((len(labels), len(labels) + 1), dtype=bool)
+    for host, label in enumerate(labels):
+        # Every box as an interval along each of the host's own axes.
+        middle = turned(centers - centers[host], -yaws_rad[host])
+        relative_rad = yaws_rad - yaws_rad[host]
+        reach = np.maximum(
+            np.abs(turned(half_sizes, relative_rad)), np.abs(turned(half_sizes, -relative_rad))
+        )
+        bound = half_sizes[host]
+        overlap = np.minimum(middle + reach, bound) - np.maximum(middle - reach, -bound)
+        nested = (overlap.clip(min=0) / (2 * reach)).prod(axis=1) >= _NESTED_SHARE
+        if _WALL.search(label):
+            across = bound[:2].argmin()
+            within_face = (np.delete(overlap / reach, across, axis=1) >= 1).all(axis=1)
+            nested |= openings & within_face & (overlap[:, across] > -_RECESS_M)
+        nested_in[:, host] = nested & (volumes < volumes[host])
+    return nested_in

@@ -1,0 +1,81 @@
+"""Text tags on a picture, each as near its anchor as the others allow."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+INK_RGB = (20, 24, 31)
+PAPER_RGB = (255, 255, 255)
+
+_LONGEST_TEXT = 28
+_REACH = 12  # how many of its own heights a tag may move
+_SHIFTS = sorted(
+    (
+        (across, down)
+        for across in range(-_REACH, _REACH + 1)
+        for down in range(-_REACH, _REACH + 1)
+    ),
+    key=lambda shift: shift[0] ** 2 + shift[1] ** 2,
+)
+
+Rectangle = tuple[int, int, int, int]  # left, top, right, bottom, in pixels
+
+
+@dataclass(frozen=True)
+class Mark:
+    text: str
+    x_px: float
+    y_px: float
+
+
+@lru_cache(maxsize=16)
+def font(size_px: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size_px)
+
+
+def draw_marks(
+    picture: Image.Image, marks: Sequence[Mark], size_px: int, keep_clear: Iterable[Rectangle] = ()
+) -> list[Rectangle]:
+    """Earlier marks get the better places. Returns where each tag went."""
+    taken = np.zeros((picture.height, picture.width), dtype=bool)
+    for left, top, right, bottom in keep_clear:
+        taken[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)] = True
+    pen = ImageDraw.Draw(picture)
+    tags = [_tag(mark.text, size_px) for mark in marks]
+    places = []
+    for mark, tag in zip(marks, tags, strict=True):
+        options = _places(mark, tag.size, picture.size)
+        free = (p for p in options if not taken[p[1] : p[3], p[0] : p[2]].any())
+        left, top, right, bottom = next(free, None) or next(_places(mark, tag.size, picture.size))
+        taken[top : bottom + 1, left : right + 1] = True
+        places.append((left, top, right, bottom))
+        x, y = mark.x_px, mark.y_px
+        if not (left <= x <= right and top <= y <= bottom):
+            pen.line([x, y, (left + right) / 2, (top + bottom) / 2], fill=INK_RGB)
+            pen.ellipse([x - 2, y - 2, x + 2, y + 2], fill=PAPER_RGB, outline=INK_RGB)
+    for tag, place in zip(tags, places, strict=True):
+        picture.paste(tag, place)
+    return places
+
+
+def _places(mark: Mark, tag: tuple[int, int], picture: tuple[int, int]) -> Iterator[Rectangle]:
+    width, height = tag
+    for across, down in _SHIFTS:
+        left = round(mark.x_px - width / 2 + across * (height + 1))
+        top = round(mark.y_px - height / 2 + down * (height + 1))
+        left, top = max(min(left, picture[0] - width), 0), max(min(top, picture[1] - height), 0)
+        yield left, top, left + width, top + height
+
+
+@lru_cache(maxsize=2048)
+def _tag(text: str, size_px: int) -> Image.Image:
+    text = " ".join(text.split())
+    if len(text) > _LONGEST_TEXT:
+        text = text[: _LONGEST_TEXT - 3] + "..."
+    tag = Image.new("RGB", (round(font(size_px).getlength(text)) + 4, size_px + 2), INK_RGB)
+    middle = (tag.width / 2, tag.height / 2)
+    ImageDraw.Draw(tag).text(middle, text, PAPER_RGB, font(size_px), anchor="mm")
+    return tag
