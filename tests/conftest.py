@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,3 +16,23 @@ def real_data():
     if not os.environ.get("TAME3D_DATA"):
         pytest.skip("set TAME3D_DATA to run the tests on real data")
     return Path(os.environ["TAME3D_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def cli(tmp_path_factory):
+    """Run `python run.py` with some arguments. `fails=True` expects one message and no traceback."""
+    scratch = tmp_path_factory.mktemp("cwd")
+
+    def run(*arguments, fails=False, cwd=scratch, env=None):
+        done = subprocess.run(
+            [sys.executable, Path(__file__).parents[1] / "run.py", *map(str, arguments)],
+            cwd=cwd,
+            env=os.environ | {"PYTHONUTF8": "1", "COLUMNS": "200"} | (env or {}),
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode != 0) == fails, done.stdout + done.stderr
+        return done
+
+    return run

@@ -1,0 +1,7 @@
+# Four more looks.
+defaults:
+  - /schema/acquisition@_here_
+  - _self_
+
+name: four
+budget: 4

@@ -1,0 +1,46 @@
+defaults:
+  - schema/config
+  - _self_
+  - task: run
+  - data: rooms
+  - backend: offline
+  - critic: checked
+  - pose: oracle
+  - instances: oracle
+  - acquisition: two
+  - fusion: aligned
+  - rule: conformal_sets
+  - experiment: null
+  - override hydra/job_logging: none
+
+seed: 17
+
+reuse: null  # a finished run, whose trajectories are decided anew
+calibration: null  # a finished run, whose experts and thresholds are applied to new questions
+responses: []  # earlier runs, whose recorded responses serve identical requests
+
+stop_at_acceptance: false  # saves requests; only the chosen rule can then be scored
+allow_uncertified: false  # call a server although too few scenes calibrate
+
+workers: null  # processes; null is one for each core, up to 8
+report: true  # draw views/ and report.html
+
+hydra:
+  # Hydra would overwrite .hydra/ before a folder that holds another run can be refused.
+  output_subdir: null
+  job:
+    chdir: false
+  run:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
+    subdir: ${hydra.job.num}
+  help:
+    app_name: Tame3D
+    header: |
+      Tame3D answers questions from a position inside a 3D room, and knows when not to answer.
+
+        python run.py backend=offline seed=17
+        python run.py -m seed=17,29,43 rule=conformal_sets,question_risk
+        python -m tame3d demo --help
+        python -m tame3d reproduce-synthetic --help

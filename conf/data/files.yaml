@@ -1,0 +1,8 @@
+# Your own scenes and questions, split by room.
+defaults:
+  - /schema/data/files@_here_
+  - _self_
+
+scenes: ???  # a folder of object tables, labelled point clouds or scans
+questions: ???  # JSONL or CSV
+split_seed: ${seed}

@@ -1,0 +1,6 @@
+# The global expert alone.
+defaults:
+  - /schema/fusion@_here_
+  - _self_
+
+name: global

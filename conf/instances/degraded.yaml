@@ -1,0 +1,3 @@
+# Annotated objects, some dropped, moved or mislabelled.
+defaults:
+  - /schema/instances/degraded@_here_

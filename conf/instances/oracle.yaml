@@ -1,0 +1,3 @@
+# Annotated objects.
+defaults:
+  - /schema/instances/oracle@_here_

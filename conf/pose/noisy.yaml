@@ -1,0 +1,3 @@
+# The true pose with seeded noise.
+defaults:
+  - /schema/pose/noisy@_here_

@@ -1,0 +1,3 @@
+# The true pose.
+defaults:
+  - /schema/pose/oracle@_here_

@@ -1,0 +1,3 @@
+# Play episodes, calibrate, decide and score.
+defaults:
+  - /schema/task/run@_here_

@@ -1,0 +1,6 @@
+# Check a finished run or sweep without generating anything.
+defaults:
+  - /schema/task/verify@_here_
+  - _self_
+
+path: ???

@@ -1,0 +1,4 @@
+from tame3d.cli import main
+
+if __name__ == "__main__":
+    main()

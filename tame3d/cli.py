@@ -1,0 +1,44 @@
+"""The command line: Hydra, with users' errors as one message and no traceback."""
+
+import os
+import signal
+import sys
+import warnings
+from pathlib import Path
+
+import hydra
+from hydra.errors import HydraException
+from omegaconf.errors import OmegaConfBaseException
+
+from tame3d.errors import Tame3DError, Tame3DWarning
+from tame3d.tasks.aliases import expand_alias
+from tame3d.tasks.dispatch import dispatch, explain
+from tame3d.tasks.resume import announce_resume_command
+from tame3d.tasks.schema import register_schemas
+
+
+def config_dir() -> Path:
+    """Inside the package when installed from a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    return package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
+
+
+def main() -> None:
+    sys.argv[1:] = expand_alias(sys.argv[1:])
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and leaves the printing to us
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
+    warnings.formatwarning = _format_warning
+    register_schemas()
+    try:
+        hydra.main(str(config_dir()), "config", version_base="1.3")(dispatch)()
+    except (Tame3DError, OSError, HydraException, OmegaConfBaseException) as error:
+        sys.exit(explain(error))
+    except KeyboardInterrupt:
+        announce_resume_command()
+        sys.exit(130)
+
+
+def _format_warning(
+    message: Warning | str, category: type[Warning], *_: object, **__: object
+) -> str:
+    return f"{'warning' if category is Tame3DWarning else category.__name__}: {message}\n"

@@ -1,0 +1,76 @@
+"""Hydra's structured configs, derived from the settings classes so that the two cannot drift."""
+
+import copy
+from dataclasses import field, make_dataclass
+from functools import partial
+from typing import Any
+
+from hydra.core.config_store import ConfigStore
+from omegaconf import MISSING
+from pydantic_core import to_jsonable_python
+
+from tame3d.agents.acquisition import Acquisition
+from tame3d.agents.critic import Critic
+from tame3d.calibration.fusion import Fusion
+from tame3d.calibration.rules import Rule
+from tame3d.pipeline.job import OPTIONS, Job
+from tame3d.records.record import JsonObject
+from tame3d.settings import Settings
+from tame3d.tasks.options import AskTask, ProbeTask, Replay, RunTask, SummarizeTask, VerifyTask
+
+# Groups whose option picks a class, through `_target_`.
+CLASS_GROUPS: dict[str, dict[str, type[Settings]]] = {
+    **OPTIONS,
+    "backend": {**OPTIONS["backend"], "replay": Replay},
+    "task": {
+        "run": RunTask,
+        "summarize": SummarizeTask,
+        "verify": VerifyTask,
+        "ask": AskTask,
+        "probe": ProbeTask,
+    },
+}
+# Groups with one schema for all their options.
+VALUE_GROUPS: dict[str, type[Settings]] = {
+    "critic": Critic,
+    "acquisition": Acquisition,
+    "fusion": Fusion,
+    "rule": Rule,
+}
+
+
+def register_schemas() -> None:
+    """A group's YAML files take these as `/schema/<group>/<option>` or `/schema/<group>`."""
+    store = ConfigStore.instance()
+    groups = dict.fromkeys([*CLASS_GROUPS, *VALUE_GROUPS], MISSING)
+    store.store("config", _structured(Job, groups | {"reuse": None}), "schema", "_global_")
+    for group, kind in VALUE_GROUPS.items():
+        store.store(group, _structured(kind, {}), "schema")
+    for group, options in CLASS_GROUPS.items():
+        for name, kind in options.items():
+            target = {"_target_": f"{kind.__module__}.{kind.__name__}"}
+            store.store(name, _structured(kind, target), f"schema/{group}")
+
+
+def defaults_of(kind: type[Settings]) -> JsonObject:
+    return {
+        name: MISSING
+        if info.is_required()
+        else to_jsonable_python(info.get_default(call_default_factory=True))
+        for name, info in kind.model_fields.items()
+    }
+
+
+def _structured(kind: type[Settings], values: JsonObject) -> type:
+    """A dataclass with the keys of `kind` and of `values`, whose defaults `values` override."""
+    fields: list[Any] = []
+    for name, default in (defaults_of(kind) | values).items():
+        hint: Any = kind.model_fields[name].annotation if name in kind.model_fields else Any
+        if isinstance(default, dict) and isinstance(hint, type) and issubclass(hint, Settings):
+            nested = _structured(hint, default)
+            fields.append((name, nested, field(default_factory=nested)))
+        else:
+            # Text is left untyped: OmegaConf would turn an unquoted `yes` into "True", unnoticed.
+            hint = hint if hint in (int, float, bool) else Any
+            fields.append((name, hint, field(default_factory=partial(copy.deepcopy, default))))
+    return make_dataclass(kind.__name__, fields)
