@@ -1,0 +1,86 @@
+"""Whether a program may be run. Its faults are worded for whoever has to repair it."""
+
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+from tame3d.programs.graph import OBSERVER, CheckCount, Node, Program, Relate, Select
+
+MAX_NODES = 24
+
+Type: TypeAlias = Literal["objects", "a frame", "a count", "yes or no", "text"]
+
+# For each operation: the type of its `source`, and the type that it gives.
+_SIGNATURES: dict[str, tuple[Type | None, Type]] = {
+    "detect": (None, "objects"),
+    "select": ("objects", "objects"),
+    "transform": (None, "a frame"),
+    "visible": ("objects", "objects"),
+    "relate": ("objects", "objects"),
+    "count": ("objects", "a count"),
+    "nearest": ("objects", "objects"),
+    "describe": ("objects", "text"),
+    "exists": ("objects", "yes or no"),
+    "parity": ("a count", "text"),
+    "check_count": ("a count", "yes or no"),
+    "compare": ("objects", "yes or no"),
+    "choose": ("yes or no", "text"),
+}
+_OBJECT_FIELDS = ("anchor", "second_anchor", "without", "other", "stand_at", "face")
+
+
+def check(program: Program) -> list[str]:
+    """Every fault of types, frames, references and size; none if the program may be run."""
+    if not 1 <= len(program.nodes) <= MAX_NODES:
+        return [f"has {len(program.nodes)} nodes; from 1 to {MAX_NODES} are allowed"]
+    ids = {node.id for node in program.nodes}
+    types: dict[str, Type] = {OBSERVER: "a frame"}
+    faults = []
+    for node in program.nodes:
+        found = [*_reference_faults(node, types, ids), *_argument_faults(node)]
+        if node.id in types:
+            found.append("its id is already taken")
+        faults += [f"node {node.id!r}: {fault}" for fault in found]
+        types.setdefault(node.id, _SIGNATURES[node.op][1])
+    if program.nodes[-1].op == "transform":
+        faults.append("the last node gives a frame, which is no result")
+    return faults
+
+
+def references(node: Node) -> Iterator[tuple[str, str, Type]]:
+    """Each field that names another node, with that name and the type it must have."""
+    fields = vars(node)
+    if source_type := _SIGNATURES[node.op][0]:
+        yield "source", fields["source"], source_type
+    for field in _OBJECT_FIELDS:
+        if fields.get(field):
+            yield field, fields[field], "objects"
+    if "frame" in fields:
+        yield "frame", fields["frame"], "a frame"
+
+
+def _reference_faults(node: Node, earlier: dict[str, Type], ids: set[str]) -> Iterator[str]:
+    for field, name, wanted in references(node):
+        if name in earlier:
+            if earlier[name] != wanted:
+                yield f"{field} must be {wanted}, but {name!r} is {earlier[name]}"
+        elif name in ids:
+            yield f"{field} {name!r} does not come earlier; cycles are not allowed"
+        elif field == "frame":
+            yield f"frame {name!r} is neither {OBSERVER!r} nor the id of a transform"
+        else:
+            yield f"{field} {name!r} is not the id of any node"
+
+
+def _argument_faults(node: Node) -> Iterator[str]:
+    match node:
+        case Relate():
+            if (node.relation == "clock") != (node.hour is not None):
+                yield "the relation clock needs an hour, and no other relation takes one"
+            if node.second_anchor and node.relation != "between":
+                yield "only the relation between takes a second_anchor"
+            if node.relation == "between" and not node.anchor:
+                yield "the relation between needs an anchor"
+        case Select(color=None, without=None, extreme=None):
+            yield "select needs a color, without or extreme"
+        case CheckCount(test="divisible_by", number=0):
+            yield "nothing is divisible by 0"

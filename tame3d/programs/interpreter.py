@@ -1,0 +1,142 @@
+"""Runs a checked program. A program is data: nothing in it is executed as code."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tame3d.programs import answering, graph, picking
+from tame3d.programs.checker import references
+from tame3d.programs.evidence import Evidence, Step
+from tame3d.programs.graph import OBSERVER, Node, Program
+from tame3d.programs.percept import Percept, exact_percept
+from tame3d.programs.values import Objects, Outcome, Value, Viewpoint
+from tame3d.programs.world import World
+
+_NAMED_OBJECTS = 6  # in a step's value; more are only counted
+
+
+def execute(program: Program, world: World) -> Evidence:
+    """The program's result without noise, and each step on the way."""
+    percept = exact_percept(world)
+    values = evaluate(program, percept)
+    last = program.nodes[-1]
+    outcome = final_outcome(program, percept, values)
+    turned = [name for node in program.nodes if (name := vars(node).get("frame", OBSERVER))]
+    return Evidence(
+        steps=tuple(Step(_call(node), _shown(values[node.id], world)) for node in program.nodes),
+        result=outcome.text(outcome.codes[0]) if outcome.settled[0] else None,
+        cited=tuple(world.objects[index].id for index in _cited(program, last, values)),
+        frame=next((name for name in reversed(turned) if name != OBSERVER), OBSERVER),
+    )
+
+
+def evaluate(program: Program, percept: Percept) -> dict[str, Value]:
+    """Every node's value, in each of the percept's draws."""
+    everywhere = np.ones(len(percept.slack), dtype=bool)
+    values: dict[str, Value] = {OBSERVER: Viewpoint(percept.observer, everywhere, 0.0)}
+    for node in program.nodes:
+        inputs = {field: values[name] for field, name, _ in references(node)}
+        values[node.id] = _apply(node, percept, inputs)
+    return values
+
+
+def final_outcome(program: Program, percept: Percept, values: Mapping[str, Value]) -> Outcome:
+    """A program that ends in objects gives the label of the nearest."""
+    value, observer = values[program.nodes[-1].id], values[OBSERVER]
+    if isinstance(value, Outcome):
+        return value
+    label = graph.Describe(id="result", source=program.nodes[-1].id, attribute="label")
+    outcome = _apply(label, percept, {"source": value, "frame": observer})
+    assert isinstance(outcome, Outcome)
+    return outcome
+
+
+def _apply(node: Node, percept: Percept, inputs: Mapping[str, Any]) -> Value:
+    """The checker has seen to it that each input has the type that its field needs."""
+    source: Any = inputs.get("source")
+    frame: Any = inputs.get("frame")
+    anchor = inputs.get("anchor")
+    match node:
+        case graph.Detect():
+            return picking.detect(node, percept)
+        case graph.Select():
+            return picking.select(node, percept, source, inputs.get("without"))
+        case graph.Transform():
+            stand_at, face = inputs.get("stand_at"), inputs.get("face")
+            return picking.transform(node, percept, frame, stand_at, face)
+        case graph.Visible():
+            return picking.visible(percept, source, frame)
+        case graph.Relate():
+            return picking.relate(node, percept, source, frame, anchor, inputs.get("second_anchor"))
+        case graph.Nearest():
+            return picking.nearest(node, percept, source, frame, anchor)
+        case graph.Count():
+            return answering.count(source)
+        case graph.Describe():
+            return answering.describe(node, percept, source, frame)
+        case graph.Exists():
+            return answering.exists(source)
+        case graph.Parity():
+            return answering.parity(source)
+        case graph.CheckCount():
+            return answering.check_count(node, source)
+        case graph.Compare():
+            return answering.compare(node, percept, source, inputs["other"], frame)
+        case graph.Choose():
+            return Outcome(source.codes, source.settled, (node.if_no, node.if_yes))
+
+
+def _cited(program: Program, node: Node, values: Mapping[str, Value]) -> list[int]:
+    """The last sets of objects on the way to `node`, and the anchors that led to them."""
+    wanted = {node.id}
+    passed: set[str] = set()
+    cited: set[int] = set()
+    for step in reversed(program.nodes):
+        if step.id not in wanted | passed:
+            continue
+        value = values[step.id]
+        if step.id in wanted and isinstance(value, Objects):
+            cited.update(np.flatnonzero(value.members[0]).tolist())
+        for field, name, _ in references(step):
+            narrowed = isinstance(value, Objects) and field in ("source", "without")
+            (passed if narrowed else wanted).add(name)
+    return sorted(cited)
+
+
+def _call(node: Node) -> str:
+    fields = type(node).model_fields
+    arguments = [
+        _argument(name, value)
+        for name, value in vars(node).items()
+        if name not in ("id", "op") and value != fields[name].default
+    ]
+    return f"{node.id} = {node.op}({', '.join(arguments)})"
+
+
+def _argument(name: str, value: object) -> str:
+    if value is True:
+        return name
+    text = " | ".join(value) if isinstance(value, tuple) else str(value)
+    return text if name in ("source", "labels", "relation", "attribute") else f"{name}={text}"
+
+
+def _shown(value: Value, world: World) -> str:
+    if isinstance(value, Outcome):
+        text = value.text(value.codes[0])
+        if text is None or value.settled[0]:
+            return text or "unknown"
+        return f"at least {text}" if value.words is None else f"unknown ({text} so far)"
+    if not value.founded[0]:
+        return "unknown"
+    if isinstance(value, Viewpoint):
+        turn_deg = round(float(np.angle(value.frame.forward[0, 0], deg=True)))
+        moved_m = abs(value.frame.origin[0, 0])
+        turn = f"turned {abs(turn_deg)}° {'right' if -180 < turn_deg < 0 else 'left'}"
+        return f"moved {moved_m:.1f} m and {turn}" if moved_m else turn
+    members = [world.objects[index] for index in np.flatnonzero(value.members[0])]
+    if not members:
+        return "none" if value.whole else "none seen"
+    if len(members) > _NAMED_OBJECTS:
+        return f"{len(members)} objects"
+    return ", ".join(f"{item.label} #{item.id}" for item in members)

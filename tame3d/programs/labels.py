@@ -1,0 +1,75 @@
+"""Whether an object's label is what a word asks for, whatever its case, number or synonym."""
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+SAME, SUBKIND, BROADER, SIMILAR = 1.0, 0.8, 0.5, 0.3
+
+
+@cache
+def _tables() -> dict[str, Any]:
+    tables: dict[str, Any] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+    tables["first_name"] = {name: names[0] for names in tables["synonyms"] for name in names}
+    return tables
+
+
+def known_names() -> set[str]:
+    tables = _tables()
+    groups = [*tables["synonyms"], *tables["similar"], *tables["includes"].values()]
+    return {name for group in (*groups, tables["includes"], tables["structure"]) for name in group}
+
+
+@lru_cache(maxsize=16_384)
+def singular(word: str) -> str:
+    """A stem that a noun shares with its plural; not always a word."""
+    if irregular := _tables()["irregular_plurals"].get(word):
+        return str(irregular)
+    if word.endswith(("ches", "shes", "xes", "sses")):
+        return word[:-2]
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    return word if word.endswith(("ss", "us", "is")) or len(word) < 3 else word.removesuffix("s")
+
+
+@lru_cache(maxsize=16_384)
+def kind_of(label: str) -> str:
+    """`Mini_Fridges` as `mini refrigerator`."""
+    first_name: dict[str, str] = _tables()["first_name"]
+    words = [singular(word) for word in re.findall(r"[^\W_]+", label.casefold())]
+    for start in range(len(words)):
+        if (ending := " ".join(words[start:])) in first_name:
+            return " ".join([*words[:start], first_name[ending]])
+    return " ".join(words)
+
+
+def is_structure(label: str) -> bool:
+    return kind_of(label) in _tables()["structure"]
+
+
+@lru_cache(maxsize=262_144)
+def affinity(wanted: str, label: str) -> float:
+    """How well an object with `label` serves one who asks for `wanted`, from 0 to 1."""
+    wanted, label = kind_of(wanted), kind_of(label)
+    if wanted == label:
+        return SAME
+    if _takes_in(wanted, label):
+        return SUBKIND
+    if _takes_in(label, wanted):
+        return BROADER
+    alike = wanted.rpartition(" ")[2] == label.rpartition(" ")[2]
+    return SIMILAR if alike or _similar_groups(wanted) & _similar_groups(label) else 0.0
+
+
+def _takes_in(general: str, label: str) -> bool:
+    kinds = (general, *_tables()["includes"].get(general, ()))
+    return any(f" {label}".endswith(f" {kind}") for kind in kinds)
+
+
+@lru_cache(maxsize=16_384)
+def _similar_groups(kind: str) -> frozenset[int]:
+    groups = enumerate(_tables()["similar"])
+    return frozenset(i for i, group in groups if any(f" {kind}".endswith(f" {n}") for n in group))

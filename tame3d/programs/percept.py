@@ -1,0 +1,116 @@
+"""A world as arrays, in one or many draws of how it might be perceived.
+
+A point of the floor plan is a complex number, forward + i·left of the observer. Its angle is the
+left turn that faces it, and multiplying turns it.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tame3d.geometry.frames import Floats
+from tame3d.programs.world import World
+
+Points: TypeAlias = NDArray[np.complex128]
+Mask: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """Upright boxes in the observer's frame. The fields broadcast to (draws, objects)."""
+
+    center: Points
+    axis: Points  # the unit direction of the first side
+    half_length: Floats  # along `axis`
+    half_width: Floats
+    bottom: Floats
+    top: Floats
+
+    def __getitem__(self, index: Any) -> "Boxes":
+        return Boxes(*(field[index] for field in vars(self).values()))
+
+    @property
+    def longer_side_m(self) -> Floats:
+        return 2 * np.maximum(self.half_length, self.half_width)
+
+    @property
+    def shorter_side_m(self) -> Floats:
+        return 2 * np.minimum(self.half_length, self.half_width)
+
+    @property
+    def volume(self) -> Floats:
+        return 4 * self.half_length * self.half_width * (self.top - self.bottom)
+
+    def closest_to(self, point: Points) -> Points:
+        """The point of each footprint that is closest to `point`."""
+        local = (point - self.center) * self.axis.conj()
+        along = np.minimum(np.maximum(local.real, -self.half_length), self.half_length)
+        across = np.minimum(np.maximum(local.imag, -self.half_width), self.half_width)
+        return np.asarray(self.center + (along + 1j * across) * self.axis)
+
+    def radius_along(self, direction: Points) -> Floats:
+        """Half of each footprint's extent along a unit direction."""
+        local = direction * self.axis.conj()
+        return np.abs(local.real) * self.half_length + np.abs(local.imag) * self.half_width
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Where one stands and which way one faces, each of shape (draws, 1)."""
+
+    origin: Points
+    forward: Points
+
+
+@dataclass(frozen=True)
+class Percept:
+    """Besides where things are, a draw settles how loosely words are taken."""
+
+    world: World
+    boxes: Boxes
+    rgb: Floats  # (draws, objects, 3); NaN without a colour
+    present: Mask  # (draws, objects)
+    observer: Frame
+    slack: Floats  # (draws, 1): multiplies the limit of every relation
+    edge: Floats  # (draws, 1): an object is at its centre (0) or at its closest point (1)
+    least_affinity: Floats  # (draws, 1): how far a label may be from the word for it
+    salience: Floats  # (draws, objects): favours an object where only one can be meant
+
+    def offsets(self, frame: Frame) -> Points:
+        """Where each object is in `frame`, of shape (draws, objects)."""
+        center = self.boxes.center
+        if self.edge.any():
+            center = center + self.edge * (self.boxes.closest_to(frame.origin) - center)
+        return (center - frame.origin) * frame.forward.conj()
+
+
+@lru_cache(maxsize=64)
+def exact_percept(world: World) -> Percept:
+    """The single draw without noise."""
+    objects = world.objects
+    center = world.pose.world_to_observer(np.reshape([o.center for o in objects], (1, -1, 3)))
+    half = np.reshape([o.size for o in objects], (1, -1, 3)) / 2
+    yaw_rad = np.radians([[o.yaw_deg - world.pose.heading_deg for o in objects]])
+    one = np.ones((1, 1))
+    return Percept(
+        world=world,
+        boxes=Boxes(
+            center=center[..., 1] - 1j * center[..., 0],
+            axis=np.exp(1j * yaw_rad),
+            half_length=half[..., 0],
+            half_width=half[..., 1],
+            bottom=center[..., 2] - half[..., 2],
+            top=center[..., 2] + half[..., 2],
+        ),
+        rgb=np.reshape([o.color or (np.nan,) * 3 for o in objects], (1, -1, 3)).astype(float),
+        present=np.ones((1, len(objects)), dtype=bool),
+        observer=Frame(origin=np.zeros((1, 1), complex), forward=np.ones((1, 1), complex)),
+        slack=one,
+        edge=0 * one,
+        least_affinity=0.75 * one,
+        salience=np.zeros((1, len(objects))),
+    )

@@ -1,0 +1,220 @@
+"""The primitives that give objects or frames."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tame3d.geometry.frames import Floats, angle_between_deg
+from tame3d.programs import relations
+from tame3d.programs.colors import COLOR_NAMES, color_index, color_word
+from tame3d.programs.graph import Detect, Nearest, Relate, Select, Transform
+from tame3d.programs.labels import affinity, is_structure
+from tame3d.programs.percept import Boxes, Frame, Mask, Percept, Points
+from tame3d.programs.values import Objects, Viewpoint, least
+
+MEASURES: dict[str, Callable[[Boxes], Floats]] = {
+    "larger": lambda boxes: boxes.volume,
+    "taller": lambda boxes: boxes.top - boxes.bottom,
+    "longer": lambda boxes: boxes.longer_side_m,
+    "higher": lambda boxes: (boxes.top + boxes.bottom) / 2,
+}
+_EXTREMES = {
+    "largest": ("larger", -1),
+    "smallest": ("larger", 1),
+    "tallest": ("taller", -1),
+    "shortest": ("taller", 1),
+    "longest": ("longer", -1),
+    "highest": ("higher", -1),
+}
+_BEST_STRAIN = 2.5  # one who says "the chair on my left" means the best fit, even if it is poor
+
+
+def detect(node: Detect, percept: Percept) -> Objects:
+    labels = [item.label for item in percept.world.objects]
+    if node.labels:
+        fits = [max(affinity(wanted, label) for wanted in node.labels) for label in labels]
+    else:
+        fits = [not is_structure(label) for label in labels]
+    fit = np.array(fits, dtype=float) * percept.present
+    needed = percept.least_affinity
+    if node.or_similar:
+        needed = np.minimum(needed, fit.max(axis=1, keepdims=True, initial=0.01))
+    return Objects(fit >= needed, percept.world.complete, np.ones(len(fit), dtype=bool))
+
+
+def select(node: Select, percept: Percept, source: Objects, without: Objects | None) -> Objects:
+    members, whole, founded = source.members, source.whole, source.founded
+    if without:
+        members = members & ~without.members
+    if node.color:
+        word = color_word(node.color)
+        named = np.full(members.shape, -1)
+        named[members] = color_index(percept.rgb[members])
+        # An object without a colour, like a word that names none, leaves the matter open.
+        whole = whole and word is not None and bool((named[members] >= 0).all())
+        members = named == COLOR_NAMES.index(word) if word else np.zeros_like(members)
+    if node.extreme:
+        measure, sign = _EXTREMES[node.extreme]
+        size = np.log(MEASURES[measure](percept.boxes) + 1e-6)
+        members = least(sign * size - 0.2 * percept.salience, members)
+    return Objects(members, whole, founded)
+
+
+def transform(
+    node: Transform, percept: Percept, base: Viewpoint, stand: Objects | None, face: Objects | None
+) -> Viewpoint:
+    frame, founded = base.frame, base.founded
+    if stand:
+        frame = Frame(_place(percept, stand, frame), frame.forward)
+        founded = founded & stand.found
+    if face:
+        frame = Frame(frame.origin, relations.unit(_place(percept, face, frame) - frame.origin))
+        founded = founded & face.found
+    turned = Frame(frame.origin, frame.forward * relations.heading(node.turn_left_deg))
+    if stand or face or base.turn_deg is None:
+        return Viewpoint(turned, founded, None)
+    return Viewpoint(turned, founded, base.turn_deg + node.turn_left_deg)
+
+
+def visible(percept: Percept, source: Objects, viewpoint: Viewpoint) -> Objects:
+    """What a view that was taken showed; for any other view, what the boxes imply."""
+    world, frame = percept.world, viewpoint.frame
+    founded = source.founded & viewpoint.founded
+    for sighting in world.sightings if viewpoint.turn_deg is not None else ():
+        if angle_between_deg(sighting.turn_deg, viewpoint.turn_deg or 0.0) < 1:
+            shown = np.array([item.id in sighting.shares for item in world.objects], dtype=bool)
+            return Objects(source.members & shown, True, founded)
+    offsets = percept.offsets(frame)
+    spread_deg = np.degrees(np.arctan2(percept.boxes.shorter_side_m / 2, np.abs(offsets)))
+    strain = (relations.degrees_off(offsets, 0.0) - spread_deg) / (world.camera.fov_deg / 2)
+    members = source.members & (strain <= percept.slack) & founded[:, None]
+    targets = np.flatnonzero(members.any(axis=0))
+    hidden = relations.hides(
+        percept.boxes[:, None, :],
+        percept.boxes[:, targets, None],
+        frame.origin[..., None],
+        world.camera.eye_height_m,
+    )
+    members[:, targets] &= ~(hidden & percept.present[:, None, :]).any(axis=2)
+    return Objects(members, source.whole, founded, strain)
+
+
+def relate(
+    node: Relate,
+    percept: Percept,
+    source: Objects,
+    viewpoint: Viewpoint,
+    anchor: Objects | None,
+    second: Objects | None,
+) -> Objects:
+    members, founded = source.members, source.founded & viewpoint.founded
+    for reference in filter(None, (anchor, second)):
+        members, founded = members & ~reference.members, founded & reference.found
+    if anchor is None:
+        strain, remoteness = _to_observer(node, percept, viewpoint.frame)
+    elif node.relation == "between":
+        strain, remoteness = _between(percept, viewpoint.frame, anchor, second)
+    else:
+        strain, remoteness = _to_anchor(node, percept, viewpoint.frame, members, anchor)
+    members = members & founded[:, None]
+    if node.best:
+        plausible = members & (strain <= _BEST_STRAIN * percept.slack * _reach_of_best(node))
+        members = least(strain / _reach_of_best(node) + remoteness - percept.salience, plausible)
+    else:
+        members = members & (np.round(strain, 7) <= percept.slack)
+    return Objects(members, source.whole, founded, strain)
+
+
+def nearest(
+    node: Nearest, percept: Percept, source: Objects, viewpoint: Viewpoint, anchor: Objects | None
+) -> Objects:
+    members, founded = source.members, source.founded & viewpoint.founded
+    frame = viewpoint.frame
+    if anchor:
+        members, founded = members & ~anchor.members, founded & anchor.found
+        frame = Frame(_place(percept, anchor, frame), frame.forward)
+    cost = np.abs(percept.offsets(frame)) * (-1 if node.farthest else 1)
+    members = least(cost - 0.5 * percept.salience, members & founded[:, None])
+    return Objects(members, source.whole, founded)
+
+
+def closest_member(percept: Percept, objects: Objects, frame: Frame) -> Mask:
+    return least(np.abs(percept.offsets(frame)) - percept.salience, objects.members)
+
+
+def _place(percept: Percept, objects: Objects, frame: Frame) -> Points:
+    single = closest_member(percept, objects, frame)
+    return np.asarray((percept.boxes.center * single).sum(axis=1, keepdims=True))
+
+
+def _reach_of_best(node: Relate) -> float:
+    """People miss an hour by more than its narrow sector."""
+    return 2.0 if node.relation == "clock" else 1.0
+
+
+def _direction_strain(node: Relate, offsets: Points) -> Floats:
+    if node.hour:
+        return relations.degrees_off(offsets, -30.0 * node.hour) / relations.CLOCK_SECTOR_DEG
+    turn_deg = relations.DIRECTION_TURNS_DEG[node.relation]
+    return relations.degrees_off(offsets, turn_deg) / relations.SECTOR_DEG
+
+
+def _to_observer(node: Relate, percept: Percept, frame: Frame) -> tuple[Floats, Floats]:
+    """Each object's strain, and how much its distance counts against its being the one meant."""
+    boxes = percept.boxes
+    range_m = np.abs(boxes.closest_to(frame.origin) - frame.origin)
+    match node.relation:
+        case "near":
+            strain = range_m / relations.NEAR_OBSERVER_M
+        case "within_reach":
+            strain = range_m / relations.REACH_M
+        case "in_path":
+            strain = relations.in_path(boxes, frame)
+        case "on" | "under":
+            strain = range_m / relations.BODY_RADIUS_M + np.maximum(boxes.bottom - 0.5, 0) / 0.2
+        case "above":
+            strain = range_m / relations.NEAR_M + np.maximum(1.5 - boxes.bottom, 0) / 0.2
+        case _:
+            strain = _direction_strain(node, percept.offsets(frame))
+    return strain, 0.4 * range_m
+
+
+def _to_anchor(
+    node: Relate, percept: Percept, frame: Frame, members: Mask, anchor: Objects
+) -> tuple[Floats, Floats]:
+    """As `_to_observer`, for the anchor that suits each object best."""
+    rows, columns = np.flatnonzero(members.any(axis=0)), np.flatnonzero(anchor.members.any(axis=0))
+    item, other = percept.boxes[:, rows, None], percept.boxes[:, None, columns]
+    gap_m = relations.gap_m(item, other)
+    match node.relation:
+        case "on":
+            pairs = relations.on(item, other)
+        case "above":
+            pairs = relations.above(item, other)
+        case "under":
+            pairs = relations.above(other, item)
+        case "near" | "within_reach" | "in_path":
+            pairs = gap_m / relations.NEAR_M
+        case "clock":
+            offsets = (item.center - other.center) * frame.forward[..., None].conj()
+            pairs = _direction_strain(node, offsets)
+        case _:
+            # As one sees it on looking at the anchor: its front is the near side.
+            sight = relations.unit(other.center - frame.origin[..., None])
+            pairs = _direction_strain(node, -((item.center - other.center) * sight.conj()).conj())
+    strain, remoteness = np.full((2, *members.shape), np.inf)
+    anchored = anchor.members[:, None, columns]
+    strain[:, rows] = np.where(anchored, pairs, np.inf).min(axis=2, initial=np.inf)
+    remoteness[:, rows] = np.where(anchored, gap_m, np.inf).min(axis=2, initial=np.inf)
+    return strain, remoteness
+
+
+def _between(
+    percept: Percept, frame: Frame, anchor: Objects, second: Objects | None
+) -> tuple[Floats, Floats]:
+    """Without a second anchor: between two of the first, or between it and the observer."""
+    first = closest_member(percept, anchor, frame)
+    rest = Objects((second or anchor).members & ~first, anchor.whole, anchor.founded)
+    end = np.where(rest.found[:, None], _place(percept, rest, frame), frame.origin)
+    strain = relations.between(percept.boxes, _place(percept, anchor, frame), end)
+    return strain, np.zeros_like(strain)

@@ -1,0 +1,62 @@
+"""What nodes evaluate to, in every draw at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from tame3d.geometry.frames import Floats
+from tame3d.programs.percept import Frame, Indices, Mask
+
+NO_YES = ("no", "yes")
+
+
+@dataclass(frozen=True)
+class Objects:
+    members: Mask  # (draws, objects)
+    whole: bool  # nothing unseen could belong to it
+    founded: Mask  # (draws,): whatever it was described by, such as an anchor, was found
+    strain: Floats | None = None  # (draws, objects), of the relation that picked the members
+
+    @property
+    def found(self) -> Mask:
+        return np.asarray(self.members.any(axis=1))
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    frame: Frame
+    founded: Mask  # (draws,)
+    turn_deg: float | None  # set if it is only a turn of the observer
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A count, or an index into `words`; −1 where there is none. All of shape (draws,)."""
+
+    codes: Indices
+    settled: Mask  # no unseen object could change it
+    words: Sequence[str] | None = None
+
+    def text(self, code: int) -> str | None:
+        if code < 0:
+            return None
+        return str(code) if self.words is None else self.words[code]
+
+
+Value: TypeAlias = Objects | Viewpoint | Outcome
+
+
+def least(cost: Floats, among: Mask) -> Mask:
+    """Only the member with the least cost in each draw. Of those that tie, the first."""
+    if not among.size:
+        return among
+    # Rounded, or the last bit of a rotation would decide between equals.
+    first = np.where(among, np.round(cost, 7), np.inf).argmin(axis=1)
+    return np.asarray(among & (np.arange(among.shape[1]) == first[:, None]))
+
+
+def of_member(values: Floats, single: Mask) -> Floats:
+    """The value of each draw's one member, or 0 without one."""
+    return np.asarray(np.where(single, values, 0).sum(axis=1))
