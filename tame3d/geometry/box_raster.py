@@ -1,16 +1,13 @@
 """A z-buffer of boxes: each is intersected with the rays of its own patch of the picture."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from tame3d.geometry.boxes import CORNER_SIGNS, Boxes, turned
-from tame3d.geometry.pinhole import NEAR_M, NOTHING, Indices, Pinhole, Singles
-from tame3d.geometry.scene import SceneObject
-
-BACKGROUND_RGB = (232, 236, 241)
+from tame3d.geometry.pinhole import BACKGROUND_RGB, NEAR_M, NOTHING, Indices, Pinhole, Singles
 
 _EDGE_STARTS, _EDGE_ENDS = np.nonzero(np.triu(CORNER_SIGNS @ CORNER_SIGNS.T == 1))
 _FLUSH_M = 1e-3  # of two faces in one plane, the smaller box's shows
@@ -20,8 +17,10 @@ _OUTLINE = 3
 
 
 class BoxRaster:
-    def __init__(self, objects: Sequence[SceneObject]) -> None:
-        self._boxes = Boxes.of(objects)
+    survey_width = 128  # a sample is 6 cm wide at 3 m
+
+    def __init__(self, boxes: Boxes) -> None:
+        self._boxes = boxes
         # Scanned colours are dark, and shading would lose the darkest in black.
         lifted = 255 * (self._boxes.rgb / 255) ** 0.8
         shades = (lifted[:, None] * _BRIGHTNESS[:, None]).clip(max=255).reshape(-1, 3)
@@ -45,7 +44,7 @@ class BoxRaster:
         owners = np.full(rays.shape[1:], NOTHING, dtype=np.intp)
         depths = np.full(rays.shape[1:], np.inf, dtype=np.float32)
         eyes = turned(pinhole.eye_world - boxes.centers_world, -boxes.yaws_rad)
-        around_eye = (np.abs(eyes) <= boxes.half_sizes + NEAR_M).all(axis=1)
+        around_eye = (np.abs(eyes) - boxes.half_sizes).max(axis=1) <= NEAR_M
         lows = (-boxes.half_sizes - eyes).astype(np.float32)[..., None, None]
         highs = (boxes.half_sizes - eyes).astype(np.float32)[..., None, None]
         # A ray parallel to a face meets it at infinity, which the comparisons handle.

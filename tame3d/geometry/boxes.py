@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tame3d.geometry.frames import Floats
+from tame3d.geometry.memo import while_alive
 from tame3d.geometry.pinhole import Indices
-from tame3d.geometry.scene import SceneObject
+from tame3d.geometry.scene import Scene
 
 CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
@@ -35,23 +36,25 @@ class Boxes:
     largest_first: Indices  # (B,)
     nested_in: NDArray[np.bool_]  # (B, B + 1), guest by host; the last column is for `NOTHING`
 
-    @classmethod
-    def of(cls, objects: Sequence[SceneObject]) -> "Boxes":
-        centers = np.array([item.center for item in objects], dtype=float).reshape(-1, 3)
-        sizes = np.array([item.size for item in objects], dtype=float).reshape(-1, 3)
-        half_sizes = np.maximum(sizes, _THINNEST_M) / 2
-        yaws_rad = np.radians([item.yaw_deg for item in objects])
-        colours = [item.color or _UNCOLOURED_RGB for item in objects]
-        offsets = turned(CORNER_SIGNS * half_sizes[:, None], yaws_rad[:, None])
-        return cls(
-            centers_world=centers,
-            half_sizes=half_sizes,
-            yaws_rad=yaws_rad,
-            corners_world=centers[:, None] + offsets,
-            rgb=np.array(colours, dtype=np.uint8).reshape(-1, 3),
-            largest_first=np.argsort(-half_sizes.prod(axis=1), kind="stable"),
-            nested_in=_nesting(centers, half_sizes, yaws_rad, [item.label for item in objects]),
-        )
+
+@while_alive
+def boxes_of(scene: Scene) -> Boxes:
+    objects = scene.objects
+    centers = np.array([item.center for item in objects], dtype=float).reshape(-1, 3)
+    sizes = np.array([item.size for item in objects], dtype=float).reshape(-1, 3)
+    half_sizes = np.maximum(sizes, _THINNEST_M) / 2
+    yaws_rad = np.radians([item.yaw_deg for item in objects])
+    colours = [item.color or _UNCOLOURED_RGB for item in objects]
+    offsets = turned(CORNER_SIGNS * half_sizes[:, None], yaws_rad[:, None])
+    return Boxes(
+        centers_world=centers,
+        half_sizes=half_sizes,
+        yaws_rad=yaws_rad,
+        corners_world=centers[:, None] + offsets,
+        rgb=np.array(colours, dtype=np.uint8).reshape(-1, 3),
+        largest_first=np.argsort(-half_sizes.prod(axis=1), kind="stable"),
+        nested_in=_nesting(centers, half_sizes, yaws_rad, [item.label for item in objects]),
+    )
 
 
 def turned(vectors: Floats, left_rad: Floats) -> Floats:

@@ -32,11 +32,12 @@ class Pose:
 
     def world_to_observer(self, points_world: ArrayLike) -> Floats:
         """Rᵀ (v − t) for points of shape (..., 3)."""
-        return (np.asarray(points_world, dtype=float) - (self.x, self.y, 0.0)) @ self.rotation()
+        return np.asarray(np.subtract(points_world, (self.x, self.y, 0.0)) @ self.rotation())
 
     def observer_to_world(self, points_observer: ArrayLike) -> Floats:
         """R v + t for points of shape (..., 3)."""
-        return np.asarray(points_observer, dtype=float) @ self.rotation().T + (self.x, self.y, 0.0)
+        turned = np.asarray(points_observer, dtype=float) @ self.rotation().T
+        return np.asarray(turned + np.array([self.x, self.y, 0.0]))
 
 
 def turn_to_face_deg(points_observer: Floats) -> Floats:

@@ -14,6 +14,7 @@ Indices: TypeAlias = NDArray[np.intp]
 
 NEAR_M = 0.02  # nothing closer to the lens is drawn
 NOTHING = -1  # the owner of a pixel that shows no object
+BACKGROUND_RGB = (232, 236, 241)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,4 +50,4 @@ class Pinhole:
         x_axis, y_axis, z_axis = self.axes_world.T[:, :, None]
         along_rows = (x_axis * right + z_axis).astype(np.float32)
         along_columns = (y_axis * down).astype(np.float32)
-        return along_rows[:, None, :] + along_columns[:, :, None]
+        return np.asarray(along_rows[:, None, :] + along_columns[:, :, None])

@@ -1,63 +1,58 @@
 """What an observer sees: which objects, and the picture of them."""
 
+from collections.abc import Callable
 from functools import lru_cache
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from PIL.Image import Image
 
 from tame3d.geometry.box_raster import BoxRaster
+from tame3d.geometry.boxes import boxes_of
 from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.marks import Mark, draw_marks
+from tame3d.geometry.memo import while_alive
 from tame3d.geometry.pinhole import NOTHING, Indices, Pinhole
 from tame3d.geometry.scene import Scene
-
-# Visibility is decided at this width whatever the picture's; a sample is 6 cm wide at 3 m.
-_SURVEY_WIDTH = 128
-
-
-class _Viewer:
-    """Holds no reference to its scene, so that it is dropped along with it."""
-
-    def __init__(self, scene: Scene) -> None:
-        raster = BoxRaster(scene.objects)
-        ids = [item.id for item in scene.objects]
-
-        @lru_cache(maxsize=256)
-        def shares(pose: Pose, camera: Camera) -> dict[str, float]:
-            owners = raster.owners(Pinhole.at(pose, camera, _SURVEY_WIDTH))
-            counts = np.bincount(owners.ravel() - NOTHING)[1:].tolist()
-            return {ids[index]: n / owners.size for index, n in enumerate(counts) if n}
-
-        self.raster = raster
-        self.shares = shares
-
-
-_viewers: WeakKeyDictionary[Scene, _Viewer] = WeakKeyDictionary()
-
-
-def _viewer(scene: Scene) -> _Viewer:
-    return _viewers.get(scene) or _viewers.setdefault(scene, _Viewer(scene))
+from tame3d.geometry.splats import Splats, splats_of
 
 
 def visible_shares(scene: Scene, pose: Pose, camera: Camera) -> dict[str, float]:
     """Each visible object's share of the picture, by id, in the scene's order."""
-    return dict(_viewer(scene).shares(pose, camera))
+    return dict(_surveyor(scene)(pose, camera))
 
 
 def draw_view(scene: Scene, pose: Pose, camera: Camera, width: int | None = None) -> Image:
     """The view, with an id on each object of `visible_shares`. `width` scales the picture only."""
-    raster = _viewer(scene).raster
+    raster = _raster(scene)
     picture = raster.picture(Pinhole.at(pose, camera, width or camera.width))
-    owners = raster.owners(Pinhole.at(pose, camera, _SURVEY_WIDTH))
-    scale = picture.width / _SURVEY_WIDTH
+    owners = raster.owners(Pinhole.at(pose, camera, raster.survey_width))
+    scale = picture.width / raster.survey_width
     marks = [
         Mark(scene.objects[index].id, (column + 0.5) * scale, (row + 0.5) * scale)
         for index, row, column in _anchors(owners)
     ]
     draw_marks(picture, marks, size_px=max(10, picture.width // 40))
     return picture
+
+
+@while_alive
+def _raster(scene: Scene) -> BoxRaster | Splats:
+    return BoxRaster(boxes_of(scene)) if scene.points is None else splats_of(scene.points)
+
+
+@while_alive
+def _surveyor(scene: Scene) -> Callable[[Pose, Camera], dict[str, float]]:
+    raster = _raster(scene)
+    ids = [item.id for item in scene.objects]
+
+    @lru_cache(maxsize=256)  # many questions share a pose
+    def survey(pose: Pose, camera: Camera) -> dict[str, float]:
+        owners = raster.owners(Pinhole.at(pose, camera, raster.survey_width))
+        counts = np.bincount(owners.ravel() - NOTHING)[1:].tolist()
+        return {ids[index]: count / owners.size for index, count in enumerate(counts) if count}
+
+    return survey
 
 
 def _anchors(owners: Indices) -> list[tuple[int, int, int]]:
