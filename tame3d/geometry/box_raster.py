@@ -1,17 +1,19 @@
 """A z-buffer of boxes: each is intersected with the rays of its own patch of the picture."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from tame3d.geometry.boxes import CORNER_SIGNS, Boxes, turned
-from tame3d.geometry.pinhole import BACKGROUND_RGB, NEAR_M, NOTHING, Indices, Pinhole, Singles
+from tame3d.geometry.pinhole import NEAR_M, Pinhole, Singles
+from tame3d.geometry.pixels import BACKGROUND_RGB, NOTHING, Owners, packed, picture_of
 
 _EDGE_STARTS, _EDGE_ENDS = np.nonzero(np.triu(CORNER_SIGNS @ CORNER_SIGNS.T == 1))
-_FLUSH_M = 1e-3  # of two faces in one plane, the smaller box's shows
-_BACKDROP_M = 1e6
+_FLUSH = 1e-4  # of two faces in one plane, the smaller box's shows
+_GRAZING_M = 1e-4
 _BRIGHTNESS = np.array([0.76, 0.9, 1.06, 0.45])  # faces across x, y and z, then outlines
 _OUTLINE = 3
 
@@ -24,10 +26,10 @@ class BoxRaster:
         # Scanned colours are dark, and shading would lose the darkest in black.
         lifted = 255 * (self._boxes.rgb / 255) ** 0.8
         shades = (lifted[:, None] * _BRIGHTNESS[:, None]).clip(max=255).reshape(-1, 3)
-        self._palette = np.vstack([shades, [BACKGROUND_RGB] * len(_BRIGHTNESS)]).astype(np.uint8)
+        background = [BACKGROUND_RGB] * len(_BRIGHTNESS)
+        self._palette = packed(np.vstack([shades, background]))
 
-    def owners(self, pinhole: Pinhole) -> Indices:
-        """Shape (height, width): the index of the object that each pixel shows."""
+    def owners(self, pinhole: Pinhole) -> Owners:
         return self._cast(pinhole, None)
 
     def picture(self, pinhole: Pinhole) -> Image.Image:
@@ -35,50 +37,57 @@ class BoxRaster:
         owners = self._cast(pinhole, faces)
         faces[1:][owners[1:] != owners[:-1]] = _OUTLINE
         faces[:, 1:][owners[:, 1:] != owners[:, :-1]] = _OUTLINE
-        return Image.fromarray(self._palette.take(owners * len(_BRIGHTNESS) + faces, axis=0))
+        return picture_of(self._palette.take(owners * len(_BRIGHTNESS) + faces))
 
-    def _cast(self, pinhole: Pinhole, faces: NDArray[np.uint8] | None) -> Indices:
-        """Fills `faces`, if given, with the axis that each pixel's face lies across."""
+    def _cast(self, pinhole: Pinhole, faces: NDArray[np.uint8] | None) -> Owners:
+        """Fills `faces`, if given, with the axis that each pixel's face lies across.
+
+        A ray is in a box once it has crossed every plane that faces the eye, and until it crosses
+        one of the others. Depths are kept as nearness, 1 / depth.
+        """
         boxes = self._boxes
-        rays = pinhole.rays_world()
-        owners = np.full(rays.shape[1:], NOTHING, dtype=np.intp)
-        depths = np.full(rays.shape[1:], np.inf, dtype=np.float32)
-        eyes = turned(pinhole.eye_world - boxes.centers_world, -boxes.yaws_rad)
-        around_eye = (np.abs(eyes) - boxes.half_sizes).max(axis=1) <= NEAR_M
-        lows = (-boxes.half_sizes - eyes).astype(np.float32)[..., None, None]
-        highs = (boxes.half_sizes - eyes).astype(np.float32)[..., None, None]
-        # A ray parallel to a face meets it at infinity, which the comparisons handle.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            for box, rows, columns in _patches(boxes, pinhole):
-                owner, depth = owners[rows, columns], depths[rows, columns]
-                if around_eye[box]:
-                    # Drawn from within, it would hide the whole room, so it goes behind the rest.
-                    owner[depth >= _BACKDROP_M] = box
-                    np.minimum(depth, _BACKDROP_M, out=depth)
-                    continue
-                steps = _in_box_frame(rays[:, rows, columns], float(boxes.yaws_rad[box]))
-                to_low, to_high = lows[box] / steps, highs[box] / steps
-                entries = np.minimum(to_low, to_high)
-                entry = entries.max(axis=0)
-                shows = entry < depth + _FLUSH_M
-                if boxes.nested_in[box].any():
-                    shows |= boxes.nested_in[box].take(owner)
-                shows &= entry <= np.maximum(to_low, to_high, out=to_high).min(axis=0)
-                shows &= entry > 0
-                np.copyto(depth, entry, where=shows)
-                np.copyto(owner, box, where=shows)
-                if faces is not None:
-                    face = np.maximum(entries[1] == entry, (entries[2] == entry) * np.uint8(2))
-                    np.copyto(faces[rows, columns], face, where=shows)
+        owners = np.full((pinhole.height, pinhole.width), NOTHING, dtype=np.int32)
+        nearness = np.zeros(owners.shape, dtype=np.float32)
+        by_column, by_row, facing_axes = _planes(boxes, pinhole)
+        for box, rows, columns in _patches(boxes, pinhole):
+            owner, best, axes = owners[rows, columns], nearness[rows, columns], facing_axes[box]
+            if not axes:
+                # Drawn from within, it would hide the whole room, so it goes behind the rest.
+                owner[best == 0] = box
+                continue
+            planes = by_column[box, :, None, columns] + by_row[box, :, rows, None]
+            entry = reduce(np.minimum, planes[: len(axes)])
+            shows = entry > best
+            if boxes.nested_in[box].any():
+                shows |= boxes.nested_in[box].take(owner)
+            shows &= entry >= reduce(np.maximum, planes[len(axes) :])
+            np.copyto(best, entry * (1 - _FLUSH), where=shows)
+            np.copyto(owner, box, where=shows)
+            if faces is not None:
+                for axis, plane in zip(axes, planes, strict=False):
+                    np.copyto(faces[rows, columns], axis, where=shows & (plane == entry))
         return owners
 
 
-def _in_box_frame(rays_world: Singles, yaw_rad: float) -> Singles:
-    if not yaw_rad:
-        return rays_world
-    cos, sin = np.cos(yaw_rad), np.sin(yaw_rad)
-    world_to_box = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], dtype=np.float32)
-    return (world_to_box @ rays_world.reshape(3, -1)).reshape(rays_world.shape)
+def _planes(boxes: Boxes, pinhole: Pinhole) -> tuple[Singles, Singles, list[list[int]]]:
+    """The nearness of each box's six planes, which is a column's term plus a row's.
+
+    Shapes are (B, 6, width) and (B, 6, height). Planes that face the eye come first, and their axes
+    are listed for each box.
+    """
+    eyes = turned(pinhole.eye_world - boxes.centers_world, -boxes.yaws_rad)
+    offsets = np.hstack([-boxes.half_sizes - eyes, boxes.half_sizes - eyes])
+    outward = np.repeat([-1, 1], 3)
+    facing = offsets * outward < -_GRAZING_M
+    offsets = np.where(facing, offsets, outward * np.maximum(offsets * outward, _GRAZING_M))
+    order = np.argsort(~facing, axis=1, kind="stable")
+    camera_axes = turned(pinhole.axes_world.T[:, None].repeat(len(eyes), axis=1), -boxes.yaws_rad)
+    each = np.arange(len(eyes))[:, None]
+    slopes = camera_axes[:, each, order % 3] / offsets[each, order]
+    per_right, per_down, ahead = slopes.astype(np.float32)[..., None]
+    right, down = pinhole.slopes()
+    facing_axes = [[i % 3 for i, faces in enumerate(row) if faces] for row in facing.tolist()]
+    return per_right * right + ahead, per_down * down, facing_axes
 
 
 def _patches(boxes: Boxes, pinhole: Pinhole) -> Iterator[tuple[int, slice, slice]]:

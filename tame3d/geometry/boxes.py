@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tame3d.geometry.frames import Floats
 from tame3d.geometry.memo import while_alive
-from tame3d.geometry.pinhole import Indices
+from tame3d.geometry.pixels import Indices
 from tame3d.geometry.scene import Scene
 
 CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))

@@ -11,6 +11,7 @@ from tame3d.geometry.boxes import boxes_of
 from tame3d.geometry.camera import Window
 from tame3d.geometry.frames import Floats
 from tame3d.geometry.marks import PAPER_RGB
+from tame3d.geometry.pixels import picture_of
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.geometry.splats import nearest_squares, splats_of
 
@@ -73,9 +74,8 @@ def _draw_points(points: PointCloud, ceilings: list[int], frame: MapFrame) -> Im
     x_px, y_px = frame.world_to_pixel(splats.xyz_world[:2, below].T).T.astype(np.float32)
     sides_px = 2 * frame.px_per_m * splats.radii_m[below]
     size_px = (frame.side_px, frame.side_px)
-    return splats.coloured(
-        nearest_squares(below, x_px, y_px, sides_px, _CUT_M - heights[below], size_px)
-    )
+    nearest = nearest_squares(below, x_px, y_px, sides_px, _CUT_M - heights[below], size_px)
+    return picture_of(splats.colours.take(nearest))
 
 
 def _draw_footprints(scene: Scene, frame: MapFrame) -> Image.Image:

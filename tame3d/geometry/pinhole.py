@@ -10,11 +10,8 @@ from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Floats, Pose
 
 Singles: TypeAlias = NDArray[np.float32]
-Indices: TypeAlias = NDArray[np.intp]
 
 NEAR_M = 0.02  # nothing closer to the lens is drawn
-NOTHING = -1  # the owner of a pixel that shows no object
-BACKGROUND_RGB = (232, 236, 241)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +40,10 @@ class Pinhole:
     def world_to_camera(self, points_world: Floats) -> Floats:
         return (points_world - self.eye_world) @ self.axes_world
 
-    def rays_world(self) -> Singles:
-        """Shape (3, height, width): the step through each pixel's centre per metre of depth."""
-        right = (np.arange(self.width) + 0.5 - self.width / 2) / self.focal_px
-        down = (np.arange(self.height) + 0.5 - self.height / 2) / self.focal_px
-        x_axis, y_axis, z_axis = self.axes_world.T[:, :, None]
-        along_rows = (x_axis * right + z_axis).astype(np.float32)
-        along_columns = (y_axis * down).astype(np.float32)
-        return np.asarray(along_rows[:, None, :] + along_columns[:, :, None])
+    def slopes(self) -> tuple[Singles, Singles]:
+        """x / depth at the centre of each column, and y / depth at the centre of each row."""
+        right, down = (
+            (np.arange(count, dtype=np.float32) + (1 - count) / 2) / self.focal_px
+            for count in (self.width, self.height)
+        )
+        return right, down

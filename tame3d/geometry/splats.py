@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from tame3d.geometry.memo import while_alive
-from tame3d.geometry.pinhole import BACKGROUND_RGB, NEAR_M, NOTHING, Indices, Pinhole, Singles
+from tame3d.geometry.pinhole import NEAR_M, Pinhole, Singles
+from tame3d.geometry.pixels import BACKGROUND_RGB, NOTHING, Indices, Owners, packed, picture_of
 from tame3d.geometry.scene import PointCloud
 
 _VOXEL_M = 0.015  # finer detail than this is below a pixel at 3 m
@@ -21,26 +22,20 @@ _EMPTY = np.iinfo(np.int64).max
 
 @dataclass(frozen=True, eq=False)
 class Splats:
-    """`rgbx` and `object_index` end with an entry for `NOTHING`."""
+    """`colours` and `object_index` end with an entry for `NOTHING`."""
 
     xyz_world: Singles  # (3, P)
     radii_m: Singles  # (P,)
-    rgbx: NDArray[np.uint32]  # (P + 1,), four bytes to a colour
+    colours: NDArray[np.uint32]  # (P + 1,), packed
     object_index: NDArray[np.int32]  # (P + 1,)
 
     survey_width = 384
 
-    def owners(self, pinhole: Pinhole) -> Indices:
-        """Shape (height, width): the index of the object that each pixel shows."""
-        return self.object_index.take(self._nearest(pinhole)).astype(np.intp)
+    def owners(self, pinhole: Pinhole) -> Owners:
+        return self.object_index.take(self._nearest(pinhole))
 
     def picture(self, pinhole: Pinhole) -> Image.Image:
-        return self.coloured(self._nearest(pinhole))
-
-    def coloured(self, nearest: Indices) -> Image.Image:
-        return Image.frombytes(
-            "RGB", nearest.shape[::-1], self.rgbx.take(nearest).tobytes(), "raw", "RGBX"
-        )
+        return picture_of(self.colours.take(self._nearest(pinhole)))
 
     def _nearest(self, pinhole: Pinhole) -> Indices:
         eye_world = pinhole.eye_world.astype(np.float32)[:, None]
@@ -65,11 +60,10 @@ class Splats:
 def splats_of(points: PointCloud) -> Splats:
     kept = _one_per_voxel(points)
     xyz_world, object_index = points.xyz_world[kept], points.object_index[kept]
-    rgb = np.vstack([points.rgb[kept], BACKGROUND_RGB])
     return Splats(
         xyz_world=np.ascontiguousarray(xyz_world.T, dtype=np.float32),
         radii_m=_radii_m(xyz_world, object_index),
-        rgbx=np.pad(rgb.astype(np.uint8), ((0, 0), (0, 1))).view(np.uint32).ravel(),
+        colours=packed(np.vstack([points.rgb[kept], BACKGROUND_RGB])),
         object_index=np.append(object_index, NOTHING).astype(np.int32),
     )
 

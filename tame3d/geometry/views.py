@@ -12,7 +12,8 @@ from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.marks import Mark, draw_marks
 from tame3d.geometry.memo import while_alive
-from tame3d.geometry.pinhole import NOTHING, Indices, Pinhole
+from tame3d.geometry.pinhole import Pinhole
+from tame3d.geometry.pixels import NOTHING, Owners
 from tame3d.geometry.scene import Scene
 from tame3d.geometry.splats import Splats, splats_of
 
@@ -29,8 +30,7 @@ def draw_view(scene: Scene, pose: Pose, camera: Camera, width: int | None = None
     owners = raster.owners(Pinhole.at(pose, camera, raster.survey_width))
     scale = picture.width / raster.survey_width
     marks = [
-        Mark(scene.objects[index].id, (column + 0.5) * scale, (row + 0.5) * scale)
-        for index, row, column in _anchors(owners)
+        Mark(scene.objects[index].id, x * scale, y * scale) for index, x, y in _anchors(owners)
     ]
     draw_marks(picture, marks, size_px=max(10, picture.width // 40))
     return picture
@@ -55,26 +55,25 @@ def _surveyor(scene: Scene) -> Callable[[Pose, Camera], dict[str, float]]:
     return survey
 
 
-def _anchors(owners: Indices) -> list[tuple[int, int, int]]:
-    """Object, row and column of a pixel well inside each object's region, smallest region first."""
-    flat = owners.ravel() - NOTHING
-    rows, columns = np.indices(owners.shape).reshape(2, -1)
-    counts = np.bincount(flat)
-    # The pixel nearest the centroid, but not on an edge, where that of a ring-shaped wall would be.
-    cost = np.zeros(flat.size)
-    for position in (rows, columns):
-        cost += (position - (np.bincount(flat, position) / counts.clip(min=1))[flat]) ** 2
-    for margin in (1, 4):
-        padded = np.pad(owners, margin, constant_values=NOTHING)
-        inner, before, after = slice(margin, -margin), slice(-2 * margin), slice(2 * margin, None)
-        inside = (padded[before, inner] == owners) & (padded[after, inner] == owners)
-        inside &= (padded[inner, before] == owners) & (padded[inner, after] == owners)
-        cost += ~inside.ravel() * 1e5
-    lowest = np.full(counts.size, np.inf)
-    np.minimum.at(lowest, flat, cost)
-    pixels = {int(flat[pixel]): pixel for pixel in np.flatnonzero(cost == lowest[flat])}
-    return [
-        (key + NOTHING, int(rows[pixels[key]]), int(columns[pixels[key]]))
-        for key in sorted(pixels, key=lambda key: (counts[key], key))
-        if key
-    ]
+def _anchors(owners: Owners) -> list[tuple[int, float, float]]:
+    """Each object with a point (x, y) on it, the smallest region first.
+
+    A centroid may lie on something else, so this is the middle of a run of the object's pixels in
+    one row: a long run, near the region's middle height.
+    """
+    width = owners.shape[1]
+    starts = np.flatnonzero(np.diff(owners, axis=1, prepend=NOTHING - 1))
+    lengths = np.diff(starts, append=owners.size)
+    indices, run_owner = np.unique(owners.ravel()[starts], return_inverse=True)
+    rows, columns = np.divmod(starts, width)
+    areas = np.bincount(run_owner, lengths)
+    off_middle = np.abs(rows - (np.bincount(run_owner, lengths * rows) / areas)[run_owner])
+    order = np.lexsort((2 * off_middle - lengths.clip(max=width // 4), run_owner))
+    best = order[np.searchsorted(run_owner[order], np.argsort(areas, kind="stable"))]
+    anchors = zip(
+        indices[run_owner[best]].tolist(),
+        (columns[best] + lengths[best] / 2).tolist(),
+        (rows[best] + 0.5).tolist(),
+        strict=True,
+    )
+    return [anchor for anchor in anchors if anchor[0] != NOTHING]
