@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from tame3d.errors import InputError, MismatchError
+from tame3d.errors import InputError, MismatchError, RunStoppedError
 from tame3d.records.record import JsonObject
 from tame3d.records.storage import file_stem
 
@@ -23,6 +23,22 @@ def recorded_lines(path: Path) -> Iterator[JsonObject]:
                     raise InputError(
                         f"{path}, line {number} is damaged; delete that line to ask again"
                     ) from error
+
+
+def _append(path: Path, line: JsonObject) -> None:
+    """A whole line or none, so that a full disk cannot leave half of one amid the others."""
+    rest = (json.dumps(line, separators=(",", ":"), allow_nan=False) + "\n").encode()
+    try:
+        with path.open("ab", buffering=0) as file:
+            end = file.tell()
+            try:
+                while rest:
+                    rest = rest[file.write(rest) :]
+            finally:
+                if rest:
+                    file.truncate(end)
+    except OSError as error:
+        raise RunStoppedError(f"cannot record a response in {path}: {error.strerror}") from error
 
 
 class Responses:
@@ -71,8 +87,7 @@ class Responses:
             }
             with self._lock:
                 if key not in own:
-                    with path.open("a", encoding="utf-8", newline="\n") as file:
-                        file.write(json.dumps(line, separators=(",", ":"), allow_nan=False) + "\n")
+                    _append(path, line)
                     own[key] = line
         response: JsonObject = own[key]["response"]
         return response

@@ -1,0 +1,6 @@
+# Ollama takes top_k and the context length from the model's Modelfile, not from a request.
+name: ollama
+max_n: 1  # it ignores `n`
+max_images: 1  # it accepts two pictures, but some models then misread one
+schema_bounds: true
+context_check: padding  # it cuts a long prompt, pictures first, and answers 200

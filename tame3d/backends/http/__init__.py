@@ -1,0 +1,1 @@
+"""Every role played by models behind OpenAI-compatible chat servers."""

@@ -1,0 +1,107 @@
+"""The manager, the experts and the critic, each as a prompt and a checked reply."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, RoleFailedError, Votes
+from tame3d.backends.http.ballot import ballots
+from tame3d.backends.http.baselines import Baselines
+from tame3d.backends.http.briefs import critic_brief, expert_brief, manager_brief
+from tame3d.backends.http.cast import Cast
+from tame3d.backends.http.chat import Call, Chat
+from tame3d.backends.http.guards import RoundTally
+from tame3d.backends.http.prompts import Prompt
+from tame3d.backends.http.schemas import ClaimReply, PlanReply, R, ReviewReply, vote_reply
+from tame3d.programs.graph import Program
+from tame3d.records.seeds import derive_seed
+from tame3d.records.trajectory import Claim, Expert
+
+
+class HttpBackend:
+    def __init__(
+        self,
+        chat: Chat,
+        cast: Cast,
+        samples: int,
+        tally: RoundTally,
+        stand_in: Callable[[PlanRequest], Plan] | None = None,
+        baselines: Baselines | None = None,
+    ) -> None:
+        self._chat = chat
+        self._cast = cast
+        self._samples = samples
+        self._tally = tally
+        self._plan = stand_in or self._plan_by_model
+        self._baselines = baselines
+        self._turn = threading.local()
+
+    def plan(self, request: PlanRequest) -> Plan:
+        if not request.objections:
+            self._tally.begin()
+        return self._plan(request)
+
+    def claim(self, request: ExpertRequest) -> Claim:
+        prompt = self._brief(request).followed_by("claim", objections=request.objections)
+        seed = derive_seed(request.seed, "claim", len(request.objections))
+        [reply] = self._ask(
+            self._cast.call(request.expert, request.question, prompt, ClaimReply, seed)
+        )
+        # The evidence shows ids as `chair #4`.
+        known = {item.id for item in request.world.objects}
+        cited = [name if name in known else name.rpartition("#")[2] for name in reply.cited]
+        return Claim(**reply.model_dump() | {"cited": cited})
+
+    def review(self, request: ExpertRequest, claim: Claim) -> list[str]:
+        prompt = critic_brief(request, claim)
+        seed = derive_seed(request.seed, "review", len(request.objections))
+        [reply] = self._ask(self._cast.call("critic", request.question, prompt, ReviewReply, seed))
+        return [] if reply.supported else [reply.reason or "the evidence does not support it"]
+
+    def choose(self, request: ExpertRequest, claim: Claim) -> Votes:
+        brief, labels = self._brief(request), request.labels
+        rotations, seed = self._cast.sampling.rotations, derive_seed(request.seed, "votes")
+        orders = ballots(len(labels), self._samples, rotations, seed)
+        counts = [0] * len(labels)
+        for ballot in orders:
+            prompt = brief.followed_by("ballot", claim=claim, labels=labels, ballot=ballot)
+            reply = vote_reply("".join(ballot.labels))
+            call = self._cast.call(request.expert, request.question, prompt, reply, seed)
+            for vote in self._ask(call.from_sample(ballot.first_sample), ballot.samples):
+                counts[ballot.labels[vote.choice]] += 1
+        self._tally.voted()
+        model = self._cast.endpoints[request.expert].model
+        how = f"{self._samples} choices by {model}, over {len(orders)} orders of the options"
+        return Votes(tuple(counts), how)
+
+    def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
+        return self._baselines.answers(last) if self._baselines else {}
+
+    def _plan_by_model(self, request: PlanRequest) -> Plan:
+        prompt = manager_brief(request)
+        seed = derive_seed(request.seed, "plan", len(request.objections))
+        [reply] = self._ask(self._cast.call("manager", request.question, prompt, PlanReply, seed))
+        written: dict[Expert, Program] = {
+            "egocentric": Program(nodes=reply.egocentric_program or reply.global_program),
+            "global": Program(nodes=reply.global_program),
+        }
+        programs = {expert: program for expert, program in written.items() if program.nodes}
+        unplanned = None if programs else f"the manager wrote no program: {reply.reasoning}"
+        return Plan(reply.candidates, programs, unplanned)
+
+    def _ask(self, call: Call[R], count: int = 1) -> list[R]:
+        try:
+            return self._chat.replies(call, count)
+        except RoleFailedError as error:
+            self._tally.explain(str(error))
+            raise
+
+    def _brief(self, request: ExpertRequest) -> Prompt:
+        """Drawn and encoded once for an expert's turn, which one thread plays from end to end."""
+        turn = replace(request, objections=())
+        if getattr(self._turn, "request", None) != turn:
+            max_images = self._cast.endpoints[request.expert].profile.max_images
+            self._turn.brief = expert_brief(request, max_images)
+            self._turn.request = turn
+        brief: Prompt = self._turn.brief
+        return brief

@@ -1,0 +1,27 @@
+"""Lettered options in rotating order, since models favour a letter whatever it stands for."""
+
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+
+@dataclass(frozen=True)
+class Ballot:
+    labels: dict[str, int]  # each letter's label, by its index
+    first_sample: int
+    samples: int
+
+
+def ballots(label_count: int, samples: int, rotations: int, seed: int) -> list[Ballot]:
+    """Spread `samples` evenly over evenly spaced rotations of the labels.
+
+    The first rotation comes from the seed, so that no label gains where the spread is uneven.
+    """
+    count = min(label_count, samples, rotations)
+    made = []
+    for index in range(count):
+        shift = seed + index * label_count // count
+        letters = enumerate(ascii_uppercase[:label_count])
+        labels = {letter: (place + shift) % label_count for place, letter in letters}
+        first, end = index * samples // count, (index + 1) * samples // count
+        made.append(Ballot(labels, first, end - first))
+    return made

@@ -1,0 +1,103 @@
+"""What each role is told. An expert's brief is built from its own world alone."""
+
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import yaml
+
+from tame3d.agents.backend import ExpertRequest, PlanRequest
+from tame3d.agents.manager import MAX_CANDIDATES
+from tame3d.backends.http.language import language_reference
+from tame3d.backends.http.pictures import Picture, at_most
+from tame3d.backends.http.prompts import TEMPLATES, Prompt, render
+from tame3d.geometry.frames import turn_to_face_deg
+from tame3d.programs.checker import MAX_NODES
+from tame3d.programs.colors import COLOR_NAMES, color_index
+from tame3d.programs.world import World
+from tame3d.records.record import JsonObject
+from tame3d.records.trajectory import Claim
+
+
+def example_plans() -> list[JsonObject]:
+    return list(yaml.safe_load((TEMPLATES / "examples.yaml").read_text(encoding="utf-8")))
+
+
+@cache
+def _manager_system() -> str:
+    return render(
+        "manager_system",
+        language=language_reference(),
+        examples=example_plans(),
+        max_nodes=MAX_NODES,
+        max_candidates=MAX_CANDIDATES,
+    )
+
+
+def manager_brief(request: PlanRequest) -> Prompt:
+    labels = Counter(item.label for item in request.worlds["global"].objects)
+    text = render(
+        "manager",
+        labels=dict(sorted(labels.items())),
+        question=request.question,
+        earlier=request.earlier,
+        objections=request.objections,
+    )
+    return Prompt(_manager_system(), (), text)
+
+
+def expert_brief(request: ExpertRequest, max_images: int | None) -> Prompt:
+    """The prefix that an expert's claim and all its ballots share."""
+    pictures = at_most(captioned_pictures(request), max_images)
+    return Prompt(render("expert_system", expert=request.expert), pictures, _case(request))
+
+
+def critic_brief(request: ExpertRequest, claim: Claim) -> Prompt:
+    prompt = Prompt(render("critic_system"), (), _case(request))
+    return prompt.followed_by("critic", expert=request.expert, claim=claim.model_dump())
+
+
+def captioned_pictures(request: ExpertRequest) -> list[Picture]:
+    world = request.world
+    if request.expert == "egocentric":
+        captions = [
+            render("caption_view", number=number, turn_deg=view.turn_deg % 360, camera=world.camera)
+            for number, view in enumerate(world.sightings, start=1)
+        ]
+    else:
+        captions = [render("caption_overhead", window=w) for w in (None, *world.windows)]
+    return [Picture(*pair) for pair in zip(captions, request.pictures(), strict=True)]
+
+
+def _case(request: ExpertRequest) -> str:
+    rows = _seen_rows if request.expert == "egocentric" else _geometry_rows
+    return render(
+        "case",
+        expert=request.expert,
+        rows=rows(request.world),
+        question=request.question,
+        evidence=request.evidence,
+    )
+
+
+def _seen_rows(world: World) -> list[list[object]]:
+    views = list(enumerate(world.sightings, start=1))
+    return [
+        [item.id, item.label, [number for number, view in views if item.id in view.shares]]
+        for item in world.objects
+    ]
+
+
+def _geometry_rows(world: World) -> list[list[object]]:
+    """Nearest first, in the observer's frame, so that the model need not rotate anything."""
+    centers = world.pose.world_to_observer(np.reshape([o.center for o in world.objects], (-1, 3)))
+    distances_m = np.hypot(centers[:, 0], centers[:, 1])
+    hours = np.rint(-turn_to_face_deg(centers) / 30).astype(int) % 12
+    rows: list[list[object]] = []
+    for index in np.argsort(distances_m.round(3), kind="stable"):
+        item = world.objects[index]
+        lengths_m = (*centers[index], distances_m[index], *sorted(item.size[:2]), item.size[2])
+        color = item.color and COLOR_NAMES[int(color_index(np.array(item.color, dtype=float)))]
+        rounded_m = [round(float(length), 1) + 0.0 for length in lengths_m]  # no "-0.0"
+        rows.append([item.id, item.label, color, int(hours[index]) or 12, *rounded_m])
+    return rows

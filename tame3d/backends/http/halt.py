@@ -1,0 +1,57 @@
+"""One stop signal for all the threads of a run."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tame3d.errors import RunStoppedError
+
+
+class Halt:
+    """Admits a bounded number of requests at once, and none after the run has stopped.
+
+    Every thread then fails with the first reason given, so the cause is reported whichever of
+    them is heard first.
+    """
+
+    def __init__(self, concurrency: int) -> None:
+        self._free = concurrency
+        self._reason: str | None = None
+        self._stopped = threading.Event()
+        self._slots = threading.Condition()
+
+    def stop(self, reason: str) -> None:
+        with self._slots:
+            self._reason = self._reason or reason
+            self._stopped.set()
+            self._slots.notify_all()
+
+    def check(self) -> None:
+        if self._reason is not None:
+            raise RunStoppedError(self._reason)
+
+    def sleep(self, seconds: float) -> None:
+        self._stopped.wait(seconds)
+        self.check()
+
+    @contextmanager
+    def slot(self) -> Iterator[None]:
+        with self._slots:
+            self._slots.wait_for(lambda: self._free or self._reason)
+            self.check()
+            self._free -= 1
+        try:
+            yield
+        finally:
+            with self._slots:
+                self._free += 1
+                self._slots.notify()
+
+    @contextmanager
+    def shared(self) -> Iterator[None]:
+        """A reason to stop that is found in this block stops the other threads too."""
+        try:
+            yield
+        except RunStoppedError as error:
+            self.stop(str(error))
+            raise

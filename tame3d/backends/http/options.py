@@ -1,0 +1,112 @@
+"""Which model plays a role, where it is served, and what that server accepts."""
+
+import os
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeAlias
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field
+
+from tame3d.errors import InputError
+from tame3d.settings import Settings
+
+Role: TypeAlias = Literal["manager", "critic", "egocentric", "global"]
+
+_OWN_FIELDS = frozenset({"model", "messages", "n", "seed", "stream", "response_format"})
+
+
+# The checks of a URL and of a key's name never quote the value, which may hold a key.
+def _plain_url(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError(
+            "a URL is stored with the run, so it may hold no user, password or query; "
+            "put a key in an environment variable and name that in backend.api_key_env"
+        )
+    try:
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # the port is no number
+        usable = False
+    if not usable:
+        raise ValueError("must look like http://HOST:PORT/v1")
+    return parts.geturl().rstrip("/").removesuffix("/chat/completions")
+
+
+def _variable_name(name: str) -> str:
+    # Some keys are valid identifiers too, but those are long and not in capitals.
+    if not (name.isidentifier() and (name.isupper() or len(name) <= 20)):
+        raise ValueError(
+            "takes the name of an environment variable, such as OPENAI_API_KEY, never the key"
+        )
+    return name
+
+
+def _only_additions(body: dict[str, Any]) -> dict[str, Any]:
+    if taken := sorted(_OWN_FIELDS & body.keys()):
+        raise ValueError(f"Tame3D sets {', '.join(taken)} itself")
+    return body
+
+
+BaseUrl = Annotated[str, AfterValidator(_plain_url)]
+VariableName = Annotated[str, AfterValidator(_variable_name)]
+
+
+class Profile(Settings):
+    """How one kind of server differs from the others."""
+
+    name: str = "generic"
+    max_n: int = Field(8, ge=1, le=128)  # choices asked for in one request; 1 never sends `n`
+    max_images: int | None = Field(None, ge=1)  # more pictures than this are tiled into one
+    omit: tuple[Literal["seed", "temperature", "top_p", "max_tokens"], ...] = ()
+    token_limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    reasoning_tokens: int = Field(0, ge=0)  # added to each limit, for models that think first
+    response_format: Literal["json_schema", "json_object", "none"] = "json_schema"
+    schema_bounds: bool = False  # whether a schema may limit lengths and ranges
+    context_check: Literal["usage", "padding", "none"] = "usage"  # see `ContextWatch`
+    extra_body: Annotated[dict[str, Any], AfterValidator(_only_additions)] = Field(
+        default_factory=dict
+    )
+
+
+class Sampling(Settings):
+    """Always sent, since servers' defaults differ and some are greedy."""
+
+    vote_temperature: float = Field(1.0, ge=0, le=2)
+    reply_temperature: float = Field(0.2, ge=0, le=2)  # plans, claims and reviews
+    top_p: float = Field(1.0, gt=0, le=1)
+    vote_tokens: int = Field(64, ge=1)
+    reply_tokens: int = Field(2048, ge=1)
+    rotations: int = Field(8, ge=1)  # at most this many orders of the options on a ballot
+    repairs: int = Field(2, ge=0, le=5)  # further requests after a reply that cannot be used
+
+
+class RoleOverride(Settings):
+    """What one role does not share with the others."""
+
+    model: str | None = None
+    base_url: BaseUrl | None = None
+    api_key_env: VariableName | None = None
+    profile: Profile | None = None
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """One role's settings, with its overrides applied."""
+
+    role: Role
+    model: str
+    base_url: str | None
+    api_key_env: str | None
+    profile: Profile
+
+    def read_key(self) -> str | None:
+        if self.api_key_env is None:
+            return None
+        key = os.environ.get(self.api_key_env, "").strip()
+        if not key:
+            raise InputError(
+                f"the environment variable {self.api_key_env} (api_key_env) is not set"
+            )
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(f"the key in {self.api_key_env} holds a character that no key has")
+        return key

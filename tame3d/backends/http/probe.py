@@ -1,0 +1,160 @@
+"""Checks the configured servers in a few requests, and estimates what a run would need."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tame3d.agents.backend import Backend, Plan, PlanRequest, RoleFailedError
+from tame3d.agents.episode import Episode, Policy
+from tame3d.backends.http.ballot import ballots
+from tame3d.backends.http.cast import Cast
+from tame3d.backends.http.options import Role, RoleOverride
+from tame3d.backends.http.probe_checks import Checks, Finding
+from tame3d.backends.http.source import HttpSource
+from tame3d.backends.http.usage import usage
+from tame3d.backends.recording import Responses
+from tame3d.errors import RunStoppedError
+from tame3d.geometry.scene import Scene
+from tame3d.records.questions import Question
+from tame3d.records.record import JsonObject
+from tame3d.records.trajectory import EXPERTS, Round
+
+_TOKENS_PER_VOTE = 10
+
+
+def probe(
+    source: HttpSource,
+    *,
+    questions: int,
+    rounds: int,
+    sample: tuple[Scene, Question],
+    policy: Policy,
+) -> JsonObject:
+    """`ok` is false if a run would stop or mean nothing; `estimate` is then None."""
+    source = source.model_copy(update={"retries": min(source.retries, 2)})
+    findings: list[JsonObject] = []
+    choices_per_request: dict[Role, int] = {}
+    for roles in _roles_by_model(source):
+        with source.connect(Responses()) as chat:
+            checks = Checks(chat, Cast(source.endpoints(), source.sampling), roles[0], sample[1])
+            sighted = any(role in EXPERTS for role in roles)
+            findings += [{"roles": roles, **asdict(found)} for found in _run(checks, sighted)]
+        choices_per_request |= dict.fromkeys(roles, checks.choices_per_request)
+
+    estimate = None
+    if all(found["status"] != "failed" for found in findings):
+        try:
+            played, spent = _rehearse(source, sample, policy)
+            outcome = _judge(played)
+        except RunStoppedError as error:
+            outcome = Finding("round", "failed", str(error))
+        findings.append({"roles": list(source.endpoints()), **asdict(outcome)})
+        if outcome.status != "failed":
+            estimate = _estimate(source, played, spent, choices_per_request, questions, rounds)
+    return {
+        "ok": estimate is not None,
+        "findings": findings,
+        "warnings": [f"{f['check']}: {f['detail']}" for f in findings if f["status"] != "ok"],
+        "estimate": estimate,
+    }
+
+
+def _roles_by_model(source: HttpSource) -> list[list[Role]]:
+    groups: dict[str, list[Role]] = {}
+    for role, endpoint in source.endpoints().items():
+        groups.setdefault(repr(replace(endpoint, role="critic")), []).append(role)
+    return list(groups.values())
+
+
+def _run(checks: Checks, sighted: bool) -> Iterator[Finding]:
+    of_experts = (checks.n, checks.diversity, checks.image, checks.two_images) if sighted else ()
+    for check in (checks.model, checks.schema, checks.seed, *of_experts):
+        try:
+            yield check()
+        except RoleFailedError as error:
+            yield Finding(check.__name__, "failed", str(error))
+        except RunStoppedError as error:
+            yield Finding(check.__name__, "failed", str(error))
+            return
+
+
+class _LastRoundOnly:
+    """Lets the earlier rounds take their looks, but ask nothing."""
+
+    def __init__(self, backend: Backend, last_round: int) -> None:
+        self._backend = backend
+        self._last_round = last_round
+        self.claim, self.review = backend.claim, backend.review
+        self.choose, self.baselines = backend.choose, backend.baselines
+
+    def plan(self, request: PlanRequest) -> Plan:
+        if len(request.earlier) < self._last_round:
+            raise RoleFailedError("skipped")
+        return self._backend.plan(replace(request, earlier=()))
+
+
+def _rehearse(
+    source: HttpSource, sample: tuple[Scene, Question], policy: Policy
+) -> tuple[Round, JsonObject]:
+    """Play the round with the longest prompts, for one vote each and with a test for a cut."""
+    roles = {}
+    for role, endpoint in source.endpoints().items():
+        profile = endpoint.profile
+        if profile.context_check == "usage":
+            profile = profile.model_copy(update={"context_check": "padding"})
+        roles[role] = source.roles.get(role, RoleOverride()).model_copy(update={"profile": profile})
+    source = source.model_copy(update={"samples": 1, "roles": roles, "max_failure_share": 1.0})
+    with TemporaryDirectory() as folder, source.open(None, Responses(Path(folder))) as backend:
+        actor = _LastRoundOnly(backend, policy.acquisition.budget)
+        *_, played = Episode(*sample, actor, replace(policy, samples=1), seed=0)
+        return played, usage(Path(folder)).get("roles", {})
+
+
+def _judge(played: Round) -> Finding:
+    if not played.failures:
+        return Finding("round", "ok", "the last round of a real question went through")
+    reasons = "; ".join(dict.fromkeys(played.failures.values()))
+    if len(played.candidates) == 1:
+        return Finding("round", "failed", f"{reasons}. backend.manager=offline can stand in")
+    return Finding("round", "warning", f"an expert failed on a real question: {reasons}")
+
+
+def _estimate(
+    source: HttpSource,
+    played: Round,
+    spent: JsonObject,
+    choices_per_request: Mapping[Role, int],
+    questions: int,
+    rounds: int,
+) -> JsonObject:
+    round_cost = {
+        key: sum(role[key] for role in spent.values())
+        for key in ("requests", "prompt_tokens", "completion_tokens")
+    }
+    orders = ballots(len(played.candidates), source.samples, source.sampling.rotations, seed=0)
+    both_prompts = 0.0
+    for expert in EXPERTS:
+        voted = expert not in played.failures
+        more = sum(math.ceil(b.samples / choices_per_request[expert]) for b in orders) - voted
+        prompt_tokens = spent[expert]["prompt_tokens"] / spent[expert]["requests"]
+        round_cost["requests"] += more
+        round_cost["prompt_tokens"] += more * prompt_tokens
+        round_cost["completion_tokens"] += (source.samples - voted) * _TOKENS_PER_VOTE
+        both_prompts += prompt_tokens
+    cost = {key: value * rounds for key, value in round_cost.items()}
+    if source.baselines:
+        more = cost["requests"] + 2
+        cost["requests"] += more
+        cost["prompt_tokens"] += more * both_prompts
+        cost["completion_tokens"] += more * 6 * _TOKENS_PER_VOTE  # each reasons a little
+    counted = both_prompts > 0  # some servers report no tokens
+    return {
+        "questions": questions,
+        "rounds": rounds,
+        **{
+            k: round(v * questions) if counted or k == "requests" else None for k, v in cost.items()
+        },
+        "basis": "one question's last round, for every round; before any discount for caching",
+    }

@@ -1,0 +1,133 @@
+"""Small requests that show what one model on one server does."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from PIL import Image
+
+from tame3d.backends.http.cast import Cast
+from tame3d.backends.http.chat import Call, Chat
+from tame3d.backends.http.guards import names_agree
+from tame3d.backends.http.options import Role
+from tame3d.backends.http.pictures import Picture, at_most
+from tame3d.backends.http.prompts import Prompt
+from tame3d.backends.http.schemas import Phrase, R, Reply, UnusableReplyError, parse, vote_reply
+from tame3d.records.questions import Question
+
+_SAMPLES = 4
+_Color = Literal["yellow", "black", "red", "green", "blue", "white"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+class _Word(Reply):
+    word: Phrase
+
+
+class _OneColor(Reply):
+    color: _Color
+
+
+class _TwoColors(Reply):
+    first: _Color
+    second: _Color
+
+
+@dataclass
+class Checks:
+    chat: Chat
+    cast: Cast
+    role: Role
+    question: Question
+    choices_per_request: int = 1  # found by `n`
+
+    def model(self) -> Finding:
+        exchange = self.chat.exchange(self._call("Say hello.", vote_reply("AB")))
+        asked, reported = exchange.model, exchange.reported_model
+        if not exchange.choices[0].content.strip():
+            advice = "if it thinks first, raise backend.profile.reasoning_tokens"
+            return Finding("model", "failed", f"{asked} gave an empty reply; {advice}")
+        if reported is None:
+            return Finding("model", "warning", "the server names no model, so a change is missed")
+        if not names_agree(asked, reported):
+            return Finding("model", "warning", f"asked for {asked}, but {reported} answered")
+        return Finding("model", "ok", f"{reported} answered in {exchange.latency_s:.1f} s")
+
+    def schema(self) -> Finding:
+        """The prompt does not describe the reply, so only an enforced schema gives it."""
+        call = self._call("Name a fruit.", vote_reply("QZ"))
+        try:
+            parse(self.chat.exchange(call).choices[0], call.reply)
+        except UnusableReplyError:
+            return Finding("schema", "warning", "not enforced; bad replies will cost repairs")
+        return Finding("schema", "ok", "enforced")
+
+    def n(self) -> Finding:
+        max_n = self.cast.endpoints[self.role].profile.max_n
+        if max_n == 1:
+            return Finding("n", "ok", "not sent; each choice is a request")
+        wanted = min(max_n, _SAMPLES)
+        given = len(self.chat.exchange(self._word_call(0), wanted).choices)
+        self.choices_per_request = max_n if given >= wanted else max(given, 1)
+        if given < wanted:
+            outcome = f"gave {given} of {wanted} choices" if given else f"n={wanted} is rejected"
+            return Finding("n", "warning", f"{outcome}; topping up will cost further requests")
+        return Finding("n", "ok", f"gave {given} choices in one request")
+
+    def diversity(self) -> Finding:
+        words = {reply.word for reply in self.chat.replies(self._word_call(0), _SAMPLES)}
+        if len(words) == 1:
+            detail = (
+                f"{_SAMPLES} samples were all alike: the server seems greedy, so every vote would "
+                "be unanimous. Check its top_k, and backend.sampling.vote_temperature"
+            )
+            return Finding("diversity", "warning", detail)
+        return Finding("diversity", "ok", f"{len(words)} of {_SAMPLES} samples were distinct")
+
+    def seed(self) -> Finding:
+        if "seed" in self.cast.endpoints[self.role].profile.omit:
+            return Finding("seed", "ok", "not sent; only a replay repeats a run")
+        if self.chat.reply(self._word_call(99)) != self.chat.reply(self._word_call(99)):
+            return Finding("seed", "warning", "ignored; only a replay repeats a run")
+        return Finding("seed", "ok", "the same seed gave the same reply")
+
+    def image(self) -> Finding:
+        text = 'What colour is the picture? Reply as {"color": "<colour>"}.'
+        seen = self.chat.reply(self._call(text, _OneColor, "green")).color
+        if seen != "green":
+            return Finding("image", "failed", f"it calls a green picture {seen}; can it see?")
+        return Finding("image", "ok", "it named a picture's colour")
+
+    def two_images(self) -> Finding:
+        if self.cast.endpoints[self.role].profile.max_images == 1:
+            return Finding("two_images", "ok", "not sent; pictures are tiled into one")
+        text = (
+            'What colours are the pictures? Reply as {"first": "<colour>", "second": "<colour>"}.'
+        )
+        seen = self.chat.reply(self._call(text, _TwoColors, "blue", "red"))
+        if (seen.first, seen.second) != ("blue", "red"):
+            detail = (
+                f"it calls a blue and a red picture {seen.first} and {seen.second}; "
+                "backend.profile.max_images=1 tiles them"
+            )
+            return Finding("two_images", "warning", detail)
+        return Finding("two_images", "ok", "it told two pictures apart")
+
+    def _word_call(self, seed: int) -> Call[_Word]:
+        text = 'Invent a nonsense word, at random. Reply as {"word": "<word>"}.'
+        temperature = self.cast.sampling.vote_temperature
+        return replace(self._call(text, _Word), seed=seed, temperature=temperature)
+
+    def _call(self, text: str, reply: type[R], *colors: str) -> Call[R]:
+        pictures = [
+            Picture(f"Picture {number}.", Image.new("RGB", (256, 256), color))
+            for number, color in enumerate(colors, start=1)
+        ]
+        max_images = self.cast.endpoints[self.role].profile.max_images
+        prompt = Prompt("Answer briefly.", at_most(pictures, max_images), text)
+        return self.cast.call(self.role, self.question, prompt, reply, seed=0)

@@ -1,0 +1,52 @@
+"""Prompts from the files in `templates/`. What people and models wrote enters them as JSON."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from tame3d.backends.http.pictures import Picture
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def as_data(value: object) -> str:
+    """One line of JSON. `<` is escaped, as it opens chat templates' tokens such as `<|im_end|>`."""
+    return json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
+
+
+_environment = Environment(
+    loader=FileSystemLoader(TEMPLATES, encoding="utf-8"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.filters["data"] = as_data
+
+
+def render(template: str, **values: object) -> str:
+    return _environment.get_template(f"{template}.j2").render(values).strip()
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Sent in this order, what varies most coming last, so that servers can cache the prefix."""
+
+    system: str
+    pictures: tuple[Picture, ...]
+    text: str
+    padding: str = ""  # goes before the pictures, where servers start to cut
+
+    def followed_by(self, template: str, **values: object) -> "Prompt":
+        return replace(self, text=f"{self.text}\n\n{render(template, **values)}")
+
+    def padded(self, words: int) -> "Prompt":
+        return replace(self, padding=" ".join(["and", "so"] * (words // 2)))
+
+    @cached_property
+    def words(self) -> int:
+        texts = (self.system, *(picture.caption for picture in self.pictures), self.text)
+        return sum(len(text.split()) for text in texts)
