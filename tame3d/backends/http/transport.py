@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Iterable
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
+from functools import cache
 
 import httpx
 from tenacity import (
@@ -41,6 +42,9 @@ _ADVICE_ON_REJECTION = (
 )
 
 
+_tls_context = cache(httpx.create_ssl_context)  # loading certificates takes 60 ms
+
+
 class RejectedError(RunStoppedError):
     """The server will not take this request as it is written."""
 
@@ -70,6 +74,7 @@ class Transport:
         self._reached: set[str | None] = set()
         self._client = httpx.Client(
             timeout=httpx.Timeout(timeout_s, connect=min(timeout_s, 10.0)),
+            verify=_tls_context(),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
             # A cluster's HTTP_PROXY must not swallow requests to a server on the same node.
             mounts={"all://localhost": None, "all://127.0.0.1": None},

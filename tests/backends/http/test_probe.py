@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from tame3d.backends.http.probe import probe
+from tests.backends.http.room import QUESTION, SCENE, play, policy_for, source_for
+from tests.backends.http.scripted import Raw, completion, sensible
+
+
+def probed(server, **settings):
+    source = source_for(server, text_model="vision", **settings)
+    policy = policy_for(source, rounds=3)
+    return probe(source, questions=100, rounds=3, sample=(SCENE, QUESTION), policy=policy)
+
+
+@pytest.mark.parametrize("script", [lambda seen: None, lambda s: completion(s, sensible(s))])
+def test_a_few_requests_estimate_what_the_run_needs(serve, script):
+    server, real = serve(script), serve(script)
+    report = json.loads(json.dumps(probed(server)))
+    assert report["ok"]
+    assert len(server.seen) < 30
+    play(source_for(real), rounds=3)
+    assert report["estimate"]["requests"] == 100 * len(real.seen)
+    tokens = 100 * sum(seen.tokens for seen in real.seen)
+    assert report["estimate"]["prompt_tokens"] == pytest.approx(tokens, rel=0.3)
+
+
+def test_a_sound_server_draws_no_warning(serve):
+    assert probed(serve())["warnings"] == []
+
+
+def on(kind, reply):
+    return lambda seen: completion(seen, reply(seen)) if seen.kind == kind else None
+
+
+@pytest.mark.filterwarnings("ignore:asked for the model")
+@pytest.mark.parametrize(
+    ("script", "check", "ok"),
+    [
+        (on("_Word", lambda seen: {"word": "same"}), "diversity", True),
+        (on("_Word", lambda seen: {"word": str(seen.number)}), "seed", True),
+        (lambda s: Raw(400, "no n") if "n" in s.body else None, "n", True),
+        (lambda s: completion(s, "Apple.") if "fruit" in s.text else None, "schema", True),
+        (lambda s: completion(s, model="other"), "model", True),
+        (on("_TwoColors", lambda seen: {"first": "red", "second": "red"}), "two_images", True),
+        (lambda s: Raw(400, "one only") if len(s.image_urls) > 1 else None, "two_images", False),
+        (lambda s: Raw(400, "two only") if len(s.image_urls) > 2 else None, "round", False),
+        (on("_OneColor", lambda seen: {"color": "white"}), "image", False),
+        (lambda s: Raw(404, "no such model"), "model", False),
+        (lambda s: completion(s, "", finish_reason="length"), "model", False),
+        (on("PlanReply", lambda seen: "I cannot plan."), "round", False),
+        (lambda s: completion(s, usage={"prompt_tokens": min(s.tokens, 2100)}), "round", False),
+    ],
+)
+def test_the_probe_says_what_is_wrong(serve, script, check, ok):
+    report = probed(serve(script))
+    assert any(warning.startswith(f"{check}: ") for warning in report["warnings"])
+    assert report["ok"] is ok
+    assert (report["estimate"] is not None) is ok
