@@ -1,0 +1,24 @@
+"""What an answer means, so that `backward`, `behind me` and `turn around` share their evidence."""
+
+from functools import lru_cache
+
+from tame3d.backends.offline.mentions import combined
+from tame3d.backends.offline.words import split_words, stemmed_table, stems, tokenise
+from tame3d.programs.labels import kind_of
+
+
+@lru_cache(maxsize=16_384)
+def meaning(answer: str) -> str:
+    """A direction, a number in digits, a colour word, a kind of object, or else the words."""
+    for name, phrases in stemmed_table("answers").items():
+        if stems(answer) in phrases:
+            return name
+    tokens = [token for token in tokenise(split_words(answer)) if token.tag != "determiner"]
+    tags = [token.tag for token in tokens]
+    if "noun" not in tags and (way := combined([t.value for t in tokens if t.tag == "direction"])):
+        return way
+    if tags == ["one"]:
+        return "1"
+    if tags in (["number"], ["noun"], ["color"], ["word", "color"]):
+        return tokens[-1].value
+    return kind_of(answer) or answer

@@ -1,0 +1,148 @@
+"""An expert's fitted model: a few small networks that score each label, and their training.
+
+A label's logit adds three parts: a weighted sum of its features, with weights for each rule of the
+grammar; one hidden layer over the same features; and weights for pairs of a question's word and
+the label's meaning. Several such members are trained side by side and their probabilities averaged.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tame3d.backends.offline.features import BUCKETS, Rows
+from tame3d.backends.offline.grammar import RULES
+from tame3d.geometry.frames import Floats
+
+Array: TypeAlias = NDArray[Any]
+
+HP = dict(
+    members=4,
+    hidden=24,
+    epochs=6,
+    batch=96,
+    rate=0.01,
+    d_hidden=3e-4,
+    d_out=3e-4,
+    d_lin=3e-4,
+    d_rule=3e-3,
+    d_pair=2e-3,
+    drop=0.0,
+    pair_rate=1.0,
+    min_steps=200,
+)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    weights: dict[str, Array]
+
+    def probabilities(self, rows: Rows) -> Floats:
+        rules = np.full(len(rows.dense), rows.rule)
+        logits, _ = _forward(self.weights, rows.dense, rows.pairs, rules)
+        return np.asarray(_softmax(logits, np.zeros(1, dtype=int)).mean(axis=1), dtype=float)
+
+
+def train(examples: Sequence[tuple[Rows, int]], seed: int) -> Scorer:
+    """Minimise the negative log-likelihood of each example's true label, with Adam."""
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(len(examples))
+    size = HP["batch"]
+    batches = [
+        _Batch.of([examples[i] for i in order[s : s + size]]) for s in range(0, len(order), size)
+    ]
+    weights = _initial(batches[0].dense.shape[1], rng)
+    mean = {name: np.zeros_like(value) for name, value in weights.items()}
+    square = {name: np.zeros_like(value) for name, value in weights.items()}
+    decay = dict(
+        hidden=HP["d_hidden"],
+        bias=0,
+        out=HP["d_out"],
+        linear=HP["d_lin"],
+        by_rule=HP["d_rule"],
+        pairs=HP["d_pair"],
+    )
+    steps = max(HP["epochs"] * len(batches), HP["min_steps"])
+    for step in range(steps):
+        rate = HP["rate"] * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
+        for name, gradient in _gradients(weights, batches[step % len(batches)], rng).items():
+            gradient += decay[name] * weights[name]
+            mean[name] += 0.1 * (gradient - mean[name])
+            square[name] += 0.01 * (gradient**2 - square[name])
+            weights[name] -= rate * mean[name] / (np.sqrt(square[name]) + 1e-3)
+    return Scorer(weights)
+
+
+@dataclass(frozen=True)
+class _Batch:
+    dense: Array
+    pairs: Array
+    rules: Array
+    starts: Array  # the first row of each example
+    truths: Array  # the row of its true label
+
+    @classmethod
+    def of(cls, examples: Sequence[tuple[Rows, int]]) -> "_Batch":
+        sizes = [len(rows.dense) for rows, _ in examples]
+        starts = np.cumsum([0, *sizes[:-1]])
+        return cls(
+            dense=np.concatenate([rows.dense for rows, _ in examples]),
+            pairs=np.concatenate([rows.pairs for rows, _ in examples]),
+            rules=np.repeat([rows.rule for rows, _ in examples], sizes),
+            starts=starts,
+            truths=starts + [truth for _, truth in examples],
+        )
+
+
+def _initial(features: int, rng: np.random.Generator) -> dict[str, Array]:
+    weights = {
+        "hidden": rng.normal(0, 0.15, (features, HP["members"] * HP["hidden"])),
+        "bias": np.zeros(HP["members"] * HP["hidden"]),
+        "out": rng.normal(0, 0.1, (HP["members"], HP["hidden"])),
+        "linear": np.zeros(features),
+        "by_rule": np.zeros((len(RULES), features)),
+        "pairs": np.zeros(BUCKETS),
+    }
+    return {name: value.astype(np.float32) for name, value in weights.items()}
+
+
+def _forward(
+    weights: dict[str, Array], dense: Array, pairs: Array, rules: Array
+) -> tuple[Array, Array]:
+    """Logits of shape (rows, members), and the hidden units, (rows, members, units)."""
+    hidden = np.maximum(dense @ weights["hidden"] + weights["bias"], 0)
+    hidden = hidden.reshape(len(dense), *weights["out"].shape)
+    by_rule = dense @ (weights["by_rule"] + weights["linear"]).T
+    shared = by_rule[np.arange(len(dense)), rules] + weights["pairs"][pairs].sum(axis=1)
+    return np.einsum("rmu,mu->rm", hidden, weights["out"]) + shared[:, None], hidden
+
+
+def _softmax(logits: Array, starts: Array) -> Array:
+    """Within each run of rows that begins at one of `starts`."""
+    sizes = np.diff(starts, append=len(logits))
+    odds = np.exp(logits - np.maximum.reduceat(logits, starts).repeat(sizes, axis=0))
+    return np.asarray(odds / np.add.reduceat(odds, starts).repeat(sizes, axis=0))
+
+
+def _gradients(weights: dict[str, Array], batch: _Batch, rng) -> dict[str, Array]:
+    logits, hidden = _forward(weights, batch.dense, batch.pairs, batch.rules)
+    errors = _softmax(logits, batch.starts)
+    errors[batch.truths] -= 1
+    errors /= len(batch.starts)
+    shared = errors.mean(axis=1)
+    into_hidden = ((hidden > 0) * (errors[:, :, None] * weights["out"])).reshape(len(errors), -1)
+    of_rule = np.zeros((len(RULES), len(shared)), dtype=np.float32)
+    of_rule[batch.rules, np.arange(len(shared))] = shared
+    by_rule = of_rule @ batch.dense
+    pairs = np.bincount(batch.pairs.ravel(), shared.repeat(batch.pairs.shape[1]), BUCKETS)
+    pairs[0] = 0
+    return {
+        "hidden": batch.dense.T @ into_hidden,
+        "bias": into_hidden.sum(axis=0),
+        "out": np.einsum("rm,rmu->mu", errors, hidden),
+        "linear": by_rule.sum(axis=0),
+        "by_rule": by_rule,
+        "pairs": pairs.astype(np.float32),
+    }

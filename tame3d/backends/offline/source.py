@@ -1,0 +1,33 @@
+"""`backend=offline`."""
+
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from pydantic import Field
+
+from tame3d.agents.backend import Backend
+from tame3d.backends.offline.backend import OfflineBackend
+from tame3d.backends.offline.fitted import Fits
+from tame3d.backends.offline.fitting import fit_policy
+from tame3d.backends.recording import Responses
+from tame3d.backends.source import BackendSource, Development
+
+
+class OfflineSource(BackendSource):
+    name: str = "offline"
+    learn: bool = True  # if not, the experts vote by their programs' draws alone
+    folds: int = Field(4, ge=2, le=10)  # development rooms are scored by fits without their fold
+
+    @property
+    def learns(self) -> bool:
+        return self.learn
+
+    def fit(self, development: Development, policy_dir: Path, config_hash: str) -> None:
+        if self.learn:
+            fit_policy(development, self.folds, policy_dir, config_hash)
+
+    def open(
+        self, policy_dir: Path | None, responses: Responses
+    ) -> AbstractContextManager[Backend]:
+        fits = Fits(policy_dir if self.learn else None)
+        return nullcontext(OfflineBackend(fits, responses, self.samples))
