@@ -29,6 +29,11 @@ class Dataset:
     checksums: dict[str, str]  # of input files, under names that survive moving their folder
     caveats: tuple[str, ...] = ()  # what to say beside any figure from this data
     measurements: JsonObject = field(default_factory=dict)  # such as a localiser's accuracy
+    unposed: tuple[str, ...] = ()  # questions that hold a placeholder until a localiser places them
+
+    @property
+    def scene_ids(self) -> list[str]:
+        return sorted({question.scene_id for question in self.questions})
 
 
 class DataSource(Settings):

@@ -1,0 +1,146 @@
+"""`data=files`: a user's own scenes and questions, split by room."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from tame3d.datasets.dataset import Dataset, DataSource
+from tame3d.datasets.limits import MAX_ROOM_M, Name, Text
+from tame3d.datasets.poses import PoseRow, warn_of_radians
+from tame3d.datasets.reading import bounds
+from tame3d.datasets.scene_files import SceneFolder, warn_of
+from tame3d.datasets.tables import read_rows
+from tame3d.errors import InputError
+from tame3d.geometry.frames import Pose
+from tame3d.geometry.scene import Scene
+from tame3d.records.hashes import file_checksum
+from tame3d.records.questions import AnswerKey, Question
+from tame3d.records.seeds import derive_seed
+from tame3d.records.splits import Splits, room_of
+from tame3d.records.sqa3d_scoring import question_type
+from tame3d.settings import InputPath
+
+_OUTSIDE_M = 3.0  # a table need not list the walls, so an observer may stand beyond its boxes
+_NO_POSE = Pose(0.0, 0.0, 0.0)
+
+
+class _QuestionRow(PoseRow):
+    scene_id: Name
+    question: Text
+    situation: Text = ""
+    answer: Text | None = None
+    kind: Name | None = None
+
+    @field_validator("answer", mode="before")
+    @classmethod
+    def _as_typed(cls, answer: object) -> object:
+        """Tables exported from data frames turn yes into true, and a count of 2 into 2.0."""
+        text = str(answer).strip()
+        if text.lower() in ("true", "false"):
+            return "yes" if text.lower() == "true" else "no"
+        return text[:-2] if text[-2:] in (".0", ",0") and text[:-2].isdecimal() else answer
+
+
+class UserFiles(DataSource):
+    name: Literal["files"] = "files"
+    scenes: InputPath
+    questions: InputPath
+    development_share: float = Field(0.3, gt=0, lt=1)  # of the rooms that have answers
+    calibration_share: float = Field(0.45, gt=0, lt=1)
+    test_only: bool = False  # set when a stored calibration is applied
+    cache_dir: Path | None = None
+
+    def load(self, seed: int) -> Dataset:
+        by_scene = defaultdict(list)
+        rows = read_rows(self.questions, _QuestionRow)
+        for row in rows:
+            by_scene[row.scene_id].append(row)
+        folder = SceneFolder.open(self.scenes, by_scene, self.cache_dir)
+        notes: list[str] = []
+        for scene_id, of_scene in by_scene.items():
+            reading = folder.read(scene_id)
+            notes += reading.notes
+            for row in of_scene:
+                if row.pose:
+                    where = f"{self.questions.name}, question_id {row.question_id}"
+                    notes += notes_on_pose(reading.scene, row.pose, where)
+        warn_of(notes)
+        warn_of_radians([row.heading_deg for row in rows], self.questions.name)
+
+        answered = {room_of(row.scene_id) for row in rows if row.answer}
+        splits = self._splits(sorted(by_scene), answered)
+        _require_no_copies(folder, splits)
+        questions = (
+            Question(
+                question_id=row.question_id,
+                scene_id=row.scene_id,
+                text=row.question,
+                situation=row.situation,
+                pose=row.pose or _NO_POSE,
+            )
+            for row in rows
+        )
+        return Dataset(
+            questions=tuple(questions),
+            answer_key=AnswerKey(
+                matching="plain",
+                answers={row.question_id: row.answer for row in rows if row.answer},
+                kinds={row.question_id: row.kind or question_type(row.question) for row in rows},
+            ),
+            splits=splits,
+            scenes=folder,
+            checksums={"questions": file_checksum(self.questions)} | folder.checksums(),
+            unposed=tuple(row.question_id for row in rows if not row.pose),
+        )
+
+    def _splits(self, scene_ids: list[str], answered: set[str]) -> Splits:
+        if self.test_only:
+            return Splits(scenes={"development": [], "calibration": [], "test": scene_ids})
+        if self.development_share + self.calibration_share > 1:
+            raise InputError("data.development_share and data.calibration_share add up to over 1")
+        unanswered = [scene_id for scene_id in scene_ids if room_of(scene_id) not in answered]
+        spare = len(answered) - (0 if unanswered else 1)  # the test split needs a room
+        if spare < 2:
+            raise InputError(
+                f"{self.questions} has answers for {len(answered)} room(s), but development and "
+                "calibration need one each, and test a third room. To decide these questions "
+                "under a finished run's calibration, add calibration=RUN_DIR"
+            )
+        developing = min(max(round(self.development_share * len(answered)), 1), spare - 1)
+        calibrating = min(max(round(self.calibration_share * len(answered)), 1), spare - developing)
+        rooms = sorted(answered, key=lambda room: derive_seed(0, "development", room))
+        development, held_out = (
+            [scene_id for scene_id in scene_ids if room_of(scene_id) in chosen]
+            for chosen in (set(rooms[:developing]), set(rooms[developing:]))
+        )
+        drawn = Splits.draw(development, held_out, calibrating, self.split_seed)
+        if not unanswered:
+            return drawn
+        # Not redrawable: another draw could deal a room without answers to calibration.
+        return Splits(scenes=drawn.scenes | {"test": sorted(drawn.scenes["test"] + unanswered)})
+
+
+def notes_on_pose(scene: Scene, pose: Pose, where: str) -> list[str]:
+    """A warning if the observer stands outside the scene; an error if nowhere near it."""
+    low, high = bounds(scene)
+    place = np.array([pose.x, pose.y])
+    outside_m = np.linalg.norm(place - place.clip(low[:2], high[:2]))
+    note = f"{where}: ({pose.x:g}, {pose.y:g}) is {outside_m:,.1f} m outside {scene.scene_id}"
+    if outside_m > MAX_ROOM_M / 4:
+        raise InputError(f"{note}; x and y must be in the scene's frame, in metres")
+    return [f"{note}."] if outside_m > _OUTSIDE_M else []
+
+
+def _require_no_copies(folder: SceneFolder, splits: Splits) -> None:
+    first_use: dict[str, tuple[str, str]] = {}
+    for split, scene_ids in splits.scenes.items():
+        for scene_id in scene_ids:
+            other, use = first_use.setdefault(folder.files[scene_id].checksum, (scene_id, split))
+            if use != split:
+                raise InputError(
+                    f"{other} ({use}) and {scene_id} ({split}) are copies of one room, which "
+                    "would void the guarantee; give its questions one scene_id"
+                )

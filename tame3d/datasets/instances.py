@@ -1,0 +1,242 @@
+"""The `instances` group: which objects episodes are told that a scene holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from tame3d.datasets.cache import cached
+from tame3d.datasets.dataset import Dataset, Regime, SceneStore
+from tame3d.datasets.masks import LabelIds, read_label_table, read_mask_list
+from tame3d.datasets.object_tables import read_object_table
+from tame3d.datasets.point_clouds import UNLABELLED, Vertices
+from tame3d.datasets.reading import Reading, bounds, lowered
+from tame3d.datasets.scene_files import SceneFolder, require_instances, warn_of
+from tame3d.errors import InputError
+from tame3d.geometry.boxes import turned
+from tame3d.geometry.scene import PointCloud, Scene, SceneObject
+from tame3d.records.hashes import digest, file_checksum
+from tame3d.records.seeds import rng_for
+from tame3d.settings import InputPath
+
+_STRUCTURE = ("floor", "wall", "ceiling")
+_BOX_MARGIN_M = 0.02  # a box drawn tight around points must not lose them to rounding
+
+
+class OracleInstances(Regime):
+    name: Literal["oracle"] = "oracle"
+
+    def apply(self, dataset: Dataset, seed: int) -> Dataset:
+        for scene_id in dataset.scene_ids:
+            require_annotated(dataset.scenes.load(scene_id))
+        return dataset
+
+
+class DegradedInstances(Regime):
+    """Annotated objects with a detector's kinds of fault. Floor, walls and ceiling are spared."""
+
+    name: Literal["degraded"] = "degraded"
+    drop_rate: float = Field(0.15, ge=0, le=1)
+    mislabel_rate: float = Field(0.1, ge=0, le=1)  # as another label of the same scene
+    center_sd_m: float = Field(0.08, ge=0, le=10)
+    log_size_sd: float = Field(0.1, ge=0, le=2)
+
+    def apply(self, dataset: Dataset, seed: int) -> Dataset:
+        annotated = OracleInstances().apply(dataset, seed).scenes
+        return replace(dataset, scenes=_Degraded(annotated, self, seed))
+
+    def degrade(self, scene: Scene, seed: int) -> Scene:
+        labels = {item.label for item in scene.objects if item.label.lower() not in _STRUCTURE}
+        kept = {}
+        for index, item in enumerate(scene.objects):
+            rng = rng_for(seed, "instances", scene.scene_id, item.id)
+            if item.label not in labels:
+                kept[index] = item
+            elif rng.random() >= self.drop_rate:
+                x, y, z = rng.normal(item.center, self.center_sd_m).tolist()
+                dx, dy, dz = (item.size * rng.lognormal(0, self.log_size_sd, 3)).tolist()
+                others, label = sorted(labels - {item.label}), item.label
+                if others and rng.random() < self.mislabel_rate:
+                    label = others[rng.integers(len(others))]
+                kept[index] = replace(item, label=label, center=(x, y, z), size=(dx, dy, dz))
+        return _keeping(scene, kept)
+
+
+class PredictedInstances(Regime):
+    """A detector's objects, from tables or masks. Annotated ones never take their place."""
+
+    name: Literal["predicted"] = "predicted"
+    path: InputPath
+    min_score: float = Field(0.3, ge=0, le=1)
+    duplicate_iou: float = Field(0.25, gt=0, le=1)  # between boxes of one label
+    duplicate_iou_any_label: float = Field(0.7, gt=0, le=1)
+    labels: InputPath | None = None  # for masks: a table such as scannetv2-labels.combined.tsv
+    label_ids: LabelIds | None = None  # for masks: its column that the detector's ids refer to
+
+    def apply(self, dataset: Dataset, seed: int) -> Dataset:
+        if any((self.path / f"{scene_id}.txt").is_file() for scene_id in dataset.scene_ids):
+            masks = _Masks.open(self, dataset)
+            return replace(dataset, scenes=masks, checksums=dataset.checksums | masks.checksums)
+        tables = SceneFolder.open(self.path, dataset.scene_ids)
+        if tables.geometry != "boxes":
+            raise InputError(f"instances.path: {self.path} holds scans, not a detector's objects")
+        store = _Tables(dataset.scenes, tables, self)
+        notes: list[str] = []
+        for scene_id in dataset.scene_ids:
+            reading = tables.read(scene_id)
+            notes += reading.notes
+            if not self.filtered(reading.scene).objects:
+                notes.append(f"No object of {scene_id} scores instances.min_score or more.")
+            _require_same_place(reading.scene, dataset.scenes.load(scene_id))
+        warn_of(notes)
+        checksums = dataset.checksums | tables.checksums("instances")
+        return replace(dataset, scenes=store, checksums=checksums)
+
+    def filtered(self, scene: Scene) -> Scene:
+        """A detector's scene less its doubtful objects, and those that a surer one overlaps."""
+        if unscored := [item.id for item in scene.objects if item.score is None]:
+            raise InputError(
+                f"object {unscored[0]} of {scene.scene_id} has no score, so it is no detection. "
+                "Use instances=oracle for annotations, or score 1 if the detector gives none"
+            )
+        scores = np.array([item.score for item in scene.objects], dtype=float)
+        centers = np.array([item.center for item in scene.objects]).reshape(-1, 3)
+        sizes = np.array([_aligned_size(item) for item in scene.objects]).reshape(-1, 3)
+        low, high, volumes = centers - sizes / 2, centers + sizes / 2, sizes.prod(axis=1)
+        labels = np.array([item.label.lower() for item in scene.objects])
+        alive, kept = scores >= self.min_score, []
+        for index in np.argsort(-scores, kind="stable").tolist():
+            if alive[index]:
+                kept.append(index)
+                overlap = np.minimum(high, high[index]) - np.maximum(low, low[index])
+                shared = overlap.clip(min=0).prod(axis=1)
+                iou = (shared / (volumes + volumes[index] - shared)).round(9)
+                alike = labels == labels[index]
+                alive &= iou <= np.where(alike, self.duplicate_iou, self.duplicate_iou_any_label)
+        return _keeping(scene, {index: scene.objects[index] for index in sorted(kept)})
+
+
+def require_annotated(scene: Scene) -> None:
+    require_instances(scene)
+    if any(item.score not in (None, 1) for item in scene.objects):
+        raise InputError(
+            f"the objects of {scene.scene_id} have scores, so they are a detector's and not "
+            "annotations; use instances=predicted instances.path=FOLDER, or remove the scores"
+        )
+
+
+@dataclass(frozen=True)
+class _Altered:
+    base: SceneStore
+
+    @property
+    def geometry(self) -> Literal["boxes", "points"]:
+        return self.base.geometry
+
+
+@dataclass(frozen=True)
+class _Degraded(_Altered):
+    regime: DegradedInstances
+    seed: int
+
+    def load(self, scene_id: str) -> Scene:
+        return self.regime.degrade(self.base.load(scene_id), self.seed)
+
+
+@dataclass(frozen=True)
+class _Tables(_Altered):
+    tables: SceneFolder
+    regime: PredictedInstances
+
+    def load(self, scene_id: str) -> Scene:
+        if not (isinstance(self.base, SceneFolder) and self.geometry == "points"):
+            return self.regime.filtered(self.tables.load(scene_id))
+        scan = self.base.read(scene_id)
+        table = read_object_table(self.tables.files[scene_id].paths[0]).scene
+        objects = self.regime.filtered(lowered(table, scan.floor_z)).objects
+        assert scan.scene.points
+        return Scene(scene_id, objects, _claimed(scan.scene.points, objects))
+
+
+@dataclass(frozen=True)
+class _Masks(_Altered):
+    base: SceneFolder
+    regime: PredictedInstances
+    labels: dict[int, str]
+    checksums: dict[str, str]
+
+    @classmethod
+    def open(cls, regime: PredictedInstances, dataset: Dataset) -> "_Masks":
+        if not (isinstance(dataset.scenes, SceneFolder) and dataset.scenes.geometry == "points"):
+            raise InputError(f"the masks in {regime.path} need the scans themselves as data.scenes")
+        if not (regime.labels and regime.label_ids):
+            raise InputError(
+                "masks need instances.labels, a table such as scannetv2-labels.combined.tsv, and "
+                "instances.label_ids: nyu40id for the 18-class benchmark, or id for ScanNet200"
+            )
+        labels, checksums = read_label_table(regime.labels, regime.label_ids), {}
+        for scene_id in dataset.scene_ids:
+            masks = read_mask_list(regime.path / f"{scene_id}.txt", labels)
+            content = [(file_checksum(mask.path), mask.label, mask.score) for mask in masks]
+            checksums[f"instances/{scene_id}"] = digest(content)
+        return cls(dataset.scenes, regime, labels, checksums)
+
+    def load(self, scene_id: str) -> Scene:
+        sources = (self.base.files[scene_id].checksum, self.checksums[f"instances/{scene_id}"])
+        key = (scene_id, *sources, self.regime.model_dump(exclude={"path", "labels"}))
+        return cached(self.base.cache_dir, key, lambda: self._convert(scene_id)).scene
+
+    def _convert(self, scene_id: str) -> Reading:
+        points = self.base.load(scene_id).points
+        assert points
+        vertices, members, boxes = Vertices(points.xyz_world, points.rgb), {}, []
+        masks = read_mask_list(Path(self.regime.path, f"{scene_id}.txt"), self.labels)
+        for number, mask in enumerate(masks):
+            if mask.score >= self.regime.min_score and len(held := mask.members(len(points.rgb))):
+                members[str(number)] = held
+                boxes.append(vertices.box(held, str(number), mask.label, mask.score))
+        objects = self.regime.filtered(Scene(scene_id, tuple(boxes))).objects
+        object_index = np.full_like(points.object_index, UNLABELLED)
+        for index, item in sorted(enumerate(objects), key=lambda pair: pair[1].score or 0):
+            object_index[members[item.id]] = index  # the surest mask has the last word
+        return Reading(Scene(scene_id, objects, vertices.cloud(object_index)))
+
+
+def _keeping(scene: Scene, kept: dict[int, SceneObject]) -> Scene:
+    """With these objects, keyed by their former index. The others' points become unlabelled."""
+    points = scene.points
+    if points:
+        new_index = np.full(len(scene.objects) + 1, UNLABELLED, np.int32)  # the last is for −1
+        new_index[list(kept)] = np.arange(len(kept))
+        points = replace(points, object_index=new_index[points.object_index])
+    return Scene(scene.scene_id, tuple(kept.values()), points)
+
+
+def _claimed(points: PointCloud, objects: Sequence[SceneObject]) -> PointCloud:
+    """Each point goes to the smallest box around it, whatever its annotation was."""
+    object_index = np.full_like(points.object_index, UNLABELLED)
+    for index, item in sorted(enumerate(objects), key=lambda pair: -np.prod(pair[1].size)):
+        local = turned(np.subtract(points.xyz_world, item.center), np.radians(-item.yaw_deg))
+        object_index[(np.abs(local) <= np.divide(item.size, 2) + _BOX_MARGIN_M).all(axis=1)] = index
+    return replace(points, object_index=object_index)
+
+
+def _aligned_size(item: SceneObject) -> tuple[float, float, float]:
+    """Of the axis-aligned box around it; never zero, so that flat things can overlap."""
+    x, y, z = (max(extent, 0.001) for extent in item.size)
+    cos, sin = abs(np.cos(np.radians(item.yaw_deg))), abs(np.sin(np.radians(item.yaw_deg)))
+    return x * cos + y * sin, x * sin + y * cos, z
+
+
+def _require_same_place(detected: Scene, scene: Scene) -> None:
+    """Boxes left in a scan's raw frame would be read without complaint, and be wrong."""
+    low, high = bounds(replace(scene, objects=()) if scene.points else scene)
+    plan = np.array([item.center[:2] for item in detected.objects])
+    if ((plan < low[:2] - 1) | (plan > high[:2] + 1)).any(axis=1).mean() > 0.5:
+        raise InputError(
+            f"most predicted objects of {scene.scene_id} lie outside that scene; "
+            "they must be in its aligned frame, in metres"
+        )

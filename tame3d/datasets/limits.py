@@ -1,0 +1,28 @@
+"""The largest input that is read. Anything larger is refused before the work on it begins."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from tame3d.errors import InputError
+
+MAX_POINTS = 10_000_000
+MAX_OBJECTS = 5_000
+MAX_TEXT_CHARACTERS = 2_000  # of a question, a situation or an answer
+MAX_ROOM_M = 200
+MAX_TABLE_BYTES = 100_000_000
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_TEXT_CHARACTERS)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+def require_at_most(limit: int, count: int, things: str, where: Path | str) -> None:
+    if count > limit:
+        raise InputError(f"{where} has {count:,} {things}; the limit is {limit:,}")
+
+
+def require_readable_size(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"{path} is {'a folder, not a file' if path.is_dir() else 'missing'}")
+    require_at_most(MAX_TABLE_BYTES, path.stat().st_size, "bytes", path)

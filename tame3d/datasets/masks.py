@@ -1,0 +1,78 @@
+"""Instance predictions in the ScanNet benchmark's format: a list of scored vertex masks a scan."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from tame3d.datasets.limits import MAX_OBJECTS, require_at_most
+from tame3d.datasets.tables import Row, read_rows, read_text
+from tame3d.errors import InputError
+
+LabelIds: TypeAlias = Literal["id", "nyu40id"]
+
+
+class _RawCategory(Row):
+    key = None  # several spellings share an id, the commonest first
+    id: int
+    raw_category: str
+
+
+class _Nyu40Class(Row):
+    key = None
+    nyu40id: int
+    nyu40class: str
+
+
+class _Line(Row):
+    key = None
+    mask: str
+    label_id: int
+    score: float = Field(ge=0, le=1)
+
+
+@dataclass(frozen=True)
+class Mask:
+    path: Path
+    label: str
+    score: float
+
+    def members(self, vertices: int) -> NDArray[np.intp]:
+        try:
+            values = np.array(read_text(self.path).split(), dtype=float)
+        except ValueError as error:
+            raise InputError(f"{self.path} must hold one number a line: {error}") from error
+        if len(values) != vertices:
+            raise InputError(
+                f"{self.path} has {len(values):,} lines, but the scan has {vertices:,} vertices"
+            )
+        return np.flatnonzero(values)
+
+
+def read_label_table(path: Path, label_ids: LabelIds) -> dict[int, str]:
+    if label_ids == "id":
+        return {row.id: row.raw_category for row in reversed(read_rows(path, _RawCategory))}
+    return {row.nyu40id: row.nyu40class for row in reversed(read_rows(path, _Nyu40Class))}
+
+
+def read_mask_list(path: Path, labels: dict[int, str]) -> list[Mask]:
+    lines = read_text(path).splitlines()
+    masks = []
+    for number, text in enumerate(lines, start=1):
+        if cells := text.strip().rsplit(maxsplit=2):
+            where = f"{path}, line {number}"
+            line = _Line.parse(where, dict(zip(_Line.model_fields, cells, strict=False)))
+            if line.label_id not in labels:
+                raise InputError(
+                    f"{where}: label_id {line.label_id} is not in the label table; "
+                    "check instances.labels and instances.label_ids"
+                )
+            mask_path = path.parent / line.mask.replace("\\", "/")
+            if not mask_path.is_file():
+                raise InputError(f"{where}: the mask {mask_path} is missing")
+            masks.append(Mask(mask_path, labels[line.label_id], line.score))
+    require_at_most(MAX_OBJECTS, len(masks), "objects", path)
+    return masks

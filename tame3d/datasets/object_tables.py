@@ -1,0 +1,110 @@
+"""A scene as a table of boxes, in JSON or CSV."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from tame3d.datasets.limits import MAX_OBJECTS, Name, require_at_most
+from tame3d.datasets.reading import Reading
+from tame3d.datasets.scan_frame import IDENTITY, Alignment, ScanFrame
+from tame3d.datasets.tables import Row, numbered, parse_json, parse_rows, read_records, read_text
+from tame3d.errors import InputError
+from tame3d.geometry.scene import Scene, SceneObject
+
+TABLE_SUFFIXES = (".json", ".csv", ".tsv")
+
+Extent = Annotated[float, Field(ge=0)]
+Channel = Annotated[float, Field(ge=0, le=255)]
+
+
+class _Object(Row):
+    id: Name
+    label: Name
+    score: float | None = Field(None, ge=0, le=1)
+    yaw_deg: float = 0.0
+
+
+class _JsonObject(_Object):
+    center: tuple[float, float, float]
+    size: tuple[Extent, Extent, Extent]
+    color: tuple[Channel, Channel, Channel] | None = None
+
+
+class _CsvObject(_Object):
+    x: float
+    y: float
+    z: float
+    size_x: Extent
+    size_y: Extent
+    size_z: Extent
+    red: float | None = Field(None, ge=0, le=255)
+    green: float | None = Field(None, ge=0, le=255)
+    blue: float | None = Field(None, ge=0, le=255)
+
+    @model_validator(mode="after")
+    def _whole_color(self) -> Self:
+        if (self.red, self.green, self.blue).count(None) in (1, 2):
+            raise ValueError("give all of red, green and blue, or none")
+        return self
+
+    @property
+    def center(self) -> tuple[float, float, float]:
+        return self.x, self.y, self.z
+
+    @property
+    def size(self) -> tuple[float, float, float]:
+        return self.size_x, self.size_y, self.size_z
+
+    @property
+    def color(self) -> tuple[float, float, float] | None:
+        if self.red is None or self.green is None or self.blue is None:
+            return None
+        return self.red, self.green, self.blue
+
+
+class _JsonTable(Row):
+    key = None
+    scene_id: Name | None = None
+    objects: list[Any] = Field(min_length=1)
+    axis_alignment: Alignment | None = None
+    mesh_center: tuple[float, float, float] | None = None
+
+
+def read_object_table(path: Path) -> Reading:
+    """The boxes at the heights that the file gives. The file's name is the scene's id."""
+    if path.suffix.lower() != ".json":
+        records = read_records(path, _CsvObject)
+        require_at_most(MAX_OBJECTS, len(records), "objects", path)
+        return Reading(_scene(path, parse_rows(path, records, _CsvObject)))
+
+    table = _JsonTable.parse(str(path), parse_json(path, read_text(path)))
+    require_at_most(MAX_OBJECTS, len(table.objects), "objects", path)
+    scene = _scene(path, parse_rows(path, numbered(table.objects, "object"), _JsonObject))
+    frame, notes = None, []
+    if table.scene_id not in (None, path.stem):
+        notes.append(f"{path.name} calls itself {table.scene_id}; it is used as {path.stem}.")
+    if table.mesh_center:
+        alignment = table.axis_alignment or IDENTITY
+        frame = ScanFrame(axis_alignment=alignment, mesh_center=table.mesh_center)
+        if not table.axis_alignment:
+            notes.append(f"{path.name} has no axis_alignment; the identity is used.")
+    return Reading(scene, frame, notes=tuple(notes))
+
+
+def _scene(path: Path, rows: list[_JsonObject] | list[_CsvObject]) -> Scene:
+    channels = [channel for row in rows for channel in row.color or ()]
+    if 0 < max(channels, default=0) <= 1:
+        raise InputError(f"{path}: no colour is above 1; colours run from 0 to 255")
+    objects = (
+        SceneObject(row.id, row.label, row.center, row.size, _rgb(row), row.score, row.yaw_deg)
+        for row in rows
+    )
+    return Scene(path.stem, tuple(objects))
+
+
+def _rgb(row: _JsonObject | _CsvObject) -> tuple[int, int, int] | None:
+    if row.color is None:
+        return None
+    red, green, blue = map(round, row.color)
+    return red, green, blue

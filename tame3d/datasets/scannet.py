@@ -1,0 +1,112 @@
+"""A ScanNet scan's folder, as downloaded."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field, ValidationError
+
+from tame3d.datasets.limits import MAX_OBJECTS, Name, require_at_most
+from tame3d.datasets.point_clouds import UNLABELLED, Vertices, members_by_value, read_ply
+from tame3d.datasets.reading import Reading
+from tame3d.datasets.scan_frame import IDENTITY, ScanFrame
+from tame3d.datasets.tables import read_text
+from tame3d.errors import InputError, invalid
+from tame3d.geometry.scene import Scene, SceneObject
+from tame3d.records.record import Record
+from tame3d.records.storage import read_record
+
+# The folder's high-resolution `_vh_clean` files have other vertices, and are never read.
+_MESH = "_vh_clean_2.ply"
+_SEGMENTS = "_vh_clean_2.0.010000.segs.json"
+_AGGREGATION = ".aggregation.json"
+_INFO = ".txt"
+
+
+class _Segments(Record):
+    of_vertices: list[int] = Field(alias="segIndices")
+
+
+class _Group(Record):
+    object_id: int = Field(alias="objectId")
+    segments: list[int]
+    label: Name
+
+
+class _Aggregation(Record):
+    groups: list[_Group] = Field(alias="segGroups")
+
+
+def scan_files(folder: Path) -> list[Path]:
+    """Those of the scan's files that are there to be read, the mesh first."""
+    meshes = sorted(folder.glob(f"[!.]*{_MESH}"))
+    if len(meshes) != 1:
+        raise InputError(f"{folder} is not one scan's folder: it needs one file named <id>{_MESH}")
+    others = (_beside(meshes[0], ending) for ending in (_SEGMENTS, _AGGREGATION, _INFO))
+    return [*meshes, *filter(Path.is_file, others)]
+
+
+def read_scan(mesh: Path) -> Reading:
+    """The aligned scan. Without annotations it has no objects, which a detector may supply."""
+    raw = read_ply(mesh)
+    frame, notes = _frame(_beside(mesh, _INFO), raw)
+    raw_to_aligned = np.reshape(frame.axis_alignment, (4, 4))
+    aligned = raw.xyz @ raw_to_aligned[:3, :3].T + raw_to_aligned[:3, 3]
+    vertices = replace(raw, xyz=aligned.astype(np.float32))
+
+    objects: list[SceneObject] = []
+    object_index = np.full(len(aligned), UNLABELLED, np.int32)
+    if (aggregation := _beside(mesh, _AGGREGATION)).is_file():
+        segments = read_record(_beside(mesh, _SEGMENTS), _Segments).of_vertices
+        if len(segments) != len(aligned):
+            raise InputError(
+                f"{_beside(mesh, _SEGMENTS)}: segIndices has {len(segments):,} entries, "
+                f"but {mesh.name} has {len(aligned):,} vertices"
+            )
+        members_of = members_by_value(np.array(segments))
+        groups, repeats = _distinct_groups(aggregation)
+        notes += repeats
+        for group in groups:
+            if unknown := set(group.segments) - members_of.keys():
+                raise InputError(
+                    f"{aggregation}, objectId {group.object_id}: segments lists {min(unknown)}, "
+                    "which no vertex has; the files do not belong together"
+                )
+            members = np.concatenate([members_of[segment] for segment in group.segments])
+            object_index[members] = len(objects)
+            objects.append(vertices.box(members, str(group.object_id), group.label))
+    scene = Scene(mesh.name.removesuffix(_MESH), tuple(objects), vertices.cloud(object_index))
+    return Reading(scene, frame, notes=tuple(notes))
+
+
+def _beside(mesh: Path, ending: str) -> Path:
+    return mesh.with_name(mesh.name.removesuffix(_MESH) + ending)
+
+
+def _frame(info: Path, raw: Vertices) -> tuple[ScanFrame, list[str]]:
+    lines = read_text(info).splitlines() if info.is_file() else []
+    values = {key.strip(): value for key, _, value in (line.partition("=") for line in lines)}
+    alignment = values["axisAlignment"].split() if "axisAlignment" in values else IDENTITY
+    center = (raw.xyz.min(axis=0).astype(float) + raw.xyz.max(axis=0)) / 2
+    try:
+        frame = ScanFrame(axis_alignment=alignment, mesh_center=center.tolist())
+    except ValidationError as error:
+        raise invalid(f"{info}, axisAlignment", error) from error
+    if "axisAlignment" in values:
+        return frame, []
+    return frame, [f"{info.name} gives no axisAlignment; mesh and poses stay in the raw frame."]
+
+
+def _distinct_groups(path: Path) -> tuple[list[_Group], list[str]]:
+    """Some of ScanNet's scans list every object twice."""
+    groups = [group for group in read_record(path, _Aggregation).groups if group.segments]
+    require_at_most(MAX_OBJECTS, len(groups), "objects", path)
+    by_segments: dict[frozenset[int], _Group] = {}
+    by_id: dict[int, _Group] = {}
+    for group in groups:
+        is_new = by_segments.setdefault(frozenset(group.segments), group) is group
+        if is_new and by_id.setdefault(group.object_id, group) is not group:
+            raise InputError(f"{path}, segGroups: objectId {group.object_id} is given twice")
+    repeats = len(groups) - len(by_id)
+    note = f"{path.name}: {repeats} group(s) repeat another's segments; each object is kept once."
+    return list(by_id.values()), [note] if repeats else []
