@@ -53,7 +53,7 @@ def describe(node: Describe, percept: Percept, source: Objects, viewpoint: Viewp
     words: tuple[str, ...]
     match node.attribute:
         case "label":
-            words, codes = tuple(o.label for o in percept.world.objects), single.argmax(axis=1)
+            words, codes = percept.labels, single.argmax(axis=1)
         case "color":
             words, codes = COLOR_NAMES, _color(percept, single)
         case "shape":

@@ -5,8 +5,10 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 
 OBSERVER = "observer"
+ANYTHING = "*"
+MAX_NAME_LENGTH = 60
 
-Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=60)]
+Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
 Direction: TypeAlias = Literal[
     "front", "left", "behind", "right", "front_left", "front_right", "back_left", "back_right"
 ]
@@ -30,7 +32,7 @@ class _Node(_Data):
 
 
 class Detect(_Node):
-    """Objects with any of these labels. No labels: everything but walls, floor and ceiling."""
+    """Objects with any of these labels. None, or "*": all but walls, floor and ceiling."""
 
     op: Literal["detect"] = "detect"
     labels: tuple[Name, ...] = Field((), max_length=16)

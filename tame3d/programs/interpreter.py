@@ -1,6 +1,7 @@
 """Runs a checked program. A program is data: nothing in it is executed as code."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,16 @@ _NAMED_OBJECTS = 6  # in a step's value; more are only counted
 
 def execute(program: Program, world: World) -> Evidence:
     """The program's result without noise, and each step on the way."""
+    if not world.sightings:  # a closer look changes nothing without noise
+        world = _object_table(world.objects, world.pose, world.camera, world.complete)
+    return _execute(program, world)
+
+
+_object_table = lru_cache(maxsize=16)(World)
+
+
+@lru_cache(maxsize=16)
+def _execute(program: Program, world: World) -> Evidence:
     percept = exact_percept(world)
     values = evaluate(program, percept)
     last = program.nodes[-1]

@@ -5,7 +5,11 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
+
+from tame3d.geometry.frames import Floats
+from tame3d.programs.graph import ANYTHING
 
 SAME, SUBKIND, BROADER, SIMILAR = 1.0, 0.8, 0.5, 0.3
 
@@ -46,6 +50,7 @@ def kind_of(label: str) -> str:
     return " ".join(words)
 
 
+@lru_cache(maxsize=16_384)
 def is_structure(label: str) -> bool:
     return kind_of(label) in _tables()["structure"]
 
@@ -60,8 +65,20 @@ def affinity(wanted: str, label: str) -> float:
         return SUBKIND
     if _takes_in(label, wanted):
         return BROADER
-    alike = wanted.rpartition(" ")[2] == label.rpartition(" ")[2]
+    (*wanted_lead, wanted_head), (*_, head) = wanted.split(" "), label.split(" ")
+    # A "toilet seat" is best looked for at the toilet.
+    alike = wanted_head == head or wanted_lead == [label]
     return SIMILAR if alike or _similar_groups(wanted) & _similar_groups(label) else 0.0
+
+
+@lru_cache(maxsize=1024)
+def affinities(wanted: tuple[str, ...], labels: tuple[str, ...]) -> Floats:
+    """For each label, its best affinity. Wanting nothing in particular leaves out structure."""
+    fits = [
+        [not is_structure(label) if word == ANYTHING else affinity(word, label) for label in labels]
+        for word in wanted or (ANYTHING,)
+    ]
+    return np.asarray(np.max(fits, axis=0), dtype=float)
 
 
 def _takes_in(general: str, label: str) -> bool:

@@ -5,7 +5,7 @@ left turn that faces it, and multiplying turns it.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +17,8 @@ from tame3d.programs.world import World
 Points: TypeAlias = NDArray[np.complex128]
 Mask: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
+
+_NO_COLOR = (np.nan,) * 3
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,12 @@ class Frame:
     forward: Points
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Percept:
     """Besides where things are, a draw settles how loosely words are taken."""
 
     world: World
+    labels: tuple[str, ...]
     boxes: Boxes
     rgb: Floats  # (draws, objects, 3); NaN without a colour
     present: Mask  # (draws, objects)
@@ -83,21 +86,34 @@ class Percept:
     def offsets(self, frame: Frame) -> Points:
         """Where each object is in `frame`, of shape (draws, objects)."""
         center = self.boxes.center
-        if self.edge.any():
-            center = center + self.edge * (self.boxes.closest_to(frame.origin) - center)
-        return (center - frame.origin) * frame.forward.conj()
+        place = center + self.edge * (self.closest(frame) - center)
+        return (place - frame.origin) * frame.forward.conj()
+
+    def closest(self, frame: Frame) -> Points:
+        """Each object's closest point to the frame's origin."""
+        if frame.origin is self.observer.origin:
+            return self._closest_to_observer
+        return self.boxes.closest_to(frame.origin)
+
+    @cached_property
+    def _closest_to_observer(self) -> Points:
+        return self.boxes.closest_to(self.observer.origin)
 
 
 @lru_cache(maxsize=64)
 def exact_percept(world: World) -> Percept:
     """The single draw without noise."""
     objects = world.objects
-    center = world.pose.world_to_observer(np.reshape([o.center for o in objects], (1, -1, 3)))
-    half = np.reshape([o.size for o in objects], (1, -1, 3)) / 2
+    numbers = np.array(
+        [(*o.center, *o.size, *(o.color or _NO_COLOR)) for o in objects], dtype=float
+    )
+    numbers = numbers.reshape(1, -1, 9)
+    center, half = world.pose.world_to_observer(numbers[..., :3]), numbers[..., 3:6] / 2
     yaw_rad = np.radians([[o.yaw_deg - world.pose.heading_deg for o in objects]])
     one = np.ones((1, 1))
     return Percept(
         world=world,
+        labels=tuple(item.label for item in objects),
         boxes=Boxes(
             center=center[..., 1] - 1j * center[..., 0],
             axis=np.exp(1j * yaw_rad),
@@ -106,7 +122,7 @@ def exact_percept(world: World) -> Percept:
             bottom=center[..., 2] - half[..., 2],
             top=center[..., 2] + half[..., 2],
         ),
-        rgb=np.reshape([o.color or (np.nan,) * 3 for o in objects], (1, -1, 3)).astype(float),
+        rgb=numbers[..., 6:],
         present=np.ones((1, len(objects)), dtype=bool),
         observer=Frame(origin=np.zeros((1, 1), complex), forward=np.ones((1, 1), complex)),
         slack=one,

@@ -8,7 +8,7 @@ from tame3d.geometry.frames import Floats, angle_between_deg
 from tame3d.programs import relations
 from tame3d.programs.colors import COLOR_NAMES, color_index, color_word
 from tame3d.programs.graph import Detect, Nearest, Relate, Select, Transform
-from tame3d.programs.labels import affinity, is_structure
+from tame3d.programs.labels import affinities
 from tame3d.programs.percept import Boxes, Frame, Mask, Percept, Points
 from tame3d.programs.values import Objects, Viewpoint, least
 
@@ -30,12 +30,7 @@ _BEST_STRAIN = 2.5  # one who says "the chair on my left" means the best fit, ev
 
 
 def detect(node: Detect, percept: Percept) -> Objects:
-    labels = [item.label for item in percept.world.objects]
-    if node.labels:
-        fits = [max(affinity(wanted, label) for wanted in node.labels) for label in labels]
-    else:
-        fits = [not is_structure(label) for label in labels]
-    fit = np.array(fits, dtype=float) * percept.present
+    fit = affinities(node.labels, percept.labels) * percept.present
     needed = percept.least_affinity
     if node.or_similar:
         needed = np.minimum(needed, fit.max(axis=1, keepdims=True, initial=0.01))
@@ -55,7 +50,7 @@ def select(node: Select, percept: Percept, source: Objects, without: Objects | N
         members = named == COLOR_NAMES.index(word) if word else np.zeros_like(members)
     if node.extreme:
         measure, sign = _EXTREMES[node.extreme]
-        size = np.log(MEASURES[measure](percept.boxes) + 1e-6)
+        size = np.log(MEASURES[measure](percept.boxes).clip(1e-6))
         members = least(sign * size - 0.2 * percept.salience, members)
     return Objects(members, whole, founded)
 
@@ -139,6 +134,8 @@ def nearest(
 
 
 def closest_member(percept: Percept, objects: Objects, frame: Frame) -> Mask:
+    if objects.members.sum(axis=1).max() <= 1:
+        return objects.members
     return least(np.abs(percept.offsets(frame)) - percept.salience, objects.members)
 
 
@@ -162,7 +159,7 @@ def _direction_strain(node: Relate, offsets: Points) -> Floats:
 def _to_observer(node: Relate, percept: Percept, frame: Frame) -> tuple[Floats, Floats]:
     """Each object's strain, and how much its distance counts against its being the one meant."""
     boxes = percept.boxes
-    range_m = np.abs(boxes.closest_to(frame.origin) - frame.origin)
+    range_m = np.abs(percept.closest(frame) - frame.origin)
     match node.relation:
         case "near":
             strain = range_m / relations.NEAR_OBSERVER_M

@@ -1,5 +1,8 @@
 """Spatial relations as strain: a deviation over its limit, so that a relation holds up to 1."""
 
+import cmath
+import math
+
 import numpy as np
 
 from tame3d.geometry.frames import Floats
@@ -28,7 +31,7 @@ _TINY = 1e-9
 
 
 def heading(turn_left_deg: float) -> complex:
-    return complex(np.exp(1j * np.radians(turn_left_deg)))
+    return cmath.rect(1.0, math.radians(turn_left_deg))
 
 
 def unit(points: Points) -> Points:
@@ -74,9 +77,11 @@ def on(item: Boxes, support: Boxes) -> Floats:
 def above(upper: Boxes, lower: Boxes) -> Floats:
     """Higher, with footprints that overlap or nearly do."""
     aside_m = np.maximum(plan_gap_m(upper, lower) + 0.1, 0)
-    rise_m = (upper.bottom + upper.top - lower.bottom - lower.top) / 2
-    needed_m = np.minimum(upper.top - upper.bottom, lower.top - lower.bottom) / 2
-    return np.asarray(aside_m / 0.25 + np.maximum(needed_m - rise_m, 0) / 0.05)
+    # A chair is under a table although its back is higher, so either end may show the rise.
+    rise_m = np.maximum(upper.bottom - lower.bottom, upper.top - lower.top)
+    engulfing_m = np.maximum(lower.bottom - upper.bottom, 0) + np.maximum(lower.top - upper.top, 0)
+    needed_m = np.minimum((lower.top - lower.bottom) / 2, 0.25)
+    return np.asarray((aside_m + engulfing_m) / 0.25 + np.maximum(needed_m - rise_m, 0) / 0.1)
 
 
 def between(item: Boxes, first: Points, second: Points) -> Floats:

@@ -53,7 +53,7 @@ def least(cost: Floats, among: Mask) -> Mask:
     if not among.size:
         return among
     # Rounded, or the last bit of a rotation would decide between equals.
-    first = np.where(among, np.round(cost, 7), np.inf).argmin(axis=1)
+    first = np.where(among, cost.round(7), np.inf).argmin(axis=1)
     return np.asarray(among & (np.arange(among.shape[1]) == first[:, None]))
 
 

@@ -10,7 +10,7 @@ from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
 from tame3d.backends.offline.candidates import propose
 from tame3d.backends.offline.features import Wording, rows, wording
 from tame3d.backends.offline.fitted import Fits
-from tame3d.backends.offline.grammar import Reading, read
+from tame3d.backends.offline.grammar import read
 from tame3d.backends.offline.survey import Survey, survey
 from tame3d.backends.recording import Responses
 from tame3d.geometry.frames import Floats
@@ -70,10 +70,10 @@ class OfflineBackend:
     def _plan(self, request: PlanRequest) -> JsonObject:
         question = request.question
         reading = read(question.text, question.situation)
-        room = self.look(reading, request.worlds["global"], request.seed)
+        room = survey(reading, request.worlds["global"])
         prior = self.fits.for_scene(question.scene_id).prior
         response: JsonObject = {"candidates": propose(reading, room, prior, request.matching)}
-        if reading.program and reading.match.answered:
+        if reading.program:
             return response | {
                 "program": reading.program.model_dump(mode="json", exclude_none=True)
             }
@@ -82,12 +82,9 @@ class OfflineBackend:
             "unplanned": "no rule can answer it from labelled boxes",
         }
 
-    def look(self, reading: Reading, world: World, seed: int) -> Survey:
-        return survey(reading, world, seed)
-
     def _vote(self, request: ExpertRequest) -> JsonObject:
         question = request.question
-        seen = self.look(read(question.text, question.situation), request.world, request.seed)
+        seen = survey(read(question.text, question.situation), request.world)
         features = rows(self._wording(question, request.labels, request.matching), seen)
         scorer = self.fits.for_scene(question.scene_id).scorers.get(request.expert)
         chances = scorer.probabilities(features) if scorer else features.geometric
@@ -111,7 +108,7 @@ def sample_votes(chances: Floats, samples: int, rng: np.random.Generator) -> lis
     edges = np.cumsum(chances)
     positions = (rng.random() + np.arange(samples)) / samples * edges[-1]
     choices = np.searchsorted(edges[:-1], positions, side="right")
-    return np.bincount(choices, minlength=len(chances)).tolist()
+    return [int(count) for count in np.bincount(choices, minlength=len(chances))]
 
 
 def _draws_in_words(seen: Survey) -> str:

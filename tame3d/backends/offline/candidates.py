@@ -20,7 +20,7 @@ def propose(reading: Reading, room: Survey, prior: Prior, matching: Matching) ->
     """`room` is a survey of the whole object table."""
     named = list(reading.options)
     if not named and reading.sentence.polar:
-        named = ["true", "false"] if "true" in reading.sentence.words else ["yes", "no"]
+        named = list(reading.sentence.yes_and_no)
     closed = bool(named)
     likely = [a for a, share in prior.likely(contexts(reading)).items() if share >= _LEAST_SHARE]
     if closed:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from tame3d.backends.offline.grammar import RULES, Reading
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.prior import Prior, contexts
-from tame3d.backends.offline.sentence import stated
-from tame3d.backends.offline.survey import Survey
+from tame3d.backends.offline.situation import stated
+from tame3d.backends.offline.survey import CONTEXT_FEATURES, Survey
 from tame3d.geometry.frames import Floats
 from tame3d.programs.colors import COLOR_NAMES
 from tame3d.programs.labels import BROADER, affinity, singular
@@ -19,7 +19,18 @@ from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading
 from tame3d.records.matching import Matching, canonical
 
 BUCKETS = 2**15  # pairs of a word and a meaning are hashed into this many weights
-_CUES = 16
+_CUES = 14
+_IDLE_TAGS = ("determiner", "boundary", "filler", "me")
+_BINNED = {
+    "length": 0.4,
+    "width": 0.4,
+    "aspect": 0.25,
+    "lightness": 0.7,
+    "redness": 0.7,
+    "yellowness": 0.7,
+}
+_BINNED_COLUMNS = [CONTEXT_FEATURES.index(name) for name in _BINNED]
+_BIN_WIDTHS = np.array(list(_BINNED.values()))
 _RULE_NAMES = [rule.__name__ for rule in RULES]
 _COMMON = (
     *("yes", "no", "odd", "even", "0", "1", "2", "3", "rectangular", "square", "round"),
@@ -35,6 +46,7 @@ class Wording:
     meanings: list[str]
     first_spelling: Floats  # (labels,): 1 for the first label with each meaning
     dense: Floats  # (labels, features)
+    codes: NDArray[np.uint64]  # (labels,): hashes of the meanings
     pairs: NDArray[np.int32]  # (labels, cues), into the buckets; 0 pads
     rule: int
 
@@ -59,11 +71,13 @@ def wording(
     dense = np.zeros((len(answers) + 1, len(_about_answer(reading, "")) + 1))
     dense[:-1, :-1], dense[-1, -1] = np.reshape(per_label, (-1, dense.shape[1] - 1)), 1.0
     columns = [dense, prior.features(contexts(reading), answers), np.tile(about, (len(dense), 1))]
+    codes = _hashes([*meanings, ""])
     return Wording(
         meanings=meanings,
         first_spelling=np.array([*first, False], dtype=float),
         dense=np.hstack(columns),
-        pairs=_pairs(reading, [*meanings, ""]),
+        codes=codes,
+        pairs=_pairs(_word_cues(reading), codes),
         rule=_RULE_NAMES.index(reading.rule),
     )
 
@@ -84,7 +98,8 @@ def rows(words: Wording, survey: Survey) -> Rows:
             np.tile(survey.context, (len(table), 1)),
         ]
     )
-    return Rows(dense.astype(np.float32), words.pairs, words.rule, geometric.clip(0))
+    pairs = np.hstack([words.pairs, _pairs(_measure_cues(words, survey), words.codes)])
+    return Rows(dense.astype(np.float32), pairs, words.rule, geometric.clip(0))
 
 
 def _row(survey: Survey, meant: str) -> tuple[int, bool]:
@@ -124,11 +139,12 @@ def _about_answer(reading: Reading, answer: str) -> list[float]:
     options = [meaning(option) for option in reading.options]
     said = stated([meant], reading.situation)
     subject_said = stated(subject.labels, reading.situation) if subject else None
+    subject_way = subject_said.direction if subject_said else None
     last_word = answer.rpartition(" ")[2]
     nouns = [token.value for token in sentence.tokens if token.tag == "noun"]
     turn_deg = sentence.turn_left_deg or 0.0
     asked = subject.direction if subject else None
-    seen_as_asked = _agreement(subject_said and subject_said.direction, asked or "front", turn_deg)
+    seen_as_asked = _agreement(subject_way, asked or "front", turn_deg)
     return [
         *(meant == common for common in _COMMON),
         meant in options,
@@ -138,9 +154,9 @@ def _about_answer(reading: Reading, answer: str) -> list[float]:
         max((affinity(use, meant) for use in sentence.uses), default=0.0),
         bool(sentence.uses) and affinity(sentence.uses[0], meant) > BROADER,
         any(mention.labels[0] == meant for mention in reading.situation),
-        _agreement(said and said.direction, sentence.direction),
+        _agreement(said.direction if said else None, sentence.direction),
         bool(said and (said.to_observer or said.direction == "front")),
-        _agreement(subject_said and subject_said.direction, meant),
+        _agreement(subject_way, meant),
         seen_as_asked * ((meant == "yes") - (meant == "no")),
         singular(last_word) != last_word,
         meant in DIRECTION_TURNS_DEG and "_" in meant,
@@ -154,15 +170,26 @@ def _agreement(said: str | None, asked: str | None, turn_deg: float = 0.0) -> fl
     return heading(DIRECTION_TURNS_DEG[said] - DIRECTION_TURNS_DEG[asked] - turn_deg).real
 
 
-def _pairs(reading: Reading, meanings: Sequence[str]) -> NDArray[np.int32]:
-    telling = [
-        t.value
-        for t in reading.sentence.tokens
-        if t.tag not in ("determiner", "boundary", "filler", "me")
-    ]
-    cues = list(dict.fromkeys([*contexts(reading)[:4], contexts(reading)[5], *telling]))[:_CUES]
-    cue_codes = np.array([zlib.crc32(cue.encode()) for cue in cues], dtype=np.uint64)
-    codes = np.array([zlib.crc32(meant.encode()) | 1 for meant in meanings], dtype=np.uint64)
-    pairs = np.zeros((len(meanings), _CUES), dtype=np.int32)
-    pairs[:, : len(cues)] = 1 + (codes[:, None] * cue_codes >> np.uint64(16)) % (BUCKETS - 1)
-    return pairs
+def _word_cues(reading: Reading) -> NDArray[np.uint64]:
+    """Padded with zeros to `_CUES`."""
+    keys = contexts(reading)
+    telling = [token.value for token in reading.sentence.tokens if token.tag not in _IDLE_TAGS]
+    cues = _hashes(list(dict.fromkeys([*keys[:4], keys[5], *telling]))[:_CUES])
+    return np.concatenate([cues, np.zeros(_CUES - len(cues), dtype=np.uint64)])
+
+
+def _measure_cues(words: Wording, survey: Survey) -> NDArray[np.uint64]:
+    """Coarse measurements act as words do: `large` comes to go with a long table."""
+    values = survey.context[_BINNED_COLUMNS]
+    bins = np.floor(values / _BIN_WIDTHS).clip(-15, 15) + 16 + 32 * np.arange(len(values))
+    codes = (bins.astype(np.uint64) + np.uint64(1024 * words.rule)) * np.uint64(2_654_435_761)
+    return np.where(values != 0, codes, np.uint64(0))
+
+
+def _hashes(texts: Sequence[str]) -> NDArray[np.uint64]:
+    return np.array([zlib.crc32(text.encode(errors="replace")) | 1 for text in texts], np.uint64)
+
+
+def _pairs(cues: NDArray[np.uint64], meanings: NDArray[np.uint64]) -> NDArray[np.int32]:
+    """The bucket of each meaning with each cue; 0 for padding."""
+    return ((meanings[:, None] * cues >> np.uint64(20)) % BUCKETS).astype(np.int32)

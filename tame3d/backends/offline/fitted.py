@@ -61,7 +61,7 @@ def _path(policy_dir: Path, name: str) -> Path:
 
 @lru_cache(maxsize=12)
 def _read_fit(path: Path, checksum: str) -> Fit:
-    """A worker opens the backend once a scene. The checksum keeps a refitted folder from going stale."""
+    """A worker opens the backend once a scene. With the checksum, no entry goes stale."""
     content = read_json(path)
     if file_checksum(path) != checksum:
         raise InputError(f"{path} has changed since it was fitted")

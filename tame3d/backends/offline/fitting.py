@@ -8,6 +8,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
 from tame3d.agents.critic import Critic
 from tame3d.agents.episode import Episode, Policy
 from tame3d.backends.offline.backend import OfflineBackend
@@ -17,17 +18,16 @@ from tame3d.backends.offline.fitted import INDEX, UNFITTED, WHOLE, Fit, Fits, wr
 from tame3d.backends.offline.grammar import Reading, read
 from tame3d.backends.offline.prior import Prior, contexts, count_room, pooled
 from tame3d.backends.offline.scorer import train
-from tame3d.backends.offline.survey import Survey
+from tame3d.backends.offline.survey import Survey, survey
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import Development
 from tame3d.geometry.scene import Scene
-from tame3d.programs.world import World
 from tame3d.records.matching import OTHER, Matching, canonical, label_index
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
 from tame3d.records.splits import room_of
 from tame3d.records.storage import write_json
-from tame3d.records.trajectory import EXPERTS, Expert
+from tame3d.records.trajectory import EXPERTS, Claim, Expert
 
 LEAST_QUESTIONS = 40  # with fewer, the program's draws are a better guide than a fit
 
@@ -95,22 +95,30 @@ def fit_experts(
 def observe(
     policy: Policy, seed: int, scene: Scene, questions: Sequence[Question]
 ) -> list[Observed]:
-    """Play the episodes unfitted. Where they look depends on programs and evidence alone."""
+    """Play the episodes for their views, which depend on programs and evidence alone."""
     observed = []
     policy = replace(policy, critic=Critic(name="none"))
     for question in questions:
-        backend = _Watched(Fits(None), Responses(), policy.samples)
-        backend.surveys = []
-        list(Episode(scene, question, backend, policy, seed))
-        room, *turns = backend.surveys
-        surveys = {expert: turns[i :: len(EXPERTS)] for i, expert in enumerate(EXPERTS)}
-        observed.append(Observed(question, room, surveys))
+        episode = Episode(scene, question, _Abstaining(policy.samples), policy, seed)
+        worlds = [{e: r.world for e, r in episode.last_requests.items()} for _ in episode]
+        # Rounds are so alike that two teach as much as all: the last, and one before it.
+        earlier = derive_seed(seed, question.question_id) % max(len(worlds) - 1, 1)
+        reading = read(question.text, question.situation)
+        rounds: dict[Expert, list[int]] = {"egocentric": [earlier, -1], "global": [0]}
+        surveys = {e: [survey(reading, worlds[r][e]) for r in rounds[e]] for e in EXPERTS}
+        observed.append(Observed(question, surveys["global"][0], surveys))
     return observed
 
 
-class _Watched(OfflineBackend):
-    surveys: list[Survey]
+class _Abstaining(OfflineBackend):
+    """Writes the same programs, but spends nothing on candidates or votes."""
 
-    def look(self, reading: Reading, world: World, seed: int) -> Survey:
-        self.surveys.append(super().look(reading, world, seed))
-        return self.surveys[-1]
+    def __init__(self, samples: int) -> None:
+        super().__init__(Fits(None), Responses(), samples)
+
+    def plan(self, request: PlanRequest) -> Plan:
+        program = read(request.question.text, request.question.situation).program
+        return Plan((), dict.fromkeys(EXPERTS, program) if program else {})
+
+    def choose(self, request: ExpertRequest, claim: Claim) -> Votes:
+        return Votes((self.samples,))

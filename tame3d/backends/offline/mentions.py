@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tame3d.backends.offline.words import Token
+from tame3d.backends.offline.words import Token, vocabulary
 from tame3d.programs.labels import singular
 
 _HEADS = ("noun", "thing", "one")
@@ -19,14 +19,14 @@ class Mention:
     plural: bool = False
     color: str | None = None
     extreme: str | None = None
-    rank: str | None = None  # closest or farthest
+    rank: str | None = None  # closest or farthest: to the anchor, if there is one and no relation
     directions: list[str] = field(default_factory=list)  # from the observer
     hour: int | None = None
     to_observer: str | None = None  # a relation, such as near
     relation: str | None = None  # to the anchors
     relation_hour: int | None = None
     anchors: list["Mention"] = field(default_factory=list)
-    start: int = 0  # the index of its head among the tokens
+    position: int = 0  # of its head among the tokens
 
     @property
     def direction(self) -> str | None:
@@ -35,7 +35,11 @@ class Mention:
     @property
     def placed(self) -> bool:
         """Whether it says where its object is."""
-        return bool(self.directions or self.hour or self.to_observer or self.relation)
+        return bool(self.directions or self.hour or self.to_observer or self.anchors)
+
+    @property
+    def singled_out(self) -> bool:
+        return bool(self.placed or self.rank or self.extreme or self.color)
 
 
 def combined(directions: Sequence[str]) -> str | None:
@@ -81,11 +85,9 @@ class _Reader:
             labels=(token.value,) if token.tag in ("noun", "word") else (),
             text=token.text,
             plural=singular(last_word := token.text.split()[-1]) != last_word,
-            start=head,
+            position=head,
         )
-        for before in self.tokens[self.index : head]:
-            if before.tag in ("color", "extreme", "rank"):
-                setattr(mention, before.tag, before.value)
+        self._adjectives(mention, head)
         self.index = head + 1
         while self._modifier(mention, depth):
             pass
@@ -101,6 +103,11 @@ class _Reader:
             return False
         self.index += 1
         return True
+
+    def _adjectives(self, mention: Mention, head: int) -> None:
+        for token in self.tokens[self.index : head]:
+            if token.tag in ("color", "extreme", "rank"):
+                setattr(mention, token.tag, token.value)
 
     def _head_from(self, start: int) -> int | None:
         """Where the head is, if a noun phrase starts here."""
@@ -132,9 +139,7 @@ class _Reader:
             if mention.labels or self.tokens[head].tag != "thing":
                 return False
             # "What is the first object ...": both words stand for the same thing.
-            for before in self.tokens[self.index : head]:
-                if before.tag in ("color", "extreme", "rank"):
-                    setattr(mention, before.tag, before.value)
+            self._adjectives(mention, head)
             self.index = head
         elif token.tag == "rank" or (token.tag in ("color", "extreme") and not mention.labels):
             setattr(mention, token.tag, token.value)
@@ -148,10 +153,11 @@ class _Reader:
         token, following = self.tokens[self.index : self.index + 2]
         if token.value == "within_reach" or token.text == "nearby":
             return True
-        if following.tag == "me":
-            return following.text in ("me", "myself", "us")
-        recent = [t.text for t in self.tokens[max(self.index - 3, 0) : self.index]]
-        return "i" in recent and token.value in ("on", "near") and "can" not in recent
+        if following.tag == "me" or token.value == "between":
+            return following.text in ("me", "myself", "us") and token.value != "between"
+        recent = {t.text for t in self.tokens[max(self.index - 3, 0) : self.index]}
+        posed = "i" in recent and recent.intersection(vocabulary()["postures"])
+        return bool(posed) and following.text != "my" and following.tag != "direction"
 
     def _anchored(self, mention: Mention, depth: int) -> bool:
         """Read `on the desk` or `left of the desk`, if that is what comes next."""
@@ -162,7 +168,12 @@ class _Reader:
         linked = index > start + 1 or self.tokens[index].text in ("the", "of the")
         if token.tag != "relation" and not linked:
             return False
-        if depth >= _MAX_DEPTH or self._head_from(index) is None:
+        if token.tag == "rank" and index == start + 1:
+            return False
+        if token.tag == "direction" and self.tokens[start - 1].text == "my":
+            return False
+        head = self._head_from(index)
+        if depth >= _MAX_DEPTH or head is None or self.tokens[head].tag == "thing":
             return False
         self.index = index
         anchors = [anchor] if (anchor := self.mention(depth + 1)) else []
@@ -173,9 +184,11 @@ class _Reader:
             # "On the wall behind me" places the object, not the wall.
             mention.directions += anchors[0].directions
             mention.hour = mention.hour or anchors[0].hour
-            if anchors[0].relation and not mention.relation:
+            if not mention.anchors:
                 mention.relation, mention.anchors = anchors[0].relation, anchors[0].anchors
-        elif not mention.relation:
+        elif token.tag == "rank":
+            mention.rank, mention.anchors = token.value, mention.anchors or anchors
+        elif not mention.anchors:
             mention.anchors = anchors
             mention.relation = "clock" if token.tag == "hour" else token.value
             mention.relation_hour = int(token.value) if token.tag == "hour" else None

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
+from itertools import groupby, pairwise
 
 from tame3d.backends.offline.mentions import Mention, combined, find_mentions
 from tame3d.backends.offline.words import (
     Token,
+    is_one_of,
+    is_unknown,
     phrases_in,
     split_words,
     stemmed_table,
@@ -14,11 +17,12 @@ from tame3d.backends.offline.words import (
     tokenise,
     vocabulary,
 )
-from tame3d.programs.labels import SUBKIND, affinity
+from tame3d.programs.labels import affinity, is_structure
 from tame3d.programs.relations import DIRECTION_TURNS_DEG
 
 _ASKING = ("what", "which", "where", "how", "who")
 _POLAR = ("is", "are", "am", "can", "could", "do", "does", "did", "will", "would", "should", "has")
+_NOT_ARTICLES = ("my", "that", "all", "both")
 _SKIPPED = ("determiner", "filler", "me")
 
 
@@ -31,10 +35,20 @@ class Sentence:
     options: tuple[Token, ...]  # of an either-or question
     turn_left_deg: float | None  # "if I turn around"
     facing: Mention | None  # "if I face the door"
+    standing: Mention | None  # "if I stood at the desk"
     uses: tuple[str, ...]  # labels of what would serve the purpose that it names
 
     def cues(self, name: str) -> bool:
         return not self.phrases.isdisjoint(stemmed_table("cues")[name])
+
+    def asks(self, word: str) -> bool:
+        """Whether a question word is the one that asks, unlike `where` in `from where I am`."""
+        asking = (w for w, after in pairwise([*self.words, ""]) if w in _ASKING and after != "i")
+        return next(asking, None) == word
+
+    def offers(self, tag: str) -> bool:
+        """Whether it is an either-or question among tokens of this sort."""
+        return bool(self.options) and all(option.tag == tag for option in self.options)
 
     @property
     def comparative(self) -> str | None:
@@ -46,15 +60,35 @@ class Sentence:
         return [mention for mention in self.mentions if mention.labels]
 
     @property
-    def direction(self) -> str | None:
-        return combined([token.value for token in self.tokens if token.tag == "direction"])
+    def directions(self) -> list[str]:
+        return [token.value for token in self.tokens if token.tag == "direction"]
 
     @property
-    def numbers(self) -> list[int]:
-        values = (
-            "1" if t.tag == "one" else t.value for t in self.tokens if t.tag in ("number", "one")
-        )
-        return [int(value) for value in values]
+    def direction(self) -> str | None:
+        return combined(self.directions)
+
+    @property
+    def numbers(self) -> list[tuple[int, int]]:
+        """Each number's position among the tokens, and its value."""
+        values = [{"one": "1", "number": token.value}.get(token.tag) for token in self.tokens]
+        return [(position, int(value)) for position, value in enumerate(values) if value]
+
+    @property
+    def yes_and_no(self) -> tuple[str, str]:
+        return ("true", "false") if "true" in self.words else ("yes", "no")
+
+    @property
+    def destination(self) -> Mention | None:
+        """What the asker is after: the object named, or else one that serves the purpose named."""
+        anchors = [a for m in self.mentions if not m.labels for a in m.anchors]
+        named = [m for m in self.named or anchors if m.labels and not is_structure(m.labels[0])]
+        fixed = [mention for mention in named if not is_one_of("carried", mention.labels)]
+        serving = [m for m in named if any(affinity(u, m.labels[0]) for u in self.uses)]
+        if self.uses and not (serving or fixed):  # "to throw away my paper towels"
+            return Mention(self.uses, directions=self.directions)
+        if not named:
+            return None
+        return (serving or fixed or named)[-1 if self.cues("way") else 0]
 
     @property
     def unknown_words(self) -> list[str]:
@@ -69,18 +103,20 @@ class Sentence:
         openers = [self.words[start] for start in starts if self.words]
         if any(word in _POLAR for word in openers) and not any(w in _ASKING for w in openers):
             return True
-        return not any(word in _ASKING for word in self.words)
+        return not any(map(self.asks, _ASKING)) and "many" not in self.words
 
 
 def read_sentence(text: str) -> Sentence:
     words = split_words(text)
-    tokens = _with_unknown_nouns(tokenise(words))
+    phrases, tokens = phrases_in(words), tokenise(words)
+    uses = _uses(phrases)
+    tokens = _with_unknown_nouns(tokens, not uses and all(t.tag != "noun" for t in tokens))
     options = _options(tokens)
     turn_left_deg = None
     if not any(option.tag == "direction" for option in options):
         tokens, turn_left_deg = _without_turn(tokens)
-    tokens, facing = _without_facing(tokens)
-    phrases = phrases_in(words)
+    tokens, standing = _without_supposed(tokens, "supposed_at")
+    tokens, facing = _without_supposed(tokens, "supposed_facing")
     return Sentence(
         words=tuple(words),
         tokens=tuple(tokens),
@@ -89,65 +125,26 @@ def read_sentence(text: str) -> Sentence:
         options=options,
         turn_left_deg=turn_left_deg,
         facing=facing,
-        uses=_uses(phrases),
+        standing=standing,
+        uses=uses,
     )
 
 
-@lru_cache(maxsize=1024)
-def situated(situation: str) -> tuple[Mention, ...]:
-    """The objects that a situation names, each with what it says of their place."""
-    tokens = tokenise(split_words(situation))
-    mentions = []
-    for index, token in enumerate(tokens):
-        if token.tag == "noun":
-            mentions.append(_statement(tokens, index))
-    return tuple(mentions)
-
-
-def stated(labels: Sequence[str], situation: Sequence[Mention]) -> Mention | None:
-    """What the situation says about where such an object is."""
-    for mention in situation:
-        if mention.placed and any(
-            affinity(label, mention.labels[0]) >= SUBKIND for label in labels
-        ):
-            return mention
-    return None
-
-
-def _statement(tokens: Sequence[Token], index: int) -> Mention:
-    mention = Mention(labels=(tokens[index].value,), text=tokens[index].text)
-    ends = ("noun", "boundary", "and")
-    start = max((i + 1 for i in range(index) if tokens[i].tag in ends), default=0)
-    end = next((i for i in range(index + 1, len(tokens)) if tokens[i].tag in ends), len(tokens))
-    before, after = tokens[start:index], tokens[index + 1 : end]
-    said = {word for token in before for word in token.text.split()}
-    to_me = end == len(tokens) or tokens[end].tag != "noun" or any(t.tag == "me" for t in after)
-    if said & {"facing", "looking", "watching"}:
-        mention.directions = ["front"]
-    elif to_me and any(token.tag in ("direction", "hour") for token in after):
-        mention.directions = [token.value for token in after if token.tag == "direction"]
-        mention.hour = next((int(token.value) for token in after if token.tag == "hour"), None)
-    elif said & {"sitting", "standing", "lying", "leaning", "seated"}:
-        mention.to_observer = "near"
-    elif said & {"my", "me"}:
-        mention.directions = [token.value for token in before if token.tag == "direction"]
-    return mention
-
-
-def _with_unknown_nouns(tokens: Sequence[Token]) -> list[Token]:
-    """With no known noun in the question, the words after `the` or `many` are taken for one."""
-    cue_words = {
-        word for cues in stemmed_table("cues").values() for c in cues for word in c.split()
-    }
-    result = list(tokens)
-    if any(token.tag == "noun" for token in tokens):
-        return result
-    for index, token in enumerate(tokens[1:], start=1):
-        before = result[index - 1]
-        due = before.text in ("the", "many", "a", "an", "any", "of") or before.tag == "rank"
-        if token.tag == "word" and due and token.value not in cue_words:
-            result[index] = Token("noun", token.value, token.text)
-            break
+def _with_unknown_nouns(tokens: Sequence[Token], any_unknown: bool) -> list[Token]:
+    """Take unknown words for a noun where one must stand, since users bring their own labels."""
+    result: list[Token] = []
+    for unknown, group in groupby(enumerate(tokens), lambda pair: is_unknown(pair[1])):
+        indices, run = zip(*group, strict=True)
+        before, after = tokens[indices[0] - 1], tokens[indices[-1] + 1 :][:1]
+        counted = before.text == "many" or tokens[indices[0] - 2].text in ("number", "amount")
+        led = before.tag in ("determiner", "rank", "color") and before.text not in _NOT_ARTICLES
+        describing = after and after[0].tag in ("noun", "thing", "one", "color", "extreme")
+        if unknown and indices[0] and not describing and (counted or (led and any_unknown)):
+            words = run[:2]
+            value, text = " ".join(t.value for t in words), " ".join(t.text for t in words)
+            result += [Token("noun", value, text), *run[2:]]
+        else:
+            result += run
     return result
 
 
@@ -175,6 +172,8 @@ def _options(tokens: Sequence[Token]) -> tuple[Token, ...]:
 def _without_turn(tokens: list[Token]) -> tuple[list[Token], float | None]:
     """Take out `turn around`, `look to my left`, `turn 90 degrees right` and the like."""
     for start in (i for i, token in enumerate(tokens) if token.tag == "turn"):
+        if start and tokens[start - 1].text == "without":
+            continue
         degrees = None
         for end, token in enumerate(tokens[start + 1 :], start=start + 1):
             if token.tag == "number":
@@ -200,14 +199,14 @@ def _without_turn(tokens: list[Token]) -> tuple[list[Token], float | None]:
     return tokens, None
 
 
-def _without_facing(tokens: list[Token]) -> tuple[list[Token], Mention | None]:
-    """Take out `if I face the door`."""
-    for index, token in enumerate(tokens):
-        opens = index > 0 and tokens[index - 1].text in ("if", "when", "while")
-        rest = tokens[index + 1 : index + 3]
-        if opens and token.text in ("i face", "i am facing") and rest and rest[-1].tag == "noun":
-            door = Mention(labels=(rest[-1].value,), text=rest[-1].text)
-            return tokens[:index] + tokens[index + 3 :], door
+def _without_supposed(tokens: list[Token], cue: str) -> tuple[list[Token], Mention | None]:
+    """Take out `if I face the door` or `if I stood at the desk`."""
+    for end in (i for i, token in enumerate(tokens) if token.tag == "noun"):
+        for start in range(max(end - 7, 0), end):
+            lead = " ".join(t.text for t in tokens[start:end] if t.tag != "determiner")
+            if lead in vocabulary()[cue]:
+                supposed = Mention(labels=(tokens[end].value,), text=tokens[end].text)
+                return tokens[:start] + tokens[end + 1 :], supposed
     return tokens, None
 
 

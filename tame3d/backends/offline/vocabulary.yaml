@@ -4,7 +4,8 @@
 respellings:
   {whats: what is, infront: in front, tome: to me, coach: couch, coaches: couches, selfs: shelves,
    shelve: shelf, trach: trash, oclock: o'clock, colour: color, colours: colors, iteam: item,
-   im: i am, furthest: farthest, further: farther, nearer: closer, nearest: closest}
+   im: i am, bagpack: backpack, washroom: bathroom, restroom: bathroom,
+   furthest: farthest, further: farther, nearer: closer, nearest: closest}
 
 nouns:
   [office chair, folded chair, dining table, kitchen cabinet, kitchen counter, bathroom stall,
@@ -23,7 +24,8 @@ nouns:
 stand_ins:
   {ground: floor, sheet: bed, bed sheet: bed, bedding: bed, lamp shade: lamp, lampshade: lamp,
    freezer: refrigerator, step: stair, exit: door, entrance: door, way out: door, tap: sink,
-   burner: stove, stovetop: stove}
+   stovetop: stove, light entering: window, light coming: window, sunlight: window,
+   sink bowl: sink, kitchen sink: sink, bathroom sink: sink, bed frame: bed, the can: trash can}
 
 tags:
   thing: [what, object, item, thing, anything, something, stuff]
@@ -48,7 +50,7 @@ relations:
   "on": ["on", on top, atop, upon, onto, inside, in, covering, covered by, hanging from]
   above: [above, over, overhead]
   under: [under, underneath, below, beneath]
-  near: [near, next to, beside, by, at, close to, around, surrounding, against, along, adjacent to,
+  near: [near, right next to, right beside, facing, next to, beside, by, at, close to, around, surrounding, against, along, adjacent to,
          nearby, with, near to, very near to]
   between: [between, in between]
   within_reach: [within reach, within my reach, within arm's reach, in reach, within arm reach]
@@ -77,25 +79,48 @@ fillers:
    you, your, we, current, position, location, very, slightly, also, still, other, either, kind, type,
    how, many, much, number, amount, "true", "false", "yes", "no", not, then, away, part, corner]
 
+postures: [sitting, standing, seated, sat, lying, laying, leaning, working]
+facing: [facing, looking, watching]
+supposed_facing:
+  [if i face, if i faced, if i am facing, if i were facing, when i face, while i am facing,
+   if i turn to face, if i turned to face, and face, and faced]
+supposed_at:
+  [if i stand at, if i stood at, if i were at, if i was at, if i am at, if i stand by, if i stood by,
+   if i were standing at, if i sit on, if i sat on, if i sit at, if i sat at]
+
+# Seats are "on" or "under" a table when they are pulled up to it.
+pulled_up: [chair, stool, bench]
+# What one takes to a place, rather than goes to: "where can I wash this cup?"
+carried: [clothe, paper, paper towel, bottle, cup, mug, plate, towel, book, light, box, bag]
+
 # Phrases by which a rule knows its kind of question.
 cues:
   count: [how many, number of, amount of, how much, count the, count of]
   parity: [odd, even]
   divisible: [divided by, divisible by, multiple of]
-  color: [what color, which color, the color of, what is the color, color is, color are]
-  shape: [shape, shaped]
+  color: [what color, which color, the color of, what is the color, color is, color are, what colored,
+          what fruit]
+  shape: [what shape, the shape of, dimensional shape, which shape, what letter]
+  part: [leg, wheel, drawer, many corner, many side, heating element, burner, blade, handle, pane,
+         many level, many arm, knob]
   way: [which direction, what direction, which way, what way, which side, what side, which hand,
-        which was, how do i, how should i, how can i, have to turn]
-  where: [where]
+        which was, how do i, how should i, how can i, have to turn, the direction of,
+        way to go, way should]
   clock: [clock direction, what o'clock, which o'clock, clock position, what hour]
   distance: [how far]
   see: [see, seen, visible, view, watch, sight, look at]
-  reach: [reach, touch, grab, pick up, pick, access, without moving, without having to move,
-          without walking, without going, without getting up, without standing]
-  walk: [walk, walked, walking, move, moved, go, step, run, running, continue]
+  reach: [reach, touch, grab, pick up, i pick, access]
+  staying: [without moving, without having to move, without walking, without going, without turning,
+            without getting up, without standing, from where i, from my position, my current position,
+            in my position, from here, from my location, from my seat]
+  ability: [can i, could i, i can, possible, able]
+  having: [have, has, contain]
+  indoors: [i in]
+  use: [use, used, can i, need, allow]
+  walk: [walk, walked, walking, move, moved, go, step, run, running, continue, path]
   obstacle: [run into, running into, bump into, bump, walk into, in my way, in the way, blocking,
              block, blocked, hit, obstacle]
-  clear: [clear, free, space]
+  clear: [clear, free, space, without]
   existence: [is there, are there, is their, there is, there are, do i have, does the room have, any]
   same: [same, identical, match, similar, alike]
   different: [different]
@@ -104,9 +129,8 @@ cues:
   more_than: [more than, over]
   fewer_than: [fewer than, less than]
   at_least: [at least]
-  other: [another, other, else, besides]
-  state: [open, closed, opened, shut, locked, "off", messy, tidy, neat, made]
-  property: [material, made of, made out, made from, what size, how big, what position, what letter,
+  other: [another, other]
+  property: [material, made of, made out, made from, what size, how big, what position, pattern, called, composed,
              the size of]
 
 comparatives:
@@ -126,7 +150,8 @@ uses:
           escape, way out, knock, knob, hallway]
     labels: [door, doorframe]
   - for: [wash my hand, wash hand, wash my face, wash dish, wash my dish, wash the dish, wash them,
-          brush my teeth, faucet, rinse, running water, wash your hand, clean my hand]
+          brush my teeth, faucet, rinse, running water, wash your hand, clean my hand, wash,
+          wash it]
     labels: [sink]
   - for: [sit, sit down, sit on, take a seat, have a seat, rest]
     labels: [chair, couch, stool, bench, ottoman, seat]
@@ -137,7 +162,8 @@ uses:
   - for: [recycle]
     labels: [recycling bin]
   - for: [fresh air, look outside, see outside, see the outside, sunlight, natural light, sun,
-          weather, look out, shatter, sunny, more light, breeze, the view]
+          weather, look out, shatter, sunny, more light, breeze, the view, light into, light in,
+          allow light, allowing light, let light, the outside]
     labels: [window]
   - for: [block the sun, block out, no sun, privacy, block light, block the light]
     labels: [curtain, blind]
@@ -145,7 +171,7 @@ uses:
     labels: [mirror]
   - for: [write, draw, marker, chalk, erase, writing]
     labels: [whiteboard, blackboard]
-  - for: [cold, spoil, chill, milk, ice, fresh food, store food, keep food, beer, juice, hungry]
+  - for: [cold, spoil, chill, milk, ice, fresh food, store food, keep food, frozen, frozen food, beer, juice, hungry]
     labels: [refrigerator]
   - for: [cook, cooking, bake, boil, fry]
     labels: [stove, oven]
@@ -153,9 +179,9 @@ uses:
     labels: [microwave]
   - for: [hot air, heat the room, keep warm, heat, warm, heating]
     labels: [radiator]
-  - for: [cool air, cool down, cool off, blade, circulate]
+  - for: [cool air, cool down, cool off, blade, circulate, cool, blow, blowing]
     labels: [fan]
-  - for: [watch, movie, news, show]
+  - for: [watch, movie, news]
     labels: [tv]
   - for: [print, copy, photocopy, ink, scan, document]
     labels: [printer, copier]
@@ -211,11 +237,29 @@ uses:
     labels: [picture]
   - for: [make coffee, brew]
     labels: [coffee maker]
+  - for: [wash my plate, clean dish, dirty dish]
+    labels: [dishwasher, sink]
+  - for: [mail, mailman]
+    labels: [mailbox]
+  # A room is known by its fittings.
+  - for: [bathroom, bath room]
+    labels: [toilet, bathtub, shower, bathroom vanity, urinal]
+  - for: [kitchen]
+    labels: [stove, oven, kitchen cabinet, kitchen counter, dishwasher]
+  - for: [bedroom]
+    labels: [bed]
+  - for: [living room, lounge]
+    labels: [couch]
+  - for: [an office, the office]
+    labels: [desk, office chair]
+  - for: [classroom]
+    labels: [whiteboard, blackboard]
 
 # Answers that mean the same as a program's result.
 answers:
-  "yes": ["yes", "true", same, identical]
-  "no": ["no", "false", different]
+  "yes": ["yes", "true"]
+  "no": ["no", "false"]
+  same: [same, identical]
   rectangular: [rectangular, rectangle]
   square: [square, cube]
   round: [round, circle, circular]

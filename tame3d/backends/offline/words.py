@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from tame3d.programs.colors import color_word
-from tame3d.programs.labels import kind_of, known_names, singular
+from tame3d.programs.labels import SUBKIND, affinity, kind_of, known_names, singular
 
 MAX_WORDS = 120  # later words are not read
 _LONGEST_PHRASE = 4
@@ -57,6 +57,17 @@ def phrases_in(words: Sequence[str]) -> frozenset[str]:
 @cache
 def stemmed_table(name: str) -> dict[str, frozenset[str]]:
     return {key: frozenset(map(stems, phrases)) for key, phrases in vocabulary()[name].items()}
+
+
+def is_one_of(group: str, labels: Sequence[str]) -> bool:
+    """Whether the first of `labels` names a kind that the vocabulary lists under `group`."""
+    return any(
+        affinity(kind, label) >= SUBKIND for kind in vocabulary()[group] for label in labels[:1]
+    )
+
+
+def is_unknown(token: Token) -> bool:
+    return token.tag == "word" and token.value not in _known_words()
 
 
 def tokenise(words: Sequence[str]) -> list[Token]:
