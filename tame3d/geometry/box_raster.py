@@ -32,12 +32,12 @@ class BoxRaster:
     def owners(self, pinhole: Pinhole) -> Owners:
         return self._cast(pinhole, None)
 
-    def picture(self, pinhole: Pinhole) -> Image.Image:
+    def picture(self, pinhole: Pinhole) -> tuple[Image.Image, Owners]:
         faces = np.zeros((pinhole.height, pinhole.width), dtype=np.uint8)
         owners = self._cast(pinhole, faces)
         faces[1:][owners[1:] != owners[:-1]] = _OUTLINE
         faces[:, 1:][owners[:, 1:] != owners[:, :-1]] = _OUTLINE
-        return picture_of(self._palette.take(owners * len(_BRIGHTNESS) + faces))
+        return picture_of(self._palette.take(owners * len(_BRIGHTNESS) + faces)), owners
 
     def _cast(self, pinhole: Pinhole, faces: NDArray[np.uint8] | None) -> Owners:
         """Fills `faces`, if given, with the axis that each pixel's face lies across.

@@ -17,7 +17,7 @@ _FARTHEST_NEIGHBOUR_M = 0.5
 # No side is over twice the one before it, so one shifted copy of a square makes the next.
 _SIDES_PX = np.array([1, 2, 3, 4, 5, 6, 8, 10, 13, 17, 24, 36, 60, 120, 240, 480])
 _LEVEL_OF_SIDE = np.searchsorted(_SIDES_PX, np.arange(_SIDES_PX[-1] + 1)).astype(np.uint8)
-_EMPTY = np.iinfo(np.int64).max
+_EMPTY = np.iinfo(np.uint32).max
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +29,19 @@ class Splats:
     colours: NDArray[np.uint32]  # (P + 1,), packed
     object_index: NDArray[np.int32]  # (P + 1,)
 
-    survey_width = 384
+    survey_width = 512
 
     def owners(self, pinhole: Pinhole) -> Owners:
         return self.object_index.take(self._nearest(pinhole))
 
-    def picture(self, pinhole: Pinhole) -> Image.Image:
-        return picture_of(self.colours.take(self._nearest(pinhole)))
+    def picture(self, pinhole: Pinhole) -> tuple[Image.Image, Owners]:
+        nearest = self._nearest(pinhole)
+        return picture_of(self.colours.take(nearest)), self.object_index.take(nearest)
 
     def _nearest(self, pinhole: Pinhole) -> Indices:
-        eye_world = pinhole.eye_world.astype(np.float32)[:, None]
-        x, y, depth = pinhole.axes_world.T.astype(np.float32) @ (self.xyz_world - eye_world)
+        xyz_camera = pinhole.axes_world.T.astype(np.float32) @ self.xyz_world
+        xyz_camera -= (pinhole.eye_world @ pinhole.axes_world).astype(np.float32)[:, None]
+        x, y, depth = xyz_camera
         slope = pinhole.width / 2 / pinhole.focal_px
         ahead = np.flatnonzero((depth > NEAR_M) & (np.abs(x) - 2 * self.radii_m < depth * slope))
         depth = depth[ahead]
@@ -88,25 +90,38 @@ def nearest_squares(
     shown = np.flatnonzero((left > -sides) & (left < width) & (top > -sides) & (top < height))
     shown = shown[np.argsort(levels[shown], kind="stable")]
     columns, rows = left[shown].astype(np.intp), top[shown].astype(np.intp)
-    # Positive floats sort as their bits do, so the least key is the nearest square's.
-    keys = depths[shown].view(np.int32).astype(np.int64) << 32 | names[shown]
+    keys, place_bits = _sort_keys(depths[shown])
     starts = np.cumsum([0, *np.bincount(levels[shown])])
 
-    pad_x, pad_y = -columns.min(initial=0), -rows.min(initial=0)
-    buffer = np.full((height + pad_y, width + pad_x), _EMPTY)
+    # The buffer is flat for speed; what runs off a row's end falls into the next row's margin.
+    pad_x = int(np.maximum(-columns, columns + sides[shown] - width).max(initial=0))
+    pad_y = -int(rows.min(initial=0))
+    stride = width + pad_x
+    buffer = np.full((height + pad_y) * stride, _EMPTY, dtype=np.uint32)
     spare = np.empty_like(buffer)
-    cells = (rows + pad_y) * buffer.shape[1] + columns + pad_x
+    cells = (rows + pad_y) * stride + columns + pad_x
     for level in reversed(range(len(starts) - 1)):
         batch = slice(starts[level], starts[level + 1])
-        np.minimum.at(buffer.ravel(), cells[batch], keys[batch])
+        np.minimum.at(buffer, cells[batch], keys[batch])
         if level:
             shift = _SIDES_PX[level] - _SIDES_PX[level - 1]
             _smear(buffer, spare, shift)
-            _smear(spare.T, buffer.T, shift)
-    return buffer[pad_y:, pad_x:].astype(np.int32).astype(np.intp)  # `_EMPTY` ends as `NOTHING`
+            _smear(spare, buffer, shift * stride)
+    places = buffer.reshape(-1, stride)[pad_y:, pad_x:] & ((1 << place_bits) - 1)
+    # `_EMPTY` holds a place past the end.
+    return np.append(names[shown], NOTHING).take(places, mode="clip")
 
 
-def _smear(source: NDArray[np.int64], target: NDArray[np.int64], shift: int) -> None:
+def _sort_keys(depths: Singles) -> tuple[NDArray[np.uint32], int]:
+    """One word for each depth, which sorts as it does and holds its place in the lowest bits."""
+    place_bits = len(depths).bit_length()
+    ranks = depths.view(np.uint32)  # positive floats sort as their bits do
+    ranks = ranks - ranks.min(initial=_EMPTY)
+    excess_bits = max(int(ranks.max(initial=0)).bit_length() + place_bits - 32, 0)
+    return ranks >> excess_bits << place_bits | np.arange(len(depths), dtype=np.uint32), place_bits
+
+
+def _smear(source: NDArray[np.uint32], target: NDArray[np.uint32], shift: int) -> None:
     target[:shift] = source[:shift]
     np.minimum(source[shift:], source[:-shift], out=target[shift:])
 

@@ -26,8 +26,9 @@ def visible_shares(scene: Scene, pose: Pose, camera: Camera) -> dict[str, float]
 def draw_view(scene: Scene, pose: Pose, camera: Camera, width: int | None = None) -> Image:
     """The view, with an id on each object of `visible_shares`. `width` scales the picture only."""
     raster = _raster(scene)
-    picture = raster.picture(Pinhole.at(pose, camera, width or camera.width))
-    owners = raster.owners(Pinhole.at(pose, camera, raster.survey_width))
+    picture, owners = raster.picture(Pinhole.at(pose, camera, width or camera.width))
+    if picture.width != raster.survey_width:
+        owners = raster.owners(Pinhole.at(pose, camera, raster.survey_width))
     scale = picture.width / raster.survey_width
     marks = [
         Mark(scene.objects[index].id, x * scale, y * scale) for index, x, y in _anchors(owners)
@@ -62,7 +63,9 @@ def _anchors(owners: Owners) -> list[tuple[int, float, float]]:
     one row: a long run, near the region's middle height.
     """
     width = owners.shape[1]
-    starts = np.flatnonzero(np.diff(owners, axis=1, prepend=NOTHING - 1))
+    changes = np.ones(owners.shape, dtype=bool)
+    changes[:, 1:] = owners[:, 1:] != owners[:, :-1]
+    starts = np.flatnonzero(changes)
     lengths = np.diff(starts, append=owners.size)
     indices, run_owner = np.unique(owners.ravel()[starts], return_inverse=True)
     rows, columns = np.divmod(starts, width)
