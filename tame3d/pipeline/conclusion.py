@@ -58,7 +58,7 @@ def results_of(folder: RunFolder, settings: Conclusion) -> Results:
     calibration = calibration_of(folder, settings, trajectories)
     evaluation = evaluate(calibration, trajectories, answer_key, seed=settings.seed)
     metrics = {"evidence": evidence_label(manifest), "caveats": manifest.caveats}
-    metrics |= evaluation.metrics | manifest.measurements | {"notices": evaluation.notices}
+    metrics |= evaluation.metrics | manifest.measurements
     if manifest.config["data"]["name"] == "synthetic":
         metrics["study"] = study_metrics(
             trajectories, answer_key, settings.rule, seed=settings.seed

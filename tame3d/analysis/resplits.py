@@ -1,0 +1,49 @@
+"""The rules' metrics over many calibration/test splits of the same trajectories."""
+
+import numpy as np
+
+from tame3d.analysis.metrics import measure
+from tame3d.calibration.calibrate import Calibration
+from tame3d.calibration.fusion import Fused
+from tame3d.calibration.rules import RULE_NAMES
+from tame3d.calibration.stopping import stop
+from tame3d.records.record import JsonObject
+
+# Beyond a few hundred scenes one split is no longer noisy, and each costs more.
+_SPLITS, _SPLITS_OF_MANY_SCENES, _MANY_SCENES = 200, 10, 500
+
+
+def repeated_splits(
+    calibration: Calibration, held_out: Fused, rng: np.random.Generator
+) -> JsonObject:
+    """`held_out` holds the calibration and test scenes. What development fixed stays fixed."""
+    rooms, calibrating = held_out.room_count, len(calibration.room_scores)
+    splits = _SPLITS if rooms < _MANY_SCENES else _SPLITS_OF_MANY_SCENES
+    measured: dict[str, list[dict[str, float | None]]] = {name: [] for name in RULE_NAMES}
+    for _ in range(splits):
+        calibrates = (rng.permutation(rooms) < calibrating)[held_out.room]
+        first, second = held_out.subset(calibrates), held_out.subset(~calibrates)
+        for name in RULE_NAMES:
+            rule = calibration.chosen_rule.named(name)
+            thresholds = rule.thresholds(first, calibration.gate_sequence)
+            measured[name].append(measure(second, stop(name, thresholds, second)))
+    return {
+        "splits": splits,
+        "note": (
+            "Means over seeded calibration/test splits of the same scenes. The sd is their spread "
+            "and no standard error. A metric is averaged over the splits where it is defined."
+        ),
+        "rules": {name: _mean_and_sd(rows) for name, rows in measured.items()},
+    }
+
+
+def _mean_and_sd(rows: list[dict[str, float | None]]) -> JsonObject:
+    columns = {name: [v for row in rows if (v := row[name]) is not None] for name in rows[0]}
+    return {
+        **{name: float(np.mean(values)) if values else None for name, values in columns.items()},
+        "splits_answering": len(columns["selective_accuracy"]),
+        "sd": {
+            name: float(np.std(values, ddof=1)) if len(values) > 1 else None
+            for name, values in columns.items()
+        },
+    }

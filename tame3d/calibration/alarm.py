@@ -1,0 +1,39 @@
+"""The shift alarm: a test martingale on conformal p-values. It needs no answers."""
+
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Sequence
+
+import numpy as np
+
+from tame3d.calibration.fusion import Fused
+from tame3d.calibration.table import Floats
+
+ALARM_LEVEL = 20.0
+
+_BETS = np.array([-1, -0.5, -0.25, 0.25, 0.5, 1])
+
+
+def room_scores(fused: Fused) -> Floats:
+    """Each room's mean confidence over its questions and rounds."""
+    # Rounded so that rooms which tie are not told apart by the order of a sum.
+    return fused.room_means(fused.confidence.mean(axis=1)).round(12)
+
+
+def log_martingale(reference: Sequence[float], test: Floats, rng: np.random.Generator) -> Floats:
+    """log M after each test room, fed in random order.
+
+    If the rooms are exchangeable, M ever reaches 20 with probability at most 5% (Ville).
+    """
+    seen, p_values = sorted(reference), []
+    for score in rng.permutation(test).tolist():
+        insort(seen, score)
+        smaller = bisect_left(seen, score)
+        equal = bisect_right(seen, score) - smaller
+        p_values.append((smaller + rng.random() * equal) / len(seen))
+    log_wealth = np.log1p(_BETS[:, None] * (0.5 - np.array(p_values))).cumsum(axis=1)
+    return np.asarray(np.logaddexp.reduce(log_wealth, axis=0) - np.log(len(_BETS)))
+
+
+def rooms_until_alarm(log_wealth: Floats) -> int | None:
+    crossings = np.flatnonzero(log_wealth >= np.log(ALARM_LEVEL))
+    return int(crossings[0]) + 1 if len(crossings) else None
