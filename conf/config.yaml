@@ -28,6 +28,9 @@ report: true  # draw views/ and report.html
 hydra:
   # Hydra would overwrite .hydra/ before a folder that holds another run can be refused.
   output_subdir: null
+  callbacks:
+    sweep:
+      _target_: tame3d.tasks.sweep.SweepWatcher
   job:
     chdir: false
   run:
@@ -42,5 +45,6 @@ hydra:
 
         python run.py backend=offline seed=17
         python run.py -m seed=17,29,43 rule=conformal_sets,question_risk
+        python run.py -m experiment=ablate_fusion
         python -m tame3d demo --help
         python -m tame3d reproduce-synthetic --help

@@ -7,14 +7,14 @@ import warnings
 from pathlib import Path
 
 import hydra
-from hydra.errors import HydraException
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf import DictConfig
 
-from tame3d.errors import Tame3DError, Tame3DWarning
+from tame3d.errors import Tame3DWarning
 from tame3d.tasks.aliases import expand_alias
 from tame3d.tasks.dispatch import dispatch, explain
 from tame3d.tasks.resume import announce_resume_command
 from tame3d.tasks.schema import register_schemas
+from tame3d.tasks.sweep import USER_FAULTS, summarising
 
 
 def config_dir() -> Path:
@@ -30,12 +30,18 @@ def main() -> None:
     warnings.formatwarning = _format_warning
     register_schemas()
     try:
-        hydra.main(str(config_dir()), "config", version_base="1.3")(dispatch)()
-    except (Tame3DError, OSError, HydraException, OmegaConfBaseException) as error:
+        with summarising():
+            hydra.main(str(config_dir()), "config", version_base="1.3")(_job)()
+    except USER_FAULTS as error:
         sys.exit(explain(error))
     except KeyboardInterrupt:
         announce_resume_command()
         sys.exit(130)
+
+
+def _job(config: DictConfig) -> None:
+    warnings.formatwarning = _format_warning  # again, since a launcher's workers never run `main`
+    dispatch(config)
 
 
 def _format_warning(

@@ -1,18 +1,93 @@
-"""`task=verify`: check a run, or every run under a folder."""
+"""`task=verify`: check the runs, sweeps and summaries in or under a folder, and write nothing."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
+from tame3d.analysis.jobs import JobState, find_files, find_jobs, require_jobs
+from tame3d.analysis.summary.entries import Entry, LeftOut
+from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary
 from tame3d.errors import InputError, MismatchError
-from tame3d.pipeline.verification import faults_of
-from tame3d.records.run_folder import RunFolder
+from tame3d.pipeline.verification import faults_of, first_difference
+from tame3d.records.hashes import file_checksum
+from tame3d.records.manifest import seal_of
+from tame3d.records.storage import read_json, read_record
 from tame3d.tasks.options import VerifyTask
 from tame3d.tasks.request import Request
 
+_MAX_FAULTS_SHOWN = 20
+
 
 def main(request: Request) -> None:
-    path = request.settings(VerifyTask, "task").path
-    runs = [RunFolder(manifest.parent) for manifest in sorted(path.rglob("manifest.json"))]
-    if not runs:
-        raise InputError(f"{path} holds no run: there is no manifest.json in or under it")
-    faults = [fault for run in runs for fault in faults_of(run)]
+    task = request.settings(VerifyTask, "task")
+    verify(task.path, task.runs)
+
+
+def verify(root: Path, runs_dir: Path | None = None) -> None:
+    """`runs_dir` holds the runs of the summary in `root`, if they are not beside it."""
+    summaries = {path: read_record(path, Summary) for path in find_files(root, SUMMARY_NAME)}
+    homes = {path: path.parent for path, summary in summaries.items() if not summary.detached}
+    if runs_dir:
+        if root / SUMMARY_NAME not in summaries:
+            raise InputError(f"task.runs is for checking a summary, and {root} has none")
+        homes[root / SUMMARY_NAME] = runs_dir
+    jobs = (find_jobs if summaries and not runs_dir else require_jobs)(runs_dir or root)
+    faults = [fault for job in jobs for fault in _job_faults(job)]
+    for path, summary in summaries.items():
+        faults += _summary_faults(path, summary)
+        if path in homes:
+            faults += _disagreements(path, summary, homes[path])
     if faults:
-        raise MismatchError("\n  ".join(["verification failed:", *faults[:20]]))
-    print(f"Verified {len(runs)} run(s) in {path}: checksums, hashes and every metric agree.")
+        more = len(faults) - _MAX_FAULTS_SHOWN
+        shown = faults[:_MAX_FAULTS_SHOWN] + ([f"and {more} more"] if more > 0 else [])
+        raise MismatchError("\n  ".join(["verification failed:", *shown]))
+    if jobs:
+        place = runs_dir or root
+        print(f"Verified {len(jobs)} run(s) in {place}: checksums, hashes and every metric agree.")
+    for path in summaries:
+        print(f"Verified {path}: its files, means, deviations and differences agree.")
+        if path not in homes:
+            print(
+                "Its runs are kept elsewhere, so each run's own figures were NOT recomputed from "
+                "trajectories. To check those too, run the sweep and add task.runs=ITS_FOLDER."
+            )
+
+
+def _job_faults(job: JobState) -> list[str]:
+    if job.status == "replaced" or not job.folder.manifest_path.exists():
+        return [f"{job.folder.path} ({' '.join(job.overrides)}): {LeftOut.of(job).reason}"]
+    return faults_of(job.folder)
+
+
+def _summary_faults(path: Path, summary: Summary) -> Iterator[str]:
+    """What can be checked without the runs."""
+    content = read_json(path)
+    fresh = Summary.of(summary.runs, summary.unfinished)
+    if place := first_difference(
+        summary.model_dump(exclude={"detached", "files"}), fresh.model_dump()
+    ):
+        yield f"{path}: {place} does not follow from the runs that it lists"
+    elif content.get("seal") != seal_of(content):
+        yield f"{path}: its content does not match its seal"
+    for name, checksum in summary.files.items():
+        if not (file := path.parent / name).is_file():
+            yield f"{file} is gone"
+        elif file_checksum(file) != checksum:
+            yield f"{file} is not as {path.name} lists it"
+    if summary.detached and not summary.complete:
+        yield f"{path}: it lacks job(s) {', '.join(job.run for job in summary.unfinished)}"
+
+
+def _disagreements(path: Path, summary: Summary, runs_dir: Path) -> Iterator[str]:
+    """Between the figures that a summary lists for each run, and that run's own."""
+    jobs = {job.name: job for job in find_jobs(runs_dir)}
+    for entry in summary.runs:
+        if (job := jobs.pop(entry.run, None)) is None:
+            yield f"{path}: its run {runs_dir / entry.run} is gone"
+        elif job.complete:
+            # Other code or libraries may reproduce a run, so only its config and numbers count.
+            compared = {"config_hash", "values"}
+            fresh = Entry.of(job, job.folder.metrics()).model_dump(include=compared)
+            if place := first_difference(entry.model_dump(include=compared), fresh):
+                yield f"{path}: {place} of run {entry.run} differs in {job.folder.metrics_path}"
+    if unlisted := [name for name, job in jobs.items() if job.complete]:
+        yield f"{path} is out of date: it lacks run(s) {', '.join(unlisted)}; run task=summarize"

@@ -1,0 +1,218 @@
+"""A run, a sweep or a folder of either as tidy pandas tables."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from tame3d.analysis.jobs import find_jobs, require_jobs
+from tame3d.analysis.summary.grouping import grouped
+from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary, metrics_of
+from tame3d.errors import InputError, Tame3DWarning
+from tame3d.records.matching import canonical
+from tame3d.records.record import JsonObject
+from tame3d.records.run_folder import RunFolder
+from tame3d.records.splits import Split
+from tame3d.records.storage import read_record
+from tame3d.records.trajectory import EXPERTS, Round, Trajectory
+
+
+def load(path: str | Path) -> "Results":
+    """Open the finished runs in or under `path`, or a summary that is kept apart from its runs."""
+    root = Path(path).expanduser().resolve()
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder")
+    if (root / SUMMARY_NAME).exists() and not find_jobs(root):
+        summary, runs_dir = read_record(root / SUMMARY_NAME, Summary), None
+    else:
+        jobs = require_jobs(root)
+        summary, runs_dir = Summary.of_jobs(jobs, metrics_of(jobs)), root
+    if summary.left_out:
+        named = "; ".join(f"{job.run} ({job.reason})" for job in summary.left_out)
+        warnings.warn(f"left out of the tables: {named}", Tame3DWarning, stacklevel=2)
+    if not summary.runs:
+        raise InputError(f"no run in {root} has finished")
+    return Results(summary, runs_dir)
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """Each table is read when it is first used.
+
+    Rows about a run start with `run`, `label` and `seed`. Runs with one label differ only in their
+    seeds, so `groupby("label")` never mixes settings. Rates are fractions, and a null is missing.
+    """
+
+    _summary: Summary
+    _runs_dir: Path | None
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self._keys)} run(s) under {len(self._summary.groups)} label(s): runs, metrics, "
+            "summary, differences, predictions, rounds, scores, left_out, trajectory()>"
+        )
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row per run, with its config by dotted key."""
+        return pd.DataFrame(
+            self._keys[entry.run]
+            | entry.model_dump(include={"split_seed", "config_hash", "evidence"})
+            | entry.setting
+            for entry in self._summary.runs
+            if entry.run in self._keys
+        )
+
+    @cached_property
+    def left_out(self) -> pd.DataFrame:
+        """Jobs that are missing or failed, and runs that repeat another."""
+        rows = [job.model_dump() for job in self._summary.left_out]
+        return pd.DataFrame(rows, columns=["run", "overrides", "status", "reason"])
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row per run and `metric`, which is a dotted key of metrics.json."""
+        return pd.DataFrame(
+            self._keys[entry.run] | {"metric": metric, "value": value}
+            for entry in self._summary.runs
+            if entry.run in self._keys
+            for metric, value in entry.values.items()
+        )
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row per label and metric: `mean`, sample `sd`, and the `n` runs that define it."""
+        return pd.DataFrame(
+            {"label": group.label, "metric": metric, **spread.model_dump()}
+            for group in self._summary.groups
+            for metric, spread in group.metrics.items()
+        ).astype({"mean": float, "sd": float})
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """As `summary`, of a label's metric less its `reference`'s, paired by seed."""
+        rows = [
+            (pair.label, pair.reference, metric, spread.mean, spread.sd, spread.n)
+            for pair in self._summary.differences
+            for metric, spread in pair.metrics.items()
+        ]
+        columns = ["label", "reference", "metric", "mean", "sd", "n"]
+        return pd.DataFrame(rows, columns=columns).astype({"mean": float, "sd": float})
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row per run and test question, with its text, its `truth` and whether it was right."""
+        return self._stacked(_prediction_rows).astype(
+            {"correct": "boolean", "forced_correct": "boolean"}
+        )
+
+    @cached_property
+    def rounds(self) -> pd.DataFrame:
+        """A row per run, question, round and expert, in every split: what it saw and claimed."""
+        return self._stacked(_expert_rows)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row per run, question, round and candidate, with each expert's unscaled score."""
+        return self._stacked(_score_rows)
+
+    def folder(self, run: str | None = None) -> RunFolder:
+        """A run's own files. `run` is needed only where there are several."""
+        if self._runs_dir is None:
+            raise InputError("this is a summary without its runs; load the sweep's own folder")
+        if run is None and len(self._keys) == 1:
+            run = next(iter(self._keys))
+        if str(run) not in self._keys:
+            raise InputError(f"name one of these runs: {', '.join(self._keys)}")
+        return RunFolder(self._runs_dir / str(run))
+
+    def trajectory(self, question_id: str, run: str | None = None) -> Trajectory:
+        """One question's whole record, with its programs, evidence and verdicts."""
+        folder = self.folder(run)
+        for split in reversed(folder.splits().scenes):
+            for trajectory in folder.trajectories(split):
+                if trajectory.question_id == str(question_id):
+                    return trajectory
+        raise InputError(f"{folder.path} has no question {question_id}")
+
+    @cached_property
+    def _keys(self) -> dict[str, JsonObject]:
+        return {
+            entry.run: {"run": entry.run, "label": group.label, "seed": entry.seed}
+            for group in grouped(self._summary.runs)[0]
+            for entry in group.entries
+        }
+
+    def _stacked(self, rows_of: Callable[[RunFolder], Iterable[JsonObject]]) -> pd.DataFrame:
+        tables = [
+            pd.DataFrame(keys | row for row in rows_of(self.folder(run)))
+            for run, keys in self._keys.items()
+        ]
+        return pd.concat(tables, ignore_index=True)
+
+
+def _prediction_rows(folder: RunFolder) -> Iterator[JsonObject]:
+    folder.require_intact("predictions", "data/answers.json")
+    key = folder.answer_key()
+    questions = {
+        asked.question_id: {"question": asked.text, "situation": asked.situation}
+        | asdict(asked.pose)
+        for asked in folder.questions()
+    }
+
+    def right(answer: str | None, truth: str) -> bool:
+        given = canonical(answer or "", key.matching)
+        return bool(given.strip()) and given == canonical(truth, key.matching)
+
+    tested: list[Split] = [split for split in folder.splits().scenes if split.startswith("test")]
+    for split in tested:
+        for decision in folder.decisions(split):
+            truth, answer = key.answers.get(decision.question_id), decision.answer
+            yield {
+                "split": split,
+                **decision.model_dump(),
+                "accepted": answer is not None,
+                "truth": truth,
+                # An abstention is neither right nor wrong, so this column's mean is the
+                # selective accuracy.
+                "correct": None if truth is None or answer is None else right(answer, truth),
+                "forced_correct": None if truth is None else right(decision.forced_answer, truth),
+                "kind": key.kinds.get(decision.question_id),
+                **questions.get(decision.question_id, {}),
+            }
+
+
+def _rounds(folder: RunFolder) -> Iterator[tuple[JsonObject, Round]]:
+    folder.require_intact("trajectories/")
+    for split in folder.splits().scenes:
+        for trajectory in folder.trajectories(split):
+            ids = {"question_id": trajectory.question_id, "scene_id": trajectory.scene_id}
+            for number, played in enumerate(trajectory.rounds):
+                yield {"split": split, **ids, "round": number}, played
+
+
+def _expert_rows(folder: RunFolder) -> Iterator[JsonObject]:
+    for keys, played in _rounds(folder):
+        for expert in EXPERTS:
+            scores, evidence = played.scores[expert], played.evidence.get(expert)
+            verdicts = played.verdicts.get(expert)
+            yield keys | {
+                "expert": expert,
+                "top_candidate": played.candidates[scores.index(max(scores))],
+                "top_score": max(scores),
+                "turn_deg": played.observation.turn_deg if played.observation else None,
+                "program_result": evidence.result if evidence else None,
+                "claim": verdicts[-1].claim.statement if verdicts else None,
+                "claim_accepted": verdicts[-1].accepted if verdicts else None,
+                "failure": played.failures.get(expert),
+            }
+
+
+def _score_rows(folder: RunFolder) -> Iterator[JsonObject]:
+    for keys, played in _rounds(folder):
+        for index, candidate in enumerate(played.candidates):
+            scores = {str(expert): played.scores[expert][index] for expert in EXPERTS}
+            yield keys | {"candidate": candidate} | scores

@@ -1,0 +1,94 @@
+"""One finished run as a summary holds it: what it was and its numbers, with no machine's paths."""
+
+from pathlib import PureWindowsPath
+
+from tame3d.analysis.jobs import JobState
+from tame3d.records.hashes import OPERATIONAL_KEYS, decisive, digest, flatten
+from tame3d.records.manifest import Manifest
+from tame3d.records.record import JsonObject, Record
+
+_REASONS = {
+    "missing": "missing: it never started, or its folder is gone",
+    "running": "unfinished: still running, or killed",
+    "unreadable": "its manifest.json cannot be read",
+    "changed": "its metrics.json was changed or removed after it finished",
+    "replaced": "its folder holds another run than the sweep planned",
+}
+
+
+class Entry(Record):
+    run: str  # its folder, from the one that was summarised
+    config_hash: str
+    seed: int
+    split_seed: int
+    # Everything else that can change a result: the config by dotted key, and the digests `code`,
+    # `policy` and `inputs`.
+    setting: JsonObject
+    evidence: str
+    caveats: list[str]
+    notices: list[str]
+    versions: dict[str, str]
+    values: dict[str, float | None]  # the numbers of metrics.json, by dotted key
+
+    @classmethod
+    def of(cls, job: JobState, metrics: JsonObject) -> "Entry":
+        manifest = job.folder.manifest()
+        config = flatten(decisive(manifest.config))
+        return cls(
+            run=job.name,
+            config_hash=manifest.config_hash,
+            seed=config.pop("seed"),
+            split_seed=config.pop("data.split_seed"),
+            setting={key: _portable(value) for key, value in config.items()} | _digests(manifest),
+            evidence=metrics["evidence"],
+            caveats=metrics["caveats"],
+            notices=metrics["notices"],
+            versions=manifest.versions,
+            values=numbers_of(metrics),
+        )
+
+
+class LeftOut(Record):
+    """A job or a run that is in no mean."""
+
+    run: str
+    overrides: list[str]
+    status: str
+    reason: str
+
+    @classmethod
+    def of(cls, job: JobState) -> "LeftOut":
+        pairs = (override.partition("=") for override in job.overrides)
+        overrides = [
+            key + equals + str(_portable(value.strip("'\"")))
+            for key, equals, value in pairs
+            if key.lstrip("+").rpartition(".")[2] not in OPERATIONAL_KEYS
+        ]
+        reason = _REASONS.get(job.status, job.status)
+        return cls(run=job.name, overrides=overrides, status=job.status, reason=reason)
+
+
+def numbers_of(metrics: JsonObject) -> dict[str, float | None]:
+    """Every number or null outside a list. A run's own intervals mean nothing once averaged."""
+    return {
+        key: None if value is None else float(value)
+        for key, value in flatten(metrics).items()
+        if (value is None or isinstance(value, int | float)) and "interval" not in key
+    }
+
+
+def _digests(manifest: Manifest) -> dict[str, str]:
+    # `development` is left out: generated rooms and noise follow the seed, and whatever else
+    # decides the development data is in the config and the inputs.
+    parts = {k: v for k, v in manifest.fingerprint_parts.items() if k != "development"}
+    code = [parts.pop("code"), manifest.versions["tame3d"]]
+    taken_over = manifest.files["calibration.json"] if manifest.config["calibration"] else None
+    facts = {"code": code, "policy": parts, "inputs": [manifest.inputs, taken_over]}
+    return {name: digest(fact)[:8] for name, fact in facts.items()}
+
+
+def _portable(value: object) -> object:
+    """An absolute path, of either kind, as its last name. Checksums tell its content apart."""
+    if isinstance(value, str) and (path := PureWindowsPath(value)).root:
+        return path.name
+    return value

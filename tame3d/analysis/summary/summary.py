@@ -1,0 +1,55 @@
+"""The content of summary.json."""
+
+from collections.abc import Mapping, Sequence
+
+from pydantic import Field
+
+from tame3d.analysis.jobs import JobState
+from tame3d.analysis.summary.entries import Entry, LeftOut
+from tame3d.analysis.summary.grouping import comparisons, grouped
+from tame3d.analysis.summary.statistics import GroupStatistics, PairedDifference
+from tame3d.records.record import JsonObject, Record
+
+SUMMARY_NAME = "summary.json"
+
+
+class Summary(Record):
+    summary_version: int
+    config_hashes: list[str]
+    complete: bool  # every job finished
+    left_out: list[LeftOut]
+    groups: list[GroupStatistics]
+    differences: list[PairedDifference]
+    runs: list[Entry]
+    detached: bool = False  # written into another folder than its runs'
+    files: dict[str, str] = Field(default_factory=dict)  # checksums of its tables and figures
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], unfinished: Sequence[LeftOut]) -> "Summary":
+        groups, repeats = grouped(entries)
+        differences = (PairedDifference.of(*pair) for pair in comparisons(groups))
+        return cls(
+            summary_version=1,
+            config_hashes=list(dict.fromkeys(entry.config_hash for entry in entries)),
+            complete=not unfinished,
+            left_out=[*unfinished, *repeats],
+            groups=[GroupStatistics.of(group) for group in groups],
+            differences=[difference for difference in differences if difference.seeds],
+            runs=list(entries),
+        )
+
+    @classmethod
+    def of_jobs(cls, jobs: Sequence[JobState], metrics: Mapping[str, JsonObject]) -> "Summary":
+        return cls.of(
+            [Entry.of(job, metrics[job.name]) for job in jobs if job.complete],
+            [LeftOut.of(job) for job in jobs if not job.complete],
+        )
+
+    @property
+    def unfinished(self) -> list[LeftOut]:
+        return [job for job in self.left_out if job.status != "repeat"]
+
+
+def metrics_of(jobs: Sequence[JobState]) -> dict[str, JsonObject]:
+    """Each finished run's metrics.json, by the run's name."""
+    return {job.name: job.folder.metrics() for job in jobs if job.complete}

@@ -1,0 +1,111 @@
+"""What a sweep's jobs will be, worked out before any starts, and whether its folder is free."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import DictConfig, OmegaConf, open_dict
+
+from tame3d.analysis.jobs import PLAN_NAME, PlannedJob, SweepPlan
+from tame3d.errors import InputError, MismatchError, Tame3DError
+from tame3d.pipeline.inputs import open_calibrated
+from tame3d.records.hashes import decisive, require_same
+from tame3d.records.record import JsonObject
+from tame3d.records.run_folder import RunFolder
+from tame3d.records.storage import read_record
+from tame3d.tasks import inheritance
+from tame3d.tasks.options import Replay
+from tame3d.tasks.request import Request, build_job
+
+
+@dataclass(frozen=True)
+class Draft:
+    plan: SweepPlan  # of the jobs of task=run
+    refusals: dict[str, Tame3DError]  # why a job's settings cannot be used, by its folder
+    remote: bool  # some job calls a server
+
+
+def draft_sweep(master: DictConfig) -> Draft:
+    """Compose and check each job as its launcher will."""
+    jobs, refusals, remote = [], {}, False
+    for number, overrides in enumerate(_job_overrides(master)):
+        folder, request = _compose(master, number, overrides)
+        if request.values["task"]["name"] != "run":
+            continue
+        remote |= request.values["backend"]["name"] == "http"
+        try:
+            config = decisive(_recorded_config(request))
+        except Tame3DError as error:
+            config, refusals[folder] = None, error
+        jobs.append(PlannedJob(folder=folder, overrides=overrides, config=config))
+    for folder, count in Counter(job.folder for job in jobs).items():
+        if count > 1 or folder == "." or ".." in Path(folder).parts or Path(folder).anchor:
+            raise InputError(
+                f"hydra.sweep.subdir must give each job its own folder in the sweep's, not {folder}"
+            )
+    return Draft(SweepPlan(jobs=jobs), refusals, remote)
+
+
+def require_room_for(draft: Draft, sweep_dir: Path) -> None:
+    """Refuse a folder with other results. The same sweep resumes, under any launcher."""
+    jobs = {job.folder: job for job in draft.plan.jobs}
+    if not (sweep_dir / PLAN_NAME).exists():
+        results = ["manifest.json", "summary.json", *(f"{name}/manifest.json" for name in jobs)]
+        if clash := next((name for name in results if (sweep_dir / name).exists()), None):
+            raise MismatchError(f"{sweep_dir} holds other results ({clash}); choose another folder")
+        return
+    stored = read_record(sweep_dir / PLAN_NAME, SweepPlan).jobs
+    refusal = f"{sweep_dir} holds another sweep; choose another folder"
+    if len(stored) != len(jobs):
+        raise MismatchError(f"{refusal}. It has {len(stored)} job(s), and this one {len(jobs)}")
+    for old in stored:
+        if old.folder not in jobs:
+            raise MismatchError(f"{refusal}. This one has no job in {old.folder}")
+        # A job whose settings were refused has left nothing, so mended ones may take its place.
+        if old.config is not None:
+            if (config := jobs[old.folder].config) is None:
+                raise draft.refusals[old.folder]
+            require_same(old.config, config, refusal)
+
+
+def job_folder(config: DictConfig) -> str:
+    return Path(str(config.hydra.sweep.subdir)).as_posix()
+
+
+def _job_overrides(master: DictConfig) -> list[list[str]]:
+    """The grid of an experiment's lists and the command line's, which win where both name a key."""
+    params = OmegaConf.select(master, "hydra.sweeper.params") or {}
+    typed = OmegaConf.to_container(master.hydra.overrides.task, resolve=False)
+    assert isinstance(typed, list)
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+    overrides = parser.parse_overrides([*(f"{k}={v}" for k, v in params.items()), *typed])
+    return BasicSweeper.split_arguments(overrides, max_batch_size=None)[0]
+
+
+def _compose(master: DictConfig, number: int, overrides: list[str]) -> tuple[str, Request]:
+    config = GlobalHydra.instance().config_loader().load_sweep_config(master, list(overrides))
+    config.hydra.job.num = number
+    folder = job_folder(config)
+    config.hydra.runtime.output_dir = str(Path(master.hydra.sweep.dir, folder))
+    HydraConfig.instance().set_config(config)
+    task_config = config.copy()
+    with open_dict(task_config):
+        del task_config["hydra"]
+    return folder, Request.of(task_config)
+
+
+def _recorded_config(request: Request) -> JsonObject:
+    """The config that the job's manifest will hold."""
+    values = request.values
+    if values["reuse"] is not None:
+        return inheritance.for_reuse(request, RunFolder.finished(str(values["reuse"])))
+    if values["backend"]["name"] == "replay":
+        source = RunFolder.finished(request.settings(Replay, "backend").source)
+        return inheritance.for_replay(request, source)[0]
+    if values["calibration"] is not None:
+        values = inheritance.for_calibration(request, open_calibrated(values["calibration"]))
+    return build_job(values).model_dump(mode="json")

@@ -1,0 +1,47 @@
+"""`task=summarize`: tables and figures for all the runs in or under a folder."""
+
+import warnings
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as ConsoleTable
+
+from tame3d.analysis.summary.markup import Table
+from tame3d.analysis.summary.tables import left_out_table
+from tame3d.analysis.summary.writing import write_summary
+from tame3d.errors import InputError, Tame3DWarning
+from tame3d.tasks.options import SummarizeTask
+from tame3d.tasks.request import Request
+
+_CONSOLE_COLUMNS = 4  # of numbers; summary.md has the rest
+
+
+def main(request: Request) -> None:
+    task = request.settings(SummarizeTask, "task")
+    if not summarize(task.path, (task.output or task.path).expanduser().resolve()):
+        raise InputError(f"no run in {task.path} has finished")
+
+
+def summarize(runs_dir: Path, folder: Path) -> int:
+    """Write the summary, show its first table, and return how many runs it covers."""
+    summary, tables = write_summary(runs_dir, folder)
+    console = Console(markup=False, emoji=False, highlight=False)
+    for table in [table for table in tables if table != left_out_table(summary)][:1]:
+        console.print(_for_console(table))
+    for job in summary.left_out:
+        message = f"the summary leaves out {job.run} ({' '.join(job.overrides)}): {job.reason}"
+        warnings.warn(message, Tame3DWarning, stacklevel=1)
+    console.print(f"Summary: {folder / 'summary.md'}", soft_wrap=True)
+    return len(summary.runs)
+
+
+def _for_console(table: Table) -> ConsoleTable:
+    width = table.text_columns + 1 + _CONSOLE_COLUMNS
+    shown = ConsoleTable(title=table.title, caption=table.note, box=box.SIMPLE_HEAD)
+    for index, heading in enumerate(table.header[:width]):
+        numbers = index >= table.text_columns
+        shown.add_column(heading, justify="right" if numbers else "left", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*row[:width])
+    return shown

@@ -1,0 +1,111 @@
+"""A sweep's two ends: its plan before the first job, and its summary after the last."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hydra.core.utils import JobReturn, JobStatus
+from hydra.errors import HydraException
+from hydra.experimental.callback import Callback
+from hydra.types import RunMode
+from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
+
+from tame3d.analysis.jobs import PLAN_NAME, SweepPlan, failure_path, find_jobs
+from tame3d.errors import RunStoppedError, Tame3DError, Tame3DWarning
+from tame3d.records.storage import read_record, write_json, write_text
+from tame3d.tasks.dispatch import explain
+from tame3d.tasks.planning import draft_sweep, job_folder, require_room_for
+from tame3d.tasks.resume import announce_resume_command, note_folder
+
+USER_FAULTS = (Tame3DError, OSError, HydraException, OmegaConfBaseException)
+_LAUNCHER_PACKAGES = ("joblib", "ray", "submitit")
+
+# The sweep that this process started. Hydra builds the callback, so it cannot be handed over.
+_started: list[Path] = []
+
+
+class SweepWatcher(Callback):
+    """Named in conf/config.yaml. Hydra sends it to each launcher's workers with the job."""
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: object) -> None:
+        # Hydra turns a callback's Exception into a warning and sweeps on, over what is there.
+        try:
+            _begin(config)
+        except USER_FAULTS as error:
+            sys.exit(explain(error))
+        except Exception as error:
+            sys.exit(f"error: cannot plan the sweep: {error!r}")
+
+    def on_job_end(self, config: DictConfig, job_return: JobReturn, **kwargs: object) -> None:
+        """Note each job's error, since Hydra raises only the first."""
+        sweep_dir = Path(config.hydra.runtime.cwd, config.hydra.sweep.dir)
+        sweeping = config.hydra.mode == RunMode.MULTIRUN and (sweep_dir / PLAN_NAME).exists()
+        if sweeping and job_return.status == JobStatus.FAILED:
+            error = job_return._return_value  # `return_value` would raise it
+            message = str(error) if isinstance(error, USER_FAULTS) else repr(error)
+            write_text(failure_path(sweep_dir, job_folder(config)), message)
+
+
+@contextmanager
+def summarising() -> Iterator[None]:
+    """Summarise a sweep that starts in this block, however it ends, and fail if any job did.
+
+    Hydra's `on_multirun_end` would not do: it is skipped when a job fails.
+    """
+    try:
+        yield
+    except Exception as error:
+        # A cancelled or killed job comes as its launcher's error. Any other is a bug to be traced.
+        lost_job = type(error).__module__.partition(".")[0] in _LAUNCHER_PACKAGES
+        if not _started or not (lost_job or isinstance(error, USER_FAULTS)):
+            raise
+        causes = [f"the launcher reports: {error}".splitlines()[0]] if lost_job else []
+        if faults := _job_faults(_started[0]):
+            raise _unfinished([*faults, *causes]) from None
+        raise
+    else:
+        # A launcher that only submits its jobs returns before they end.
+        if _started and (faults := _job_faults(_started[0])):
+            raise _unfinished(faults)
+    finally:
+        if _started:
+            from tame3d.tasks.summarize import summarize  # matplotlib is slow to import
+
+            sweep_dir = _started.pop()
+            summarize(sweep_dir, sweep_dir)
+
+
+def _begin(config: DictConfig) -> None:
+    sweep_dir, draft = Path(config.hydra.sweep.dir).resolve(), draft_sweep(config)
+    if draft.refusals and len(draft.refusals) == len(draft.plan.jobs):
+        raise next(iter(draft.refusals.values()))
+    require_room_for(draft, sweep_dir)
+    if not draft.plan.jobs:
+        return
+    for folder, refusal in draft.refusals.items():
+        warnings.warn(f"job {folder} will fail: {refusal}", Tame3DWarning, stacklevel=1)
+    write_json(sweep_dir / PLAN_NAME, draft.plan.model_dump(mode="json"))
+    for job in draft.plan.jobs:
+        failure_path(sweep_dir, job.folder).unlink(missing_ok=True)
+    _started.append(sweep_dir)
+    note_folder("hydra.sweep.dir", sweep_dir)
+    if draft.remote:
+        announce_resume_command()  # now, since nothing can be printed after `kill -9`
+
+
+def _job_faults(sweep_dir: Path) -> list[str]:
+    status = {job.name: job.status for job in find_jobs(sweep_dir)}
+    faults = []
+    for job in read_record(sweep_dir / PLAN_NAME, SweepPlan).jobs:
+        noted = failure_path(sweep_dir, job.folder)
+        cause = noted.read_text(encoding="utf-8") if noted.exists() else status[job.folder]
+        if cause != "complete":
+            faults.append(f"job {job.folder}: {cause}")
+    return faults
+
+
+def _unfinished(faults: list[str]) -> RunStoppedError:
+    return RunStoppedError("\n  ".join(["the sweep did not finish:", *faults]))
