@@ -6,10 +6,10 @@ from tame3d.backends.offline.prior import Prior, contexts
 from tame3d.backends.offline.survey import Survey
 from tame3d.records.matching import Matching, labels_for
 
-MAX_CANDIDATES = 20
-_SUGGESTED_KINDS = 10
+MAX_CANDIDATES = 24
+_SUGGESTED_KINDS = 11
 _LEAST_SHARE = 0.012
-_LEAST_SPELLING_SHARE = 0.1
+_LEAST_SPELLING_SHARE = 0.06
 _ALWAYS = {
     "which_way": ("front", "left", "behind", "right"),
     "what_shape": ("rectangular", "square", "round"),

@@ -11,7 +11,7 @@ from tame3d.backends.offline.grammar import RULES, Reading
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.prior import Prior, contexts
 from tame3d.backends.offline.situation import stated
-from tame3d.backends.offline.survey import CONTEXT_FEATURES, Survey
+from tame3d.backends.offline.survey import ANSWER_FEATURES, CONTEXT_FEATURES, Survey
 from tame3d.geometry.frames import Floats
 from tame3d.programs.colors import COLOR_NAMES
 from tame3d.programs.labels import BROADER, affinity, singular
@@ -20,6 +20,7 @@ from tame3d.records.matching import Matching, canonical
 
 BUCKETS = 2**15  # pairs of a word and a meaning are hashed into this many weights
 _CUES = 14
+_FITTING = ANSWER_FEATURES.index("fitting")
 _IDLE_TAGS = ("determiner", "boundary", "filler", "me")
 _BINNED = {
     "length": 0.4,
@@ -43,7 +44,9 @@ _RELATIONS = ("on", "above", "under", "near", "between", "clock", "left", "right
 class Wording:
     """What text alone says about each label. Both experts share it, in every round."""
 
+    answers: list[str]
     meanings: list[str]
+    plural: Floats  # (labels,)
     first_spelling: Floats  # (labels,): 1 for the first label with each meaning
     dense: Floats  # (labels, features)
     codes: NDArray[np.uint64]  # (labels,): hashes of the meanings
@@ -73,7 +76,9 @@ def wording(
     columns = [dense, prior.features(contexts(reading), answers), np.tile(about, (len(dense), 1))]
     codes = _hashes([*meanings, ""])
     return Wording(
+        answers=[answer.casefold() for answer in answers],
         meanings=meanings,
+        plural=np.array([*map(_is_plural, answers), False], dtype=float),
         first_spelling=np.array([*first, False], dtype=float),
         dense=np.hstack(columns),
         codes=codes,
@@ -89,11 +94,14 @@ def rows(words: Wording, survey: Survey) -> Rows:
     shares = table[:, 0] * exact * words.first_spelling
     shares[-1] = max(sum(survey.results.values()) - shares.sum(), 0.0)
     geometric = survey.trust * shares + (1 - survey.trust * shares.sum()) / len(shares)
+    labels = {label.casefold() for label in survey.suggestions}
     dense = np.column_stack(
         [
             table,
             np.log(table[:, 0] + 0.03) / 2,
             exact,
+            [*(answer in labels for answer in words.answers), False],
+            words.plural * table[:, _FITTING],
             words.dense,
             np.tile(survey.context, (len(table), 1)),
         ]
@@ -124,7 +132,13 @@ def _about_question(reading: Reading) -> list[float]:
         bool(subject and subject.rank == "closest"),
         bool(subject and subject.rank == "farthest"),
         bool(subject and subject.plural),
+        bool(subject and subject.support),
+        bool(subject and subject.labels),
         bool(sentence.uses),
+        sentence.cues("other"),
+        sentence.asks("where"),
+        sentence.asks("how"),
+        "directly" in sentence.words or "direct" in sentence.words,
         bool(sentence.turn_left_deg),
         bool(sentence.options),
         "are" in sentence.words,
@@ -140,7 +154,6 @@ def _about_answer(reading: Reading, answer: str) -> list[float]:
     said = stated([meant], reading.situation)
     subject_said = stated(subject.labels, reading.situation) if subject else None
     subject_way = subject_said.direction if subject_said else None
-    last_word = answer.rpartition(" ")[2]
     nouns = [token.value for token in sentence.tokens if token.tag == "noun"]
     turn_deg = sentence.turn_left_deg or 0.0
     asked = subject.direction if subject else None
@@ -158,9 +171,15 @@ def _about_answer(reading: Reading, answer: str) -> list[float]:
         bool(said and (said.to_observer or said.direction == "front")),
         _agreement(subject_way, meant),
         seen_as_asked * ((meant == "yes") - (meant == "no")),
-        singular(last_word) != last_word,
+        _is_plural(answer),
+        _is_plural(answer) and ("are" in sentence.words or bool(subject and subject.plural)),
         meant in DIRECTION_TURNS_DEG and "_" in meant,
     ]
+
+
+def _is_plural(answer: str) -> bool:
+    last_word = answer.rpartition(" ")[2]
+    return singular(last_word) != last_word
 
 
 def _agreement(said: str | None, asked: str | None, turn_deg: float = 0.0) -> float:

@@ -9,12 +9,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.scope import Scope
 from tame3d.geometry.frames import Floats
 from tame3d.programs.colors import COLOR_NAMES, color_distances, opponent
-from tame3d.programs.labels import affinities
-from tame3d.programs.relations import DIRECTION_TURNS_DEG, gap_m, heading
+from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading
 
 Columns: TypeAlias = tuple[list[str], dict[str, Floats]]
 
@@ -29,8 +27,6 @@ ANSWER_FEATURES = (
     *("color_fit", "color_rank", "color_relit"),
     *("count_above", "count_below", "is_room_count", "over_room_count", "is_near_count"),
     *("is_half_count", "is_sure_count"),
-    *("present", "instances", "picked", "fit", "fitting", "closeness", "alignment", "ray"),
-    *("adjacency", "overlap", "rise", "is_anchor", "length", "height", "elevation"),
 )
 _DIRECTIONS = np.array([heading(turn_deg) for turn_deg in DIRECTION_TURNS_DEG.values()])
 _ROOM_LIGHTNESS = 115.0  # of a scanned room's objects, on average
@@ -138,47 +134,3 @@ def counts(scope: Scope) -> Columns:
         "is_half_count": equal_to((of_kind & (scope.alignment >= 0)).sum()),
         "is_sure_count": equal_to((scope.picked > 0.55).sum()),
     }
-
-
-def kinds(scope: Scope) -> tuple[list[str], Columns]:
-    """Each kind of object by its likeliest instance, and their labels, the likeliest first."""
-    boxes, alignment = scope.boxes, scope.alignment
-    ray = adjacency = overlap = rise = np.zeros_like(alignment)
-    if scope.asked:
-        aside_m = np.abs((boxes.center * scope.asked.conjugate()).imag)
-        miss_m = np.maximum(aside_m - boxes.radius_along(np.array(1j * scope.asked)), 0)
-        ray = np.exp(-miss_m / 0.4) * (alignment > 0)
-    if scope.anchored.any():
-        anchor = boxes[int(scope.anchored.argmax())]
-        adjacency = np.exp(-gap_m(boxes, anchor) / 0.5)
-        overlap = np.exp(-np.abs(anchor.closest_to(boxes.center) - boxes.center) / 0.3)
-        rise = np.tanh(boxes.top + boxes.bottom - anchor.top - anchor.bottom)
-    closeness = np.exp(-scope.range_m / 1.5)
-    appeal = 0.5 + scope.fit + 0.5 * alignment + adjacency + 0.3 * closeness
-    appeal = appeal * scope.presence * (1 - scope.anchored) + 2 * scope.picked
-    meanings = [meaning(label) for label in scope.labels]
-    best: dict[str, int] = {}
-    for index in np.argsort(-appeal - affinities((), scope.labels), kind="stable").tolist():
-        best.setdefault(meanings[index], index)
-    chosen, alike = list(best.values()), np.array(list(best))[:, None] == np.array(meanings)
-    of_instance = {
-        "present": scope.presence,
-        "fit": scope.fit,
-        "closeness": closeness,
-        "alignment": alignment,
-        "ray": ray,
-        "adjacency": adjacency,
-        "overlap": overlap,
-        "rise": rise,
-        "length": np.log1p(boxes.longer_side_m),
-        "height": boxes.top - boxes.bottom,
-        "elevation": boxes.bottom,
-    }
-    of_kind = {
-        "instances": np.log1p(alike @ scope.presence),
-        "picked": np.minimum(alike @ scope.picked, 1),
-        "fitting": np.log1p(alike @ (scope.presence * scope.fit)),
-        "is_anchor": np.minimum(alike @ scope.anchored, 1),
-    }
-    columns = dict(zip(of_instance, np.array(list(of_instance.values()))[:, chosen], strict=True))
-    return [scope.labels[index] for index in chosen], (list(best), columns | of_kind)

@@ -23,6 +23,7 @@ class Mention:
     directions: list[str] = field(default_factory=list)  # from the observer
     hour: int | None = None
     to_observer: str | None = None  # a relation, such as near
+    support: str | None = None  # the wall, floor or ceiling that it is on
     relation: str | None = None  # to the anchors
     relation_hour: int | None = None
     anchors: list["Mention"] = field(default_factory=list)
@@ -166,6 +167,7 @@ class _Reader:
         while self.tokens[index].text in _LINKS:
             index += 1
         linked = index > start + 1 or self.tokens[index].text in ("the", "of the")
+        linked |= token.tag == "hour" and self.tokens[start - 1].text == "the"
         if token.tag != "relation" and not linked:
             return False
         if token.tag == "rank" and index == start + 1:
@@ -182,6 +184,7 @@ class _Reader:
             anchors += [second] if (second := self.mention(depth + 1)) else []
         if anchors[0].labels in (("wall",), ("floor",), ("ceiling",)) and token.tag == "relation":
             # "On the wall behind me" places the object, not the wall.
+            mention.support = anchors[0].labels[0]
             mention.directions += anchors[0].directions
             mention.hour = mention.hour or anchors[0].hour
             if not mention.anchors:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tame3d.backends.offline.grammar import Reading
 from tame3d.backends.offline.mentions import Mention
+from tame3d.backends.offline.sentence import Sentence
 from tame3d.geometry.frames import Floats
 from tame3d.programs.labels import affinities
 from tame3d.programs.percept import Boxes, Percept, Points, exact_percept
@@ -21,6 +22,7 @@ class Scope:
     """Arrays have one entry an object. Shares are over the noise draws."""
 
     subject: Mention
+    sentence: Sentence
     labels: tuple[str, ...]
     boxes: Boxes
     rgb: Floats
@@ -50,6 +52,7 @@ class Scope:
         anchored, anchor_fit = _membership(anchor, presence)
         return cls(
             subject=subject,
+            sentence=reading.sentence,
             labels=percept.labels,
             boxes=exact.boxes[0],
             rgb=exact.rgb[0],

@@ -24,14 +24,14 @@ HP = dict(
     epochs=6,
     batch=96,
     rate=0.01,
-    d_hidden=3e-4,
-    d_out=3e-4,
+    d_hidden=1e-3,
+    d_out=1e-3,
     d_lin=3e-4,
     d_rule=3e-3,
-    d_pair=2e-3,
+    d_pair=5e-3,
     drop=0.0,
     pair_rate=1.0,
-    min_steps=200,
+    min_steps=350,
 )
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tame3d.backends.offline import measurements
+from tame3d.backends.offline import kinds, measurements
 from tame3d.backends.offline.grammar import Reading
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.measurements import Columns
@@ -29,7 +29,7 @@ _SUBSETS = {
     "share_similar_label": LEAST_AFFINITY[:, 0] < 0.5,
 }
 _SUBSET_WEIGHTS = np.array([subset / subset.sum() for subset in _SUBSETS.values()])
-ANSWER_FEATURES = (*_SUBSETS, *measurements.ANSWER_FEATURES)
+ANSWER_FEATURES = (*_SUBSETS, *measurements.ANSWER_FEATURES, *kinds.FEATURES)
 CONTEXT_FEATURES = (
     *("undefined", "unsettled", "agreement", "coverage", "views"),
     *measurements.SUBJECT_FEATURES,
@@ -86,8 +86,8 @@ def _survey(reading: Reading, world: World) -> Survey:
             context |= shade
             described.append(colors)
         elif reading.rule in _NAMING_RULES:
-            suggestions, kinds = measurements.kinds(scope)
-            described.append(kinds)
+            suggestions, columns = kinds.describe(scope)
+            described.append(columns)
     rows, table = _tabulate(described)
     return Survey(
         results=results,
