@@ -1,0 +1,1 @@
+"""Generated rooms, with questions whose answers come from their own geometry."""
