@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 import yaml
+from pydantic import Field
 
 from tame3d.settings import Settings
 
@@ -19,11 +20,11 @@ class ThingKind(Settings):
     clearance: float = 0.45  # kept free in front of it
     distance: float = 0.05  # from what it stands before
     at_back: bool = False  # of what carries it
-    carries: Counts = {}
-    beside: Counts = {}
-    before: Counts = {}
-    around: Counts = {}
-    above: Counts = {}
+    carries: Counts = Field(default_factory=dict)
+    beside: Counts = Field(default_factory=dict)
+    before: Counts = Field(default_factory=dict)
+    around: Counts = Field(default_factory=dict)
+    above: Counts = Field(default_factory=dict)
 
 
 class RoomKind(Settings):

@@ -98,21 +98,21 @@ rooms:
   bedroom:
     side_m: [4.0, 5.5]
     holds: {door: [1, 1], window: [1, 2], bed: [1, 1], wardrobe: [1, 1], desk: [0, 1], dresser: [0, 1],
-            armchair: [0, 1], suitcase: [0, 1], backpack: [0, 1], picture: [0, 2]}
+            plant: [0, 1], suitcase: [0, 1], backpack: [0, 1], picture: [0, 2]}
   kitchen:
     side_m: [4.6, 6.0]
     holds: {door: [1, 1], counter: [1, 1], window: [1, 2], refrigerator: [1, 1], table: [1, 1],
             cabinet: [0, 1], trash can: [1, 2], plant: [0, 1], picture: [0, 1]}
   living room:
-    side_m: [4.5, 6.5]
+    side_m: [4.2, 5.6]
     holds: {door: [1, 2], couch: [1, 1], tv stand: [1, 1], window: [1, 3], armchair: [1, 2],
             bookshelf: [0, 2], cabinet: [0, 1], plant: [0, 2], picture: [0, 2]}
   office:
-    side_m: [4.2, 6.5]
-    holds: {door: [1, 1], whiteboard: [0, 1], window: [1, 3], desk: [1, 3], bookshelf: [1, 2],
+    side_m: [3.8, 5.2]
+    holds: {door: [1, 1], whiteboard: [0, 1], window: [1, 3], desk: [2, 3], bookshelf: [1, 2],
             cabinet: [1, 1], backpack: [0, 2], plant: [0, 1]}
   meeting room:
-    side_m: [5.2, 7.0]
+    side_m: [4.6, 6.2]
     holds: {door: [1, 2], whiteboard: [1, 1], window: [1, 3], table: [1, 2], tv stand: [0, 1],
             cabinet: [0, 1], trash can: [1, 1], plant: [0, 2], picture: [0, 2]}
   bathroom:

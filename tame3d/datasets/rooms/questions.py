@@ -168,8 +168,12 @@ def under(at: Standpoint, rng: Random) -> Asked:
 
 def between(at: Standpoint, rng: Random) -> Asked:
     thing, target = rng.sample(at.unique, 2)
+    # Few pairs line up by chance, so one that does is looked for.
+    thing = next((t for t in at.unique if _stands(t) and at.between(t, target)), thing)
     wordings = ("Is the {} between me and the {}?", "Does the {} stand between me and the {}?")
     answer = at.between(thing, target) if _stands(thing) else None
+    if not answer and rng.random() < 0.95:
+        return None
     return _say(rng, wordings, answer, thing.label, target.label)
 
 
