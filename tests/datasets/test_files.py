@@ -1,0 +1,120 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tame3d.datasets.files import UserFiles
+from tame3d.datasets.limits import MAX_OBJECTS
+from tame3d.datasets.poses import OraclePose, PredictedPose
+from tame3d.datasets.scene_files import read_scene
+from tame3d.errors import InputError, Tame3DWarning
+from tame3d.geometry.frames import Pose
+from tame3d.geometry.scene import SceneObject
+from tests.datasets.scans import write_json
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+QUESTIONS = (EXAMPLES / "questions.csv").read_text(encoding="utf-8")
+TABLE = "id,label,x,y,z,size_x,size_y,size_z\n007,chair,-1.5,2,0.4,0.5,0.5,0.8\n"
+CHAIR = {"id": 0, "label": "chair", "center": [0, 0, 0.4], "size": [0.5, 0.5, 0.8]}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="table.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return save
+
+
+def load(questions, scenes=EXAMPLES / "scenes", **settings):
+    return UserFiles(scenes=scenes, questions=questions, **settings).load(0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TABLE,
+        TABLE.replace(",", ";").replace(".", ","),
+        TABLE.replace(",", "\t"),
+        TABLE.replace(",", ", ").replace("size_", "Size ").replace("id", "ID"),
+        TABLE.replace("-1.5", '"-1,5"').replace("0.4,0.5,0.5,0.8", '"0,4","0,5","0,5","0,8"'),
+        "\ufeffMy room, by label\r\n\r\n" + TABLE.replace("\n", ",\r\n,,,\r\n"),
+    ],
+)
+def test_a_spreadsheet_as_saved_gives_the_clean_result(saved, text):
+    expected = SceneObject("007", "chair", (-1.5, 2, 0.4), (0.5, 0.5, 0.8))
+    assert read_scene(saved(text)).objects == (expected,)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TABLE.replace("0.8", "-0.8"), r"table.csv, line 2 \(id 007\): size_z"),
+        (TABLE.replace("-1.5", "NaN"), "line 2.*x: .*finite"),
+        (TABLE + TABLE, "line 4: id 007 repeats line 2"),
+        (TABLE[:-10], "line 2 has 6 cells"),
+        (TABLE.replace("-1.5", "-1,5"), "line 2 has 9 cells"),
+        (TABLE.replace("-1.5", '"1,234"'), "one decimal mark"),
+        (TABLE.replace("chair", '"chair'), "quotation mark"),
+        (TABLE.replace("label", "name"), "lacks label"),
+        (TABLE.replace("0.5,0.5", "5000,500"), "millimetres"),
+        ("", "no header"),
+    ],
+)
+def test_a_faulty_table_gets_a_message_that_names_the_cause(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_scene(saved(text))
+
+
+def test_another_encoding_is_named(saved):
+    with pytest.raises(InputError, match="UTF-8"):
+        read_scene(saved(TABLE.replace("chair", "canapé"), encoding="cp1252"))
+
+
+def test_a_floor_elsewhere_is_moved_to_zero(tmp_path):
+    path = write_json(tmp_path / "room.json", {"objects": [CHAIR | {"center": [0, 0, -1.1]}]})
+    with pytest.warns(Tame3DWarning, match="floor is at z = -1.50"):
+        assert read_scene(path).objects[0].center == pytest.approx((0, 0, 0.4))
+
+
+def test_input_past_a_limit_is_refused(tmp_path, saved):
+    objects = [CHAIR | {"id": number} for number in range(MAX_OBJECTS)]
+    assert len(read_scene(write_json(tmp_path / "a.json", {"objects": objects})).objects) >= 5000
+    with pytest.raises(InputError, match="limit"):
+        read_scene(write_json(tmp_path / "a.json", {"objects": [*objects, CHAIR]}))
+    with pytest.raises(InputError, match=r"question: .*2000"):
+        load(saved(f"{QUESTIONS}long,kitchen,{'why ' * 600},0,0,0,,\n"))
+
+
+def test_the_example_is_split_by_room():
+    first, second = (load(EXAMPLES / "questions.csv", split_seed=seed) for seed in (0, 1))
+    assert [len(scenes) for scenes in first.splits.scenes.values()] == [4, 5, 3]
+    assert first.splits != second.splits == first.splits.redrawn(1)
+
+
+def test_rooms_without_answers_are_tested(saved):
+    lines = QUESTIONS.splitlines()
+    path = saved("\n".join(x.rpartition(",")[0] + "," if ",kitchen," in x else x for x in lines))
+    for seed in range(4):
+        assert "kitchen" in load(path).splits.redrawn(seed).scenes["test"]
+
+
+def test_a_copied_room_cannot_serve_two_splits(tmp_path, saved):
+    (tmp_path / "scenes").mkdir()
+    for name in "abc":
+        shutil.copy(EXAMPLES / "scenes/office.csv", tmp_path / "scenes" / f"{name}.csv")
+    path = saved("question_id,scene_id,question,answer\n1,a,Why?,no\n2,b,Why?,no\n3,c,Why?,no")
+    with pytest.raises(InputError, match="copies of one room"):
+        load(path, tmp_path / "scenes")
+
+
+def test_questions_without_poses_need_a_localiser(saved):
+    path = saved('{"question_id": 1, "scene_id": "kitchen", "question": "Why?"}', "q.jsonl")
+    with pytest.raises(InputError, match="calibration=RUN_DIR"):
+        load(path)
+    dataset = load(path, test_only=True)
+    with pytest.raises(InputError, match="pose=predicted"):
+        OraclePose().apply(dataset, 0)
+    placed = PredictedPose(path=saved("question_id,x,y,heading_deg\n1,1,2,-90")).apply(dataset, 0)
+    assert (placed.questions[0].pose, placed.measurements) == (Pose(1, 2, 270), {})
