@@ -115,7 +115,8 @@ def _draws_in_words(seen: Survey) -> str:
     if not seen.results:
         return "No program gave a result."
     shares = ", ".join(f"{text} {share:.0%}" for text, share in list(seen.results.items())[:3])
-    return f"Under noise the program gave {shares}{' on what is seen so far' * (seen.trust < 1)}."
+    so_far = " on what is seen so far" if seen.trust < 1 else ""
+    return f"Under noise the program gave {shares}{so_far}."
 
 
 def _key(role: str, question: Question, world: World, *details: object) -> str:

@@ -97,6 +97,7 @@ def rows(words: Wording, survey: Survey) -> Rows:
     labels = {label.casefold() for label in survey.suggestions}
     dense = np.column_stack(
         [
+            np.log(geometric + 0.03) / 2,
             table,
             np.log(table[:, 0] + 0.03) / 2,
             exact,
@@ -107,7 +108,7 @@ def rows(words: Wording, survey: Survey) -> Rows:
         ]
     )
     pairs = np.hstack([words.pairs, _pairs(_measure_cues(words, survey), words.codes)])
-    return Rows(dense.astype(np.float32), pairs, words.rule, geometric.clip(0))
+    return Rows(dense.astype(np.float32), pairs, words.rule, geometric)
 
 
 def _row(survey: Survey, meant: str) -> tuple[int, bool]:

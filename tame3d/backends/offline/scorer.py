@@ -1,8 +1,9 @@
 """An expert's fitted model: a few small networks that score each label, and their training.
 
-A label's logit adds three parts: a weighted sum of its features, with weights for each rule of the
-grammar; one hidden layer over the same features; and weights for pairs of a question's word and
-the label's meaning. Several such members are trained side by side and their probabilities averaged.
+A label's logit starts from its first feature, the log of what the program's draws gave it. Three
+learnt parts are added: a weighted sum of its features, with weights for each rule of the grammar;
+one hidden layer over the same features; and weights for pairs of a word and the label's meaning.
+Members differ in their hidden layer, are trained side by side, and average their probabilities.
 """
 
 from collections.abc import Sequence
@@ -18,21 +19,10 @@ from tame3d.geometry.frames import Floats
 
 Array: TypeAlias = NDArray[Any]
 
-HP = dict(
-    members=4,
-    hidden=24,
-    epochs=6,
-    batch=96,
-    rate=0.01,
-    d_hidden=1e-3,
-    d_out=1e-3,
-    d_lin=3e-4,
-    d_rule=3e-3,
-    d_pair=5e-3,
-    drop=0.0,
-    pair_rate=1.0,
-    min_steps=350,
-)
+_MEMBERS, _UNITS = 4, 24
+_STEPS, _BATCH_SIZE, _RATE = 350, 96, 0.01
+_MOST_EPOCHS = 40  # so that a small development split is fitted quickly, and not by heart
+_DECAY = {"hidden": 1e-3, "bias": 0.0, "out": 1e-3, "linear": 3e-4, "by_rule": 3e-3, "pairs": 5e-3}
 
 
 @dataclass(frozen=True)
@@ -48,27 +38,17 @@ class Scorer:
 def train(examples: Sequence[tuple[Rows, int]], seed: int) -> Scorer:
     """Minimise the negative log-likelihood of each example's true label, with Adam."""
     rng = np.random.default_rng(seed)
-    order = rng.permutation(len(examples))
-    size = HP["batch"]
-    batches = [
-        _Batch.of([examples[i] for i in order[s : s + size]]) for s in range(0, len(order), size)
-    ]
+    shuffled = [examples[index] for index in rng.permutation(len(examples))]
+    starts = range(0, len(shuffled), _BATCH_SIZE)
+    batches = [_Batch.of(shuffled[start : start + _BATCH_SIZE]) for start in starts]
     weights = _initial(batches[0].dense.shape[1], rng)
     mean = {name: np.zeros_like(value) for name, value in weights.items()}
     square = {name: np.zeros_like(value) for name, value in weights.items()}
-    decay = dict(
-        hidden=HP["d_hidden"],
-        bias=0,
-        out=HP["d_out"],
-        linear=HP["d_lin"],
-        by_rule=HP["d_rule"],
-        pairs=HP["d_pair"],
-    )
-    steps = max(HP["epochs"] * len(batches), HP["min_steps"])
+    steps = max(min(_STEPS, _MOST_EPOCHS * len(batches)), 3 * len(batches))
     for step in range(steps):
-        rate = HP["rate"] * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
-        for name, gradient in _gradients(weights, batches[step % len(batches)], rng).items():
-            gradient += decay[name] * weights[name]
+        rate = _RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
+        for name, gradient in _gradients(weights, batches[step % len(batches)]).items():
+            gradient += _DECAY[name] * weights[name]
             mean[name] += 0.1 * (gradient - mean[name])
             square[name] += 0.01 * (gradient**2 - square[name])
             weights[name] -= rate * mean[name] / (np.sqrt(square[name]) + 1e-3)
@@ -98,9 +78,9 @@ class _Batch:
 
 def _initial(features: int, rng: np.random.Generator) -> dict[str, Array]:
     weights = {
-        "hidden": rng.normal(0, 0.15, (features, HP["members"] * HP["hidden"])),
-        "bias": np.zeros(HP["members"] * HP["hidden"]),
-        "out": rng.normal(0, 0.1, (HP["members"], HP["hidden"])),
+        "hidden": rng.normal(0, 0.15, (features, _MEMBERS * _UNITS)),
+        "bias": np.zeros(_MEMBERS * _UNITS),
+        "out": rng.normal(0, 0.1, (_MEMBERS, _UNITS)),
         "linear": np.zeros(features),
         "by_rule": np.zeros((len(RULES), features)),
         "pairs": np.zeros(BUCKETS),
@@ -115,7 +95,9 @@ def _forward(
     hidden = np.maximum(dense @ weights["hidden"] + weights["bias"], 0)
     hidden = hidden.reshape(len(dense), *weights["out"].shape)
     by_rule = dense @ (weights["by_rule"] + weights["linear"]).T
-    shared = by_rule[np.arange(len(dense)), rules] + weights["pairs"][pairs].sum(axis=1)
+    shared = (
+        dense[:, 0] + by_rule[np.arange(len(dense)), rules] + weights["pairs"][pairs].sum(axis=1)
+    )
     return np.einsum("rmu,mu->rm", hidden, weights["out"]) + shared[:, None], hidden
 
 
@@ -126,11 +108,11 @@ def _softmax(logits: Array, starts: Array) -> Array:
     return np.asarray(odds / np.add.reduceat(odds, starts).repeat(sizes, axis=0))
 
 
-def _gradients(weights: dict[str, Array], batch: _Batch, rng) -> dict[str, Array]:
+def _gradients(weights: dict[str, Array], batch: _Batch) -> dict[str, Array]:
     logits, hidden = _forward(weights, batch.dense, batch.pairs, batch.rules)
     errors = _softmax(logits, batch.starts)
     errors[batch.truths] -= 1
-    errors /= len(batch.starts)
+    errors /= _BATCH_SIZE
     shared = errors.mean(axis=1)
     into_hidden = ((hidden > 0) * (errors[:, :, None] * weights["out"])).reshape(len(errors), -1)
     of_rule = np.zeros((len(RULES), len(shared)), dtype=np.float32)
