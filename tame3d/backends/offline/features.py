@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,20 +96,17 @@ def rows(words: Wording, survey: Survey) -> Rows:
     shares[-1] = max(sum(survey.results.values()) - shares.sum(), 0.0)
     geometric = survey.trust * shares + (1 - survey.trust * shares.sum()) / len(shares)
     labels = {label.casefold() for label in survey.suggestions}
-    dense = np.column_stack(
-        [
-            np.log(geometric + 0.03) / 2,
-            table,
-            np.log(table[:, 0] + 0.03) / 2,
-            exact,
-            [*(answer in labels for answer in words.answers), False],
-            words.plural * table[:, _FITTING],
-            words.dense,
-            np.tile(survey.context, (len(table), 1)),
-        ]
-    )
+    columns = [
+        np.log(geometric + 0.03) / 2,
+        np.log(table[:, 0] + 0.03) / 2,
+        exact,
+        [*(answer in labels for answer in words.answers), False],
+        words.plural * table[:, _FITTING],
+    ]
+    context = survey.context[None].repeat(len(table), axis=0)
+    dense = np.concatenate([np.array(columns).T, table, words.dense, context], 1, dtype=np.float32)
     pairs = np.hstack([words.pairs, _pairs(_measure_cues(words, survey), words.codes)])
-    return Rows(dense.astype(np.float32), pairs, words.rule, geometric)
+    return Rows(dense, pairs, words.rule, geometric)
 
 
 def _row(survey: Survey, meant: str) -> tuple[int, bool]:
@@ -122,9 +120,10 @@ def _row(survey: Survey, meant: str) -> tuple[int, bool]:
     return -1, False
 
 
-def _about_question(reading: Reading) -> list[float]:
+@lru_cache(maxsize=8192)
+def _about_question(reading: Reading) -> tuple[float, ...]:
     sentence, subject = reading.sentence, reading.match.subject
-    return [
+    return (
         *(reading.rule == name for name in _RULE_NAMES),
         *(bool(subject and subject.relation == relation) for relation in _RELATIONS),
         *(bool(subject and subject.direction == way) for way in ("front", "behind")),
@@ -146,10 +145,11 @@ def _about_question(reading: Reading) -> list[float]:
         reading.match.answered,
         min(len(sentence.unknown_words), 4) / 2,
         min(len(sentence.named), 3) / 2,
-    ]
+    )
 
 
-def _about_answer(reading: Reading, answer: str) -> list[float]:
+@lru_cache(maxsize=65_536)  # each fold of a fit asks again
+def _about_answer(reading: Reading, answer: str) -> tuple[float, ...]:
     sentence, subject, meant = reading.sentence, reading.match.subject, meaning(answer)
     options = [meaning(option) for option in reading.options]
     said = stated([meant], reading.situation)
@@ -159,7 +159,7 @@ def _about_answer(reading: Reading, answer: str) -> list[float]:
     turn_deg = sentence.turn_left_deg or 0.0
     asked = subject.direction if subject else None
     seen_as_asked = _agreement(subject_way, asked or "front", turn_deg)
-    return [
+    return (
         *(meant == common for common in _COMMON),
         meant in options,
         options[:1] == [meant],
@@ -175,7 +175,7 @@ def _about_answer(reading: Reading, answer: str) -> list[float]:
         _is_plural(answer),
         _is_plural(answer) and ("are" in sentence.words or bool(subject and subject.plural)),
         meant in DIRECTION_TURNS_DEG and "_" in meant,
-    ]
+    )
 
 
 def _is_plural(answer: str) -> bool:
@@ -190,6 +190,7 @@ def _agreement(said: str | None, asked: str | None, turn_deg: float = 0.0) -> fl
     return heading(DIRECTION_TURNS_DEG[said] - DIRECTION_TURNS_DEG[asked] - turn_deg).real
 
 
+@lru_cache(maxsize=8192)
 def _word_cues(reading: Reading) -> NDArray[np.uint64]:
     """Padded with zeros to `_CUES`."""
     keys = contexts(reading)

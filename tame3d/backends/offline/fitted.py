@@ -52,7 +52,7 @@ class Fits:
         if self._policy_dir is None:
             return UNFITTED
         name = self._index["fit_without"].get(room_of(scene_id), WHOLE)
-        return _read_fit(_path(self._policy_dir, name), self._index["checksums"][name])
+        return _read_fit(self._policy_dir, name, self._index["checksums"][name])
 
 
 def _path(policy_dir: Path, name: str) -> Path:
@@ -60,8 +60,9 @@ def _path(policy_dir: Path, name: str) -> Path:
 
 
 @lru_cache(maxsize=12)
-def _read_fit(path: Path, checksum: str) -> Fit:
+def _read_fit(policy_dir: Path, name: str, checksum: str) -> Fit:
     """A worker opens the backend once a scene. With the checksum, no entry goes stale."""
+    path = _path(policy_dir, name)
     content = read_json(path)
     if file_checksum(path) != checksum:
         raise InputError(f"{path} has changed since it was fitted")

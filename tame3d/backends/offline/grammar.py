@@ -62,6 +62,7 @@ RULES: tuple[Callable[[Sentence, Draft], Match | None], ...] = (
     attributes.how_far,
     attributes.which_side,
     attributes.which_way,
+    polar.path_to,
     polar.can_reach,
     polar.can_see,
     polar.clear_path,

@@ -166,6 +166,11 @@ class _Reader:
         index = start + 1
         while self.tokens[index].text in _LINKS:
             index += 1
+        to_me = token.value == "between" and [t.tag for t in self.tokens[index : index + 2]] == [
+            "me",
+            "and",
+        ]
+        index += 2 * to_me
         linked = index > start + 1 or self.tokens[index].text in ("the", "of the")
         linked |= token.tag == "hour" and self.tokens[start - 1].text == "the"
         if token.tag != "relation" and not linked:
@@ -179,7 +184,9 @@ class _Reader:
             return False
         self.index = index
         anchors = [anchor] if (anchor := self.mention(depth + 1)) else []
-        if token.value == "between" and self.tokens[self.index].tag == "and":
+        if to_me:
+            anchors[0].rank = "closest"  # of several, which would have a "between" of their own
+        elif token.value == "between" and self.tokens[self.index].tag == "and":
             self.index += 1
             anchors += [second] if (second := self.mention(depth + 1)) else []
         if anchors[0].labels in (("wall",), ("floor",), ("ceiling",)) and token.tag == "relation":

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -18,6 +18,7 @@ CONTEXTS = ("any", "rule", "subject", "options", "words", "anchor", "wording")
 _BACKOFF = 2.0  # how many answers the wider context is worth
 
 
+@lru_cache(maxsize=8192)
 def contexts(reading: Reading) -> tuple[str, ...]:
     """The question at each level of detail in `CONTEXTS`."""
     sentence, subject = reading.sentence, reading.match.subject

@@ -21,7 +21,7 @@ Array: TypeAlias = NDArray[Any]
 
 _MEMBERS, _UNITS = 4, 24
 _STEPS, _BATCH_SIZE, _RATE = 350, 96, 0.01
-_MOST_EPOCHS = 40  # so that a small development split is fitted quickly, and not by heart
+_MOST_EPOCHS = 25  # so that a small development split is fitted quickly, and not by heart
 _DECAY = {"hidden": 1e-3, "bias": 0.0, "out": 1e-3, "linear": 3e-4, "by_rule": 3e-3, "pairs": 5e-3}
 
 
@@ -32,7 +32,8 @@ class Scorer:
     def probabilities(self, rows: Rows) -> Floats:
         rules = np.full(len(rows.dense), rows.rule)
         logits, _ = _forward(self.weights, rows.dense, rows.pairs, rules)
-        return np.asarray(_softmax(logits, np.zeros(1, dtype=int)).mean(axis=1), dtype=float)
+        odds = np.exp(logits - logits.max(axis=0), dtype=float)
+        return np.asarray(odds @ (1 / odds.sum(axis=0)) / odds.shape[1])
 
 
 def train(examples: Sequence[tuple[Rows, int]], seed: int) -> Scorer:

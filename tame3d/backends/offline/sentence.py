@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import groupby, pairwise
+from functools import cache, cached_property
+from itertools import groupby, pairwise, takewhile
 
 from tame3d.backends.offline.mentions import Mention, combined, find_mentions
 from tame3d.backends.offline.words import (
@@ -50,34 +50,34 @@ class Sentence:
         """Whether it is an either-or question among tokens of this sort."""
         return bool(self.options) and all(option.tag == tag for option in self.options)
 
-    @property
+    @cached_property
     def comparative(self) -> str | None:
         table = stemmed_table("comparatives")
         return next((name for name, phrases in table.items() if self.phrases & phrases), None)
 
-    @property
+    @cached_property
     def named(self) -> list[Mention]:
         return [mention for mention in self.mentions if mention.labels]
 
-    @property
+    @cached_property
     def directions(self) -> list[str]:
         return [token.value for token in self.tokens if token.tag == "direction"]
 
-    @property
+    @cached_property
     def direction(self) -> str | None:
         return combined(self.directions)
 
-    @property
+    @cached_property
     def numbers(self) -> list[tuple[int, int]]:
         """Each number's position among the tokens, and its value."""
         values = [{"one": "1", "number": token.value}.get(token.tag) for token in self.tokens]
         return [(position, int(value)) for position, value in enumerate(values) if value]
 
-    @property
+    @cached_property
     def yes_and_no(self) -> tuple[str, str]:
         return ("true", "false") if "true" in self.words else ("yes", "no")
 
-    @property
+    @cached_property
     def destination(self) -> Mention | None:
         """What the asker is after: the object named, or else one that serves the purpose named."""
         anchors = [a for m in self.mentions if not m.labels for a in m.anchors]
@@ -90,11 +90,11 @@ class Sentence:
             return None
         return (serving or fixed or named)[-1 if self.cues("way") else 0]
 
-    @property
+    @cached_property
     def unknown_words(self) -> list[str]:
         return [token.value for token in self.tokens if token.tag == "word"]
 
-    @property
+    @cached_property
     def polar(self) -> bool:
         """Whether it asks for yes or no."""
         if self.options:
@@ -111,10 +111,7 @@ def read_sentence(text: str) -> Sentence:
     phrases, tokens = phrases_in(words), tokenise(words)
     uses = _uses(phrases)
     tokens = _with_unknown_nouns(tokens, not uses and all(t.tag != "noun" for t in tokens))
-    options = _options(tokens)
-    turn_left_deg = None
-    if not any(option.tag == "direction" for option in options):
-        tokens, turn_left_deg = _without_turn(tokens)
+    tokens, turn_left_deg = _without_turn(tokens)
     tokens, standing = _without_supposed(tokens, "supposed_at")
     tokens, facing = _without_supposed(tokens, "supposed_facing")
     return Sentence(
@@ -122,7 +119,7 @@ def read_sentence(text: str) -> Sentence:
         tokens=tuple(tokens),
         phrases=phrases,
         mentions=tuple(find_mentions(tokens)),
-        options=options,
+        options=_options(tokens),
         turn_left_deg=turn_left_deg,
         facing=facing,
         standing=standing,
@@ -174,6 +171,8 @@ def _without_turn(tokens: list[Token]) -> tuple[list[Token], float | None]:
     for start in (i for i, token in enumerate(tokens) if token.tag == "turn"):
         if start and tokens[start - 1].text == "without":
             continue
+        if "or" in (token.tag for token in takewhile(_within_clause, tokens[start:])):
+            continue  # "should I turn left or right" supposes nothing
         degrees = None
         for end, token in enumerate(tokens[start + 1 :], start=start + 1):
             if token.tag == "number":
@@ -197,6 +196,12 @@ def _without_turn(tokens: list[Token]) -> tuple[list[Token], float | None]:
                 break
             return tokens[:start] + tokens[end + 1 :], turn_deg
     return tokens, None
+
+
+def _within_clause(token: Token) -> bool:
+    return (
+        token.tag in (*_SKIPPED, "turn", "direction", "or", "relation") and token.text not in _POLAR
+    )
 
 
 def _without_supposed(tokens: list[Token], cue: str) -> tuple[list[Token], Mention | None]:

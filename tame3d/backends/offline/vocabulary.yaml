@@ -77,7 +77,8 @@ fillers:
    direct, just, located, placed, positioned, sitting, standing, seated, sat, lying, laying, resting,
    hanging, hung, mounted, room, area, total, currently, right now, now, have, has, able, possible,
    you, your, we, current, position, location, very, slightly, also, still, other, either, kind, type,
-   how, many, much, number, amount, "true", "false", "yes", "no", not, then, away, part, corner]
+   how, many, much, number, amount, "true", "false", "yes", "no", not, then, away, part, corner,
+   clock direction, clock position, stand]
 
 postures: [sitting, standing, seated, sat, lying, laying, leaning, working]
 facing: [facing, looking, watching]
@@ -120,6 +121,7 @@ cues:
   walk: [walk, walked, walking, move, moved, go, step, run, running, continue, path]
   obstacle: [run into, running into, bump into, bump, walk into, in my way, in the way, blocking,
              block, blocked, hit, obstacle]
+  unobstructed: [straight to, directly to, path to, way to the, clear path, in the way of]
   clear: [clear, free, space, without]
   existence: [is there, are there, is their, there is, there are, do i have, does the room have, any]
   same: [same, identical, match, similar, alike]

@@ -29,6 +29,17 @@ def can_see(s: Sentence, draft: Draft) -> Match | None:
     return Match(target, found)
 
 
+def path_to(s: Sentence, draft: Draft) -> Match | None:
+    """Can I walk straight to the door? Is the path to the desk clear?"""
+    if not (s.polar and s.cues("unobstructed") and (target := s.destination)):
+        return None
+    ahead = replace(target, directions=[], rank="closest")
+    obstacle = Mention(relation="between", anchors=[ahead])
+    found = draft.every(obstacle)
+    draft.say_if_any(found, negated=not s.cues("obstacle") or s.cues("clear"))
+    return Match(obstacle, found)
+
+
 def clear_path(s: Sentence, draft: Draft) -> Match | None:
     """Can I walk forward? Is anything in my way?"""
     moving = s.cues("walk") or s.cues("obstacle")
