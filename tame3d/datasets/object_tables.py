@@ -1,11 +1,12 @@
 """A scene as a table of boxes, in JSON or CSV."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from tame3d.datasets.limits import MAX_OBJECTS, Name, require_at_most
+from tame3d.datasets.limits import MAX_OBJECTS, Label, Name, require_at_most
 from tame3d.datasets.reading import Reading
 from tame3d.datasets.scan_frame import IDENTITY, Alignment, ScanFrame
 from tame3d.datasets.tables import Row, numbered, parse_json, parse_rows, read_records, read_text
@@ -20,9 +21,15 @@ Channel = Annotated[float, Field(ge=0, le=255)]
 
 class _Object(Row):
     id: Name
-    label: Name
+    label: Label
     score: float | None = Field(None, ge=0, le=1)
     yaw_deg: float = 0.0
+
+    @field_validator("id")
+    @classmethod
+    def _whole(cls, object_id: str) -> str:
+        """Data frames export the id 7 as 7.0."""
+        return object_id[:-2] if re.fullmatch(r"\d+[.,]0", object_id) else object_id
 
 
 class _JsonObject(_Object):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tame3d.datasets.limits import MAX_OBJECTS, MAX_POINTS, Name, require_at_most
+from tame3d.datasets.limits import MAX_OBJECTS, MAX_POINTS, Label, require_at_most
 from tame3d.datasets.object_tables import TABLE_SUFFIXES
 from tame3d.datasets.reading import Reading
 from tame3d.datasets.tables import Row, read_rows
@@ -52,7 +52,7 @@ class Vertices:
 
 class _Label(Row):
     id: int
-    label: Name
+    label: Label
 
 
 def read_ply(path: Path) -> Vertices:

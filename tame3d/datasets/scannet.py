@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field, ValidationError
 
-from tame3d.datasets.limits import MAX_OBJECTS, Name, require_at_most
+from tame3d.datasets.limits import MAX_OBJECTS, Label, require_at_most
 from tame3d.datasets.point_clouds import UNLABELLED, Vertices, members_by_value, read_ply
 from tame3d.datasets.reading import Reading
 from tame3d.datasets.scan_frame import IDENTITY, ScanFrame
@@ -30,7 +30,7 @@ class _Segments(Record):
 class _Group(Record):
     object_id: int = Field(alias="objectId")
     segments: list[int]
-    label: Name
+    label: Label
 
 
 class _Aggregation(Record):

@@ -35,6 +35,7 @@ def load(questions, scenes=EXAMPLES / "scenes", **settings):
     "text",
     [
         TABLE,
+        TABLE.replace("007,chair", "007.0,\uff43hair."),
         TABLE.replace(",", ";").replace(".", ","),
         TABLE.replace(",", "\t"),
         TABLE.replace(",", ", ").replace("size_", "Size ").replace("id", "ID"),
@@ -65,6 +66,13 @@ def test_a_spreadsheet_as_saved_gives_the_clean_result(saved, text):
 def test_a_faulty_table_gets_a_message_that_names_the_cause(saved, text, message):
     with pytest.raises(InputError, match=message):
         read_scene(saved(text))
+
+
+def test_pasted_text_is_read_as_it_looks(saved):
+    pasted = TABLE.replace("chair", "cafe\u0301\u00a0 chair")
+    assert read_scene(saved(pasted)).objects[0].label == "café chair"
+    asked = load(saved(QUESTIONS.replace(" the ", "\u00a0the "))).questions
+    assert asked == load(EXAMPLES / "questions.csv").questions
 
 
 def test_another_encoding_is_named(saved):
