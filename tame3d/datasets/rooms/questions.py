@@ -7,6 +7,7 @@ from typing import TypeAlias
 from tame3d.datasets.rooms.catalogue import catalogue
 from tame3d.datasets.rooms.layout import Thing
 from tame3d.datasets.rooms.standpoint import Standpoint
+from tame3d.records.seeds import derive_seed
 
 Asked: TypeAlias = tuple[str, str] | None  # the question and its answer
 
@@ -15,6 +16,11 @@ _WHERE = {
     "left": ("on my left", "to my left"),
     "right": ("on my right", "to my right"),
     "behind": ("behind me",),
+}
+_STATES = {
+    **dict.fromkeys(("door", "cabinet", "wardrobe"), ("locked", "unlocked")),
+    **dict.fromkeys(("trash can", "kettle", "bottle"), ("full", "empty")),
+    "window": ("open", "closed"),
 }
 _TURNS_DEG = {"turn around": 180, "turn left": 90, "turn right": -90}
 
@@ -196,9 +202,18 @@ def sight(at: Standpoint, rng: Random) -> Asked:
     return _say(rng, wordings, at.sees(thing), thing.label)
 
 
+def state(at: Standpoint, rng: Random) -> Asked:
+    """A fact of the room that no box shows. Real rooms have many, and a rule should abstain."""
+    label = rng.choice(at.unique).label
+    if label not in _STATES:
+        return None
+    answer = _STATES[label][derive_seed(0, "state", at.room.scene.scene_id, label) % 2]
+    return _say(rng, ("Is the {} {} or {}?",), answer, label, *_STATES[label])
+
+
 KINDS: tuple[Callable[[Standpoint, Random], Asked], ...] = (
     *(count, count_side, parity, direction, clock, turn, nearest, farthest, closer),
-    *(existence, color, size, on, under, between, reach, sight),
+    *(existence, color, size, on, under, between, reach, sight, state),
 )
 
 

@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import Literal
 
@@ -14,7 +15,7 @@ from tame3d.datasets.rooms.layout import Room, furnish
 from tame3d.datasets.rooms.questions import KINDS, situation
 from tame3d.datasets.rooms.standpoint import Standpoint
 from tame3d.geometry.scene import Scene
-from tame3d.records.hashes import digest
+from tame3d.records.hashes import digest, source_digest
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.seeds import derive_seed
 from tame3d.records.splits import Splits
@@ -51,12 +52,13 @@ class GeneratedRooms(DataSource):
                 questions.append(question)
                 answers[question.question_id], kinds[question.question_id] = answer, kind
         development, held_out = scene_ids[: self.development], scene_ids[self.development :]
+        sources = (p for p in Path(__file__).parent.iterdir() if p.suffix in (".py", ".yaml"))
         return Dataset(
             questions=tuple(questions),
             answer_key=AnswerKey(matching="plain", answers=answers, kinds=kinds),
             splits=Splits.draw(development, held_out, self.calibration, self.split_seed),
             scenes=GeneratedScenes(),
-            checksums={"rooms": digest(contents)},
+            checksums={"rooms": digest(contents), "generator": source_digest(sources)},
             caveats=("The rooms and questions are generated, and are easier than real ones.",),
         )
 
