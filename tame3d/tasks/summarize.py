@@ -1,5 +1,6 @@
 """`task=summarize`: tables and figures for all the runs in or under a folder."""
 
+import logging
 import warnings
 from pathlib import Path
 
@@ -25,6 +26,7 @@ def main(request: Request) -> None:
 
 def summarize(runs_dir: Path, folder: Path) -> int:
     """Write the summary, show its first table, and return how many runs it covers."""
+    logging.getLogger("fontTools").setLevel(logging.ERROR)  # or Hydra prints each font's subsetting
     summary, tables = write_summary(runs_dir, folder)
     console = Console(markup=False, emoji=False, highlight=False)
     for table in [table for table in tables if table != left_out_table(summary)][:1]:
@@ -38,10 +40,12 @@ def summarize(runs_dir: Path, folder: Path) -> int:
 
 def _for_console(table: Table) -> ConsoleTable:
     width = table.text_columns + 1 + _CONSOLE_COLUMNS
-    shown = ConsoleTable(title=table.title, caption=table.note, box=box.SIMPLE_HEAD)
+    shown = ConsoleTable(
+        title=table.title, caption=table.note, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1)
+    )
     for index, heading in enumerate(table.header[:width]):
         numbers = index >= table.text_columns
-        shown.add_column(heading, justify="right" if numbers else "left", overflow="fold")
+        shown.add_column(heading, justify="right" if numbers else "left", no_wrap=not numbers)
     for row in table.rows:
         shown.add_row(*row[:width])
     return shown

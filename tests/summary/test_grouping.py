@@ -24,7 +24,7 @@ def seeds_by_label(summary):
 
 def test_seeds_are_averaged_with_the_sample_deviation(add, summary):
     for seed, rate in enumerate([0.2, 0.4, 0.9]):
-        add(seed, {"workers": seed + 1}, answer_rate=rate)
+        add(seed, {"workers": seed + 1}, inputs={"rooms": f"of seed {seed}"}, answer_rate=rate)
     (group,) = summary().groups
     spread = group.metrics["test.answer_rate"]
     assert (spread.mean, spread.sd, spread.n) == pytest.approx((0.5, 0.13**0.5, 3))

@@ -78,12 +78,13 @@ def numbers_of(metrics: JsonObject) -> dict[str, float | None]:
 
 
 def _digests(manifest: Manifest) -> dict[str, str]:
-    # `development` is left out: generated rooms and noise follow the seed, and whatever else
-    # decides the development data is in the config and the inputs.
+    # The digests of generated rooms and of the development data, with its noise, follow the seed.
+    # Whatever else decides them is in the config and the other inputs.
+    inputs = {name: checksum for name, checksum in manifest.inputs.items() if name != "rooms"}
     parts = {k: v for k, v in manifest.fingerprint_parts.items() if k != "development"}
     code = [parts.pop("code"), manifest.versions["tame3d"]]
     taken_over = manifest.files["calibration.json"] if manifest.config["calibration"] else None
-    facts = {"code": code, "policy": parts, "inputs": [manifest.inputs, taken_over]}
+    facts = {"code": code, "policy": parts, "inputs": [inputs, taken_over]}
     return {name: digest(fact)[:8] for name, fact in facts.items()}
 
 

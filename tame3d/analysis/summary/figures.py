@@ -11,7 +11,9 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from tame3d.analysis.summary.statistics import GroupStatistics, Spread
 from tame3d.analysis.summary.summary import Summary
@@ -68,11 +70,11 @@ def write_figures(summary: Summary, metrics: Mapping[str, JsonObject], folder: P
     with matplotlib.style.context(["default", _STYLE]):
         for name, (needs, draw) in FIGURES.items():
             if series := [one for one in everything if all(run.get(needs) for run in one.runs)]:
-                figure = Figure(layout="constrained")
+                figure = Figure()
+                FigureCanvasAgg(figure)
                 explanation = draw(figure, series)
                 _add_footer(figure, f"{explanation} {provenance(summary)}")
-                figure.draw_without_rendering()
-                figure.set_layout_engine("none")  # laid out once, for both files
+                ConstrainedLayoutEngine().execute(figure)  # once, for both files
                 with replacing(folder / f"{name}.png") as partial:
                     hashes = {"config_hash": " ".join(summary.config_hashes)}
                     figure.savefig(partial, format="png", dpi=200, metadata=hashes)
@@ -99,7 +101,7 @@ def _risk(figure: Figure, series: Sequence[_Series]) -> str:
     for one in series:
         accuracy, sd = one.spread("test.selective_accuracy")
         marks.append(one.mark(axes, one.spread("test.answer_rate"), (100 - accuracy, sd)))
-    axes.set(xlabel="Answer rate (%)", ylabel="Wrong among answered (%)", xlim=(0, 101))
+    axes.set(xlabel="Answer rate (%)", ylabel="Wrong among answered (%)", xlim=(0, 102))
     axes.set_ylim(bottom=0)
     _add_legend(figure, marks, series)
     return (
@@ -126,9 +128,9 @@ def _reliability(figure: Figure, series: Sequence[_Series]) -> str:
             bins = [found for run in one.runs for found in run["reliability"][when]["bins"]]
             axes.plot(*_pooled(bins), color=color, marker=marker, label=f"{when}, ECE {error:.1f}")
         label = one.group.label + (f" and {len(others)} alike" if others else "")
-        axes.set(xlabel="Confidence (%)", ylabel="Accuracy (%)", xlim=(0, 102), ylim=(0, 102))
+        axes.set(xlabel="Confidence (%)", ylabel="Accuracy (%)", xlim=(0, 104), ylim=(0, 104))
         axes.set_title(textwrap.fill(label, 30))
-        axes.legend(loc="upper left", fontsize=6.5, handlelength=1.2, borderaxespad=0.1)
+        axes.legend(loc="lower right", fontsize=6, handlelength=1, borderaxespad=0.1)
     return (
         "Before: raw scores. After: the setting's own fusion, with any temperatures. "
         "Bins pool all rounds and runs; ECE is the runs' mean, in points."
