@@ -1,0 +1,50 @@
+"""A geometric estimator: it averages noisy, incomplete observations and draws what may be true."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tame3d.simulation.world import Ints, Points, Scenes, anywhere, as_points
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Of one observation."""
+
+    retention: float  # the chance that it holds an object
+    position_sd_m: float  # along each axis
+    yaw_sd_rad: float
+
+    def shifted(self) -> "Noise":
+        return Noise(self.retention - 0.2, self.position_sd_m * 1.7, self.yaw_sd_rad * 2.5)
+
+
+def predictive_answers(
+    scenes: Scenes, noise: Noise, rounds: int, draws: int, rng: np.random.Generator
+) -> Ints:
+    """The answer in each predictive draw, shape (S, round, draw). A round adds an observation.
+
+    An object is drawn about the mean of its sightings, with that mean's standard error, and
+    likewise the yaw. An object that was never sighted may be anywhere in the room.
+    """
+    shape = scenes.centroids.shape
+    sightings, centroid_sum, yaw_sum = np.zeros(shape), np.zeros(shape, complex), np.zeros(shape[0])
+    by_round = []
+    for observations in range(1, rounds + 1):
+        retained = rng.random(shape) < noise.retention
+        sightings += retained
+        centroid_sum += retained * (scenes.centroids + noise.position_sd_m * _normal(shape, rng))
+        yaw_sum += rng.normal(scenes.yaw_rad, noise.yaw_sd_rad)
+
+        unseen, seen_times = sightings == 0, sightings.clip(min=1)
+        error_m = noise.position_sd_m / np.sqrt(seen_times)
+        centroids = centroid_sum / seen_times + error_m * _normal((draws, *shape), rng)
+        centroids[:, unseen] = anywhere((draws, int(unseen.sum())), rng)
+        error_rad = noise.yaw_sd_rad / np.sqrt(observations)
+        yaws = rng.normal(yaw_sum / observations, error_rad, (draws, shape[0]))
+        by_round.append(scenes.answers_if(centroids, yaws).T)
+    return np.stack(by_round, axis=1)
+
+
+def _normal(shape: tuple[int, ...], rng: np.random.Generator) -> Points:
+    return as_points(rng.standard_normal((*shape, 2)))

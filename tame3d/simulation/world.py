@@ -1,0 +1,67 @@
+"""Scenes of centroids, with one question each.
+
+A point of the floor plan is the complex number x + iy, in metres from the middle of the room.
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Points: TypeAlias = NDArray[np.complex128]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+
+ROOM_SIDE_M = 8.0
+OBJECTS = 12
+
+# The answers to each kind of question. An answer is held as its index here.
+ANSWERS = {
+    "count": tuple(str(count) for count in range(OBJECTS + 1)),
+    "direction": ("right", "front", "left", "behind"),
+    "nearest": ("chair", "table", "lamp", "shelf"),
+}
+KINDS = tuple(ANSWERS)
+
+
+@dataclass(frozen=True, eq=False)
+class Scenes:
+    """S scenes. Counts are of the first object's category; directions are of that object."""
+
+    centroids: Points  # (S, object)
+    categories: Ints  # (S, object)
+    observer: Points  # (S,)
+    yaw_rad: Floats  # (S,), anticlockwise; at 0 the observer faces +y
+    kind: Ints  # (S,), an index into KINDS
+
+    @classmethod
+    def draw(cls, count: int, rng: np.random.Generator) -> "Scenes":
+        return cls(
+            centroids=anywhere((count, OBJECTS), rng),
+            categories=rng.integers(len(ANSWERS["nearest"]), size=(count, OBJECTS)),
+            observer=anywhere((count,), rng) / 2,  # the middle of the room, with things all around
+            yaw_rad=rng.uniform(-np.pi, np.pi, count),
+            kind=rng.integers(len(KINDS), size=count),
+        )
+
+    def answers(self) -> Ints:
+        return self.answers_if(self.centroids, self.yaw_rad)
+
+    def answers_if(self, centroids: Points, yaw_rad: Floats) -> Ints:
+        """The answers (..., S), were these the centroids (..., S, object) and yaws (..., S)."""
+        seen = (centroids - self.observer[:, None]) * np.exp(-1j * yaw_rad)[..., None]
+        count = ((seen.imag > 0) & (self.categories == self.categories[:, :1])).sum(axis=-1)
+        direction = np.rint(np.angle(seen[..., 0]) / (np.pi / 2)).astype(np.int64) % 4
+        closest = (seen.real**2 + seen.imag**2).argmin(axis=-1)
+        nearest = self.categories[np.arange(len(self.kind)), closest]
+        return np.asarray(np.choose(self.kind, [count, direction, nearest]))
+
+
+def anywhere(shape: tuple[int, ...], rng: np.random.Generator) -> Points:
+    """Points spread evenly over the room."""
+    return as_points(rng.uniform(-ROOM_SIDE_M / 2, ROOM_SIDE_M / 2, (*shape, 2)))
+
+
+def as_points(xy: Floats) -> Points:
+    return xy.view(np.complex128)[..., 0]
