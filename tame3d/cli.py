@@ -1,5 +1,6 @@
 """The command line: Hydra, with users' errors as one message and no traceback."""
 
+import gc
 import os
 import signal
 import sys
@@ -27,7 +28,7 @@ def main() -> None:
     sys.argv[1:] = expand_alias(sys.argv[1:])
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and leaves the printing to us
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
-    warnings.formatwarning = _format_warning
+    _prepare_process()
     register_schemas()
     try:
         with summarising():
@@ -40,8 +41,15 @@ def main() -> None:
 
 
 def _job(config: DictConfig) -> None:
-    warnings.formatwarning = _format_warning  # again, since a launcher's workers never run `main`
+    _prepare_process()  # again, since a launcher's workers never run `main`
     dispatch(config)
+
+
+def _prepare_process() -> None:
+    warnings.formatwarning = _format_warning
+    # Trajectories are many small objects without cycles. At Python's default of 700, searching
+    # them for cycles takes a third of a study's time.
+    gc.set_threshold(100_000)
 
 
 def _format_warning(

@@ -1,0 +1,33 @@
+"""Small configs, and how the tests read what they leave."""
+
+import json
+
+SMALL_ROOMS = (
+    "data.development=4",
+    "data.calibration=10",
+    "data.test=4",
+    "data.questions_per_room=2",
+    "backend.learn=false",
+    "workers=1",
+)
+FUSION_SWEEP = (
+    "experiment=ablate_fusion",
+    "fusion=aligned,global",
+    "seed=1,2",
+    "rule=question_risk",
+    "rule.alpha=0.3",
+    *SMALL_ROOMS,
+)
+SMALL_STUDY = (
+    "data=synthetic",
+    *(f"data.{split}=40" for split in ("development", "calibration", "test", "test_shifted")),
+    "report=false",
+)
+
+
+def read(path):
+    return json.loads(path.read_text("utf-8"))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
