@@ -74,9 +74,8 @@ def report_fusion(found: Sequence[Trajectory], key: AnswerKey, name: FusionName)
     )
     rules = repeated_splits(halved, fused, rng_for(SEED, "halves"))["rules"]
     by_round = " ".join(f"{accuracy:.1%}" for accuracy in fused.right.mean(axis=0))
-    print(
-        f"{name}: EM by round {by_round}; AUROC {auroc(fused.confidence[:, -1], fused.right[:, -1]):.3f}"
-    )
+    separation = auroc(fused.confidence[:, -1], fused.right[:, -1])
+    print(f"{name}: EM by round {by_round}; AUROC {separation:.3f}")
     for rule, means in rules.items():
         accuracy = means["selective_accuracy"]
         print(

@@ -199,6 +199,7 @@ def _to_anchor(
             # As one sees it on looking at the anchor: its front is the near side.
             sight = relations.unit(other.center - frame.origin[..., None])
             pairs = _direction_strain(node, -((item.center - other.center) * sight.conj()).conj())
+            pairs = pairs + relations.within_footprint(item, other)  # on it is not beside it
     strain, remoteness = np.full((2, *members.shape), np.inf)
     anchored = anchor.members[:, None, columns]
     strain[:, rows] = np.where(anchored, pairs, np.inf).min(axis=2, initial=np.inf)

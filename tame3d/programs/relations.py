@@ -63,6 +63,10 @@ def gap_m(first: Boxes, second: Boxes) -> Floats:
     return np.hypot(np.maximum(plan_gap_m(first, second), 0), height_gap_m(first, second))
 
 
+def within_footprint(item: Boxes, other: Boxes) -> Mask:
+    return np.asarray(np.abs(other.closest_to(item.center) - item.center) < 1e-6)
+
+
 def on(item: Boxes, support: Boxes) -> Floats:
     """Resting on its top, lying on a seat or shelf within it, or hanging on its face."""
     outside_m = np.abs(support.closest_to(item.center) - item.center)

@@ -13,6 +13,7 @@ from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.prior import Prior, contexts
 from tame3d.backends.offline.situation import stated
 from tame3d.backends.offline.survey import ANSWER_FEATURES, CONTEXT_FEATURES, Survey
+from tame3d.backends.offline.words import is_unknown
 from tame3d.geometry.frames import Floats
 from tame3d.programs.colors import COLOR_NAMES
 from tame3d.programs.labels import BROADER, affinity, singular
@@ -145,6 +146,9 @@ def _about_question(reading: Reading) -> tuple[float, ...]:
         reading.match.answered,
         min(len(sentence.unknown_words), 4) / 2,
         min(len(sentence.named), 3) / 2,
+        min(len(sentence.words), 24) / 10 - 1,
+        min(sum(map(is_unknown, sentence.tokens)), 2),
+        sentence.words[:1] not in (("what",), ("is",), ("how",), ("can",), ("which",)),
     )
 
 

@@ -88,7 +88,9 @@ def fit_experts(
             for expert, surveys in episode.surveys.items():
                 examples[expert] += [(rows(words, seen), truth) for seen in surveys]
     with threadpool_limits(1):  # sums over threads depend on how many there are
-        scorers = {e: train(examples[e], derive_seed(seed, "fit", e)) for e in EXPERTS}
+        scorers = {
+            e: train(examples[e], len(observed), derive_seed(seed, "fit", e)) for e in EXPERTS
+        }
     return Fit(Prior(total), scorers)
 
 

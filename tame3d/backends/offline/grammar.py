@@ -1,7 +1,7 @@
 """The manager's grammar: the first rule that applies to a question writes its program."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from tame3d.backends.offline.drafting import Draft, Match
@@ -88,4 +88,6 @@ def read(question: str, situation: str = "") -> Reading:
     program = Program(nodes=tuple(draft.nodes))
     if match.node is None or check(program):  # a long description can outgrow the size bound
         return Reading(rule.__name__, sentence, said, None, Match(match.subject, answered=False))
+    if sentence.negated:  # no rule reads a denial, and ignoring it would give the opposite
+        match = replace(match, answered=False)
     return Reading(rule.__name__, sentence, said, program, match)

@@ -12,7 +12,7 @@ import numpy as np
 from tame3d.backends.offline.scope import Scope
 from tame3d.geometry.frames import Floats
 from tame3d.programs.colors import COLOR_NAMES, color_distances, opponent
-from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading
+from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading, within_footprint
 
 Columns: TypeAlias = tuple[list[str], dict[str, Floats]]
 
@@ -55,7 +55,7 @@ def subject(scope: Scope, weights: Floats) -> dict[str, float]:
     if not weights.any():
         return features
     main = boxes[int(weights.argmax())]
-    inside = np.abs(main.closest_to(boxes.center) - boxes.center) < 0.05
+    inside = within_footprint(boxes, main)
     length, width = np.log(0.05 + boxes.longer_side_m), np.log(0.05 + boxes.shorter_side_m)
     averaged = {
         "subject_fit": scope.fit,

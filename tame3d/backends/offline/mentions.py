@@ -83,7 +83,7 @@ class _Reader:
             return None
         token = self.tokens[head]
         mention = Mention(
-            labels=(token.value,) if token.tag in ("noun", "word") else (),
+            labels=(token.value,) if token.tag == "noun" else (),
             text=token.text,
             plural=singular(last_word := token.text.split()[-1]) != last_word,
             position=head,
@@ -130,11 +130,7 @@ class _Reader:
         token = self.tokens[self.index]
         if token.tag in ("boundary", "or", "and"):
             return False
-        if token.tag in ("direction", "hour", "relation", "rank") and self._anchored(
-            mention, depth
-        ):
-            return True
-        if self.place_from_observer(mention):
+        if self._anchored(mention, depth) or self.place_from_observer(mention):
             return True
         if (head := self._head_from(self.index)) is not None:
             if mention.labels or self.tokens[head].tag != "thing":
@@ -160,29 +156,36 @@ class _Reader:
         posed = "i" in recent and recent.intersection(vocabulary()["postures"])
         return bool(posed) and following.text != "my" and following.tag != "direction"
 
-    def _anchored(self, mention: Mention, depth: int) -> bool:
-        """Read `on the desk` or `left of the desk`, if that is what comes next."""
-        token, start = self.tokens[self.index], self.index
-        index = start + 1
+    def _anchor_start(self) -> int | None:
+        """Where the anchor's phrase begins, if `on the desk` or `left of the desk` comes next."""
+        before, token = self.tokens[self.index - 1 : self.index + 1]
+        if token.tag not in ("direction", "hour", "relation", "rank"):
+            return None
+        index = self.index + 1
         while self.tokens[index].text in _LINKS:
             index += 1
-        to_me = token.value == "between" and [t.tag for t in self.tokens[index : index + 2]] == [
-            "me",
-            "and",
-        ]
-        index += 2 * to_me
-        linked = index > start + 1 or self.tokens[index].text in ("the", "of the")
-        linked |= token.tag == "hour" and self.tokens[start - 1].text == "the"
-        if token.tag != "relation" and not linked:
+        linked = index > self.index + 1
+        article = self.tokens[index].text in ("the", "of the")
+        leads_on = {
+            "relation": True,
+            "rank": linked,
+            "direction": (linked or article) and before.text != "my",
+            "hour": linked or article or before.text == "the",
+        }
+        index += 2 * self._between_me_and()
+        head = self._head_from(index) if leads_on[token.tag] else None
+        return None if head is None or self.tokens[head].tag == "thing" else index
+
+    def _between_me_and(self) -> bool:
+        words = [token.text for token in self.tokens[self.index : self.index + 3]]
+        return words == ["between", "me", "and"]
+
+    def _anchored(self, mention: Mention, depth: int) -> bool:
+        """Read a relation to another object, if that is what comes next."""
+        if depth >= _MAX_DEPTH or (start := self._anchor_start()) is None:
             return False
-        if token.tag == "rank" and index == start + 1:
-            return False
-        if token.tag == "direction" and self.tokens[start - 1].text == "my":
-            return False
-        head = self._head_from(index)
-        if depth >= _MAX_DEPTH or head is None or self.tokens[head].tag == "thing":
-            return False
-        self.index = index
+        token, to_me = self.tokens[self.index], self._between_me_and()
+        self.index = start
         anchors = [anchor] if (anchor := self.mention(depth + 1)) else []
         if to_me:
             anchors[0].rank = "closest"  # of several, which would have a "between" of their own

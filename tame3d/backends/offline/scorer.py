@@ -20,9 +20,10 @@ from tame3d.geometry.frames import Floats
 Array: TypeAlias = NDArray[Any]
 
 _MEMBERS, _UNITS = 4, 24
-_STEPS, _BATCH_SIZE, _RATE = 350, 96, 0.01
-_MOST_EPOCHS = 25  # so that a small development split is fitted quickly, and not by heart
-_DECAY = {"hidden": 1e-3, "bias": 0.0, "out": 1e-3, "linear": 3e-4, "by_rule": 3e-3, "pairs": 5e-3}
+_STEPS, _BATCH_SIZE, _RATE = 320, 96, 0.015
+_MOST_EPOCHS = 20  # so that a small development split is fitted quickly, and not by heart
+# The precision of each part's Gaussian prior. With few questions, the draws keep the last word.
+_PRECISION = {"hidden": 2.5, "bias": 0.0, "out": 2.5, "linear": 1.0, "by_rule": 8.0, "pairs": 16.0}
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,11 @@ class Scorer:
         return np.asarray(odds @ (1 / odds.sum(axis=0)) / odds.shape[1])
 
 
-def train(examples: Sequence[tuple[Rows, int]], seed: int) -> Scorer:
-    """Minimise the negative log-likelihood of each example's true label, with Adam."""
+def train(examples: Sequence[tuple[Rows, int]], questions: int, seed: int) -> Scorer:
+    """Minimise the negative log-likelihood of each example's true label, with Adam.
+
+    Examples from rounds of one question are nearly the same, so it is questions that count.
+    """
     rng = np.random.default_rng(seed)
     shuffled = [examples[index] for index in rng.permutation(len(examples))]
     starts = range(0, len(shuffled), _BATCH_SIZE)
@@ -49,7 +53,7 @@ def train(examples: Sequence[tuple[Rows, int]], seed: int) -> Scorer:
     for step in range(steps):
         rate = _RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
         for name, gradient in _gradients(weights, batches[step % len(batches)]).items():
-            gradient += _DECAY[name] * weights[name]
+            gradient += _PRECISION[name] / questions * weights[name]
             mean[name] += 0.1 * (gradient - mean[name])
             square[name] += 0.01 * (gradient**2 - square[name])
             weights[name] -= rate * mean[name] / (np.sqrt(square[name]) + 1e-3)

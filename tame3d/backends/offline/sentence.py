@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, pairwise
 
 from tame3d.backends.offline.mentions import Mention, combined, find_mentions
+from tame3d.backends.offline.suppositions import without_place, without_turn
 from tame3d.backends.offline.words import (
     Token,
     is_one_of,
@@ -18,11 +19,11 @@ from tame3d.backends.offline.words import (
     vocabulary,
 )
 from tame3d.programs.labels import affinity, is_structure
-from tame3d.programs.relations import DIRECTION_TURNS_DEG
 
 _ASKING = ("what", "which", "where", "how", "who")
 _POLAR = ("is", "are", "am", "can", "could", "do", "does", "did", "will", "would", "should", "has")
 _NOT_ARTICLES = ("my", "that", "all", "both")
+_DESCRIBED = ("noun", "thing", "one", "color", "extreme")
 _SKIPPED = ("determiner", "filler", "me")
 
 
@@ -95,6 +96,11 @@ class Sentence:
         return [token.value for token in self.tokens if token.tag == "word"]
 
     @cached_property
+    def negated(self) -> bool:
+        """Whether it turns on a denial, as in `which chair is not at the table`."""
+        return self.cues("negation") and not self.uses and not self.cues("way")
+
+    @cached_property
     def polar(self) -> bool:
         """Whether it asks for yes or no."""
         if self.options:
@@ -110,10 +116,10 @@ def read_sentence(text: str) -> Sentence:
     words = split_words(text)
     phrases, tokens = phrases_in(words), tokenise(words)
     uses = _uses(phrases)
-    tokens = _with_unknown_nouns(tokens, not uses and all(t.tag != "noun" for t in tokens))
-    tokens, turn_left_deg = _without_turn(tokens)
-    tokens, standing = _without_supposed(tokens, "supposed_at")
-    tokens, facing = _without_supposed(tokens, "supposed_facing")
+    tokens = _with_unknown_nouns(tokens, named_by_use=bool(uses))
+    tokens, turn_left_deg = without_turn(tokens)
+    tokens, standing = without_place(tokens, "supposed_at")
+    tokens, facing = without_place(tokens, "supposed_facing")
     return Sentence(
         words=tuple(words),
         tokens=tuple(tokens),
@@ -127,18 +133,20 @@ def read_sentence(text: str) -> Sentence:
     )
 
 
-def _with_unknown_nouns(tokens: Sequence[Token], any_unknown: bool) -> list[Token]:
+def _with_unknown_nouns(tokens: Sequence[Token], named_by_use: bool) -> list[Token]:
     """Take unknown words for a noun where one must stand, since users bring their own labels."""
+    edge = Token("boundary", "", "")
+    padded = [edge, edge, *tokens, edge]
     result: list[Token] = []
     for unknown, group in groupby(enumerate(tokens), lambda pair: is_unknown(pair[1])):
         indices, run = zip(*group, strict=True)
-        before, after = tokens[indices[0] - 1], tokens[indices[-1] + 1 :][:1]
-        counted = before.text == "many" or tokens[indices[0] - 2].text in ("number", "amount")
+        earlier, before, after = padded[indices[0]], padded[indices[0] + 1], padded[indices[-1] + 3]
+        counted = before.text == "many" or earlier.text in ("number", "amount")
         led = before.tag in ("determiner", "rank", "color") and before.text not in _NOT_ARTICLES
-        describing = after and after[0].tag in ("noun", "thing", "one", "color", "extreme")
-        if unknown and indices[0] and not describing and (counted or (led and any_unknown)):
-            words = run[:2]
-            value, text = " ".join(t.value for t in words), " ".join(t.text for t in words)
+        # Not "the wooden chair", "the edge of the desk" or "in the house".
+        aside = after.tag in _DESCRIBED or after.text.startswith("of") or earlier.text == "in"
+        if unknown and not aside and (counted or (led and not named_by_use)):
+            value, text = " ".join(t.value for t in run[:2]), " ".join(t.text for t in run[:2])
             result += [Token("noun", value, text), *run[2:]]
         else:
             result += run
@@ -164,55 +172,6 @@ def _options(tokens: Sequence[Token]) -> tuple[Token, ...]:
     if position >= 2 and before[position - 1].text == "," and before[position - 2].tag == first.tag:
         return before[position - 2], first, last
     return first, last
-
-
-def _without_turn(tokens: list[Token]) -> tuple[list[Token], float | None]:
-    """Take out `turn around`, `look to my left`, `turn 90 degrees right` and the like."""
-    for start in (i for i, token in enumerate(tokens) if token.tag == "turn"):
-        if start and tokens[start - 1].text == "without":
-            continue
-        if "or" in (token.tag for token in takewhile(_within_clause, tokens[start:])):
-            continue  # "should I turn left or right" supposes nothing
-        degrees = None
-        for end, token in enumerate(tokens[start + 1 :], start=start + 1):
-            if token.tag == "number":
-                degrees = min(float(token.value), 360.0)
-                continue
-            if token.text == "around":
-                turn_deg = 180.0
-            elif token.tag == "hour":
-                turn_deg = -30.0 * int(token.value)
-            elif token.tag == "direction":
-                turn_deg = DIRECTION_TURNS_DEG[token.value]
-                following = tokens[end + 1] if end + 1 < len(tokens) else token
-                degrees = float(following.value) if following.tag == "number" else degrees
-                if degrees is not None and abs(turn_deg) == 90:
-                    turn_deg *= min(degrees, 360.0) / 90
-            elif token.tag in _SKIPPED or token.value in ("degree", "head"):
-                continue
-            elif degrees == 180:
-                return tokens[:start] + tokens[end:], 180.0
-            else:
-                break
-            return tokens[:start] + tokens[end + 1 :], turn_deg
-    return tokens, None
-
-
-def _within_clause(token: Token) -> bool:
-    return (
-        token.tag in (*_SKIPPED, "turn", "direction", "or", "relation") and token.text not in _POLAR
-    )
-
-
-def _without_supposed(tokens: list[Token], cue: str) -> tuple[list[Token], Mention | None]:
-    """Take out `if I face the door` or `if I stood at the desk`."""
-    for end in (i for i, token in enumerate(tokens) if token.tag == "noun"):
-        for start in range(max(end - 7, 0), end):
-            lead = " ".join(t.text for t in tokens[start:end] if t.tag != "determiner")
-            if lead in vocabulary()[cue]:
-                supposed = Mention(labels=(tokens[end].value,), text=tokens[end].text)
-                return tokens[:start] + tokens[end + 1 :], supposed
-    return tokens, None
 
 
 @cache

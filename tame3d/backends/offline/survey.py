@@ -13,7 +13,7 @@ from tame3d.backends.offline.measurements import Columns
 from tame3d.backends.offline.noise import DRAWS, EDGE, LEAST_AFFINITY, perceive
 from tame3d.backends.offline.scope import Scope, asked_turn_deg
 from tame3d.geometry.frames import Floats, angle_between_deg
-from tame3d.programs.interpreter import evaluate, final_outcome
+from tame3d.programs.interpreter import evaluate, execute, final_outcome
 from tame3d.programs.values import Outcome
 from tame3d.programs.world import World
 
@@ -29,7 +29,7 @@ _SUBSETS = {
     "share_similar_label": LEAST_AFFINITY[:, 0] < 0.5,
 }
 _SUBSET_WEIGHTS = np.array([subset / subset.sum() for subset in _SUBSETS.values()])
-ANSWER_FEATURES = (*_SUBSETS, *measurements.ANSWER_FEATURES, *kinds.FEATURES)
+ANSWER_FEATURES = (*_SUBSETS, "is_result", *measurements.ANSWER_FEATURES, *kinds.FEATURES)
 CONTEXT_FEATURES = (
     *("undefined", "unsettled", "agreement", "coverage", "views"),
     *measurements.SUBJECT_FEATURES,
@@ -71,6 +71,8 @@ def _survey(reading: Reading, world: World) -> Survey:
         outcome = final_outcome(reading.program, percept, values)
         results, shares = _tally(outcome)
         described.append(shares)
+        if result := execute(reading.program, world).result:
+            described.append(([meaning(result)], {"is_result": np.ones(1)}))
         context["unsettled"] = np.count_nonzero((outcome.codes >= 0) & ~outcome.settled) / DRAWS
     context |= {"undefined": 1 - sum(results.values()), "agreement": max([0, *results.values()])}
     if values and world.objects:

@@ -77,7 +77,7 @@ fillers:
    direct, just, located, placed, positioned, sitting, standing, seated, sat, lying, laying, resting,
    hanging, hung, mounted, room, area, total, currently, right now, now, have, has, able, possible,
    you, your, we, current, position, location, very, slightly, also, still, other, either, kind, type,
-   how, many, much, number, amount, "true", "false", "yes", "no", not, then, away, part, corner,
+   how, many, much, number, amount, "true", "false", "yes", "no", not, then, away, part, corner, middle, center, row, end,
    clock direction, clock position, stand]
 
 postures: [sitting, standing, seated, sat, lying, laying, leaning, working]
@@ -123,12 +123,13 @@ cues:
              block, blocked, hit, obstacle]
   unobstructed: [straight to, directly to, path to, way to the, clear path, in the way of]
   clear: [clear, free, space, without]
+  negation: [is not, are not, isn't, aren't, can't i, can i not, there no, there not, except]
   existence: [is there, are there, is their, there is, there are, do i have, does the room have, any]
   same: [same, identical, match, similar, alike]
   different: [different]
   more: [more]
   fewer: [fewer, less]
-  more_than: [more than, over]
+  more_than: [more than]
   fewer_than: [fewer than, less than]
   at_least: [at least]
   other: [another, other]

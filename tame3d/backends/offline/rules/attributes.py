@@ -26,7 +26,7 @@ def how_far(s: Sentence, draft: Draft) -> Match | None:
 
 def which_side(s: Sentence, draft: Draft) -> Match | None:
     """Is the door on my left or on my right?"""
-    if not (s.offers("direction") and (target := s.destination)):
+    if not s.offers("direction") or s.cues("existence") or not (target := s.destination):
         return None
     sides = tuple(option.value for option in s.options)
     found = draft.one(_without(target, sides), from_situation=False)

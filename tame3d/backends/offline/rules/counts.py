@@ -72,7 +72,9 @@ def how_many_parts(s: Sentence, draft: Draft) -> Match | None:
 
 def how_many(s: Sentence, draft: Draft) -> Match | None:
     """How many chairs are on my left? Are there two or three boxes?"""
-    if s.polar or not (s.mentions and (s.cues("count") or s.offers("number"))):
+    if s.polar or not (
+        s.mentions and (s.cues("count") or (s.offers("number") and s.cues("existence")))
+    ):
         return None
     subject, found, _ = _count(s, draft)
     return Match(subject, found)
