@@ -4,3 +4,4 @@ defaults:
   - _self_
 
 path: ???
+runs: null  # where the runs are, for a summary that is kept apart from them

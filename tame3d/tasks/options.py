@@ -17,6 +17,7 @@ class ProbeTask(Settings):
 class VerifyTask(Settings):
     name: Literal["verify"] = "verify"
     path: InputPath
+    runs: InputPath | None = None
 
 
 class SummarizeTask(Settings):

@@ -1,0 +1,65 @@
+"""A finished run's results, in a few lines."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from tame3d.records.record import JsonObject
+from tame3d.records.run_folder import RunFolder
+
+
+def print_results(folder: RunFolder, briefly: bool = False) -> None:
+    # Labels and paths come from users, so nothing is read as markup.
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    metrics = folder.metrics()
+    if not briefly:
+        console.print(f"Figures: {metrics['evidence']}")
+        if metrics["test"]:
+            console.print(_rules_table(metrics))
+        for line in _findings(metrics):
+            console.print(line)
+        for note in (*metrics["notices"], *metrics["caveats"]):
+            console.print(f"Note: {note}", style="yellow")
+    console.print(f"Results: {folder.path}")
+
+
+def _rules_table(metrics: JsonObject) -> Table:
+    table = Table("Rule", box=box.SIMPLE_HEAD)
+    for heading in ("Answered", "Right when answered", "Bounded error", "Bound"):
+        table.add_column(heading, justify="right")
+    for name, scored in metrics["rules"].items():
+        chosen = name == metrics["rule"]
+        shown = ("answer_rate", "selective_accuracy", scored["bounded_metric"], "level")
+        table.add_row(
+            f"{name} *" if chosen else name,
+            *(_percent(scored[key]) for key in shown),
+            style="bold" if chosen else None,
+        )
+    return table
+
+
+def _findings(metrics: JsonObject) -> list[str]:
+    lines = []
+    if test := metrics["test"]:
+        lines += [
+            f"* {metrics['guarantee']} One run's test scenes may still exceed the bound.",
+            f"{test['questions']} test questions in {test['scenes']} scenes: "
+            f"{test['answered_at_once']} answered at once, "
+            f"{test['answered_after_acquiring']} after acquiring, {test['abstained']} abstained. "
+            f"Forced accuracy {_percent(test['forced_accuracy'])}.",
+        ]
+    if benchmark := metrics.get("benchmark"):
+        lines.append(
+            f"SQA3D, {benchmark['questions']} questions: EM {_percent(benchmark['em'])}, "
+            f"EM-R {_percent(benchmark['em_refined'])}."
+        )
+    lines += [
+        f"Baseline {name}: {_percent(found['accuracy'])}, against our "
+        f"{_percent(found['our_accuracy'])} after the last round."
+        for name, found in metrics.get("baselines", {}).items()
+    ]
+    return lines
+
+
+def _percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.1%}"

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from tame3d.records.matching import OTHER, label_index, labels_for
+from tame3d.records.sqa3d_scoring import exact_match, normalise, question_type, refined_match
+
+
+@pytest.mark.parametrize(
+    ("raw", "normalised"),
+    [
+        ("  The  Red Sofa. ", "red sofa"),
+        ("4 o' clock", "four o'clock"),
+        ("6 oclock", "six o'clock"),
+        ("a tv", "TV"),
+        ("None", "zero"),
+        ("lamp3", "lamp"),
+        ("lamp34", "lamp34"),
+        ("Backwards", "backward"),
+        ("rigth", "right"),
+        ("1.2", "twelve"),
+        ("22", "22"),
+        ("23", "twenty-three"),
+        ("an", "an"),
+        ("右边", ""),
+    ],
+)
+def test_normaliser_follows_each_rule(raw, normalised):
+    assert normalise(raw) == normalised
+
+
+def test_normaliser_matches_every_reference_pair(real_data):
+    path = real_data.parent / "reference" / "normalizer_cases.json"
+    if not path.exists():
+        pytest.skip("no reference pairs beside the data")
+    pairs = json.loads(path.read_text(encoding="utf-8"))
+    assert {raw: normalise(raw) for raw in pairs} == pairs
+
+
+def test_a_longer_answer_scores_refined_but_not_exact():
+    assert not exact_match("brown chair", "brown")
+    assert refined_match("brown chair", "brown")
+
+
+@pytest.mark.parametrize("nothing", [None, "", "  ", "?!", "左边"])
+def test_an_abstention_or_an_empty_answer_scores_neither(nothing):
+    for truth in ("left", "右边"):
+        assert not exact_match(nothing, truth)
+        assert not refined_match(nothing, truth)
+
+
+def test_question_type_is_the_first_matching_prefix():
+    questions = [" What is it?", "Isn't it?", "HOW many?", "Can I?", "Which way?", "Are they?"]
+    assert [question_type(q) for q in questions] == ["what", "is", "how", "can", "which", "others"]
+
+
+@pytest.mark.parametrize("matching", ["plain", "sqa3d"])
+def test_candidates_are_distinct_and_end_with_other(matching):
+    candidates = ["2", "two", " Left", "left", "", "<other>"]
+    assert labels_for(candidates, matching) == ["2", "Left", OTHER]
+
+
+def test_an_unlisted_answer_maps_to_other_even_when_it_is_the_word_other():
+    labels = ["two", "left", OTHER]
+    assert [label_index(a, labels, "sqa3d") for a in ("2", "LEFT.", "other")] == [0, 1, 2]
+
+
+def test_plain_matching_keeps_decimals_and_other_scripts():
+    labels = labels_for(["1.5", "15", "左边", "右边"], "plain")
+    assert label_index("右边 ", labels, "plain") == 3
+    assert label_index("15", labels, "plain") == 1
