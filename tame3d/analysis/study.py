@@ -131,7 +131,7 @@ def _at_matched_answer_rate(calibration: Calibration, test: Fused) -> JsonObject
 
 
 def _alarm(calibration: Calibration, test: Fused, rng: np.random.Generator) -> JsonObject:
-    """Over several orders of the same test scenes. The median is of the orders in which it fired."""
+    """Over several orders of the same test scenes; the median is over those in which it fired."""
     scores = room_scores(test)
     delays = [
         rooms_until_alarm(log_martingale(calibration.room_scores, scores, rng))

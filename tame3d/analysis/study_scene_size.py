@@ -28,10 +28,10 @@ def by_questions_per_scene(
     development: Fused, held_out: Fused, rule: Rule, rng: np.random.Generator
 ) -> JsonObject:
     """Metrics by the number of questions, then by rule."""
+    # One walk for all sizes: scenes composed of a few hundred questions would overstate its power.
+    sequence = gate_sequence(development, CALIBRATION_SCENES, rule.epsilon, rule.delta, rng)
     found: JsonObject = {}
     for size in QUESTIONS_PER_SCENE:
-        rehearsal = composed(development, CALIBRATION_SCENES, size, rng)
-        sequence = gate_sequence(rehearsal, CALIBRATION_SCENES, rule.epsilon, rule.delta, rng)
         calibration = composed(held_out, CALIBRATION_SCENES, size, rng)
         test = composed(held_out, TEST_SCENES, size, rng)
         found[str(size)] = {}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tame3d.simulation.world import Ints, Points, Scenes, anywhere, as_points
+from tame3d.simulation.world import Bools, Floats, Ints, Points, Scenes, anywhere, as_points
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ def predictive_answers(
     """
     shape = scenes.centroids.shape
     sightings, centroid_sum, yaw_sum = np.zeros(shape), np.zeros(shape, complex), np.zeros(shape[0])
+    scatter = _normal((draws, *shape), rng)  # most of the cost, so the rounds share it
     by_round = []
     for observations in range(1, rounds + 1):
         retained = rng.random(shape) < noise.retention
@@ -38,12 +39,23 @@ def predictive_answers(
 
         unseen, seen_times = sightings == 0, sightings.clip(min=1)
         error_m = noise.position_sd_m / np.sqrt(seen_times)
-        centroids = centroid_sum / seen_times + error_m * _normal((draws, *shape), rng)
+        centroids = centroid_sum / seen_times + error_m * scatter
         centroids[:, unseen] = anywhere((draws, int(unseen.sum())), rng)
         error_rad = noise.yaw_sd_rad / np.sqrt(observations)
         yaws = rng.normal(yaw_sum / observations, error_rad, (draws, shape[0]))
         by_round.append(scenes.answers_if(centroids, yaws).T)
     return np.stack(by_round, axis=1)
+
+
+def smoothed_shares(drawn: Ints, listed: Bools, smoothing: float) -> Floats:
+    """p(a) = (n_a + β) / (N + βK), from answers drawn (S, round, N) and those listed (S, A).
+
+    The shape is (S, round, A + 1). An unlisted answer gets 0; its draws go to `<OTHER>`, the last.
+    """
+    votes = (drawn[:, :, None] == np.arange(listed.shape[1])[:, None]).sum(axis=-1)
+    other = drawn.shape[-1] - (votes * listed[:, None]).sum(axis=-1, keepdims=True)
+    weights = np.concatenate([(votes + smoothing) * listed[:, None], other + smoothing], axis=-1)
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
 def _normal(shape: tuple[int, ...], rng: np.random.Generator) -> Points:

@@ -13,12 +13,13 @@ from tame3d.records.seeds import rng_for
 from tame3d.records.splits import Split, Splits
 from tame3d.records.trajectory import Expert, Round, Trajectory
 from tame3d.settings import Settings
-from tame3d.simulation.estimator import Noise, predictive_answers
-from tame3d.simulation.world import ANSWERS, KINDS, Floats, Ints, Scenes
+from tame3d.simulation.estimator import Noise, predictive_answers, smoothed_shares
+from tame3d.simulation.world import ANSWERS, KINDS, Scenes
 
 _MOST_SCENES = 100_000
 _BLOCK = 200  # scenes drawn at once, each block from its own seed; bounds the memory
 _MOST_CANDIDATES = 8  # counts run from 0 to 7; a larger one is `<OTHER>`
+_ANSWER_COUNTS = np.array([len(ANSWERS[kind]) for kind in KINDS])
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Simulation(Settings):
     calibration: int = Field(600, ge=1, le=_MOST_SCENES)
     test: int = Field(1000, ge=1, le=_MOST_SCENES)
     test_shifted: int = Field(1000, ge=1, le=_MOST_SCENES)
-    egocentric_retention: float = Field(0.72, ge=0.2, le=1)  # the shift takes 0.2 away
+    egocentric_retention: float = Field(0.68, ge=0.2, le=1)  # the shift takes 0.2 away
     egocentric_position_sd_m: float = Field(0.15, ge=0, le=100)
     egocentric_yaw_sd_rad: float = Field(0.08, ge=0, le=100)
     global_retention: float = Field(0.95, ge=0.2, le=1)
@@ -98,26 +99,20 @@ class Simulation(Settings):
             scenes = Scenes.draw(_BLOCK, rng)
             # Left out without regard to the truth, or a short list would give the answer away.
             listed = rng.random((_BLOCK, _MOST_CANDIDATES)) >= self.omission
-            drawn = {
-                expert: predictive_answers(
-                    scenes, noise, rounds, self.draws, rng_for(seed, pool, start, expert)
-                )
-                for expert, noise in self._noise(shifted=pool == "shifted").items()
-            }
+            listed &= np.arange(_MOST_CANDIDATES) < _ANSWER_COUNTS[scenes.kind, None]
+            scores = {}
+            for expert, noise in self._noise(shifted=pool == "shifted").items():
+                rng = rng_for(seed, pool, start, expert)
+                drawn = predictive_answers(scenes, noise, rounds, self.draws, rng)
+                scores[expert] = smoothed_shares(drawn, listed, self.smoothing).tolist()
             for s, truth in enumerate(scenes.answers()):
-                kind = KINDS[scenes.kind[s]]
-                answers = ANSWERS[kind]
-                kept = np.flatnonzero(listed[s, : len(answers)])
-                labels = [*(answers[index] for index in kept), OTHER]
-                scores = {e: self._scores(drawn[e][s], kept).tolist() for e in drawn}
+                kind, kept = KINDS[scenes.kind[s]], np.flatnonzero(listed[s]).tolist()
+                labels, columns = [*(ANSWERS[kind][k] for k in kept), OTHER], [*kept, -1]
                 played = [
-                    Round(candidates=labels, scores={e: scores[e][r] for e in scores})
+                    Round(
+                        candidates=labels,
+                        scores={e: [scores[e][s][r][k] for k in columns] for e in scores},
+                    )
                     for r in range(rounds)
                 ]
-                yield _Episode(played, answers[truth], kind)
-
-    def _scores(self, drawn: Ints, candidates: Ints) -> Floats:
-        """p(a) = (n_a + β) / (N + βK), shape (round, K), from answers drawn (round, N)."""
-        votes = (drawn[:, None] == candidates[:, None]).sum(axis=-1)
-        votes = np.column_stack([votes, self.draws - votes.sum(axis=-1)])
-        return np.asarray((votes + self.smoothing) / (self.draws + self.smoothing * votes.shape[1]))
+                yield _Episode(played, ANSWERS[kind][truth], kind)

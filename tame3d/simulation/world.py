@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Points: TypeAlias = NDArray[np.complex128]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
 
 ROOM_SIDE_M = 8.0
 OBJECTS = 12
