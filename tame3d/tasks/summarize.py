@@ -44,8 +44,9 @@ def _for_console(table: Table) -> ConsoleTable:
         title=table.title, caption=table.note, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1)
     )
     for index, heading in enumerate(table.header[:width]):
-        numbers = index >= table.text_columns
-        shown.add_column(heading, justify="right" if numbers else "left", no_wrap=not numbers)
+        shown.add_column(
+            heading, justify="right" if index >= table.text_columns else "left", overflow="fold"
+        )
     for row in table.rows:
         shown.add_row(*row[:width])
     return shown

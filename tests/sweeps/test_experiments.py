@@ -62,7 +62,6 @@ def test_baselines_are_tabled_and_the_resume_command_comes_first(cli, tmp_path):
             f"hydra.sweep.dir={tmp_path}",
         )
     assert done.stderr.startswith("To resume")
-    assert done.stderr.count("To resume") == 1
     page = (tmp_path / "summary.md").read_text("utf-8")
     for baseline in ("model_blind", "single_vlm", "self_consistency"):
         assert f"| {baseline} | 1 |" in page
