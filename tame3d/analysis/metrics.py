@@ -71,12 +71,13 @@ def resamples(scenes: int, rng: np.random.Generator) -> Floats:
 
 def interval(counted: Tally, draws: Floats) -> list[float] | None:
     """The 95% percentile interval. One scene has none."""
-    numerators, denominators = (np.einsum("ds,s->d", draws, sums) for sums in counted)
+    numerators, denominators = (draws @ sums for sums in counted)
     defined = denominators > 0
     if draws.shape[1] < 2 or not defined.any():
         return None
     bounds = np.quantile(numerators[defined] / denominators[defined], [0.025, 0.975])
-    return [float(bound) for bound in bounds]
+    # Rounded, since the last digits of a matrix product vary with its threads.
+    return [round(float(bound), 9) for bound in bounds]
 
 
 def auroc(confidence: Floats, right: ArrayLike) -> float | None:

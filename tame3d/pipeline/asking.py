@@ -38,9 +38,7 @@ from tame3d.records.storage import read_record
 from tame3d.records.trajectory import EXPERTS, Trajectory
 from tame3d.settings import Settings
 
-_UNCERTIFIED = (
-    "Uncertified: no calibration was given, so this is a forced answer with no guarantee."
-)
+_UNCERTIFIED = "Uncertified: without a calibration, a forced answer has no guarantee."
 _SCOPE = "This covers only scenes and questions like those that calibrated it."
 
 
@@ -196,8 +194,6 @@ def _under_regime(scene: Scene, path: Path, instances: JsonObject) -> Scene:
     if instances["name"] == "predicted":
         return checked(PredictedInstances, instances | {"path": path}, "instances").filtered(scene)
     if instances["name"] not in ("oracle", "degraded"):
-        raise InputError(
-            f"instances must be oracle, degraded or predicted, not {instances['name']}"
-        )
+        raise InputError(f"instances={instances['name']} is not oracle, degraded or predicted")
     require_annotated(scene)
     return scene

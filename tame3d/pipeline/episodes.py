@@ -25,7 +25,7 @@ from tame3d.records.trajectory import Trajectory
 
 T = TypeVar("T")
 
-# Each worker holds its own copy of the fitted experts, so more of them soon cost more than they save.
+# Each worker holds its own copy of the fitted experts, so many cost more than they save.
 _MAX_DEFAULT_WORKERS = 8
 
 

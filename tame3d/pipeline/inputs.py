@@ -87,7 +87,7 @@ def open_calibrated(path: object) -> RunFolder:
 
 
 def under_calibration(parts: JsonObject, calibrated: RunFolder) -> JsonObject:
-    """The parts once that run's fitted experts are taken over, if its calibration holds for them."""
+    """The parts once that run's fitted experts are taken over, if its calibration holds."""
     stored = calibrated.manifest().fingerprint_parts
     parts = parts | {"development": stored["development"]}
     refusal = f"the calibration in {calibrated.path} has another fingerprint, so it does not apply"

@@ -96,6 +96,8 @@ def _simulate(job: Job, simulation: Simulation, launch: Launch) -> None:
     for name in (*unused, "stop_at_acceptance"):
         if getattr(job, name) != getattr(defaults, name):
             raise InputError(f"data=synthetic has its own estimators, so {name} has no effect")
+    if job.acquisition.policy != defaults.acquisition.policy:
+        raise InputError("data=synthetic has no headings, so acquisition.policy has no effect")
     folder, budget = launch.folder, job.acquisition.budget
     manifest = launch.manifest(simulation_parts(simulation, budget), inputs={})
     with running(folder, manifest) as work_left:

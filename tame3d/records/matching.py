@@ -1,6 +1,7 @@
 """When two answers are the same answer."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from tame3d.records.sqa3d_scoring import normalise
@@ -12,6 +13,7 @@ OTHER = "<OTHER>"  # the last label of every round; stands for any answer not li
 _NUMBER_WORDS = {str(number): normalise(str(number)) for number in range(21)}
 
 
+@lru_cache(maxsize=65_536)
 def canonical(answer: str, matching: Matching) -> str:
     """The form in which answers are compared."""
     if matching == "sqa3d":

@@ -4,7 +4,6 @@ The normaliser erases non-Latin text and reads `1.5` as fifteen, so it is for SQ
 """
 
 import re
-from functools import lru_cache
 
 QUESTION_TYPES = ("what", "is", "how", "can", "which", "others")
 
@@ -32,7 +31,6 @@ _RESPELLINGS = {
 _RESPELT = re.compile(rf"\b(?:{'|'.join(_RESPELLINGS)})\b")
 
 
-@lru_cache(maxsize=65_536)
 def normalise(answer: str) -> str:
     text = re.sub(" +", " ", answer.lower().strip(" "))
     text = re.sub(r"[^a-z0-9\s,'\-:]", "", text)
