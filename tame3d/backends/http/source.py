@@ -25,6 +25,7 @@ from tame3d.backends.http.options import (
 )
 from tame3d.backends.http.prompts import TEMPLATES
 from tame3d.backends.http.transport import Transport
+from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import BackendSource
 from tame3d.records.hashes import source_digest
@@ -140,8 +141,6 @@ class HttpSource(BackendSource):
             baselines = Baselines(chat, cast, baseline_failures) if self.baselines else None
             stand_in = None
             if self.manager == "offline":
-                from tame3d.backends.offline.source import OfflineSource
-
                 stand_in = stack.enter_context(OfflineSource().open(None, Responses())).plan
             yield HttpBackend(chat, cast, self.samples, tally, stand_in, baselines)
             tally.finish()

@@ -1,0 +1,42 @@
+"""Against a real server. The model may be tiny, so nothing here depends on its being right."""
+
+import os
+
+import pytest
+
+from tame3d.records.run_folder import RunFolder
+from tests.backends.http.command_line import into, replay, results, rooms, run, server
+
+URL = os.environ.get("TAME3D_SERVER_URL")
+
+
+@pytest.mark.skipif(not URL, reason="set TAME3D_SERVER_URL and TAME3D_SERVER_MODEL")
+def test_a_complete_run_on_a_real_model_is_replayed_identically(tmp_path):
+    run(
+        *server(URL, os.environ["TAME3D_SERVER_MODEL"]),
+        f"backend/profile={os.environ.get('TAME3D_SERVER_PROFILE', 'ollama')}",
+        *rooms(1, 1, 1),
+        # What keeps this to minutes on two cores, and within a tiny model's powers.
+        "backend.manager=offline",
+        "critic=none",
+        "acquisition=none",
+        "backend.samples=3",
+        "backend.sampling.repairs=1",
+        "backend.profile.context_check=usage",
+        "backend.concurrency=1",
+        "backend.max_failure_share=0.5",
+        "allow_uncertified=true",
+        into(tmp_path / "run"),
+    )
+    folder = RunFolder.finished(tmp_path / "run")
+    rounds = [
+        played
+        for split in ("development", "calibration", "test")
+        for trajectory in folder.trajectories(split)
+        for played in trajectory.rounds
+    ]
+    assert len(rounds) == 3
+    for expert in ("egocentric", "global"):
+        assert any(len(set(played.scores[expert])) > 1 for played in rounds)
+        assert folder.metrics()["usage"]["roles"][expert]["prompt_tokens"] > 0
+    assert replay(folder.path, tmp_path / "replay") == results(folder.path)
