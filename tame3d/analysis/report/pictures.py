@@ -1,0 +1,98 @@
+"""The PNG files under `views/`: one map for each scene, and one view for each pose and turn."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, astuple
+from pathlib import Path
+
+import joblib
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from tame3d.geometry.camera import Camera, Window
+from tame3d.geometry.frames import Pose
+from tame3d.geometry.overhead import MapFrame, draw_overhead, footprints_world, is_shell, whole_room
+from tame3d.geometry.scene import Scene
+from tame3d.geometry.views import draw_view
+from tame3d.records.hashes import digest
+from tame3d.records.record import JsonObject
+from tame3d.records.run_folder import RunFolder
+from tame3d.records.storage import file_stem, replacing
+
+_VIEW_WIDTH_PX = 320
+_MAP_SIDE_PX = 720
+
+
+def view_name(scene_id: str, pose: Pose) -> str:
+    """It depends on no question or split, so that questions and runs can share the file."""
+    return f"{file_stem(scene_id)}_{digest([scene_id, *astuple(pose)])[:10]}.png"
+
+
+def map_name(scene_id: str) -> str:
+    return f"{file_stem(scene_id)}_map.png"
+
+
+def draw_missing(
+    run: RunFolder,
+    poses: Mapping[str, Sequence[Pose]],
+    load_scene: Callable[[str], Scene],
+    workers: int,
+) -> None:
+    """Draw each scene's map and its views from `poses`. A scene that lacks none is not loaded."""
+    manifest = run.manifest()
+    camera = Camera.model_validate(manifest.config["camera"])
+    jobs = []
+    for scene_id, wanted in poses.items():
+        missing = [
+            pose
+            for pose in dict.fromkeys(wanted)
+            if not (run.views_dir / view_name(scene_id, pose)).exists()
+        ]
+        if missing:
+            arguments = (load_scene, scene_id, missing, camera, run.views_dir, manifest.config_hash)
+            jobs.append(joblib.delayed(_draw_scene)(*arguments))
+    joblib.Parallel(workers if len(jobs) > 1 else 1, backend="loky", max_nbytes=None)(jobs)
+
+
+def map_of(run: RunFolder, scene_id: str) -> JsonObject:
+    """What the page needs to draw over a scene's map, in world coordinates."""
+    scene = run.scene(scene_id)
+    # A scan's extent cannot be worked out again from the stored boxes.
+    with Image.open(run.views_dir / map_name(scene_id)) as picture:
+        window = Window(*map(float, picture.info["window"].split()))
+    outlines = footprints_world(scene).round(2).tolist()
+    return {
+        "picture": map_name(scene_id),
+        "window": asdict(window),
+        "objects": [
+            {"id": item.id, "label": item.label, "shell": is_shell(item), "outline": outline}
+            for item, outline in zip(scene.objects, outlines, strict=True)
+        ],
+    }
+
+
+def _draw_scene(
+    load_scene: Callable[[str], Scene],
+    scene_id: str,
+    poses: Sequence[Pose],
+    camera: Camera,
+    folder: Path,
+    config_hash: str,
+) -> None:
+    scene = load_scene(scene_id)
+    if not (map_path := folder / map_name(scene_id)).exists():
+        window = whole_room(scene)
+        overhead = draw_overhead(scene, MapFrame(window, _MAP_SIDE_PX))
+        _save(
+            overhead, map_path, config_hash=config_hash, window=" ".join(map(str, astuple(window)))
+        )
+    for pose in poses:
+        view = draw_view(scene, pose, camera, min(camera.width, _VIEW_WIDTH_PX))
+        _save(view, folder / view_name(scene_id, pose), config_hash=config_hash)
+
+
+def _save(picture: Image.Image, path: Path, **metadata: str) -> None:
+    info = PngInfo()
+    for key, value in metadata.items():
+        info.add_text(key, value)
+    with replacing(path) as partial:
+        picture.save(partial, "PNG", pnginfo=info, compress_level=1)

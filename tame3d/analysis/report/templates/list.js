@@ -1,0 +1,92 @@
+// The list of questions: search, filters, and rows that are filled in when opened.
+const PAGE = 50;
+const chosenTags = new Set();
+const fold = (text) => text.normalize("NFKC").toLowerCase();
+let matches = [];
+let stories; // one JSON line for each question, parsed only when it is opened
+
+for (const [line, entry] of run.entries.entries()) {
+  const { id, scene_id, text, situation, kind, truth, answer, forced } = entry;
+  entry.line = line;
+  entry.words = fold([id, scene_id, text, situation, kind, truth, answer, forced].join("\n"));
+}
+
+function row(entry) {
+  const said = entry.answer ?? (entry.forced === null ? "no candidate" : `forced: ${entry.forced}`);
+  const details = html(
+    "details",
+    { class: "question", "data-id": entry.id },
+    html(
+      "summary",
+      {},
+      html("span", { class: `badge ${entry.outcome}` }, entry.outcome),
+      html("span", {}, entry.text || `Question ${entry.id}`),
+      html(
+        "span",
+        {},
+        html("span", { class: entry.answer === null ? "faint" : entry.outcome }, said),
+        entry.truth !== null &&
+          entry.outcome !== "right" &&
+          html("span", { class: "faint" }, ` · true: ${entry.truth}`),
+      ),
+    ),
+  );
+  const fill = () => {
+    stories ??= byId("stories").textContent.split("\n");
+    details.append(account(entry, JSON.parse(stories[entry.line])));
+  };
+  details.addEventListener("toggle", fill, { once: true });
+  return details;
+}
+
+function showMore() {
+  const list = byId("list");
+  list.append(...matches.slice(list.children.length, list.children.length + PAGE).map(row));
+  byId("more").hidden = list.children.length >= matches.length;
+}
+
+function refresh() {
+  const words = fold(byId("search").value).split(/\s+/);
+  const kind = byId("kind").value;
+  matches = run.entries.filter(
+    (entry) =>
+      words.every((word) => entry.words.includes(word)) &&
+      [...chosenTags].every((tag) => entry.tags.includes(tag)) &&
+      (!kind || entry.kind === kind),
+  );
+  for (const button of byId("filters").children) {
+    const count = matches.filter((entry) => entry.tags.includes(button.value)).length;
+    button.lastElementChild.textContent = count;
+    button.disabled = count === 0 && !chosenTags.has(button.value);
+    button.setAttribute("aria-pressed", chosenTags.has(button.value));
+  }
+  byId("count").textContent = `${matches.length} of ${run.entries.length} questions`;
+  byId("list").replaceChildren();
+  showMore();
+}
+
+// report.html#q=ID opens that question.
+function followLink() {
+  const id = new URLSearchParams(location.hash.slice(1)).get("q");
+  const entry = run.entries.find((candidate) => candidate.id === id);
+  if (!entry) return;
+  chosenTags.clear();
+  byId("kind").value = byId("search").value = "";
+  refresh();
+  while (byId("list").children.length <= entry.line) showMore();
+  const details = byId("list").children[entry.line];
+  details.open = true;
+  details.addEventListener("toggle", () => details.scrollIntoView(), { once: true });
+}
+
+for (const button of byId("filters").children) {
+  button.onclick = () => {
+    if (!chosenTags.delete(button.value)) chosenTags.add(button.value);
+    refresh();
+  };
+}
+byId("search").oninput = byId("kind").onchange = refresh;
+byId("more").onclick = showMore;
+window.onhashchange = followLink;
+refresh();
+followLink();

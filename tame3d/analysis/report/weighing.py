@@ -1,0 +1,47 @@
+"""Each round's fused scores against the threshold, exactly as the stopping rule compared them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tame3d.calibration.calibrate import Calibration
+from tame3d.calibration.stopping import stop
+from tame3d.records.trajectory import Trajectory
+
+
+@dataclass(frozen=True)
+class Weighing:
+    fused: list[float]
+    passing: list[bool]  # in the prediction set or, under a gate, accepted
+
+
+def weigh(calibration: Calibration, trajectories: Sequence[Trajectory]) -> list[list[Weighing]]:
+    """For each trajectory, one for each round that it played."""
+    thresholds, fused = calibration.thresholds_of(calibration.rule), calibration.fused(trajectories)
+    passing = stop(calibration.rule, thresholds, fused).sets
+    if passing is None:
+        is_best = np.arange(fused.probabilities.shape[-1]) == fused.best[..., None]
+        passing = is_best & (fused.confidence > thresholds[0])[..., None]
+    rows = zip(trajectories, fused.probabilities.round(4).tolist(), passing.tolist(), strict=True)
+    return [
+        [
+            Weighing(scores[r][: len(played.candidates)], passes[r][: len(played.candidates)])
+            for r, played in enumerate(trajectory.rounds)
+        ]
+        for trajectory, scores, passes in rows
+    ]
+
+
+def criteria(calibration: Calibration) -> list[tuple[float | None, str]]:
+    """For each round, the fused score that its threshold asks for, and the rule in words."""
+    thresholds = calibration.thresholds_of(calibration.rule)
+    if calibration.rule == "conformal_sets":
+        needs = [1 - threshold for threshold in thresholds]
+        words = "The set holds each label fused to at least {:.3g}. It must be a single candidate."
+    else:
+        needs = thresholds * calibration.rounds
+        words = "The best candidate is accepted if it is fused to more than {:.3g}."
+    infinite = (None, "The threshold is infinite, so nothing is accepted.")
+    return [infinite if math.isinf(need) else (need, words.format(need)) for need in needs]
