@@ -61,7 +61,9 @@ def which_of_two(s: Sentence, draft: Draft) -> Match | None:
         draft.say(test)
         return Match(pair[0], found[0])
     alike = pair[0].labels == pair[1].labels
-    names = tuple(m.directions[0] if alike and m.directions else m.text for m in pair)
+    names = tuple(_place(mention) if alike else mention.text for mention in pair)
+    if names[0] == names[1]:
+        return Match(pair[0], found[0], answered=False)
     draft.choose(test, *names)
     return Match(pair[0], found[0], options=names)
 
@@ -88,16 +90,23 @@ def _sides(s: Sentence) -> tuple[list[Mention], list[Mention]]:
     # Relations would make one of the pair an anchor of the other, as in "closer to the bed".
     marks = ("between", ",", ";", "-", ":")
     opening = max((i for i in range(joins[-1] - 1) if s.tokens[i].text in marks), default=-1)
-    *lead, first = find_mentions(s.tokens[opening + 1 : joins[-1]]) or [Mention()]
+    *lead, first = find_mentions(s.tokens[opening + 1 : joins[-1]]) or [Mention(text="one")]
     lead = [m for m in (*find_mentions(s.tokens[: opening + 1]), *lead) if m.labels or m.anchors]
     second = next(iter(find_mentions(s.tokens[joins[-1] + 1 :])), None)
     if s.offers("direction") and s.named and not (first.placed and second and second.placed):
         return [], [replace(s.named[0], directions=[o.value]) for o in s.options[-2:]]
     if not first.labels and lead:  # "which desk is larger, the one on my left or ..."
-        first.labels = lead.pop().labels
+        kind = lead.pop()
+        first.labels, first.text = kind.labels, kind.text
     if not (first.labels and second):
         return [], []
     return lead, [first, replace(second, labels=second.labels or first.labels)]
+
+
+def _place(mention: Mention) -> str:
+    """What tells one of two alike objects from the other."""
+    hour = f"{mention.hour} o'clock" if mention.hour else None
+    return next(iter(mention.directions), hour or mention.color or mention.text)
 
 
 def _landmark(lead: list[Mention]) -> Mention | None:
