@@ -12,6 +12,7 @@ from tame3d.calibration.table import Floats, pick
 BETS = np.array([0.3, 0.5, 0.7, 0.9])
 
 _POWER_DRAWS = 400
+_NEARLY_BEST = 0.98
 
 
 def conformal_quantile(scene_scores: Floats, alpha: Fraction) -> float:
@@ -87,7 +88,9 @@ def gate_sequence(
     for start in reversed(range(len(gates))):
         reached = certified[:, start] * np.maximum(reached, (peaks > gates[start]).mean())
         expected[start] = reached.mean()
-    return [float(gate) for gate in gates[expected.argmax() :]]
+    # Of starts that are about as good, the extremes lean most on the development scenes' luck.
+    good = np.flatnonzero(expected >= _NEARLY_BEST * expected.max())
+    return [float(gate) for gate in gates[good[len(good) // 2] :]]
 
 
 def _log_payoffs(fused: Fused, epsilon: float, gates: Floats) -> Floats:
