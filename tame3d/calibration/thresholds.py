@@ -12,7 +12,7 @@ from tame3d.calibration.table import Floats, pick
 BETS = np.array([0.3, 0.5, 0.7, 0.9])
 
 _POWER_DRAWS = 400
-_NEARLY_BEST = 0.98
+_NEARLY_BEST = 0.9
 
 
 def conformal_quantile(scene_scores: Floats, alpha: Fraction) -> float:

@@ -84,6 +84,13 @@ class Job(Agents, Conclusion):
                 raise ValueError(f"responses: {path} is not a run with recorded responses")
         return self
 
+    @model_validator(mode="after")
+    def _baselines_have_every_round(self) -> Self:
+        compares = isinstance(self.backend, HttpSource) and self.backend.baselines
+        if compares and self.stop_at_acceptance:
+            raise ValueError("baselines are compared at the last round; drop stop_at_acceptance")
+        return self
+
     @property
     def rounds(self) -> int:
         return self.acquisition.budget + 1

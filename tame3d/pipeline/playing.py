@@ -53,9 +53,11 @@ def play_all(
                 yield trajectory
 
         for split in ("development", "calibration", "test"):
-            ending = Ending(with_baselines=split != "development")
-            if split == "test" and job.stop_at_acceptance:
-                ending = Ending(stop_under=calibration_of(folder, job))
+            stopping = split == "test" and job.stop_at_acceptance
+            ending = Ending(
+                stop_under=calibration_of(folder, job) if stopping else None,
+                with_baselines=split != "development",
+            )
             trajectories = finished(play(inputs.questions(split), ending))
             write_lines(folder.trajectories_path(split), trajectories, config_hash)
 
