@@ -1,13 +1,18 @@
 import json
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
-from tests.sweeps.sizes import contents, read
 
 from tame3d.errors import MismatchError
+from tame3d.pipeline.verification import faults_of
 from tame3d.records.manifest import seal_of
 from tame3d.tasks.summarize import summarize
 from tame3d.tasks.verify import verify
+from tests.sweeps.sizes import contents, read
+
+COMMITTED_STUDY = Path(__file__).parents[2] / "outputs" / "synthetic_study"
 
 
 def refusal(*folders):
@@ -22,12 +27,23 @@ def reseal(path, change):
     path.write_text(json.dumps(content | {"seal": seal_of(content)}), "utf-8")
 
 
+@pytest.fixture(autouse=True)
+def recompute_only_changed_runs(monkeypatch, request):
+    """Each takes a second, and the slow tests recompute them all."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr(
+            "tame3d.tasks.verify.faults_of",
+            lambda run: faults_of(run) if run.changed_files() else [],
+        )
+
+
 @pytest.fixture(scope="module")
 def detached(serial_sweep, tmp_path_factory):
     summarize(serial_sweep, folder := tmp_path_factory.mktemp("detached"))
     return folder
 
 
+@pytest.mark.slow
 def test_a_moved_sweep_verifies_and_nothing_is_written(sweep, capsys):
     before = contents(sweep)
     verify(sweep)
@@ -90,3 +106,17 @@ def test_a_summary_alone_is_checked_against_runs_elsewhere(detached, sweep, caps
     (sweep / "1").rename(sweep / "0")
     (sweep / "spare").rename(sweep / "1")
     assert "of run 0 differs" in refusal(detached, sweep)
+
+
+def test_the_committed_study_is_whole(capsys):
+    verify(COMMITTED_STUDY)
+    assert "Verified" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_the_committed_study_is_what_this_code_gives(cli, tmp_path):
+    made_with = read(COMMITTED_STUDY / "summary.json")["runs"][0]["versions"]["numpy"]
+    if made_with != np.__version__:
+        pytest.skip(f"NumPy's random draws may differ from those of {made_with}")
+    cli("reproduce-synthetic", "--output", tmp_path)
+    cli("task=verify", f"task.path='{COMMITTED_STUDY}'", f"task.runs={tmp_path}")

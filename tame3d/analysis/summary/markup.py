@@ -22,6 +22,7 @@ _LATEX = str.maketrans(
         "−": "$-$",
         "–": "--",
         "×": r"$\times$",
+        "†": r"\dag{}",
         "≤": r"$\le$",
         "≥": r"$\ge$",
         "α": r"$\alpha$",
