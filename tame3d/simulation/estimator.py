@@ -29,8 +29,8 @@ def predictive_answers(
     """
     shape = scenes.centroids.shape
     sightings, centroid_sum, yaw_sum = np.zeros(shape), np.zeros(shape, complex), np.zeros(shape[0])
-    scatter = _normal((draws, *shape), rng)  # most of the cost, so the rounds share it
-    by_round = []
+    scatter = _normal((draws, *shape), rng)  # costly, so the rounds share it
+    centroids, by_round = np.empty_like(scatter), []
     for observations in range(1, rounds + 1):
         retained = rng.random(shape) < noise.retention
         sightings += retained
@@ -39,7 +39,8 @@ def predictive_answers(
 
         unseen, seen_times = sightings == 0, sightings.clip(min=1)
         error_m = noise.position_sd_m / np.sqrt(seen_times)
-        centroids = centroid_sum / seen_times + error_m * scatter
+        np.multiply(error_m, scatter, out=centroids)  # a new array costs more than the arithmetic
+        centroids += centroid_sum / seen_times
         centroids[:, unseen] = anywhere((draws, int(unseen.sum())), rng)
         error_rad = noise.yaw_sd_rad / np.sqrt(observations)
         yaws = rng.normal(yaw_sum / observations, error_rad, (draws, shape[0]))

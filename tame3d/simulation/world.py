@@ -51,12 +51,20 @@ class Scenes:
 
     def answers_if(self, centroids: Points, yaw_rad: Floats) -> Ints:
         """The answers (..., S), were these the centroids (..., S, object) and yaws (..., S)."""
-        seen = (centroids - self.observer[:, None]) * np.exp(-1j * yaw_rad)[..., None]
-        count = ((seen.imag > 0) & (self.categories == self.categories[:, :1])).sum(axis=-1)
-        direction = np.rint(np.angle(seen[..., 0]) / (np.pi / 2)).astype(np.int64) % 4
-        closest = (seen.real**2 + seen.imag**2).argmin(axis=-1)
-        nearest = self.categories[np.arange(len(self.kind)), closest]
-        return np.asarray(np.choose(self.kind, [count, direction, nearest]))
+        offsets, to_observer = centroids - self.observer[:, None], np.exp(-1j * yaw_rad)
+        count, direction, nearest = (self.kind == kind for kind in range(len(KINDS)))
+        answers = np.empty(yaw_rad.shape, np.int64)
+
+        in_front = (offsets[..., count, :] * to_observer[..., count, None]).imag > 0
+        alike = self.categories[count] == self.categories[count, :1]
+        answers[..., count] = (in_front & alike).sum(axis=-1)
+
+        bearing_rad = np.angle(offsets[..., direction, 0] * to_observer[..., direction])
+        answers[..., direction] = np.rint(bearing_rad / (np.pi / 2)) % 4
+
+        closest = np.abs(offsets[..., nearest, :]).argmin(axis=-1)
+        answers[..., nearest] = self.categories[np.flatnonzero(nearest), closest]
+        return answers
 
 
 def anywhere(shape: tuple[int, ...], rng: np.random.Generator) -> Points:
