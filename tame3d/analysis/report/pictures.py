@@ -47,7 +47,7 @@ def draw_missing(
             for pose in dict.fromkeys(wanted)
             if not (run.views_dir / view_name(scene_id, pose)).exists()
         ]
-        if missing:
+        if missing or not (run.views_dir / map_name(scene_id)).exists():
             arguments = (load_scene, scene_id, missing, camera, run.views_dir, manifest.config_hash)
             jobs.append(joblib.delayed(_draw_scene)(*arguments))
     joblib.Parallel(workers if len(jobs) > 1 else 1, backend="loky", max_nbytes=None)(jobs)

@@ -39,7 +39,7 @@ def criteria(calibration: Calibration) -> list[tuple[float | None, str]]:
     thresholds = calibration.thresholds_of(calibration.rule)
     if calibration.rule == "conformal_sets":
         needs = [1 - threshold for threshold in thresholds]
-        words = "The set holds each label fused to at least {:.3g}. It must be a single candidate."
+        words = "Labels fused to {:.3g} or more form the set; a lone candidate there is accepted."
     else:
         needs = thresholds * calibration.rounds
         words = "The best candidate is accepted if it is fused to more than {:.3g}."

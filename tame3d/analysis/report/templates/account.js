@@ -116,7 +116,7 @@ function scoreTable(round) {
     return html(
       "tr",
       round.passing[index] ? { class: "passes" } : {},
-      html("td", {}, label, index === round.truth && html("span", { class: "right" }, " ✓ true")),
+      html("td", {}, label, " ", index === round.truth && html("span", { class: "right" }, "✓ true")),
       [round.scores.egocentric, round.scores.global, round.fused].map((scores) =>
         html("td", {}, scores[index].toFixed(3)),
       ),
