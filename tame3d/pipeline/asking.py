@@ -43,7 +43,7 @@ _SCOPE = "This covers only scenes and questions like those that calibrated it."
 
 
 class _Asked(Settings):
-    question: Text = Field(min_length=1)
+    question: Text = Field(pattern=r"\S")
     situation: Text
     x: float
     y: float

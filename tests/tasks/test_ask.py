@@ -1,0 +1,69 @@
+import json
+
+import pytest
+
+from tame3d import Room, Tame3DError
+from tests.tasks.runs import KITCHEN, read
+
+
+@pytest.fixture
+def den(tmp_path):
+    boxes = {"table": [2, 0, 0.4], "lamp": [0, 2, 0.4], "chair": [-2, 0, 0.4]}
+    objects = [
+        {"id": index, "label": label, "center": center, "size": [0.6, 0.6, 0.8]}
+        for index, (label, center) in enumerate(boxes.items())
+    ]
+    path = tmp_path / "den.json"
+    path.write_text(json.dumps({"scene_id": "den", "objects": objects}), encoding="utf-8")
+    return path
+
+
+def test_without_a_calibration_the_answer_is_forced_and_uncertified(den):
+    reply = Room(den).ask("What is on my left?", x=0, y=0, heading_deg=0)
+    assert (reply.answer, reply.forced_answer, reply.certified) == (None, "lamp", False)
+    assert "uncertified" in str(reply)
+
+
+def test_it_acquires_only_while_undecided(den, small_run, tame):
+    lenient = tame(f"reuse='{small_run}'", "rule=question_risk", "rule.alpha=0.5")
+    reply = Room(den, lenient).ask("What is in front of me?", 0, 0, 0)
+    assert (reply.answer, len(reply.trajectory.rounds)) == ("table", 1)
+    assert list(reply.pictures) == ["egocentric_0", "global_0"]
+    assert "only scenes and questions like" in reply.guarantee
+
+    strict = tame(f"reuse='{small_run}'", "rule.alpha=0.01")
+    reply = Room(den, strict).ask("What is in front of me?", 0, 0, 0)
+    assert (reply.answer, reply.forced_answer, len(reply.trajectory.rounds)) == (None, "table", 2)
+
+
+def test_a_calibration_from_another_regime_is_refused(den, small_run):
+    with pytest.raises(Tame3DError, match=r"pose\.name"):
+        Room(den, small_run, pose="predicted")
+
+
+@pytest.mark.parametrize(
+    ("question", "x", "cause"),
+    [
+        (" ", 0, "question"),
+        ("a" * 5000, 0, "2000"),
+        ("Hi?", float("nan"), "x"),
+        ("Hi?", 900, "met"),
+    ],
+    ids=["blank", "long", "nan", "far"],
+)
+def test_bad_questions_are_refused(den, question, x, cause):
+    with pytest.raises(Tame3DError, match=cause):
+        Room(den).ask(question, x, 0, 0)
+
+
+def test_the_command_keeps_punctuation_and_chinese_and_draws_a_plan(tame, small_run):
+    folder = tame(
+        "task=ask",
+        f"task.scene='{KITCHEN}'",
+        r"task.question='What\'s on my left, 左边?'",
+        *("task.x=0", "task.y=0", "task.heading_deg=90", "task.floor_plan=true"),
+        f"calibration='{small_run}'",
+    )
+    assert read(folder, "answer.json")["question"] == "What's on my left, 左边?"
+    assert (folder / "floor_plan.png").exists()
+    assert (folder / "views" / "egocentric_0.png").exists()
