@@ -25,7 +25,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def cli(tmp_path_factory):
-    """Run `python run.py` with some arguments. `fails=True` expects one message and no traceback."""
+    """Run `python run.py` with arguments. `fails=True` expects one message and no traceback."""
     scratch = tmp_path_factory.mktemp("cwd")
 
     def run(*arguments, fails=False, cwd=scratch, env=None):

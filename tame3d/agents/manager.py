@@ -20,10 +20,8 @@ def checked_plan(backend: Backend, request: PlanRequest) -> tuple[Plan, str | No
         reasons = _faults(plan)
         if not reasons:
             return plan, None
-        attempt = {
-            "candidates": plan.candidates,
-            **{expert: p.model_dump(mode="json") for expert, p in plan.programs.items()},
-        }
+        programs = {str(e): p.model_dump(mode="json") for e, p in plan.programs.items()}
+        attempt = {"candidates": plan.candidates, **programs}
         objection = Objection(json.dumps(attempt), reasons)
         request = replace(request, objections=(*request.objections, objection))
     return _failed("; ".join(reasons))

@@ -1,4 +1,4 @@
-"""The metrics of docs/method.md. Each is a ratio of sums over scenes, so scenes can be resampled."""
+"""The metrics of docs/method.md, as ratios of sums over scenes, so scenes can be resampled."""
 
 from typing import TypeAlias
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic import Field
 
 from tame3d.records.hashes import file_checksum
 from tame3d.records.record import Record
@@ -49,7 +48,7 @@ class _Ledger(Record):
 
     attempts: tuple[str, ...] = ()
     builder: str | None = None
-    checksums: dict[str, str] = Field(default_factory=dict)
+    checksums: dict[str, str] = {}
 
 
 @dataclass
