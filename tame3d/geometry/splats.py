@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from tame3d.geometry.frames import Floats
 from tame3d.geometry.memo import while_alive
 from tame3d.geometry.pinhole import NEAR_M, Pinhole, Singles
 from tame3d.geometry.pixels import BACKGROUND_RGB, NOTHING, Indices, Owners, packed, picture_of
@@ -14,6 +15,7 @@ from tame3d.geometry.scene import PointCloud
 _VOXEL_M = 0.015  # finer detail than this is below a pixel at 3 m
 _NEIGHBOURS = 8
 _FARTHEST_NEIGHBOUR_M = 0.5
+_BRIGHTNESS = np.array([0.8, 0.9, 1.0])  # of surfaces that lie across x, y and z
 # No side is over twice the one before it, so one shifted copy of a square makes the next.
 _SIDES_PX = np.array([1, 2, 3, 4, 5, 6, 8, 10, 13, 17, 24, 36, 60, 120, 240, 480])
 _LEVEL_OF_SIDE = np.searchsorted(_SIDES_PX, np.arange(_SIDES_PX[-1] + 1)).astype(np.uint8)
@@ -62,10 +64,12 @@ class Splats:
 def splats_of(points: PointCloud) -> Splats:
     kept = _one_per_voxel(points)
     xyz_world, object_index = points.xyz_world[kept], points.object_index[kept]
+    distances_m, neighbours = _neighbours(xyz_world, object_index)
+    lit = points.rgb[kept] * _brightness(xyz_world, neighbours)[:, None]
     return Splats(
         xyz_world=np.ascontiguousarray(xyz_world.T, dtype=np.float32),
-        radii_m=_radii_m(xyz_world, object_index),
-        colours=packed(np.vstack([points.rgb[kept], BACKGROUND_RGB])),
+        radii_m=_radii_m(distances_m, object_index),
+        colours=packed(np.vstack([lit, BACKGROUND_RGB])),
         object_index=np.append(object_index, NOTHING).astype(np.int32),
     )
 
@@ -135,18 +139,31 @@ def _one_per_voxel(points: PointCloud) -> Indices:
     return np.unique(keys, return_index=True)[1]
 
 
-def _radii_m(xyz_world: Singles, object_index: NDArray[np.int32]) -> Singles:
+def _neighbours(xyz_world: Singles, object_index: NDArray[np.int32]) -> tuple[Floats, Indices]:
+    """Each point's nearest in its own object. It comes first itself, and fills any gap."""
     from scipy.spatial import KDTree  # slow to import, and only scans need it
 
     # A fourth coordinate keeps objects apart, or a dense cup would shrink the table's splats.
     apart = np.column_stack([xyz_world, object_index])
-    distances, _ = KDTree(apart, balanced_tree=False).query(
+    distances_m, neighbours = KDTree(apart, balanced_tree=False).query(
         apart, _NEIGHBOURS + 1, distance_upper_bound=_FARTHEST_NEIGHBOUR_M
     )
-    distances[np.isinf(distances)] = 0
+    found = np.isfinite(distances_m)
+    return np.where(found, distances_m, 0), np.where(found, neighbours, neighbours[:, :1])
+
+
+def _brightness(xyz_world: Singles, neighbours: Indices) -> Floats:
+    """Shading, so that an evenly coloured thing shows its shape."""
+    # A surface lies across the axis along which its points spread least.
+    spreads = np.column_stack([axis[neighbours].var(axis=1) for axis in xyz_world.T])
+    across = 1 / (spreads + (_VOXEL_M / 4) ** 2)
+    return np.asarray(across @ _BRIGHTNESS / across.sum(axis=1))
+
+
+def _radii_m(distances_m: Floats, object_index: NDArray[np.int32]) -> Singles:
     # On a square grid this is half a cell's diagonal. Uneven points, whose first neighbour is
     # closer and whose gaps are wider, get more.
-    radii = (distances.max(axis=1) - 0.7 * distances[:, 1]).clip(min=_VOXEL_M / 2)
+    radii = (distances_m.max(axis=1) - 0.7 * distances_m[:, 1]).clip(min=_VOXEL_M / 2)
     # A stray point must not become a slab.
     group = object_index - NOTHING
     typical = np.exp(np.bincount(group, np.log(radii)) / np.bincount(group).clip(min=1))

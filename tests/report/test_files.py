@@ -2,10 +2,11 @@ import shutil
 
 from PIL import Image
 
+from tame3d.analysis.benchmark import sqa3d_scores
 from tame3d.analysis.report.page import write_report
 from tame3d.analysis.report.weighing import criteria, weigh
 from tame3d.calibration.calibrate import Calibration
-from tame3d.records.storage import read_record
+from tame3d.records.storage import read_record, write_json
 
 
 def test_the_page_and_every_picture_carry_the_config_hash(finished_run):
@@ -65,3 +66,21 @@ def test_the_sets_shown_are_the_sets_decided_on(finished_run):
         assert members == decision.prediction_set
     needs = [need for need, _ in criteria(calibration)]
     assert needs == [1 - threshold for threshold in calibration.thresholds]
+
+
+def test_benchmark_scores_pose_accuracy_and_requests_are_shown(run):
+    key = run.answer_key()
+    asked = {"requests": 1234, "retries": 0, "prompt_tokens": 9, "completion_tokens": 1}
+    asked |= {"latency_s": {"median": 0.5}, "models": ["<b>tiny</b>"]}
+    further = {
+        "benchmark": sqa3d_scores(dict(key.answers), key),
+        "pose": {"questions": 12, "acc@1m": 0.123},
+        "usage": {"total": asked, "roles": {"manager": asked}},
+    }
+    write_json(run.metrics_path, run.metrics() | further)
+    write_report(run, None, workers=1)
+    page = run.report_path.read_text(encoding="utf-8")
+    assert f"<td>All</td><td>{len(key.answers)}</td><td>100.0%</td>" in page
+    assert "<b>12.3%</b>acc@1m" in page
+    assert "<td>1,234</td>" in page
+    assert "&lt;b&gt;tiny&lt;/b&gt;" in page

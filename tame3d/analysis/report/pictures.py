@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, astuple
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -18,7 +19,9 @@ from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import file_stem, replacing
 
-_VIEW_WIDTH_PX = 320
+_VIEW_WIDTH_PX = 256
+_THUMBNAIL_WIDTH_PX = 192
+_MANY_VIEWS = 2500  # more are drawn as thumbnails, to bound the time that they take
 _MAP_SIDE_PX = 720
 
 
@@ -40,6 +43,9 @@ def draw_missing(
     """Draw each scene's map and its views from `poses`. A scene that lacks none is not loaded."""
     manifest = run.manifest()
     camera = Camera.model_validate(manifest.config["camera"])
+    many = sum(len(set(wanted)) for wanted in poses.values()) > _MANY_VIEWS
+    width_px = _THUMBNAIL_WIDTH_PX if many else _VIEW_WIDTH_PX
+    draw = partial(_draw_scene, load_scene, camera, width_px, run.views_dir, manifest.config_hash)
     jobs = []
     for scene_id, wanted in poses.items():
         missing = [
@@ -48,8 +54,7 @@ def draw_missing(
             if not (run.views_dir / view_name(scene_id, pose)).exists()
         ]
         if missing or not (run.views_dir / map_name(scene_id)).exists():
-            arguments = (load_scene, scene_id, missing, camera, run.views_dir, manifest.config_hash)
-            jobs.append(joblib.delayed(_draw_scene)(*arguments))
+            jobs.append(joblib.delayed(draw)(scene_id, missing))
     joblib.Parallel(workers if len(jobs) > 1 else 1, backend="loky", max_nbytes=None)(jobs)
 
 
@@ -72,11 +77,12 @@ def map_of(run: RunFolder, scene_id: str) -> JsonObject:
 
 def _draw_scene(
     load_scene: Callable[[str], Scene],
-    scene_id: str,
-    poses: Sequence[Pose],
     camera: Camera,
+    width_px: int,
     folder: Path,
     config_hash: str,
+    scene_id: str,
+    poses: Sequence[Pose],
 ) -> None:
     scene = load_scene(scene_id)
     if not (map_path := folder / map_name(scene_id)).exists():
@@ -86,7 +92,7 @@ def _draw_scene(
             overhead, map_path, config_hash=config_hash, window=" ".join(map(str, astuple(window)))
         )
     for pose in poses:
-        view = draw_view(scene, pose, camera, min(camera.width, _VIEW_WIDTH_PX))
+        view = draw_view(scene, pose, camera, width_px)
         _save(view, folder / view_name(scene_id, pose), config_hash=config_hash)
 
 
@@ -94,5 +100,5 @@ def _save(picture: Image.Image, path: Path, **metadata: str) -> None:
     info = PngInfo()
     for key, value in metadata.items():
         info.add_text(key, value)
-    with replacing(path) as partial:
-        picture.save(partial, "PNG", pnginfo=info, compress_level=1)
+    with replacing(path) as unfinished:
+        picture.save(unfinished, "PNG", pnginfo=info, compress_level=1)
