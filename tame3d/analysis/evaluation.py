@@ -61,7 +61,7 @@ def evaluate(
     if metrics["test"] and not truncated:
         held_out, benchmark_answers = _held_out_metrics(calibration, trajectories, answer_key, seed)
         metrics |= held_out
-    metrics["notices"] = notices(calibration, metrics)
+    metrics["notices"] = notices(calibration, metrics, len(tests["test"]))
     decisions = {split: decide(calibration, found) for split, found in tests.items()}
     return Evaluation(decisions, metrics, benchmark_answers)
 

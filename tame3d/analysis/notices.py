@@ -15,7 +15,7 @@ _WHY_SO_FEW = {
 }
 
 
-def notices(calibration: Calibration, metrics: JsonObject) -> list[str]:
+def notices(calibration: Calibration, metrics: JsonObject, test_questions: int) -> list[str]:
     found = [_on_answering_little(calibration, metrics), _on_failures(metrics["failures"])]
     for key in ("shift_alarm", "shift_alarm_shifted"):
         if (alarm := metrics.get(key)) and alarm["fired"]:
@@ -26,6 +26,8 @@ def notices(calibration: Calibration, metrics: JsonObject) -> list[str]:
             )
     if metrics["test"] is None:
         found.append("No test question has an answer, so there are decisions and no metrics.")
+    elif (scored := metrics["test"]["questions"]) < test_questions:
+        found.append(f"Metrics cover the {scored} of {test_questions} test questions with answers.")
     if metrics["truncated"]:
         found.append("Test episodes stopped at acceptance, so only their own rule is scored.")
     return [notice for notice in found if notice]

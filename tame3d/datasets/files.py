@@ -72,7 +72,8 @@ class UserFiles(DataSource):
 
         answered = {room_of(row.scene_id) for row in rows if row.answer}
         splits = self._splits(sorted(by_scene), answered)
-        _require_no_copies(folder, splits)
+        if not self.test_only:
+            _require_no_copies(folder)
         questions = (
             Question(
                 question_id=row.question_id,
@@ -134,13 +135,13 @@ def notes_on_pose(scene: Scene, pose: Pose, where: str) -> list[str]:
     return [f"{note}."] if outside_m > _OUTSIDE_M else []
 
 
-def _require_no_copies(folder: SceneFolder, splits: Splits) -> None:
-    first_use: dict[str, tuple[str, str]] = {}
-    for split, scene_ids in splits.scenes.items():
-        for scene_id in scene_ids:
-            other, use = first_use.setdefault(folder.files[scene_id].checksum, (scene_id, split))
-            if use != split:
-                raise InputError(
-                    f"{other} ({use}) and {scene_id} ({split}) are copies of one room, which "
-                    "would void the guarantee; give its questions one scene_id"
-                )
+def _require_no_copies(folder: SceneFolder) -> None:
+    """Even within one split, since copies would count twice and a redrawn split may part them."""
+    first_with: dict[str, str] = {}
+    for scene_id, file in folder.files.items():
+        other = first_with.setdefault(file.checksum, scene_id)
+        if room_of(other) != room_of(scene_id):
+            raise InputError(
+                f"{other} and {scene_id} are copies of one room, which "
+                "would void the guarantee; give its questions one scene_id"
+            )

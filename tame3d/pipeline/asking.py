@@ -25,7 +25,7 @@ from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
 from tame3d.pipeline.episodes import Ending
 from tame3d.pipeline.fingerprints import policy_parts
-from tame3d.pipeline.inputs import open_calibrated, under_calibration
+from tame3d.pipeline.inputs import calibration_caveats, open_calibrated, under_calibration
 from tame3d.pipeline.job import Agents, checked, option
 from tame3d.records.decision import Decision
 from tame3d.records.hashes import decisive, digest
@@ -117,6 +117,7 @@ class Room:
         }
         path = Path(scene).expanduser()
         self.scene = _under_regime(read_scene(path), path, regimes["instances"])
+        self._guarantee: str | None = None
         if self._run is None:
             no_answers = AnswerKey(matching="plain", answers={})
             rounds = self._agents.acquisition.budget + 1
@@ -127,6 +128,8 @@ class Room:
         geometry = "points" if self.scene.points else "boxes"
         under_calibration(policy_parts(self._agents, self._matching, geometry) | regimes, self._run)
         self._calibration = read_record(self._run.calibration_path, Calibration)
+        promise = self._calibration.chosen_rule.guarantee()
+        self._guarantee = " ".join([promise, _SCOPE, *calibration_caveats(self._run)])
         for split, scene_ids in self._calibration.scenes.items():
             if room_of(self.scene.scene_id) in map(room_of, scene_ids):
                 message = f"{self.scene.scene_id} is one of that run's {split} scenes"
@@ -158,7 +161,7 @@ class Room:
             forced_answer=decision.forced_answer,
             confidence=decision.confidence,
             reason=decision.reason,
-            guarantee=f"{self._calibration.chosen_rule.guarantee()} {_SCOPE}" if run else None,
+            guarantee=self._guarantee,
             decision=decision,
             trajectory=trajectory,
             _draw=lambda: {

@@ -57,7 +57,7 @@ def results_of(folder: RunFolder, settings: Conclusion) -> Results:
     trajectories = _read(folder, list(folder.splits().scenes))
     calibration = calibration_of(folder, settings, trajectories)
     evaluation = evaluate(calibration, trajectories, answer_key, seed=settings.seed)
-    metrics = {"evidence": evidence_label(manifest), "caveats": manifest.caveats}
+    metrics: JsonObject = {"evidence": evidence_label(manifest), "caveats": manifest.caveats}
     metrics |= evaluation.metrics | manifest.measurements
     if manifest.config["data"]["name"] == "synthetic":
         metrics["study"] = study_metrics(
@@ -95,7 +95,13 @@ def evidence_label(manifest: Manifest) -> str:
     )
     if data == "synthetic":
         return "simulated: geometric estimators on random centroids"
-    player = {"offline": "offline", "http": "model server"}.get(backend, backend)
+    player = backend
+    if backend == "http":
+        settings = manifest.config["backend"]
+        overridden = (role["model"] for role in settings["roles"].values())
+        models = filter(None, (settings["text_model"], settings["vision_model"], *overridden))
+        stand_in = " with the offline manager" if settings["manager"] == "offline" else ""
+        player = f"model server ({', '.join(dict.fromkeys(models))}){stand_in}"
     scenes = {"rooms": "generated rooms (simulated)", "sqa3d": "real data (SQA3D)"}
     boxes = "annotated" if instances == "oracle" else instances
     return (

@@ -19,6 +19,10 @@ _POLICY_CODE = {
     "programs": ["programs"],
     "matching": ["records/matching.py", "records/sqa3d_scoring.py"],
     "seeds": ["records/seeds.py"],
+    "readers": [
+        f"datasets/{name}.py"
+        for name in ("masks", "object_tables", "point_clouds", "reading", "scan_frame", "scannet")
+    ],
     "regimes": ["datasets/poses.py", "datasets/instances.py"],
 }
 _CODE_SUFFIXES = (".py", ".yaml", ".json", ".j2")

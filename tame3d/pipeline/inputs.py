@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tame3d.datasets.dataset import Dataset, DataSource
 from tame3d.datasets.files import UserFiles
-from tame3d.errors import InputError
+from tame3d.errors import InputError, MismatchError
 from tame3d.pipeline.fingerprints import policy_parts, regime_part
 from tame3d.pipeline.job import Job
 from tame3d.records.hashes import digest, require_same
@@ -110,7 +110,9 @@ def _test_split_only(dataset: Dataset, calibrated: RunFolder) -> Dataset:
             "this run's test split": test,
         }
     )
-    questions = tuple(question for question in dataset.questions if question.scene_id in set(test))
+    _require_no_copies(dataset, calibrated)
+    tested = set(test)
+    questions = tuple(question for question in dataset.questions if question.scene_id in tested)
     ids = {question.question_id for question in questions}
     answers = {name: answer for name, answer in key.answers.items() if name in ids}
     caveat = (
@@ -128,8 +130,25 @@ def _test_split_only(dataset: Dataset, calibrated: RunFolder) -> Dataset:
             kinds={name: kind for name, kind in key.kinds.items() if name in ids},
             benchmark_splits=("test",) if key.benchmark_splits else (),
         ),
-        caveats=(*dataset.caveats, caveat),
+        checksums=dataset.checksums | {"calibration": manifest.files["calibration.json"]},
+        caveats=(*dataset.caveats, caveat, *calibration_caveats(calibrated)),
     )
+
+
+def _require_no_copies(dataset: Dataset, calibrated: RunFolder) -> None:
+    """A room is the same room under another name."""
+    used, stored = calibrated.splits().scenes, calibrated.manifest().inputs
+    originals = {stored.get(f"scenes/{s}"): s for s in used["development"] + used["calibration"]}
+    for scene_id in dataset.splits.scenes["test"]:
+        if original := originals.get(dataset.checksums.get(f"scenes/{scene_id}", "")):
+            raise MismatchError(
+                f"test scene {scene_id} is a copy of {original}, which served to calibrate "
+                f"{calibrated.path}; that would void the guarantee"
+            )
+
+
+def calibration_caveats(calibrated: RunFolder) -> list[str]:
+    return [f"Of the calibration: {caveat}" for caveat in calibrated.manifest().caveats]
 
 
 def stamped(content: Record | Mapping[str, object], config_hash: str) -> JsonObject:

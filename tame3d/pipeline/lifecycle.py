@@ -113,4 +113,4 @@ def _is_done(folder: RunFolder, manifest: Manifest) -> bool:
 
 def _write(folder: RunFolder, manifest: Manifest) -> None:
     content = manifest.model_dump(mode="json")
-    write_json(folder.manifest_path, content | {"seal": seal_of(content)})
+    write_json(folder.manifest_path, content | {"seal": seal_of(content)}, durably=True)

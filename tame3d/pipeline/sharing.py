@@ -37,10 +37,8 @@ def take_over(source: RunFolder, folder: RunFolder, splits: Splits) -> None:
             for line in file:
                 lines_of.setdefault(json.loads(line)["scene_id"], []).append(line)
     for split, scene_ids in splits.scenes.items():
-        wanted = set(scene_ids)
-        in_order = scene_ids if splits.redrawable else [s for s in lines_of if s in wanted]
         with replacing(folder.trajectories_path(split)) as partial, partial.open("wb") as file:
-            file.writelines(line for scene_id in in_order for line in lines_of.get(scene_id, []))
+            file.writelines(line for scene_id in sorted(scene_ids) for line in lines_of[scene_id])
 
 
 class _Ledger(Record):

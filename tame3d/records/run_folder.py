@@ -120,7 +120,8 @@ class RunFolder:
         return {
             path.relative_to(self.path).as_posix(): path
             for path in paths
-            if not path.name.startswith(".")  # half-written, or left by a file browser
+            # Half-written, or left by a file browser.
+            if not path.name.startswith(".") and path.name not in ("Thumbs.db", "desktop.ini")
         }
 
     def changed_files(self, *under: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Strict JSON in UTF-8, written atomically."""
 
 import json
+import os
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -33,13 +34,18 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as partial:
-        partial.write_text(text, encoding="utf-8", newline="\n")
+def write_text(path: Path, text: str, durably: bool = False) -> None:
+    """`durably` waits for the disk, so that a power cut cannot leave the file empty."""
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+        file.write(text)
+        if durably:
+            file.flush()
+            os.fsync(file.fileno())
 
 
-def write_json(path: Path, content: JsonObject) -> None:
-    write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+def write_json(path: Path, content: JsonObject, durably: bool = False) -> None:
+    text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
+    write_text(path, text + "\n", durably)
 
 
 def write_lines(path: Path, records: Iterable[Record], config_hash: str) -> None:

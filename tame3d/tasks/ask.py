@@ -59,6 +59,8 @@ def _open_room(request: Request, task: AskTask) -> Room:
         raise InputError(f"task=ask takes a regime's name alone; drop {', '.join(tuned)}")
     if values["calibration"] is not None:
         values = for_calibration(request, open_calibrated(values["calibration"]))
+    elif any(key.startswith(("rule.", "fusion.")) for key in request.stated):
+        raise InputError("rule and fusion have no effect without calibration=RUN_DIR")
     groups = {group: values[group] for group in Agents.model_fields}
     return Room(
         task.scene,

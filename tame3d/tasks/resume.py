@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 
@@ -24,9 +23,12 @@ def resume_command() -> str | None:
     program = [sys.argv[0]] if Path(sys.argv[0]).name == "run.py" else ["-m", "tame3d"]
     kept = [argument for argument in sys.argv[1:] if not argument.startswith(f"{key}=")]
     # Hydra's parser wants its overrides in one stretch, and flags may follow them.
-    place = max((i + 1 for i, argument in enumerate(kept) if "=" in argument), default=len(kept))
+    overrides = [i for i, word in enumerate(kept) if "=" in word and not word.startswith("-")]
+    place = overrides[-1] + 1 if overrides else len(kept)
     words = [sys.executable, *program, *kept[:place], *_folder_override, *kept[place:]]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    if os.name == "nt":  # for PowerShell
+        return " ".join(["&", *("'" + word.replace("'", "''") + "'" for word in words)])
+    return shlex.join(words)
 
 
 def announce_resume_command() -> None:

@@ -140,6 +140,7 @@ def test_a_stored_calibration_decides_new_rooms(small_run, tame):
     applied = tame(*EXAMPLE, EXAMPLE_QUESTIONS, f"calibration='{small_run}'")
     assert read(applied, "calibration.json") == read(small_run, "calibration.json")
     assert read(applied, "metrics.json")["test"]["scenes"] == 12
+    assert "Of the calibration: The rooms" in read(applied, "metrics.json")["caveats"][-1]
     tame("task=verify", f"task.path='{applied}'")
 
 
@@ -154,6 +155,19 @@ def test_a_stored_calibration_decides_new_rooms(small_run, tame):
 )
 def test_a_stored_calibration_is_refused_where_it_does_not_hold(small_run, tame, arguments, cause):
     assert cause in tame(*arguments, f"calibration='{small_run}'", fails=True)
+
+
+def test_a_stored_calibration_refuses_its_own_rooms_under_new_names(tame, tmp_path):
+    source = tame(*EXAMPLE, EXAMPLE_QUESTIONS, "backend.learn=false", "acquisition=none")
+    original = read(source, "calibration.json")["scenes"]["calibration"][0]
+    [table] = (ROOT / "examples/scenes").glob(f"{original}.*")
+    (tmp_path / "scenes").mkdir()
+    shutil.copy(table, tmp_path / "scenes" / f"new{table.suffix}")
+    rows = "question_id,scene_id,question,x,y,heading_deg\n1,new,What is here?,0,0,0\n"
+    (tmp_path / "q.csv").write_text(rows, encoding="utf-8")
+    data = (f"data.scenes='{tmp_path / 'scenes'}'", f"data.questions='{tmp_path / 'q.csv'}'")
+    message = tame("data=files", *data, f"calibration='{source}'", fails=True)
+    assert f"copy of {original}" in message
 
 
 def test_verify_recomputes_what_checksums_alone_would_pass(small_run, tame, tmp_path):
