@@ -129,7 +129,7 @@ class Story:
         if expert not in last.evidence:
             return f"The {expert} expert {leaning}."
         result = last.evidence[expert].result
-        verdict = "true" if self._is_true(result) else "false"
+        verdict = "right" if self._is_true(result) else "wrong"
         gave = "had no result" if result is None else f"gave “{result}”, which is {verdict}"
         return f"The {expert} program {gave}; its expert {leaning}."
 
