@@ -11,6 +11,9 @@ from tests.tasks.runs import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Such a command needs the reader's own data or server.
 PLACEHOLDER = re.compile(r"DIR|URL|FILE|\$SERVER|\[task|\.\.\.|launcher=")
+# The rest generate rooms, which are cut down to a few to save time.
+OTHER_DATA = re.compile(r"data=|reuse=|replay|task=|synthetic|--cfg")
+FEW_ROOMS = ("data.development=2", "data.calibration=3", "data.test=1", "data.questions_per_room=2")
 
 
 def commands(page):
@@ -38,7 +41,8 @@ def test_the_commands_and_python_that_the_docs_show_run(tmp_path):
     shown = dict.fromkeys(command for page in PAGES for command in commands(page))
     assert len(shown) > 10
     for command in shown:
-        python(*shlex.split(command, comments=True)[1:], cwd=tmp_path)
+        smaller = () if OTHER_DATA.search(command) else (*FEW_ROOMS, "workers=1")
+        python(*shlex.split(command, comments=True)[1:], *smaller, cwd=tmp_path)
     for page in PAGES:
         for code in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.S):
             python("-c", code, cwd=tmp_path)
