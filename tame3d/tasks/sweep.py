@@ -14,7 +14,7 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from tame3d.analysis.jobs import PLAN_NAME, SweepPlan, failure_path, find_jobs
-from tame3d.errors import RunStoppedError, Tame3DError, Tame3DWarning
+from tame3d.errors import InputError, RunStoppedError, Tame3DError, Tame3DWarning
 from tame3d.records.storage import read_record, write_json, write_text
 from tame3d.tasks.dispatch import explain
 from tame3d.tasks.planning import draft_sweep, job_folder, require_room_for
@@ -79,6 +79,9 @@ def summarising() -> Iterator[None]:
 
 
 def _begin(config: DictConfig) -> None:
+    named = {override.partition("=")[0] for override in config.hydra.overrides.hydra}
+    if "hydra.run.dir" in named and "hydra.sweep.dir" not in named:
+        raise InputError("a sweep ignores hydra.run.dir; name its folder with hydra.sweep.dir")
     sweep_dir, draft = Path(config.hydra.sweep.dir).resolve(), draft_sweep(config)
     if draft.refusals and len(draft.refusals) == len(draft.plan.jobs):
         raise next(iter(draft.refusals.values()))

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+
 from tests.sweeps.sizes import FUSION_SWEEP
 
 

@@ -1,4 +1,9 @@
 import pytest
+
+from tame3d.errors import RunStoppedError, Tame3DWarning
+from tame3d.pipeline.lifecycle import amend
+from tame3d.records.run_folder import RunFolder
+from tame3d.tasks.sweep import summarising
 from tests.sweeps.sizes import FUSION_SWEEP, SMALL_STUDY, read
 
 pytestmark = pytest.mark.slow
@@ -55,3 +60,19 @@ def test_a_job_that_fails_in_a_worker_is_named(launch, tmp_path):
     )
     assert "job 0: data=synthetic has its own estimators" in done.stderr
     assert read(tmp_path / "summary.json")["left_out"][0]["status"] == "failed"
+
+
+def test_a_cancelled_job_leaves_an_incomplete_summary_and_a_failure(sweep, monkeypatch):
+    errors = pytest.importorskip("submitit.core.utils")
+    amend(RunFolder(sweep / "3"), status="running")  # as a killed job leaves it
+    monkeypatch.setattr("tame3d.tasks.sweep._started", [sweep])
+    with (
+        pytest.warns(Tame3DWarning, match="leaves out 3"),
+        pytest.raises(RunStoppedError, match=r"job 3: running\s+the launcher reports: cancelled"),
+        summarising(),
+    ):
+        raise errors.UncompletedJobError("cancelled")
+    summary = read(sweep / "summary.json")
+    assert not summary["complete"]
+    assert summary["groups"][1]["runs"] == ["2"]
+    assert "Incomplete" in (sweep / "summary.tex").read_text("utf-8")

@@ -2,6 +2,7 @@ import shlex
 import subprocess
 
 import pytest
+
 from tests.sweeps.sizes import FUSION_SWEEP, SMALL_STUDY, contents, read
 
 
@@ -97,3 +98,9 @@ def test_a_sweep_of_reuses_is_planned_and_summarised(cli, serial_sweep, tmp_path
     summary = read(tmp_path / "summary.json")
     assert summary["complete"]
     assert len(summary["groups"]) == 4
+
+
+@pytest.mark.slow
+def test_a_runs_folder_named_for_a_sweep_is_not_silently_ignored(cli, tmp_path):
+    done = cli("experiment=five_seeds", f"hydra.run.dir={tmp_path}", fails=True)
+    assert "hydra.sweep.dir" in done.stderr
