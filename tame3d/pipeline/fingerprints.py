@@ -1,12 +1,11 @@
 """What decides the scores, part by part, so that a refusal can name what differs."""
 
 import inspect
-from collections.abc import Iterable
 from pathlib import Path
 
 from tame3d.datasets.dataset import Regime
 from tame3d.pipeline.job import Agents
-from tame3d.records.hashes import decisive, source_digest
+from tame3d.records.hashes import code_digest, decisive
 from tame3d.records.matching import Matching
 from tame3d.records.record import JsonObject
 from tame3d.simulation.study import Simulation
@@ -25,7 +24,6 @@ _POLICY_CODE = {
     ],
     "regimes": ["datasets/poses.py", "datasets/instances.py"],
 }
-_CODE_SUFFIXES = (".py", ".yaml", ".json", ".j2")
 
 
 def policy_parts(agents: Agents, matching: Matching, geometry: str) -> JsonObject:
@@ -34,8 +32,7 @@ def policy_parts(agents: Agents, matching: Matching, geometry: str) -> JsonObjec
     # A built-in backend is a package. Of anyone else's, the file that defines it is covered.
     backend_code = module.parent if module.is_relative_to(_PACKAGE / "backends") else module
     code = {
-        part: _code_digest(_PACKAGE / name for name in names)
-        for part, names in _POLICY_CODE.items()
+        part: code_digest(_PACKAGE / name for name in names) for part, names in _POLICY_CODE.items()
     }
     return {
         "backend": agents.backend.fingerprint(),
@@ -44,7 +41,7 @@ def policy_parts(agents: Agents, matching: Matching, geometry: str) -> JsonObjec
         "camera": agents.camera.model_dump(mode="json"),
         "matching": matching,
         "geometry": geometry,
-        "code": code | {"backend": _code_digest([backend_code])},
+        "code": code | {"backend": code_digest([backend_code])},
     }
 
 
@@ -58,14 +55,5 @@ def simulation_parts(simulation: Simulation, budget: int) -> JsonObject:
     return {
         "simulation": simulation.model_dump(mode="json", exclude={"split_seed"}),
         "acquisition": {"budget": budget},
-        "code": {"simulation": _code_digest([_PACKAGE / "simulation"])},
+        "code": {"simulation": code_digest([_PACKAGE / "simulation"])},
     }
-
-
-def _code_digest(places: Iterable[Path]) -> str:
-    files = (path for place in places for path in (place, *place.rglob("*")))
-    return source_digest(
-        path
-        for path in files
-        if path.suffix in _CODE_SUFFIXES and not path.parent.name.startswith(".")
-    )[:16]

@@ -65,6 +65,11 @@ class Conclusion(Settings):
     workers: int | None = Field(None, ge=1)
     report: bool = True
 
+    @staticmethod
+    def of(config: JsonObject) -> "Conclusion":
+        """Its part of a stored config."""
+        return checked(Conclusion, {key: config[key] for key in Conclusion.model_fields})
+
 
 class Job(Agents, Conclusion):
     data: SerializeAsAny[DataSource] | Simulation = Field(default_factory=GeneratedRooms)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tame3d.errors import Tame3DError
 from tame3d.pipeline.conclusion import results_of
-from tame3d.pipeline.job import Conclusion, checked
+from tame3d.pipeline.job import Conclusion
 from tame3d.records.decision import Decision
 from tame3d.records.hashes import config_hash, fingerprint
 from tame3d.records.manifest import seal_of
@@ -44,9 +44,7 @@ def _integrity_faults(folder: RunFolder) -> Iterator[str]:
 
 
 def _recomputation_faults(folder: RunFolder) -> Iterator[str]:
-    config = folder.manifest().config
-    settings = checked(Conclusion, {key: config[key] for key in Conclusion.model_fields})
-    results = results_of(folder, settings)
+    results = results_of(folder, Conclusion.of(folder.manifest().config))
     for path, content in results.documents.items():
         if place := first_difference(read_json(path), content):
             yield f"{path}: {place} does not follow from the trajectories"

@@ -43,6 +43,16 @@ def source_digest(paths: Iterable[Path]) -> str:
     return digest(sorted(digest(path.read_text(encoding="utf-8")) for path in paths))
 
 
+def code_digest(places: Iterable[Path]) -> str:
+    """Of the code, vocabulary and prompts in some files or folders."""
+    files = (path for place in places for path in (place, *place.rglob("*")))
+    return source_digest(
+        path
+        for path in files
+        if path.suffix in (".py", ".yaml", ".json", ".j2") and not path.parent.name.startswith(".")
+    )[:16]
+
+
 def decisive(config: Mapping[str, object]) -> JsonObject:
     """A config less its operational keys."""
     return {

@@ -12,14 +12,10 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from tame3d.analysis.jobs import PLAN_NAME, PlannedJob, SweepPlan
 from tame3d.errors import InputError, MismatchError, Tame3DError
-from tame3d.pipeline.inputs import open_calibrated
 from tame3d.records.hashes import decisive, require_same
-from tame3d.records.record import JsonObject
-from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import read_record
-from tame3d.tasks import inheritance
-from tame3d.tasks.options import Replay
-from tame3d.tasks.request import Request, build_job
+from tame3d.tasks.intent import intent_of
+from tame3d.tasks.request import Request
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,7 @@ def draft_sweep(master: DictConfig) -> Draft:
             continue
         remote |= request.values["backend"]["name"] == "http"
         try:
-            config = decisive(_recorded_config(request))
+            config = decisive(intent_of(request).config)
         except Tame3DError as error:
             config, refusals[folder] = None, error
         jobs.append(PlannedJob(folder=folder, overrides=overrides, config=config))
@@ -96,16 +92,3 @@ def _compose(master: DictConfig, number: int, overrides: list[str]) -> tuple[str
     with open_dict(task_config):
         del task_config["hydra"]
     return folder, Request.of(task_config)
-
-
-def _recorded_config(request: Request) -> JsonObject:
-    """The config that the job's manifest will hold."""
-    values = request.values
-    if values["reuse"] is not None:
-        return inheritance.for_reuse(request, RunFolder.finished(str(values["reuse"])))
-    if values["backend"]["name"] == "replay":
-        source = RunFolder.finished(request.settings(Replay, "backend").source)
-        return inheritance.for_replay(request, source)[0]
-    if values["calibration"] is not None:
-        values = inheritance.for_calibration(request, open_calibrated(values["calibration"]))
-    return build_job(values).model_dump(mode="json")

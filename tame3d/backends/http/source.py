@@ -28,7 +28,7 @@ from tame3d.backends.http.transport import Transport
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import BackendSource
-from tame3d.records.hashes import source_digest
+from tame3d.records.hashes import code_digest
 from tame3d.records.record import JsonObject
 
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -106,13 +106,13 @@ class HttpSource(BackendSource):
         parts = self.model_dump(
             mode="json", include={"name", "samples", "smoothing", "sampling", "manager"}
         )
-        parts["prompts"] = _files_digest(TEMPLATES)
+        parts["prompts"] = code_digest([TEMPLATES])
         parts["roles"] = {
             role: {"model": endpoint.model, "profile": endpoint.profile.model_dump(mode="json")}
             for role, endpoint in self.endpoints().items()
         }
         if self.manager == "offline":
-            parts["offline_manager"] = _files_digest(_OFFLINE_PACKAGE)
+            parts["offline_manager"] = code_digest([_OFFLINE_PACKAGE])
         return parts
 
     @contextmanager
@@ -149,8 +149,3 @@ class HttpSource(BackendSource):
 
 def _model_key(role: Role) -> str:
     return "text_model" if role in ("manager", "critic") else "vision_model"
-
-
-def _files_digest(folder: Path) -> str:
-    files = (path for path in folder.rglob("*") if path.suffix in (".py", ".yaml", ".json", ".j2"))
-    return source_digest(path for path in files if not path.parent.name.startswith("."))[:16]
