@@ -13,7 +13,7 @@ import pytest
 
 from tame3d.records.run_folder import RunFolder
 from tests.backends.http.command_line import RUN, into, replay, results, rooms, run, server
-from tests.backends.http.scripted import DROP, Raw, ScriptedServer, completion, sensible
+from tests.backends.http.scripted import DROP, Raw, ScriptedServer, completion, letter_of, sensible
 
 KEY = "sk-made-up-0123456789abcdefghij"
 SMALL = [
@@ -135,10 +135,22 @@ def test_a_sweep_of_split_seeds_asks_once_and_stores_no_key(
 
 @pytest.mark.slow
 def test_stopping_at_acceptance_saves_requests_and_decides_the_same(serve, undisturbed, tmp_path):
-    served = serve()
-    run(*server(served.url, "model"), *SMALL, "stop_at_acceptance=true", into(tmp_path))
-    assert RunFolder(tmp_path).decisions() == RunFolder(undisturbed[0]).decisions()
-    assert len(served.seen) < undisturbed[1]
+    known = RunFolder(undisturbed[0])
+    [easy] = [q for q in known.questions() if q.question_id == known.decisions()[0].question_id]
+
+    def script(seen):
+        """Sure of one test question, and of nothing else."""
+        if seen.kind != "VoteReply":
+            return None
+        sure = easy.text in seen.text and easy.situation in seen.text
+        other = seen.text.partition(". None of these")[0][-1]
+        return completion(seen, {"choice": letter_of(seen, "two") if sure else other})
+
+    complete, saving = serve(script), serve(script)
+    run(*server(complete.url, "model"), *SMALL, into(tmp_path / "a"))
+    run(*server(saving.url, "model"), *SMALL, "stop_at_acceptance=true", into(tmp_path / "b"))
+    assert RunFolder(tmp_path / "a").decisions() == RunFolder(tmp_path / "b").decisions()
+    assert len(saving.seen) < len(complete.seen)
 
 
 @pytest.mark.slow

@@ -24,6 +24,7 @@ def test_a_complete_run_on_a_real_model_is_replayed_identically(tmp_path):
         "backend.sampling.repairs=1",
         "backend.profile.context_check=usage",
         "backend.concurrency=1",
+        "backend.timeout_s=900",
         "backend.max_failure_share=0.5",
         "allow_uncertified=true",
         into(tmp_path / "run"),
