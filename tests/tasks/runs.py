@@ -7,7 +7,7 @@ KITCHEN = ROOT / "examples" / "scenes" / "kitchen.json"
 # Just enough rooms to fit the experts and to get finite thresholds.
 SMALL = (
     "seed=0",
-    "data.development=16",
+    "data.development=20",
     "data.calibration=9",
     "data.test=4",
     "data.questions_per_room=4",

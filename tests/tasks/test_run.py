@@ -25,6 +25,13 @@ def test_every_file_is_listed_and_stamped(small_run):
     assert None not in read(small_run, "calibration.json")["thresholds"]
 
 
+def test_the_tested_experts_learn_only_if_every_fold_does(small_run, tame):
+    few = tame(*SMALL, "data.development=11", "data.calibration=1", "data.test=1")
+    for run, learnt in ((small_run, True), (few, False)):
+        fits = [read(run, f"policy/{path.name}") for path in run.glob("policy/offline_*.json")]
+        assert [bool(fit["scorers"]) for fit in fits] == [learnt] * 3
+
+
 def test_constructed_examples_show_three_outcomes_apart_from_the_results(small_run):
     constructed = read(small_run, "constructed_examples.json")
     decisions = [example["decision"] for example in constructed["examples"]]

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import joblib
 from threadpoolctl import threadpool_limits
 
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
@@ -49,11 +50,21 @@ def fit_policy(development: Development, folds: int, policy_dir: Path, config_ha
     job = partial(observe, development.policy, development.seed)
     observed = list(chain.from_iterable(development.map_scenes(job)))
     fit_without = deal_folds(observed, folds)
-    checksums = {}
-    for name in [WHOLE, *sorted(set(fit_without.values()))]:
-        kept = [o for o in observed if fit_without[room_of(o.question.scene_id)] != name]
-        fit = fit_experts(kept, development.answers, development.matching, development.seed)
-        checksums[name] = write_fit(policy_dir, name, fit, config_hash)
+    training = {
+        name: [o for o in observed if fit_without[room_of(o.question.scene_id)] != name]
+        for name in [WHOLE, *sorted(set(fit_without.values()))]
+    }
+    # All learn or none does, or the temperatures would belong to other experts than those tested.
+    fits = [UNFITTED] * len(training)
+    if min(map(len, training.values())) >= LEAST_QUESTIONS:
+        shared = (development.answers, development.matching, development.seed)
+        fits = joblib.Parallel(development.workers, backend="loky", max_nbytes=None)(
+            joblib.delayed(fit_experts)(kept, *shared) for kept in training.values()
+        )
+    checksums = {
+        name: write_fit(policy_dir, name, fit, config_hash)
+        for name, fit in zip(training, fits, strict=True)
+    }
     index = {"config_hash": config_hash, "fit_without": fit_without, "checksums": checksums}
     write_json(policy_dir / INDEX, index)
 
@@ -66,8 +77,6 @@ def deal_folds(observed: Sequence[Observed], folds: int) -> dict[str, str]:
 def fit_experts(
     observed: Sequence[Observed], answers: Mapping[str, str], matching: Matching, seed: int
 ) -> Fit:
-    if len(observed) < LEAST_QUESTIONS:
-        return UNFITTED
     by_room: dict[str, list[tuple[Observed, str]]] = {}
     for episode in observed:
         answer = canonical(answers[episode.question.question_id], matching)
