@@ -101,7 +101,12 @@ class HttpBackend:
         turn = replace(request, objections=())
         if getattr(self._turn, "request", None) != turn:
             max_images = self._cast.endpoints[request.expert].profile.max_images
-            self._turn.brief = expert_brief(request, max_images)
+            fresh = expert_brief(request, max_images)
+            # Its earlier rounds' pictures are already encoded.
+            encoded = getattr(self._turn, request.expert, {})
+            pictures = tuple(encoded.get(picture.digest, picture) for picture in fresh.pictures)
+            setattr(self._turn, request.expert, {picture.digest: picture for picture in pictures})
+            self._turn.brief = replace(fresh, pictures=pictures)
             self._turn.request = turn
         brief: Prompt = self._turn.brief
         return brief
