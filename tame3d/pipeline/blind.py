@@ -8,6 +8,7 @@ from tame3d.records.questions import AnswerKey, Question
 
 # Rarer answers are never the likeliest one, and each would add a class to fit.
 _MIN_ANSWER_COUNT = 3
+_WEIGHT = 3.0  # of each example; the same as C = 3, a name that scikit-learn is retiring
 
 
 def blind_answers(
@@ -30,8 +31,9 @@ def blind_answers(
     texts, answers = zip(*(example for example in examples if example[1] in common), strict=True)
     model = make_pipeline(
         TfidfVectorizer(token_pattern=r"\w+|\S", ngram_range=(1, 2), max_features=4000),
-        LogisticRegression(C=3.0, max_iter=500),
+        LogisticRegression(max_iter=500),
     )
     with threadpool_limits(1):  # the order of sums, and so the result, depends on the threads
-        guesses = model.fit(texts, answers).predict([question.text for question in held_out])
+        model.fit(texts, answers, logisticregression__sample_weight=[_WEIGHT] * len(texts))
+        guesses = model.predict([question.text for question in held_out])
     return {q.question_id: str(guess) for q, guess in zip(held_out, guesses, strict=True)}
