@@ -28,10 +28,10 @@ def measure(name: str, folder: Path, *overrides: str) -> None:
     start, peak_bytes = time.perf_counter(), 0
     job = psutil.Popen(command, stdout=subprocess.DEVNULL)
     while job.poll() is None:
-        with suppress(psutil.Error):
+        with suppress(psutil.Error):  # a process has ended, or the wait has run out
             family = (job, *job.children(recursive=True))
             peak_bytes = max(peak_bytes, sum(process.memory_info().rss for process in family))
-        time.sleep(0.1)
+            job.wait(0.5)
     if job.returncode:
         sys.exit(f"{name} failed")
     print(f"{name}: {time.perf_counter() - start:.1f} s, {peak_bytes / 1e9:.2f} GB", flush=True)

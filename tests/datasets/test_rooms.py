@@ -10,7 +10,7 @@ from tame3d.geometry.views import visible_shares
 
 @pytest.fixture(scope="module")
 def rooms():
-    return GeneratedRooms().load(17)
+    return GeneratedRooms(development=40, calibration=70, test=40, questions_per_room=6).load(17)
 
 
 def about_one_thing(rooms, kind):

@@ -36,10 +36,10 @@ class GeneratedScenes:
 
 class GeneratedRooms(DataSource):
     name: Literal["rooms"] = "rooms"
-    development: int = Field(40, ge=1, le=100_000)  # rooms
-    calibration: int = Field(70, ge=1, le=100_000)
-    test: int = Field(40, ge=1, le=100_000)
-    questions_per_room: int = Field(6, ge=1, le=100)
+    development: int = Field(20, ge=1, le=100_000)  # rooms
+    calibration: int = Field(60, ge=1, le=100_000)
+    test: int = Field(30, ge=1, le=100_000)
+    questions_per_room: int = Field(4, ge=1, le=100)
 
     def load(self, seed: int) -> Dataset:
         total = self.development + self.calibration + self.test
