@@ -48,6 +48,13 @@ def _findings(metrics: JsonObject) -> list[str]:
             f"{test['answered_after_acquiring']} after acquiring, {test['abstained']} abstained. "
             f"Forced accuracy {_percent(test['forced_accuracy'])}.",
         ]
+    if repeated := metrics.get("repeated_splits"):
+        means, bounded = repeated["rules"][metrics["rule"]], metrics["rules"][metrics["rule"]]
+        lines.append(
+            f"Mean over {repeated['splits']} splits of the same scenes: "
+            f"{_percent(means['answer_rate'])} answered, "
+            f"bounded error {_percent(means[bounded['bounded_metric']])}."
+        )
     if benchmark := metrics.get("benchmark"):
         lines.append(
             f"SQA3D, {benchmark['questions']} questions: EM {_percent(benchmark['em'])}, "

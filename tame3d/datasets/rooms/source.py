@@ -37,8 +37,8 @@ class GeneratedScenes:
 class GeneratedRooms(DataSource):
     name: Literal["rooms"] = "rooms"
     development: int = Field(20, ge=1, le=100_000)  # rooms
-    calibration: int = Field(60, ge=1, le=100_000)
-    test: int = Field(30, ge=1, le=100_000)
+    calibration: int = Field(50, ge=1, le=100_000)
+    test: int = Field(20, ge=1, le=100_000)
     questions_per_room: int = Field(4, ge=1, le=100)
 
     def load(self, seed: int) -> Dataset:
