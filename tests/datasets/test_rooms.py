@@ -7,10 +7,12 @@ from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import angle_between_deg, turn_to_face_deg
 from tame3d.geometry.views import visible_shares
 
+SIZES = {"development": 40, "calibration": 70, "test": 40, "questions_per_room": 6}
+
 
 @pytest.fixture(scope="module")
 def rooms():
-    return GeneratedRooms(development=40, calibration=70, test=40, questions_per_room=6).load(17)
+    return GeneratedRooms(**SIZES).load(17)
 
 
 def about_one_thing(rooms, kind):
@@ -23,7 +25,7 @@ def about_one_thing(rooms, kind):
 
 
 def test_rooms_depend_on_the_seed_and_not_on_the_split_seed(rooms):
-    other = GeneratedRooms(split_seed=3).load(17)
+    other = GeneratedRooms(**SIZES, split_seed=3).load(17)
     assert (other.questions, other.answer_key) == (rooms.questions, rooms.answer_key)
     assert rooms.splits != other.splits == rooms.splits.redrawn(3)
     few = GeneratedRooms(development=1, calibration=1, test=1, questions_per_room=100).load(18)
