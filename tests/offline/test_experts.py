@@ -40,7 +40,7 @@ def chance(played, expert, answer):
     return played.scores[expert][played.candidates.index(answer)]
 
 
-def fit(policy_dir, answer_of, rooms=8):
+def fit(policy_dir, answer_of, rooms=10):
     """Each room is the study, asked the same two questions four times."""
     asked = {
         f"room{room}": [question(t, f"room{room}", n) for n, t in enumerate([DOOR, CHAIRS] * 4)]
