@@ -1,35 +1,27 @@
-"""Request rate and memory of real episodes against a slow loopback server, beside bare httpx.
+"""Request rate and memory of a real run against a slow loopback server, beside bare httpx.
 
-python scripts/benchmark_http.py [--seconds 60] [--concurrency 32] [--latency-s 0.5]
+python scripts/benchmark_http.py [--seconds 180] [--concurrency 32] [--latency-s 0.5]
 """
 
 import argparse
 import json
 import multiprocessing
 import re
-import threading
+import subprocess
+import sys
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing.connection import Connection
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
 import psutil
 
-from tame3d.agents.episode import Policy
 from tame3d.backends.http.briefs import example_plans
-from tame3d.backends.http.source import HttpSource
-from tame3d.backends.recording import Responses
-from tame3d.datasets.rooms.source import GeneratedRooms
-from tame3d.errors import RunStoppedError
-from tame3d.pipeline.episodes import Ending, Stage
 
 WARM_UP_S = 5.0
+LEAST_REQUESTS_PER_QUESTION = 27
 PLAN = example_plans()[0]["reply"]
 
 
@@ -77,49 +69,50 @@ def serve(latency_s: float, port_pipe: Connection) -> None:
     ThreadingHTTPServer.request_queue_size = 256
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     port_pipe.send(server.server_port)
+    server.handle_error = lambda *_: None  # clients are killed in mid-request
     server.serve_forever()
 
 
-def bare_httpx(url: str, concurrency: int, requests: int) -> None:
-    limits = httpx.Limits(max_keepalive_connections=None)
-    body = {"messages": [{"content": "hello"}]}
-    client = httpx.Client(limits=limits, trust_env=False)
-    with client, ThreadPoolExecutor(concurrency) as threads:
-        list(threads.map(lambda _: client.post(url, json=body), range(requests)))
+def bare_httpx(url: str, concurrency: int) -> None:
+    client = httpx.Client(limits=httpx.Limits(max_keepalive_connections=None), trust_env=False)
+
+    def post_forever() -> None:
+        while True:
+            client.post(url, json={"messages": [{"content": "hello"}]})
+
+    with ThreadPoolExecutor(concurrency) as threads:
+        for _ in range(concurrency):
+            threads.submit(post_forever)
 
 
-def episodes(url: str, concurrency: int, requests: int) -> Callable[[], None]:
-    """The default camera, three rounds and 16 samples, recorded, until the request cap."""
-    rooms = GeneratedRooms(development=1, calibration=1, test=requests // 200 + concurrency)
-    dataset = rooms.load(seed=17)
-    named = {"text_model": "text", "vision_model": "vision"}
-    source = HttpSource(base_url=url, concurrency=concurrency, max_requests=requests, **named)
-
-    def play_to_the_cap() -> None:
-        with TemporaryDirectory() as folder, suppress(RunStoppedError):
-            responses = partial(Responses, Path(folder))
-            stage = Stage(source, Policy(samples=source.samples), None, responses, 17)
-            with stage.opened(dataset.scenes, 1) as play:
-                for trajectory in play(dataset.questions, Ending()):
-                    assert not any(played.failures for played in trajectory.rounds)
-
-    return play_to_the_cap
+def run_command(url: str, concurrency: int, questions: int, folder: str) -> list[str]:
+    """With the default camera, three rounds and 16 samples. All that is measured is one split."""
+    return [
+        *(sys.executable, "-m", "tame3d", f"hydra.run.dir={folder}", "backend=http"),
+        *(f"backend.base_url={url}", "backend.text_model=text", "backend.vision_model=vision"),
+        *(f"backend.concurrency={concurrency}", f"data.development={questions // 4}"),
+    ]
 
 
-def measure(name: str, work: Callable[[], None], url: str, seconds: float, ideal: float) -> None:
-    """Over `seconds` after the warm-up, as the server counts."""
-    worker, memory_mb = threading.Thread(target=work), []
-    worker.start()
-    time.sleep(WARM_UP_S)
+def measure(name: str, pid: int, url: str, seconds: float, ideal: float) -> None:
+    """Over `seconds` after the warm-up, as the server counts. Then the process is killed."""
+    process, memory_mb = psutil.Process(pid), []
     with httpx.Client(trust_env=False) as client:
-        before, started, cpu_s = client.get(url).json(), time.monotonic(), time.process_time()
+        idle = client.get(url).json()
+        while client.get(url).json() == idle:
+            if process.status() == psutil.STATUS_ZOMBIE:
+                sys.exit(f"{name} ended without a request")
+            time.sleep(0.1)
+        time.sleep(WARM_UP_S)
+        before, started = client.get(url).json(), time.monotonic()
+        cpu_s = sum(process.cpu_times()[:2])
         for _ in range(6):
             time.sleep(seconds / 6)
-            memory_mb.append(psutil.Process().memory_info().rss // 2**20)
+            memory_mb.append(process.memory_info().rss // 2**20)
         requests = client.get(url).json() - before
     rate = requests / (time.monotonic() - started)
-    cpu_ms = 1000 * (time.process_time() - cpu_s) / requests
-    worker.join()
+    cpu_ms = 1000 * (sum(process.cpu_times()[:2]) - cpu_s) / requests
+    process.kill()
     print(
         f"{name}: {rate:.1f} requests/s, {rate / ideal:.1%} of the ideal, "
         f"{cpu_ms:.1f} ms of CPU each; memory in MB at each sixth: {memory_mb}"
@@ -128,7 +121,7 @@ def measure(name: str, work: Callable[[], None], url: str, seconds: float, ideal
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seconds", type=float, default=180)
     parser.add_argument("--concurrency", type=int, default=32)
     parser.add_argument("--latency-s", type=float, default=0.5)
     options = parser.parse_args()
@@ -138,14 +131,17 @@ def main() -> None:
     server.start()
     url = f"http://127.0.0.1:{ours.recv()}/v1"
 
-    def requests_for(seconds: float) -> int:
-        return round(ideal * (WARM_UP_S + seconds + 1))
+    peer = multiprocessing.Process(target=bare_httpx, args=(url, options.concurrency))
+    peer.start()
+    measure("bare httpx", peer.pid, url, min(options.seconds, 15), ideal)
+    time.sleep(2 * options.latency_s)  # until its last requests are counted
 
-    peer_s = min(options.seconds, 15)
-    peer = partial(bare_httpx, url, options.concurrency, requests_for(peer_s))
-    measure("bare httpx", peer, url, peer_s, ideal)
-    work = episodes(url, options.concurrency, requests_for(options.seconds))
-    measure("episodes", work, url, options.seconds, ideal)
+    requests = ideal * (WARM_UP_S + options.seconds)
+    questions = round(requests / LEAST_REQUESTS_PER_QUESTION) + 4 * options.concurrency
+    with TemporaryDirectory() as folder:
+        command = run_command(url, options.concurrency, questions, folder)
+        with subprocess.Popen(command) as run:
+            measure("Tame3D", run.pid, url, options.seconds, ideal)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from PIL.Image import Image
 
@@ -12,6 +12,9 @@ from tame3d.programs.world import World
 from tame3d.records.matching import Matching
 from tame3d.records.questions import Question
 from tame3d.records.trajectory import Claim, Expert, Round
+
+# Draws one observation's picture. It is the same object in every later round, so it can key a cache.
+Drawing: TypeAlias = Callable[[], Image]
 
 
 class RoleFailedError(Exception):
@@ -52,7 +55,7 @@ class ExpertRequest:
     expert: Expert
     round: int
     world: World
-    pictures: Callable[[], list[Image]]  # its observations so far, drawn only if asked for
+    drawings: tuple[Drawing, ...]  # of its observations so far
     labels: tuple[str, ...]  # `<OTHER>` last
     program: Program | None
     evidence: Evidence | None

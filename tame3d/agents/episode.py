@@ -7,7 +7,7 @@ from functools import partial
 from PIL.Image import Image
 
 from tame3d.agents.acquisition import Acquisition
-from tame3d.agents.backend import Backend, ExpertRequest, PlanRequest
+from tame3d.agents.backend import Backend, Drawing, ExpertRequest, PlanRequest
 from tame3d.agents.critic import Critic
 from tame3d.agents.experts import consult
 from tame3d.agents.manager import checked_plan
@@ -52,6 +52,7 @@ class Episode:
             "egocentric": World((), question.pose, policy.camera, complete=False),
             "global": World(scene.objects, question.pose, policy.camera, complete=True),
         }
+        self._drawings: dict[Expert, list[Drawing]] = {expert: [] for expert in EXPERTS}
 
     def __iter__(self) -> Iterator[Round]:
         while len(self.rounds) <= self.policy.acquisition.budget:
@@ -60,7 +61,7 @@ class Episode:
 
     def pictures(self, expert: Expert) -> list[Image]:
         """One picture for each of the expert's observations so far."""
-        return _draw(self.scene, expert, self._worlds)
+        return [draw() for draw in self._drawings[expert]]
 
     def _play_round(self) -> Round:
         observation = self._acquire()
@@ -86,7 +87,7 @@ class Episode:
                 expert=expert,
                 round=len(self.rounds),
                 world=self._worlds[expert],
-                pictures=partial(_draw, self.scene, expert, self._worlds),
+                drawings=tuple(self._drawings[expert]),
                 labels=tuple(labels),
                 program=plan.programs.get(expert),
                 evidence=evidence.get(expert),
@@ -116,7 +117,8 @@ class Episode:
         """Take this round's look, and widen each expert's world by it."""
         pose, camera = self.question.pose, self.policy.camera
         look = self.policy.acquisition.next_look(self._worlds, self.last_requests)
-        shares = visible_shares(self.scene, pose.turned(look.turn_deg), camera)
+        turned = pose.turned(look.turn_deg)
+        shares = visible_shares(self.scene, turned, camera)
         sightings = (*self._worlds["egocentric"].sightings, Sighting(look.turn_deg, shares))
         windows = self._worlds["global"].windows + ((look.window,) if look.window else ())
         seen_ids = {object_id for sighting in sightings for object_id in sighting.shares}
@@ -125,6 +127,11 @@ class Episode:
             "egocentric": World(seen, pose, camera, complete=False, sightings=sightings),
             "global": World(self.scene.objects, pose, camera, complete=True, windows=windows),
         }
+        turns_deg = [sighting.turn_deg for sighting in sightings]
+        self._drawings["egocentric"].append(partial(draw_view, self.scene, turned, camera))
+        self._drawings["global"].append(
+            partial(draw_birds_eye, self.scene, pose, camera, turns_deg, look.window)
+        )
         return Observation(
             turn_deg=look.turn_deg, visible=tuple(shares), window=look.window, reason=look.reason
         )
@@ -134,15 +141,3 @@ class Episode:
         return derive_seed(
             self.seed, question.scene_id, question.question_id, len(self.rounds), role
         )
-
-
-def _draw(scene: Scene, expert: Expert, worlds: dict[Expert, World]) -> list[Image]:
-    pose, camera = worlds[expert].pose, worlds[expert].camera
-    turns_deg = [sighting.turn_deg for sighting in worlds["egocentric"].sightings]
-    if expert == "egocentric":
-        return [draw_view(scene, pose.turned(turn_deg), camera) for turn_deg in turns_deg]
-    # Each shows the cones of its own round, so that a picture never changes once it is taken.
-    return [
-        draw_birds_eye(scene, pose, camera, turns_deg[: index + 1], window)
-        for index, window in enumerate((None, *worlds["global"].windows))
-    ]

@@ -1,8 +1,6 @@
 """The manager, the experts and the critic, each as a prompt and a checked reply."""
 
-import threading
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, RoleFailedError, Votes
 from tame3d.backends.http.ballot import ballots
@@ -34,7 +32,6 @@ class HttpBackend:
         self._tally = tally
         self._plan = stand_in or self._plan_by_model
         self._baselines = baselines
-        self._turn = threading.local()
 
     def plan(self, request: PlanRequest) -> Plan:
         if not request.objections:
@@ -97,16 +94,4 @@ class HttpBackend:
             raise
 
     def _brief(self, request: ExpertRequest) -> Prompt:
-        """Drawn and encoded once for an expert's turn, which one thread plays from end to end."""
-        turn = replace(request, objections=())
-        if getattr(self._turn, "request", None) != turn:
-            max_images = self._cast.endpoints[request.expert].profile.max_images
-            fresh = expert_brief(request, max_images)
-            # Its earlier rounds' pictures are already encoded.
-            encoded = getattr(self._turn, request.expert, {})
-            pictures = tuple(encoded.get(picture.digest, picture) for picture in fresh.pictures)
-            setattr(self._turn, request.expert, {picture.digest: picture for picture in pictures})
-            self._turn.brief = replace(fresh, pictures=pictures)
-            self._turn.request = turn
-        brief: Prompt = self._turn.brief
-        return brief
+        return expert_brief(request, self._cast.endpoints[request.expert].profile.max_images)

@@ -28,7 +28,7 @@ class Baselines:
         question = request.question
         place = (question.scene_id, question.question_id)
         episode_requests = self.chat.requests[place]
-        pictures = [picture for each in last.values() for picture in captioned_pictures(each)]
+        pictures = tuple(picture for each in last.values() for picture in captioned_pictures(each))
         blind = Prompt(
             render("baseline_system", sighted=False),
             (),

@@ -9,7 +9,7 @@ import yaml
 from tame3d.agents.backend import ExpertRequest, PlanRequest
 from tame3d.agents.manager import MAX_CANDIDATES
 from tame3d.backends.http.language import language_reference
-from tame3d.backends.http.pictures import Picture, at_most
+from tame3d.backends.http.pictures import Picture, at_most, drawn
 from tame3d.backends.http.prompts import TEMPLATES, Prompt, render
 from tame3d.geometry.frames import turn_to_face_deg
 from tame3d.programs.checker import MAX_NODES
@@ -57,7 +57,7 @@ def critic_brief(request: ExpertRequest, claim: Claim) -> Prompt:
     return prompt.followed_by("critic", expert=request.expert, claim=claim.model_dump())
 
 
-def captioned_pictures(request: ExpertRequest) -> list[Picture]:
+def captioned_pictures(request: ExpertRequest) -> tuple[Picture, ...]:
     world = request.world
     if request.expert == "egocentric":
         captions = [
@@ -66,7 +66,8 @@ def captioned_pictures(request: ExpertRequest) -> list[Picture]:
         ]
     else:
         captions = [render("caption_overhead", window=w) for w in (None, *world.windows)]
-    return [Picture(*pair) for pair in zip(captions, request.pictures(), strict=True)]
+    pairs = zip(captions, request.drawings, strict=True)
+    return tuple(Picture(caption, drawn(drawing)) for caption, drawing in pairs)
 
 
 def _case(request: ExpertRequest) -> str:

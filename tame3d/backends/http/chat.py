@@ -11,7 +11,7 @@ from tame3d.backends.http.exchange import Choice, Exchange, recorded_exchanges
 from tame3d.backends.http.guards import Budget, ContextWatch, ModelWatch
 from tame3d.backends.http.halt import Halt
 from tame3d.backends.http.options import Endpoint
-from tame3d.backends.http.pictures import Picture
+from tame3d.backends.http.pictures import Png
 from tame3d.backends.http.prompts import Prompt
 from tame3d.backends.http.schemas import R, UnusableReplyError, parse, strict_schema
 from tame3d.backends.http.transport import RejectedError, Transport
@@ -41,11 +41,9 @@ class Call(Generic[R]):
 
     def key(self, n: int) -> str:
         """The seed stands for the sample index, so it counts even where it is not sent."""
-        return digest([self.role, self.seed, self.body(n, lambda picture: picture.digest)])
+        return digest([self.role, self.seed, self.body(n, lambda png: png.digest)])
 
-    def body(
-        self, n: int, url_of: Callable[[Picture], str] = lambda picture: picture.data_url
-    ) -> JsonObject:
+    def body(self, n: int, url_of: Callable[[Png], str] = Png.data_url) -> JsonObject:
         profile = self.endpoint.profile
         fields: JsonObject = {
             "seed": self.seed % 2**31,
@@ -73,13 +71,13 @@ class Call(Generic[R]):
         return {"model": self.endpoint.model, "messages": messages, **body, **profile.extra_body}
 
 
-def _content(prompt: Prompt, url_of: Callable[[Picture], str]) -> str | list[JsonObject]:
+def _content(prompt: Prompt, url_of: Callable[[Png], str]) -> str | list[JsonObject]:
     if not prompt.pictures:
         return f"{prompt.padding}\n{prompt.text}".lstrip()  # text-only servers may refuse a list
     parts: list[JsonObject] = [{"type": "text", "text": prompt.padding}] if prompt.padding else []
     for picture in prompt.pictures:
         parts.append({"type": "text", "text": picture.caption})
-        parts.append({"type": "image_url", "image_url": {"url": url_of(picture)}})
+        parts.append({"type": "image_url", "image_url": {"url": url_of(picture.png)}})
     return [*parts, {"type": "text", "text": prompt.text}]
 
 

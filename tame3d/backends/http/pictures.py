@@ -4,45 +4,62 @@ import base64
 import hashlib
 import io
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 from PIL import Image
+
+from tame3d.agents.backend import Drawing
+from tame3d.geometry.memo import while_alive
 
 _GUTTER_PX = 8
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Png:
+    """An episode keeps its pictures in this form, since their pixels take far more memory."""
+
+    content: bytes
+    digest: str  # of the pixels, since the bytes depend on the library that wrote them
+
+    @classmethod
+    def of(cls, image: Image.Image) -> "Png":
+        file = io.BytesIO()
+        image.save(file, format="PNG", compress_level=1)
+        pixels = hashlib.sha256(image.tobytes()).hexdigest()
+        return cls(file.getvalue(), f"{image.mode} {image.size} {pixels}")
+
+    def data_url(self) -> str:
+        return f"data:image/png;base64,{base64.b64encode(self.content).decode()}"
+
+
+@dataclass(frozen=True)
 class Picture:
     caption: str
-    image: Image.Image
-
-    @cached_property
-    def digest(self) -> str:
-        """Of the pixels, since the bytes of a PNG depend on the library that wrote it."""
-        pixels = hashlib.sha256(self.image.tobytes()).hexdigest()
-        return f"{self.image.mode} {self.image.size} {pixels}"
-
-    @cached_property
-    def data_url(self) -> str:
-        png = io.BytesIO()
-        self.image.save(png, format="PNG", compress_level=1)
-        return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+    png: Png
 
 
-def at_most(pictures: Sequence[Picture], limit: int | None) -> tuple[Picture, ...]:
+@while_alive
+def drawn(drawing: Drawing) -> Png:
+    return Png.of(drawing())
+
+
+def at_most(pictures: tuple[Picture, ...], limit: int | None) -> tuple[Picture, ...]:
     """The pictures as they are or, if there are too many, as one sheet."""
-    if limit is None or len(pictures) <= limit:
-        return tuple(pictures)
-    columns = math.ceil(math.sqrt(len(pictures)))
-    rows = math.ceil(len(pictures) / columns)
-    width = max(picture.image.width for picture in pictures) + _GUTTER_PX
-    height = max(picture.image.height for picture in pictures) + _GUTTER_PX
+    return pictures if limit is None or len(pictures) <= limit else (_sheet(pictures),)
+
+
+@lru_cache(maxsize=64)  # a claim and its votes are shown the same one
+def _sheet(pictures: tuple[Picture, ...]) -> Picture:
+    images = [Image.open(io.BytesIO(picture.png.content)) for picture in pictures]
+    columns = math.ceil(math.sqrt(len(images)))
+    rows = math.ceil(len(images) / columns)
+    width = max(image.width for image in images) + _GUTTER_PX
+    height = max(image.height for image in images) + _GUTTER_PX
     sheet = Image.new("RGB", (columns * width - _GUTTER_PX, rows * height - _GUTTER_PX))
-    captions = [f"One sheet of {len(pictures)} separate pictures."]
-    for index, picture in enumerate(pictures):
+    captions = [f"One sheet of {len(images)} separate pictures."]
+    for index, (picture, image) in enumerate(zip(pictures, images, strict=True)):
         row, column = divmod(index, columns)
-        sheet.paste(picture.image, (column * width, row * height))
+        sheet.paste(image, (column * width, row * height))
         captions.append(f"Row {row + 1}, column {column + 1}: {picture.caption}")
-    return (Picture("\n".join(captions), sheet),)
+    return Picture("\n".join(captions), Png.of(sheet))

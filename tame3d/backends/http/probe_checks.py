@@ -9,7 +9,7 @@ from tame3d.backends.http.cast import Cast
 from tame3d.backends.http.chat import Call, Chat
 from tame3d.backends.http.guards import names_agree
 from tame3d.backends.http.options import Role
-from tame3d.backends.http.pictures import Picture, at_most
+from tame3d.backends.http.pictures import Picture, Png, at_most
 from tame3d.backends.http.prompts import Prompt
 from tame3d.backends.http.schemas import Phrase, R, Reply, UnusableReplyError, parse, vote_reply
 from tame3d.records.questions import Question
@@ -124,10 +124,10 @@ class Checks:
         return replace(self._call(text, _Word), seed=seed, temperature=temperature)
 
     def _call(self, text: str, reply: type[R], *colors: str) -> Call[R]:
-        pictures = [
-            Picture(f"Picture {number}.", Image.new("RGB", (256, 256), color))
+        pictures = tuple(
+            Picture(f"Picture {number}.", Png.of(Image.new("RGB", (256, 256), color)))
             for number, color in enumerate(colors, start=1)
-        ]
+        )
         max_images = self.cast.endpoints[self.role].profile.max_images
         prompt = Prompt("Answer briefly.", at_most(pictures, max_images), text)
         return self.cast.call(self.role, self.question, prompt, reply, seed=0)
