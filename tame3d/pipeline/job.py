@@ -23,7 +23,7 @@ from tame3d.errors import InputError, invalid
 from tame3d.geometry.camera import Camera
 from tame3d.records.matching import Matching
 from tame3d.records.record import JsonObject
-from tame3d.records.run_folder import RunFolder
+from tame3d.records.run_folder import replay_dirs_in
 from tame3d.settings import InputPath, Settings
 from tame3d.simulation.study import Simulation
 
@@ -85,8 +85,8 @@ class Job(Agents, Conclusion):
         if self.responses and not self.backend.remote:
             raise ValueError("responses= saves a server's requests; offline, use reuse=")
         for path in self.responses:
-            if not RunFolder(path).replay_dir.is_dir():
-                raise ValueError(f"responses: {path} is not a run with recorded responses")
+            if not replay_dirs_in(path):
+                raise ValueError(f"responses: {path} holds no run with recorded responses")
         return self
 
     @model_validator(mode="after")

@@ -1,6 +1,7 @@
 """The ways to fill a run's folder: play episodes, replay them, reuse them, or simulate."""
 
 from itertools import zip_longest
+from pathlib import Path
 from typing import Literal
 
 from tame3d.backends.http.source import HttpSource
@@ -15,7 +16,7 @@ from tame3d.pipeline.playing import play_all
 from tame3d.pipeline.sharing import EPISODE_FILES, copy_files, shared_episodes, take_over
 from tame3d.records.hashes import decisive, digest, require_same
 from tame3d.records.manifest import Origin
-from tame3d.records.run_folder import RunFolder
+from tame3d.records.run_folder import RunFolder, replay_dirs_in
 from tame3d.records.storage import write_json, write_lines
 from tame3d.simulation.study import Simulation
 
@@ -127,9 +128,9 @@ def _store_inputs(inputs: Inputs, folder: RunFolder) -> None:
 
 
 def _provide_episodes(job: Job, inputs: Inputs, launch: Launch) -> None:
-    folder, earlier = launch.folder, [RunFolder(path).replay_dir for path in job.responses]
+    folder = launch.folder
     if launch.sweep_dir is None:
-        play_all(job, inputs, folder, earlier)
+        play_all(job, inputs, folder, _paid_for(job, launch))
         return
     manifest = folder.manifest()
     key = digest(
@@ -146,12 +147,21 @@ def _provide_episodes(job: Job, inputs: Inputs, launch: Launch) -> None:
     with shared_episodes(launch.sweep_dir, key[:16], folder) as shared:
         builder = shared.builder()
         if builder is None or (job.stop_at_acceptance and builder != folder):
-            play_all(job, inputs, folder, earlier + shared.begin())
+            play_all(job, inputs, folder, _paid_for(job, launch))
             if not job.stop_at_acceptance:
                 shared.offer()
         elif builder != folder:
             take_over(builder, folder, inputs.dataset.splits)
             amend(folder, origin=_origin("sweep", builder))
+
+
+def _paid_for(job: Job, launch: Launch) -> list[Path]:
+    """Other runs' responses that serve identical requests: those named, and the sweep's own."""
+    if not job.backend.remote:
+        return []
+    places = filter(None, (*job.responses, launch.sweep_dir))
+    found = dict.fromkeys(replay_dir for place in places for replay_dir in replay_dirs_in(place))
+    return [replay_dir for replay_dir in found if replay_dir != launch.folder.replay_dir]
 
 
 def _finish(job: Job, inputs: Inputs, folder: RunFolder) -> None:

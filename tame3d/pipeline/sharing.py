@@ -42,11 +42,10 @@ def take_over(source: RunFolder, folder: RunFolder, splits: Splits) -> None:
 
 
 class _Ledger(Record):
-    """Which of a sweep's jobs have worked on one set of episodes. Paths start at the sweep."""
+    """Which of a sweep's jobs has built one set of episodes."""
 
-    attempts: tuple[str, ...] = ()
-    builder: str | None = None
-    checksums: dict[str, str] = {}
+    builder: str  # its folder, within the sweep's
+    checksums: dict[str, str]
 
 
 @dataclass
@@ -59,29 +58,15 @@ class SharedEpisodes:
 
     def builder(self) -> RunFolder | None:
         """The job that has these episodes whole, if one has."""
-        ledger = self._ledger()
-        if ledger.builder is None:
+        if not self.ledger_path.exists():
             return None
+        ledger = read_record(self.ledger_path, _Ledger)
         builder = RunFolder(self.sweep_dir / ledger.builder)
         return builder if _episode_checksums(builder) == ledger.checksums else None
 
-    def begin(self) -> list[Path]:
-        """Note this attempt, and return the earlier ones' responses, which need no new request."""
-        others = [name for name in self._ledger().attempts if name != self._name()]
-        self._write(_Ledger(attempts=(*others, self._name())))
-        return [RunFolder(self.sweep_dir / name).replay_dir for name in others]
-
     def offer(self) -> None:
-        built = {"builder": self._name(), "checksums": _episode_checksums(self.folder)}
-        self._write(self._ledger().model_copy(update=built))
-
-    def _name(self) -> str:
-        return self.folder.path.relative_to(self.sweep_dir).as_posix()
-
-    def _ledger(self) -> _Ledger:
-        return read_record(self.ledger_path, _Ledger) if self.ledger_path.exists() else _Ledger()
-
-    def _write(self, ledger: _Ledger) -> None:
+        name = self.folder.path.relative_to(self.sweep_dir).as_posix()
+        ledger = _Ledger(builder=name, checksums=_episode_checksums(self.folder))
         write_json(self.ledger_path, ledger.model_dump(mode="json"))
 
 

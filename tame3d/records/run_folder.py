@@ -172,3 +172,9 @@ class RunFolder:
 
     def metrics(self) -> JsonObject:
         return read_json(self.metrics_path)
+
+
+def replay_dirs_in(path: Path) -> list[Path]:
+    """The recorded responses of the run in `path`, or of every run below it."""
+    folders = (RunFolder(manifest.parent) for manifest in sorted(path.rglob("manifest.json")))
+    return [folder.replay_dir for folder in folders if folder.replay_dir.is_dir()]

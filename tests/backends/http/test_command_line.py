@@ -134,6 +134,16 @@ def test_a_sweep_of_split_seeds_asks_once_and_stores_no_key(
 
 
 @pytest.mark.slow
+def test_a_sweep_pays_once_for_what_its_policies_share(serve, undisturbed, tmp_path):
+    served, sweep_dir = serve(), (tmp_path / "sweep").as_posix()
+    overrides = [*server(served.url, "model"), *(o for o in SMALL if o != "acquisition=one")]
+    run("-m", *overrides, "acquisition=none,one", f"hydra.sweep.dir='{sweep_dir}'")
+    run(*overrides, "acquisition=one", f"responses=['{sweep_dir}']", into(tmp_path / "later"))
+    assert len(served.seen) == undisturbed[1]
+    assert results(tmp_path / "sweep" / "1") == results(undisturbed[0])
+
+
+@pytest.mark.slow
 def test_stopping_at_acceptance_saves_requests_and_decides_the_same(serve, undisturbed, tmp_path):
     known = RunFolder(undisturbed[0])
     [easy] = [q for q in known.questions() if q.question_id == known.decisions()[0].question_id]
