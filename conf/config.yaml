@@ -17,7 +17,7 @@ seed: 17
 
 reuse: null  # a finished run, whose trajectories are decided anew
 calibration: null  # a finished run, whose experts and thresholds are applied to new questions
-responses: []  # earlier runs, whose recorded responses serve identical requests
+responses: []  # earlier runs or sweeps, whose recorded responses serve identical requests
 
 stop_at_acceptance: false  # saves requests; only the chosen rule can then be scored
 allow_uncertified: false  # call a server although too few scenes calibrate
@@ -31,6 +31,10 @@ hydra:
   callbacks:
     sweep:
       _target_: tame3d.tasks.sweep.SweepWatcher
+  hydra_logging:
+    loggers:
+      httpx:
+        level: WARNING  # it would print a line for every request
   job:
     chdir: false
   run:

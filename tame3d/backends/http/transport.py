@@ -137,12 +137,14 @@ class Transport:
     def _post(
         self, endpoint: Endpoint, content: bytes, deadline: float
     ) -> tuple[httpx.Response, str]:
-        headers = {"Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json", "Content-Length": str(len(content))}
         if key := self._keys[endpoint.role]:
             headers["Authorization"] = f"Bearer {key}"
         url = f"{endpoint.base_url}/chat/completions"
+        # A response is part of a reference cycle, which would keep plain bytes alive for long.
+        once = iter([content])
         try:
-            with self._client.stream("POST", url, content=content, headers=headers) as response:
+            with self._client.stream("POST", url, content=once, headers=headers) as response:
                 pieces = []
                 for piece in response.iter_text():
                     # httpx times each read, so a server that trickles would never time out.

@@ -30,6 +30,7 @@ def run(*overrides, succeeds=True):
     done = subprocess.run([*RUN, *overrides], capture_output=True, encoding="utf-8", check=False)
     assert (done.returncode == 0) is succeeds, done.stderr
     assert "Traceback" not in done.stderr
+    assert "HTTP Request" not in done.stdout
     return done.stdout + done.stderr
 
 
