@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tame3d.analysis.metrics import interval, ratio, resamples, tally
+from tame3d.analysis.metrics import intervals, ratio, resamples, tally
 from tame3d.calibration.calibrate import Calibration
 from tame3d.records.matching import canonical
 from tame3d.records.questions import AnswerKey
@@ -58,10 +58,10 @@ def paired_comparison(
             "accuracy": float(theirs.mean()),
             "our_accuracy": float(ours.mean()),
             "difference": ratio(lead),
-            "difference_interval": interval(lead, draws),
+            "difference_interval": intervals({name: lead}, draws)[name],
             "questions": len(trajectories),
         }
-    return {"interval": interval(tally(fused, ours), draws), "baselines": baselines}
+    return {**intervals({"interval": tally(fused, ours)}, draws), "baselines": baselines}
 
 
 def _is_right(found: Trajectory, baseline: str, answer_key: AnswerKey) -> bool:

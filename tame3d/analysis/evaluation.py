@@ -8,7 +8,7 @@ import numpy as np
 
 from tame3d.analysis import diagnostics
 from tame3d.analysis.benchmark import last_forced_answers, paired_comparison, sqa3d_scores
-from tame3d.analysis.metrics import auroc, interval, measure, resamples, tallies
+from tame3d.analysis.metrics import auroc, intervals, measure, resamples, tallies
 from tame3d.analysis.notices import notices
 from tame3d.analysis.resplits import repeated_splits
 from tame3d.calibration.alarm import ALARM_LEVEL, log_martingale, room_scores, rooms_until_alarm
@@ -124,7 +124,7 @@ def _rule_metrics(
         "level": rule.level,
         "thresholds": calibration.thresholds_by_rule[name],
         "scenes_needed": rule.scenes_needed(calibration.rounds),
-        "intervals": {key: interval(found, draws) for key, found in tallies(fused, stops).items()},
+        "intervals": intervals(tallies(fused, stops), draws),
     }
 
 

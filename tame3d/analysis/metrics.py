@@ -1,5 +1,6 @@
 """The metrics of docs/method.md, as ratios of sums over scenes, so scenes can be resampled."""
 
+from collections.abc import Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -69,15 +70,14 @@ def resamples(scenes: int, rng: np.random.Generator) -> Floats:
     return np.array([np.bincount(row, minlength=scenes) for row in drawn], dtype=float)
 
 
-def interval(counted: Tally, draws: Floats) -> list[float] | None:
-    """The 95% percentile interval. One scene has none."""
-    numerators, denominators = (draws @ sums for sums in counted)
-    defined = denominators > 0
-    if draws.shape[1] < 2 or not defined.any():
-        return None
-    bounds = np.quantile(numerators[defined] / denominators[defined], [0.025, 0.975])
-    # Rounded, since the last digits of a matrix product vary with its threads.
-    return [round(float(bound), 9) for bound in bounds]
+def intervals(counted: Mapping[str, Tally], draws: Floats) -> dict[str, list[float] | None]:
+    """Each metric's 95% percentile interval. One scene has none."""
+    # One product for all, since reading the draws costs more than the arithmetic.
+    sums = np.concatenate(list(counted.values())) @ draws.T
+    return {
+        name: _middle_95(numerators, denominators) if draws.shape[1] > 1 else None
+        for name, numerators, denominators in zip(counted, sums[::2], sums[1::2], strict=True)
+    }
 
 
 def auroc(confidence: Floats, right: ArrayLike) -> float | None:
@@ -89,3 +89,11 @@ def auroc(confidence: Floats, right: ArrayLike) -> float | None:
     below = np.searchsorted(wrong, confidence[is_right], "left")
     not_above = np.searchsorted(wrong, confidence[is_right], "right")
     return float((below + not_above).mean() / (2 * len(wrong)))
+
+
+def _middle_95(numerators: Floats, denominators: Floats) -> list[float] | None:
+    if not (defined := denominators > 0).any():
+        return None
+    bounds = np.quantile(numerators[defined] / denominators[defined], [0.025, 0.975])
+    # Rounded, since the last digits of a matrix product vary with its threads.
+    return [round(float(bound), 9) for bound in bounds]

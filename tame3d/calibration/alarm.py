@@ -1,6 +1,6 @@
 """The shift alarm: a test martingale on conformal p-values. It needs no answers."""
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,12 +24,12 @@ def log_martingale(reference: Sequence[float], test: Floats, rng: np.random.Gene
 
     If the rooms are exchangeable, M ever reaches 20 with probability at most 5% (Ville).
     """
-    seen, p_values = sorted(reference), []
-    for score in rng.permutation(test).tolist():
-        insort(seen, score)
+    arriving, seen, p_values = rng.permutation(test).tolist(), sorted(reference), []
+    for score, uniform in zip(arriving, rng.random(len(test)).tolist(), strict=True):
         smaller = bisect_left(seen, score)
-        equal = bisect_right(seen, score) - smaller
-        p_values.append((smaller + rng.random() * equal) / len(seen))
+        seen.insert(smaller, score)
+        equal = bisect_right(seen, score, smaller) - smaller
+        p_values.append((smaller + uniform * equal) / len(seen))
     log_wealth = np.log1p(_BETS[:, None] * (0.5 - np.array(p_values))).cumsum(axis=1)
     return np.asarray(np.logaddexp.reduce(log_wealth, axis=0) - np.log(len(_BETS)))
 

@@ -35,24 +35,25 @@ def answered(trajectories: Sequence[Trajectory], answer_key: AnswerKey) -> list[
 def tabulate(
     trajectories: Sequence[Trajectory], rounds: int, answer_key: AnswerKey | None = None
 ) -> ScoreTable:
-    width = max((len(r.candidates) for found in trajectories for r in found.rounds), default=1)
-    shape = (len(trajectories), rounds)
-    scores, failed = np.zeros((*shape, len(EXPERTS), width)), np.ones((*shape, len(EXPERTS)), bool)
+    counts = np.array([len(found.rounds) for found in trajectories], np.int64)
+    if counts.max(initial=0) > rounds:
+        raise MismatchError(
+            f"question {trajectories[counts.argmax()].question_id} has {counts.max()} rounds, "
+            f"and the calibration is for {rounds}"
+        )
+    played = np.arange(rounds) < counts[:, None]
+    steps = [step for found in trajectories for step in found.rounds]
+    other, mapped = np.zeros(played.shape, np.int64), np.full(played.shape, -1)
+    other[played] = [len(step.candidates) - 1 for step in steps]
+    if answer_key:
+        mapped[played] = [k for found in trajectories for k in _mapped_answers(found, answer_key)]
+    listed = played[..., None] & (np.arange(other.max(initial=0) + 1) <= other[..., None])
+    scores = np.zeros((*played.shape, len(EXPERTS), listed.shape[-1]))
     scores[..., 0] = 1.0  # an unplayed round holds `<OTHER>` alone
-    other, mapped, played = np.zeros(shape, np.int64), np.full(shape, -1), np.zeros(shape, bool)
-    for q, found in enumerate(trajectories):
-        if len(found.rounds) > rounds:
-            raise MismatchError(
-                f"question {found.question_id} has {len(found.rounds)} rounds, "
-                f"and the calibration is for {rounds}"
-            )
-        truth = answer_key.answers.get(found.question_id) if answer_key else None
-        for r, step in enumerate(found.rounds):
-            scores[q, r, :, : len(step.candidates)] = [step.scores[expert] for expert in EXPERTS]
-            failed[q, r] = [expert in step.failures for expert in EXPERTS]
-            other[q, r], played[q, r] = len(step.candidates) - 1, True
-            if answer_key and truth is not None:
-                mapped[q, r] = label_index(truth, step.candidates, answer_key.matching)
+    failed = np.ones(scores.shape[:-1], bool)
+    for e, expert in enumerate(EXPERTS):
+        scores[:, :, e][listed] = [score for step in steps for score in step.scores[expert]]
+        failed[played, e] = [expert in step.failures for step in steps]
     _, room = np.unique([room_of(found.scene_id) for found in trajectories], return_inverse=True)
     return ScoreTable(scores, failed, other, mapped, played, room.astype(np.int64))
 
@@ -60,3 +61,9 @@ def tabulate(
 def pick(values: Floats, index: Ints) -> Floats:
     """`values[..., index]`, with one index for each row."""
     return np.take_along_axis(values, index[..., None], axis=-1)[..., 0]
+
+
+def _mapped_answers(found: Trajectory, answer_key: AnswerKey) -> list[int]:
+    if (truth := answer_key.answers.get(found.question_id)) is None:
+        return [-1] * len(found.rounds)
+    return [label_index(truth, step.candidates, answer_key.matching) for step in found.rounds]
