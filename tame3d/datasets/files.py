@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
+from tame3d.datasets.cells import Answer, Name, Text
 from tame3d.datasets.dataset import Dataset, DataSource
-from tame3d.datasets.limits import MAX_ROOM_M, Name, Text
+from tame3d.datasets.limits import MAX_ROOM_M
 from tame3d.datasets.poses import PoseRow, warn_of_radians
 from tame3d.datasets.reading import bounds
 from tame3d.datasets.scene_files import SceneFolder, warn_of
-from tame3d.datasets.tables import read_rows
+from tame3d.datasets.tables import notes_on_columns, parse_rows, read_records
 from tame3d.errors import InputError
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
@@ -28,20 +29,12 @@ _NO_POSE = Pose(0.0, 0.0, 0.0)
 
 
 class _QuestionRow(PoseRow):
+    lookalikes: ClassVar = {"answer": ("gt", "truth"), "situation": ("context",)}
     scene_id: Name
     question: Text
     situation: Text = ""
-    answer: Text | None = None
+    answer: Answer | None = None
     kind: Name | None = None
-
-    @field_validator("answer", mode="before")
-    @classmethod
-    def _as_typed(cls, answer: object) -> object:
-        """Tables exported from data frames turn yes into true, and a count of 2 into 2.0."""
-        text = str(answer).strip()
-        if text.lower() in ("true", "false"):
-            return "yes" if text.lower() == "true" else "no"
-        return text[:-2] if text[-2:] in (".0", ",0") and text[:-2].isdecimal() else answer
 
 
 class UserFiles(DataSource):
@@ -55,11 +48,12 @@ class UserFiles(DataSource):
 
     def load(self, seed: int) -> Dataset:
         by_scene = defaultdict(list)
-        rows = read_rows(self.questions, _QuestionRow)
+        records = read_records(self.questions, _QuestionRow)
+        rows = parse_rows(self.questions, records, _QuestionRow)
         for row in rows:
             by_scene[row.scene_id].append(row)
         folder = SceneFolder.open(self.scenes, by_scene, self.cache_dir)
-        notes: list[str] = []
+        notes = notes_on_columns(self.questions, records, _QuestionRow)
         for scene_id, of_scene in by_scene.items():
             reading = folder.read(scene_id)
             notes += reading.notes

@@ -1,15 +1,23 @@
 """A scene as a table of boxes, in JSON or CSV."""
 
-import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from tame3d.datasets.limits import MAX_OBJECTS, Label, Name, require_at_most
+from tame3d.datasets.cells import Id, Label, Name
+from tame3d.datasets.limits import MAX_OBJECTS, require_at_most
 from tame3d.datasets.reading import Reading
 from tame3d.datasets.scan_frame import IDENTITY, Alignment, ScanFrame
-from tame3d.datasets.tables import Row, numbered, parse_json, parse_rows, read_records, read_text
+from tame3d.datasets.tables import (
+    Row,
+    notes_on_columns,
+    numbered,
+    parse_json,
+    parse_rows,
+    read_records,
+    read_text,
+)
 from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene, SceneObject
 
@@ -19,26 +27,31 @@ Extent = Annotated[float, Field(ge=0)]
 Channel = Annotated[float, Field(ge=0, le=255)]
 
 
-class _Object(Row):
-    id: Name
+class Labelled(Row):
+    """What every table of objects has, be they boxes or a cloud's instances."""
+
+    lookalikes: ClassVar = {"score": ("conf", "confidence", "prob", "probability")}
     label: Label
     score: float | None = Field(None, ge=0, le=1)
-    yaw_deg: float = 0.0
 
-    @field_validator("id")
-    @classmethod
-    def _whole(cls, object_id: str) -> str:
-        """Data frames export the id 7 as 7.0."""
-        return object_id[:-2] if re.fullmatch(r"\d+[.,]0", object_id) else object_id
+
+class _Object(Labelled):
+    lookalikes: ClassVar = Labelled.lookalikes | {
+        "yaw_deg": ("yaw", "angle", "heading", "orientation", "rot", "rotation", "theta")
+    }
+    id: Id
+    yaw_deg: float = 0.0
 
 
 class _JsonObject(_Object):
+    lookalikes: ClassVar = _Object.lookalikes | {"color": ("rgb", "red")}
     center: tuple[float, float, float]
     size: tuple[Extent, Extent, Extent]
     color: tuple[Channel, Channel, Channel] | None = None
 
 
 class _CsvObject(_Object):
+    lookalikes: ClassVar = _Object.lookalikes | {"red": ("r", "rgb", "color")}
     x: float
     y: float
     z: float
@@ -83,12 +96,14 @@ def read_object_table(path: Path) -> Reading:
     if path.suffix.lower() != ".json":
         records = read_records(path, _CsvObject)
         require_at_most(MAX_OBJECTS, len(records), "objects", path)
-        return Reading(_scene(path, parse_rows(path, records, _CsvObject)))
+        scene = _scene(path, parse_rows(path, records, _CsvObject))
+        return Reading(scene, notes=tuple(notes_on_columns(path, records, _CsvObject)))
 
     table = _JsonTable.parse(str(path), parse_json(path, read_text(path)))
     require_at_most(MAX_OBJECTS, len(table.objects), "objects", path)
-    scene = _scene(path, parse_rows(path, numbered(table.objects, "object"), _JsonObject))
-    frame, notes = None, []
+    records = numbered(table.objects, "object")
+    scene = _scene(path, parse_rows(path, records, _JsonObject))
+    frame, notes = None, notes_on_columns(path, records, _JsonObject)
     if table.scene_id not in (None, path.stem):
         notes.append(f"{path.name} calls itself {table.scene_id}; it is used as {path.stem}.")
     if table.mesh_center:

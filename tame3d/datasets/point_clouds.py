@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tame3d.datasets.limits import MAX_OBJECTS, MAX_POINTS, Label, require_at_most
-from tame3d.datasets.object_tables import TABLE_SUFFIXES
+from tame3d.datasets.limits import MAX_OBJECTS, MAX_POINTS, require_at_most
+from tame3d.datasets.object_tables import TABLE_SUFFIXES, Labelled
 from tame3d.datasets.reading import Reading
-from tame3d.datasets.tables import Row, read_rows
+from tame3d.datasets.tables import notes_on_columns, parse_rows, read_records
 from tame3d.errors import InputError
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 
@@ -50,9 +50,8 @@ class Vertices:
         return PointCloud(self.xyz, rgb, object_index)
 
 
-class _Label(Row):
+class _Instance(Labelled):
     id: int
-    label: Label
 
 
 def read_ply(path: Path) -> Vertices:
@@ -137,15 +136,16 @@ def read_cloud(path: Path, label_table: Path | None = None) -> Reading:
     if vertices.instance_ids is None or label_table is None:
         return Reading(Scene(path.stem, (), vertices.cloud(object_index)))
 
-    labels = read_rows(label_table, _Label)
-    require_at_most(MAX_OBJECTS, len(labels), "objects", label_table)
+    records = read_records(label_table, _Instance)
+    require_at_most(MAX_OBJECTS, len(records), "objects", label_table)
+    labels = parse_rows(label_table, records, _Instance)
     members = members_by_value(vertices.instance_ids)
     objects: list[SceneObject] = []
     for row in labels:
         if row.id in members:
             object_index[members[row.id]] = len(objects)
-            objects.append(vertices.box(members[row.id], str(row.id), row.label))
-    listed, notes = {row.id for row in labels}, []
+            objects.append(vertices.box(members[row.id], str(row.id), row.label, row.score))
+    listed, notes = {row.id for row in labels}, notes_on_columns(label_table, records, _Instance)
     if empty := sorted(listed - members.keys()):
         notes.append(f"{label_table.name}: ids {empty!s:.80} have no points and are left out.")
     if unnamed := sorted(members.keys() - listed - {0, UNLABELLED}):

@@ -7,8 +7,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from tame3d.datasets.cells import Id
 from tame3d.datasets.dataset import Dataset, Regime
-from tame3d.datasets.limits import Name
 from tame3d.datasets.scan_frame import Position, Rotation, ScanFrame
 from tame3d.datasets.scene_files import SceneFolder, warn_of
 from tame3d.datasets.tables import Row, read_rows
@@ -53,7 +53,7 @@ class PoseRow(Row):
     """A question's pose in the scene's aligned frame, whole or absent."""
 
     key = "question_id"
-    question_id: Name
+    question_id: Id
     x: float | None = None
     y: float | None = None
     heading_deg: float | None = None

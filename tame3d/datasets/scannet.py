@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field, ValidationError
 
-from tame3d.datasets.limits import MAX_OBJECTS, Label, require_at_most
+from tame3d.datasets.cells import Label
+from tame3d.datasets.limits import MAX_OBJECTS, require_at_most
 from tame3d.datasets.point_clouds import UNLABELLED, Vertices, members_by_value, read_ply
 from tame3d.datasets.reading import Reading
 from tame3d.datasets.scan_frame import IDENTITY, ScanFrame

@@ -8,8 +8,8 @@ from typing import Literal, TypeAlias, TypeVar
 
 from pydantic import Field
 
+from tame3d.datasets.cells import Name, Text
 from tame3d.datasets.dataset import Dataset, DataSource
-from tame3d.datasets.limits import Name, Text
 from tame3d.datasets.scan_frame import Position, Rotation
 from tame3d.datasets.scene_files import SceneFolder, warn_of
 from tame3d.datasets.tables import Row, numbered, parse_json, parse_rows, read_text

@@ -1,11 +1,13 @@
 """The one reader of users' tables: CSV as spreadsheets save it, JSON Lines, or a JSON array."""
 
 import csv
+import difflib
+import functools
 import io
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
@@ -27,6 +29,8 @@ class Row(Record):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
     key: ClassVar[str | None] = "id"  # the field that no two records may share
+    # Optional fields, each with other words under which people keep it.
+    lookalikes: ClassVar[dict[str, tuple[str, ...]]] = {}
 
     @classmethod
     def parse(cls, where: str, record: object) -> Self:
@@ -68,6 +72,22 @@ def parse_rows(path: Path, records: Iterable[Placed], kind: type[R]) -> list[R]:
         if kind.key and first_place.setdefault(key := getattr(row, kind.key), place) != place:
             raise InputError(f"{path}, {place}: {kind.key} {key} repeats {first_place[key]}")
     return rows
+
+
+def notes_on_columns(path: Path, records: Sequence[Placed], kind: type[Row]) -> list[str]:
+    """Of parsed records. An optional column under another name would be lost without a word."""
+    names = {name for _, row in records for name, value in row.items() if not _is_blank(value)}
+    given = set(map(_column, names))
+    return [
+        f"{path.name}: {column} is ignored; if it holds {field}, name it so."
+        for field, others in kind.lookalikes.items()
+        if field not in given
+        for column in sorted(given - kind.model_fields.keys())
+        if any(
+            difflib.get_close_matches(word, (field, *others), cutoff=0.8)
+            for word in column.split("_")
+        )
+    ]
 
 
 def numbered(records: Iterable[object], noun: str = "record") -> list[Placed]:
@@ -112,7 +132,8 @@ def _csv_records(path: Path, text: str, kind: type[Row]) -> Iterator[Placed]:
     try:
         for cells in reader:
             if any(map(str.strip, cells)) and list(map(_column, cells)) != columns:
-                if len(cells) < named or any(map(str.strip, cells[len(columns) :])):
+                # Even an empty cell too many: a stray delimiter has shifted those before it.
+                if not named <= len(cells) <= len(columns):
                     raise InputError(
                         f"{path}, {place} has {len(cells)} cells under {len(columns)} columns; "
                         f"give every column a cell, and quote any cell that holds {delimiter!r}"
@@ -173,6 +194,7 @@ def _with_decimal_points(path: Path, records: list[Placed], kind: type[Row]) -> 
     return records
 
 
+@functools.lru_cache(maxsize=1024)
 def _column(name: str) -> str:
     """`Heading (deg)` and `headingDeg` as `heading_deg`."""
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))

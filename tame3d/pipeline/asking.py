@@ -15,9 +15,9 @@ from tame3d.calibration.calibrate import Calibration, calibrate
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import Rule
 from tame3d.calibration.stopping import decide
+from tame3d.datasets.cells import Text
 from tame3d.datasets.files import notes_on_pose
 from tame3d.datasets.instances import PredictedInstances, require_annotated
-from tame3d.datasets.limits import Text
 from tame3d.datasets.scene_files import read_scene, warn_of
 from tame3d.errors import InputError, Tame3DWarning
 from tame3d.geometry.birds_eye import draw_floor_plan

@@ -56,6 +56,8 @@ def test_a_spreadsheet_as_saved_gives_the_clean_result(saved, text):
         (TABLE + TABLE, "line 4: id 007 repeats line 2"),
         (TABLE[:-10], "line 2 has 6 cells"),
         (TABLE.replace("-1.5", "-1,5"), "line 2 has 9 cells"),
+        (TABLE.replace("z\n", "z,score\n").replace("0.8", "0,8,"), "line 2 has 10 cells"),
+        (TABLE.replace("chair", "#N/A"), "label: '#N/A' looks like a missing value"),
         (TABLE.replace("-1.5", '"1,234"'), "one decimal mark"),
         (TABLE.replace("chair", '"chair'), "quotation mark"),
         (TABLE.replace("label", "name"), "lacks label"),
@@ -126,3 +128,32 @@ def test_questions_without_poses_need_a_localiser(saved):
         OraclePose().apply(dataset, 0)
     placed = PredictedPose(path=saved("question_id,x,y,heading_deg\n1,1,2,-90")).apply(dataset, 0)
     assert (placed.questions[0].pose, placed.measurements) == (Pose(1, 2, 270), {})
+
+
+def answered(saved, answer, column="answer"):
+    text = f"question_id;scene_id;question;{column}\n7.0;kitchen;Why?;{answer}"
+    return load(saved(text), test_only=True).answer_key.answers
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("TRUE", "yes"), ("no.", "no"), ("2,00", "2"), ("1,000", "1,000"), ("none\u200b", "none")],
+)
+def test_an_answer_is_read_as_it_was_meant(saved, typed, meant):
+    assert answered(saved, typed) == {"7": meant}
+
+
+@pytest.mark.parametrize("gap", ["NA", "nan", "#N/A", "#DIV/0!", "-", "?"])
+def test_a_mark_for_a_missing_answer_is_not_scored_as_one(saved, gap):
+    with pytest.raises(InputError, match=r"line 2.*answer: .*leave the cell empty"):
+        answered(saved, gap)
+
+
+def test_an_optional_column_under_another_name_is_pointed_out(saved, tmp_path):
+    with pytest.warns(Tame3DWarning, match="correct_answer is ignored; if it holds answer"):
+        answered(saved, "yes", "Correct answer")
+    with pytest.warns(Tame3DWarning, match="yaw is ignored; if it holds yaw_deg"):
+        read_scene(saved(TABLE.replace("z\n", "z,Yaw\n").replace("8\n", "8,90\n")))
+    for key, value in (("colour", [9, 9, 9]), ("confidence", 0.5)):
+        with pytest.warns(Tame3DWarning, match=f"{key} is ignored"):
+            read_scene(write_json(tmp_path / "a.json", {"objects": [CHAIR | {key: value}]}))
