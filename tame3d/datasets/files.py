@@ -4,27 +4,23 @@ from collections import defaultdict
 from pathlib import Path
 from typing import ClassVar, Literal
 
-import numpy as np
 from pydantic import Field
 
 from tame3d.datasets.cells import Answer, Name, Text
 from tame3d.datasets.dataset import Dataset, DataSource
-from tame3d.datasets.limits import MAX_ROOM_M
-from tame3d.datasets.poses import PoseRow, warn_of_radians
-from tame3d.datasets.reading import bounds
+from tame3d.datasets.poses import PoseRow, notes_on_poses, warn_of_radians
 from tame3d.datasets.scene_files import SceneFolder, warn_of
 from tame3d.datasets.tables import notes_on_columns, parse_rows, read_records
 from tame3d.errors import InputError
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
-from tame3d.records.hashes import file_checksum
+from tame3d.records.hashes import digest, file_checksum
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.seeds import derive_seed
 from tame3d.records.splits import Splits, room_of
 from tame3d.records.sqa3d_scoring import question_type
 from tame3d.settings import InputPath
 
-_OUTSIDE_M = 3.0  # a table need not list the walls, so an observer may stand beyond its boxes
 _NO_POSE = Pose(0.0, 0.0, 0.0)
 
 
@@ -54,20 +50,20 @@ class UserFiles(DataSource):
             by_scene[row.scene_id].append(row)
         folder = SceneFolder.open(self.scenes, by_scene, self.cache_dir)
         notes = notes_on_columns(self.questions, records, _QuestionRow)
+        contents = {}
         for scene_id, of_scene in by_scene.items():
             reading = folder.read(scene_id)
-            notes += reading.notes
-            for row in of_scene:
-                if row.pose:
-                    where = f"{self.questions.name}, question_id {row.question_id}"
-                    notes += notes_on_pose(reading.scene, row.pose, where)
+            where = f"{self.questions.name}, question_id"
+            poses = {f"{where} {row.question_id}": row.pose for row in of_scene if row.pose}
+            notes += (*reading.notes, *notes_on_poses(reading.scene, poses))
+            contents[scene_id] = _boxes_digest(reading.scene) or folder.files[scene_id].checksum
         warn_of(notes)
         warn_of_radians([row.heading_deg for row in rows], self.questions.name)
 
         answered = {room_of(row.scene_id) for row in rows if row.answer}
         splits = self._splits(sorted(by_scene), answered)
         if not self.test_only:
-            _require_no_copies(folder)
+            _require_no_copies(contents)
         questions = (
             Question(
                 question_id=row.question_id,
@@ -118,24 +114,19 @@ class UserFiles(DataSource):
         return Splits(scenes=drawn.scenes | {"test": sorted(drawn.scenes["test"] + unanswered)})
 
 
-def notes_on_pose(scene: Scene, pose: Pose, where: str) -> list[str]:
-    """A warning if the observer stands outside the scene; an error if nowhere near it."""
-    low, high = bounds(scene)
-    place = np.array([pose.x, pose.y])
-    outside_m = np.linalg.norm(place - place.clip(low[:2], high[:2]))
-    note = f"{where}: ({pose.x:g}, {pose.y:g}) is {outside_m:,.1f} m outside {scene.scene_id}"
-    if outside_m > MAX_ROOM_M / 4:
-        raise InputError(f"{note}; x and y must be in the scene's frame, in metres")
-    return [f"{note}."] if outside_m > _OUTSIDE_M else []
-
-
-def _require_no_copies(folder: SceneFolder) -> None:
+def _require_no_copies(contents: dict[str, str]) -> None:
     """Even within one split, since copies would count twice and a redrawn split may part them."""
     first_with: dict[str, str] = {}
-    for scene_id, file in folder.files.items():
-        other = first_with.setdefault(file.checksum, scene_id)
+    for scene_id, content in contents.items():
+        other = first_with.setdefault(content, scene_id)
         if room_of(other) != room_of(scene_id):
             raise InputError(
                 f"{other} and {scene_id} are copies of one room, which "
                 "would void the guarantee; give its questions one scene_id"
             )
+
+
+def _boxes_digest(scene: Scene) -> str | None:
+    """The same for a room saved again under another name, in another format or order."""
+    boxes = sorted((item.center, item.size) for item in scene.objects)
+    return digest(boxes) if boxes else None

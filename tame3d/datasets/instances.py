@@ -1,6 +1,6 @@
 """The `instances` group: which objects episodes are told that a scene holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -30,9 +30,7 @@ class OracleInstances(Regime):
     name: Literal["oracle"] = "oracle"
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        for scene_id in dataset.scene_ids:
-            require_annotated(dataset.scenes.load(scene_id))
-        return dataset
+        return replace(dataset, scenes=_Annotated(dataset.scenes))
 
 
 class DegradedInstances(Regime):
@@ -45,8 +43,7 @@ class DegradedInstances(Regime):
     log_size_sd: float = Field(0.1, ge=0, le=2)
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        annotated = OracleInstances().apply(dataset, seed).scenes
-        return replace(dataset, scenes=_Degraded(annotated, self, seed))
+        return replace(dataset, scenes=_Degraded(_Annotated(dataset.scenes), self, seed))
 
     def degrade(self, scene: Scene, seed: int) -> Scene:
         labels = {item.label for item in scene.objects if item.label.lower() not in _STRUCTURE}
@@ -66,7 +63,7 @@ class DegradedInstances(Regime):
 
 
 class PredictedInstances(Regime):
-    """A detector's objects, from tables or masks. Annotated ones never take their place."""
+    """A detector's objects, from tables, clouds or masks. Annotated ones never take their place."""
 
     name: Literal["predicted"] = "predicted"
     path: InputPath
@@ -77,23 +74,14 @@ class PredictedInstances(Regime):
     label_ids: LabelIds | None = None  # for masks: its column that the detector's ids refer to
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        if any((self.path / f"{scene_id}.txt").is_file() for scene_id in dataset.scene_ids):
-            masks = _Masks.open(self, dataset)
-            return replace(dataset, scenes=masks, checksums=dataset.checksums | masks.checksums)
-        tables = SceneFolder.open(self.path, dataset.scene_ids)
-        if tables.geometry != "boxes":
-            raise InputError(f"instances.path: {self.path} holds scans, not a detector's objects")
-        store = _Tables(dataset.scenes, tables, self)
-        notes: list[str] = []
-        for scene_id in dataset.scene_ids:
-            reading = tables.read(scene_id)
-            notes += reading.notes
-            if not self.filtered(reading.scene).objects:
-                notes.append(f"No object of {scene_id} scores instances.min_score or more.")
-            _require_same_place(reading.scene, dataset.scenes.load(scene_id))
-        warn_of(notes)
-        checksums = dataset.checksums | tables.checksums("instances")
-        return replace(dataset, scenes=store, checksums=checksums)
+        masked = any((self.path / f"{scene_id}.txt").is_file() for scene_id in dataset.scene_ids)
+        store = _Masks.open(self, dataset) if masked else _Detections.open(self, dataset)
+        return replace(dataset, scenes=store, checksums=dataset.checksums | store.checksums)
+
+    def notes_on_scores(self, scene_id: str, scores: Iterable[float | None]) -> list[str]:
+        if all(score is not None and score < self.min_score for score in scores):
+            return [f"No object of {scene_id} scores instances.min_score or more."]
+        return []
 
     def filtered(self, scene: Scene) -> Scene:
         """A detector's scene less its doubtful objects, and those that a surer one overlaps."""
@@ -138,6 +126,15 @@ class _Altered:
 
 
 @dataclass(frozen=True)
+class _Annotated(_Altered):
+    """Checks each scene as it is loaded, which a run does with all before any episode."""
+
+    def load(self, scene_id: str) -> Scene:
+        require_annotated(scene := self.base.load(scene_id))
+        return scene
+
+
+@dataclass(frozen=True)
 class _Degraded(_Altered):
     regime: DegradedInstances
     seed: int
@@ -147,18 +144,40 @@ class _Degraded(_Altered):
 
 
 @dataclass(frozen=True)
-class _Tables(_Altered):
-    tables: SceneFolder
+class _Detections(_Altered):
+    """Scored object tables, or clouds whose label tables have scores."""
+
+    folder: SceneFolder
     regime: PredictedInstances
+    floors_z: dict[str, float]  # the scenes' own, since a detector may miss all that is low
+    checksums: dict[str, str]
+
+    @classmethod
+    def open(cls, regime: PredictedInstances, dataset: Dataset) -> "_Detections":
+        base = dataset.scenes
+        cache_dir = base.cache_dir if isinstance(base, SceneFolder) else None
+        folder = SceneFolder.open(regime.path, dataset.scene_ids, cache_dir)
+        if (base.geometry, folder.geometry) == ("boxes", "points"):
+            raise InputError(f"the clouds in {regime.path} need points as data.scenes too")
+        floors_z, notes = {}, list[str]()
+        for name in dataset.scene_ids:
+            given = base.read(name) if isinstance(base, SceneFolder) else Reading(base.load(name))
+            found = _as_detected(folder, name)
+            _require_same_place(found.scene, given.scene)
+            floors_z[name] = given.floor_z
+            notes += found.notes
+            notes += regime.notes_on_scores(name, (item.score for item in found.scene.objects))
+        warn_of(notes)
+        return cls(base, folder, regime, floors_z, folder.checksums("instances"))
 
     def load(self, scene_id: str) -> Scene:
-        if not (isinstance(self.base, SceneFolder) and self.geometry == "points"):
-            return self.regime.filtered(self.tables.load(scene_id))
-        scan = self.base.read(scene_id)
-        table = read_object_table(self.tables.files[scene_id].paths[0]).scene
-        objects = self.regime.filtered(lowered(table, scan.floor_z)).objects
-        assert scan.scene.points
-        return Scene(scene_id, objects, _claimed(scan.scene.points, objects))
+        found = _as_detected(self.folder, scene_id)
+        scene = self.regime.filtered(lowered(found.scene, self.floors_z[scene_id] - found.floor_z))
+        if self.geometry == self.folder.geometry:
+            return scene
+        points = self.base.load(scene_id).points
+        assert points
+        return replace(scene, points=_claimed(points, scene.objects))
 
 
 @dataclass(frozen=True)
@@ -178,10 +197,13 @@ class _Masks(_Altered):
                 "instances.label_ids: nyu40id for the 18-class benchmark, or id for ScanNet200"
             )
         labels, checksums = read_label_table(regime.labels, regime.label_ids), {}
+        notes = []
         for scene_id in dataset.scene_ids:
             masks = read_mask_list(regime.path / f"{scene_id}.txt", labels)
             content = [(file_checksum(mask.path), mask.label, mask.score) for mask in masks]
             checksums[f"instances/{scene_id}"] = digest(content)
+            notes += regime.notes_on_scores(scene_id, (mask.score for mask in masks))
+        warn_of(notes)
         return cls(dataset.scenes, regime, labels, checksums)
 
     def load(self, scene_id: str) -> Scene:
@@ -203,6 +225,12 @@ class _Masks(_Altered):
         for index, item in sorted(enumerate(objects), key=lambda pair: pair[1].score or 0):
             object_index[members[item.id]] = index  # the surest mask has the last word
         return Reading(Scene(scene_id, objects, vertices.cloud(object_index)))
+
+
+def _as_detected(folder: SceneFolder, scene_id: str) -> Reading:
+    if folder.geometry == "points":
+        return folder.read(scene_id)
+    return read_object_table(folder.files[scene_id].paths[0])
 
 
 def _keeping(scene: Scene, kept: dict[int, SceneObject]) -> Scene:
@@ -233,6 +261,8 @@ def _aligned_size(item: SceneObject) -> tuple[float, float, float]:
 
 def _require_same_place(detected: Scene, scene: Scene) -> None:
     """Boxes left in a scan's raw frame would be read without complaint, and be wrong."""
+    if not detected.objects:
+        return
     low, high = bounds(replace(scene, objects=()) if scene.points else scene)
     plan = np.array([item.center[:2] for item in detected.objects])
     if ((plan < low[:2] - 1) | (plan > high[:2] + 1)).any(axis=1).mean() > 0.5:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from tame3d.datasets.cells import Label
 from tame3d.datasets.limits import MAX_OBJECTS, require_at_most
 from tame3d.datasets.tables import Row, read_rows, read_text
 from tame3d.errors import InputError
@@ -18,13 +19,13 @@ LabelIds: TypeAlias = Literal["id", "nyu40id"]
 class _RawCategory(Row):
     key = None  # several spellings share an id, the commonest first
     id: int
-    raw_category: str
+    raw_category: Label
 
 
 class _Nyu40Class(Row):
     key = None
     nyu40id: int
-    nyu40class: str
+    nyu40class: Label
 
 
 class _Line(Row):
@@ -48,6 +49,11 @@ class Mask:
         if len(values) != vertices:
             raise InputError(
                 f"{self.path} has {len(values):,} lines, but the scan has {vertices:,} vertices"
+            )
+        if len(soft := np.flatnonzero(values != values.round())):
+            raise InputError(
+                f"{self.path}, line {soft[0] + 1}: {values[soft[0]]} is neither inside nor "
+                "outside; threshold the mask to 0 and 1"
             )
         return np.flatnonzero(values)
 

@@ -86,7 +86,7 @@ class _CsvObject(_Object):
 class _JsonTable(Row):
     key = None
     scene_id: Name | None = None
-    objects: list[Any] = Field(min_length=1)
+    objects: list[Any]  # a detector may have found none
     axis_alignment: Alignment | None = None
     mesh_center: tuple[float, float, float] | None = None
 

@@ -1,5 +1,6 @@
 """The `pose` group: where episodes are told that the observer stands."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, Self
@@ -9,16 +10,22 @@ from pydantic import Field, model_validator
 
 from tame3d.datasets.cells import Id
 from tame3d.datasets.dataset import Dataset, Regime
+from tame3d.datasets.limits import MAX_ROOM_M
+from tame3d.datasets.reading import bounds
 from tame3d.datasets.scan_frame import Position, Rotation, ScanFrame
 from tame3d.datasets.scene_files import SceneFolder, warn_of
 from tame3d.datasets.tables import Row, read_rows
 from tame3d.errors import InputError
-from tame3d.geometry.frames import Pose, angle_between_deg
+from tame3d.geometry.frames import Floats, Pose, angle_between_deg
+from tame3d.geometry.scene import Scene
 from tame3d.records.hashes import file_checksum
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
 from tame3d.records.seeds import rng_for
 from tame3d.settings import InputPath
+
+_OUTSIDE_M = 3.0  # a table need not list the walls, so an observer may stand beyond its boxes
+_ASTRAY_M = MAX_ROOM_M / 4
 
 
 class OraclePose(Regime):
@@ -106,8 +113,27 @@ class PredictedPose(Regime):
                 poses[row.question_id] = frames[scene_id].pose(row.position, row.rotation)
             else:
                 raise InputError(f"{where}: give either x, y, heading_deg or position, rotation")
+        self._check_places(dataset, poses)
         checksums = dataset.checksums | {"pose": file_checksum(self.path)}
         return replace(_moved(dataset, poses), checksums=checksums)
+
+    def _check_places(self, dataset: Dataset, poses: Mapping[str, Pose]) -> None:
+        """A localiser may miss by any distance, but most poses outside mean another frame."""
+        by_scene = defaultdict(list)
+        for question in dataset.questions:
+            by_scene[question.scene_id].append(poses[question.question_id])
+        outside_m = np.concatenate(
+            [_outside_m(dataset.scenes.load(name), each) for name, each in by_scene.items()]
+        )
+        outside = np.sum(outside_m > _OUTSIDE_M)
+        note = (
+            f"{self.path.name}: {outside:,} of {len(poses):,} poses are over {_OUTSIDE_M:g} m "
+            "outside their scene; x and y must be in its aligned frame, in metres"
+        )
+        if np.median(outside_m) > _ASTRAY_M:
+            raise InputError(note)
+        if outside:
+            warn_of([f"{note}."])
 
 
 def pose_accuracy(true: Sequence[Pose], given: Sequence[Pose]) -> JsonObject:
@@ -120,6 +146,25 @@ def pose_accuracy(true: Sequence[Pose], given: Sequence[Pose]) -> JsonObject:
         **{f"acc@{limit:g}m": float(np.mean(off_m <= limit)) for limit in (0.5, 1)},
         **{f"acc@{limit}deg": float(np.mean(off_deg <= limit)) for limit in (15, 30)},
     }
+
+
+def notes_on_poses(scene: Scene, poses: Mapping[str, Pose]) -> list[str]:
+    """A warning for each named observer outside the scene; an error if one is nowhere near it."""
+    notes = []
+    distances_m = _outside_m(scene, list(poses.values()))
+    for (where, pose), outside_m in zip(poses.items(), distances_m, strict=True):
+        note = f"{where}: ({pose.x:g}, {pose.y:g}) is {outside_m:,.1f} m outside {scene.scene_id}"
+        if outside_m > _ASTRAY_M:
+            raise InputError(f"{note}; x and y must be in the scene's frame, in metres")
+        if outside_m > _OUTSIDE_M:
+            notes.append(f"{note}.")
+    return notes
+
+
+def _outside_m(scene: Scene, poses: Sequence[Pose]) -> Floats:
+    low, high = bounds(scene)
+    places = np.array([(pose.x, pose.y) for pose in poses]).reshape(-1, 2)
+    return np.asarray(np.linalg.norm(places - places.clip(low[:2], high[:2]), axis=1))
 
 
 def warn_of_radians(headings_deg: Sequence[float | None], file_name: str) -> None:

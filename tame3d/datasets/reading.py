@@ -13,6 +13,7 @@ from tame3d.geometry.scene import Scene
 
 # The boxes of scanned floors are centred up to half a metre off zero, where floors slope or step.
 _FLOOR_TOLERANCE_M = 0.6
+_TALLEST_M = 6.0  # a door is taller than this in feet, and little indoors is in metres
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,9 @@ class Reading:
 
 
 def settled(reading: Reading, path: Path) -> Reading:
-    """The scene with its floor at z = 0, if it is plausibly in metres."""
+    """The scene with its floor at z = 0, if it is plausibly in metres with z up."""
+    if not (reading.scene.objects or reading.scene.points):
+        raise InputError(f"{path} lists no objects")
     low, high = bounds(reading.scene)
     if (width := (high - low).max()) > MAX_ROOM_M:
         unit, scale = ("millimetres", 1000) if width >= 10 * MAX_ROOM_M else ("centimetres", 100)
@@ -32,8 +35,18 @@ def settled(reading: Reading, path: Path) -> Reading:
             f"{path}: the room is {width:,.0f} units across, and the limit is {MAX_ROOM_M} metres. "
             f"If it is in {unit}, divide by {scale}"
         )
-    floors = [item.center[2] for item in reading.scene.objects if item.label.lower() == "floor"]
-    floor_z = min(floors, default=float(low[2]))
+    floors = [item for item in reading.scene.objects if item.label.lower() == "floor"]
+    if floors and all(item.size[2] > max(1.0, 4 * min(item.size[:2])) for item in floors):
+        raise InputError(f"{path}: the floor stands upright; turn the scene so that z is up")
+    if (tallest := max((item.size[2] for item in reading.scene.objects), default=0)) > _TALLEST_M:
+        note = f"{path.name}: an object is {tallest:.1f} tall. Is the scene in metres, with z up?"
+        reading = replace(reading, notes=(*reading.notes, note))
+    if floors:
+        floor_z = min(item.center[2] for item in floors)
+    elif reading.scene.points:  # the floor was scanned even if unlabelled; strays lie below it
+        floor_z = float(np.percentile(reading.scene.points.xyz_world[:, 2], 1))
+    else:
+        floor_z = float(low[2])
     if abs(floor_z) <= _FLOOR_TOLERANCE_M:
         return reading
     advice = "" if floors else " (if that is not the floor, add an object labelled floor)"

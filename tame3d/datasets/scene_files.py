@@ -43,7 +43,7 @@ class SceneFile:
             )
         paths = scan_files(path) if path.is_dir() else cloud_files(path)
         vertex_count(paths[0])
-        checksum = digest({file.name: file_checksum(file) for file in paths})
+        checksum = digest([file_checksum(file) for file in paths])  # a renamed copy's is the same
         return cls("scan" if path.is_dir() else "cloud", tuple(paths), checksum)
 
     def read(self, cache_dir: Path | None) -> Reading:
@@ -55,7 +55,7 @@ class SceneFile:
             reading = read_scan(first) if self.kind == "scan" else read_cloud(*self.paths)
             return settled(reading, first)
 
-        return cached(cache_dir, self.checksum, convert)
+        return cached(cache_dir, [self.checksum, *(path.name for path in self.paths)], convert)
 
 
 @dataclass(frozen=True)

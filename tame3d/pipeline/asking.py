@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -16,8 +16,8 @@ from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import Rule
 from tame3d.calibration.stopping import decide
 from tame3d.datasets.cells import Text
-from tame3d.datasets.files import notes_on_pose
 from tame3d.datasets.instances import PredictedInstances, require_annotated
+from tame3d.datasets.poses import notes_on_poses
 from tame3d.datasets.scene_files import read_scene, warn_of
 from tame3d.errors import InputError, Tame3DWarning
 from tame3d.geometry.birds_eye import draw_floor_plan
@@ -26,7 +26,7 @@ from tame3d.geometry.scene import Scene
 from tame3d.pipeline.episodes import Ending
 from tame3d.pipeline.fingerprints import policy_parts
 from tame3d.pipeline.inputs import calibration_caveats, open_calibrated, under_calibration
-from tame3d.pipeline.job import Agents, checked, option
+from tame3d.pipeline.job import OPTIONS, Agents, checked, option
 from tame3d.records.decision import Decision
 from tame3d.records.hashes import decisive, digest
 from tame3d.records.matching import Matching
@@ -94,7 +94,7 @@ class Room:
 
     `scene` is an object table, a labelled point cloud or a ScanNet scan's folder. `pose` and
     `instances` name the regimes that your poses and objects belong to, which must be the
-    calibration's. `agents` defaults to the calibration's, and is needed only to name a server.
+    calibration's. `agents` is needed only to name a server; what it omits is the calibration's.
     """
 
     def __init__(
@@ -108,12 +108,12 @@ class Room:
         seed: int = 17,
     ) -> None:
         self._run = open_calibrated(calibration) if calibration else None
-        self._seed, self._agents = seed, agents or _agents_of(self._run)
+        self._seed, self._agents = seed, _agents_under(self._run, agents or Agents())
         stored = self._run.manifest().fingerprint_parts if self._run else {}
         self._matching: Matching = stored.get("matching", "plain")
         regimes = {
-            group: stored[group] if stored.get(group, {}).get("name") == name else {"name": name}
-            for group, name in (("pose", pose), ("instances", instances))
+            "pose": _regime("pose", pose, stored),
+            "instances": _regime("instances", instances, stored),
         }
         path = Path(scene).expanduser()
         self.scene = _under_regime(read_scene(path), path, regimes["instances"])
@@ -173,11 +173,11 @@ class Room:
 
     def _question(self, **given: object) -> Question:
         asked = checked(_Asked, given)
-        pose = Pose(asked.x, asked.y, asked.heading_deg)
-        warn_of(notes_on_pose(self.scene, pose, "the observer"))
+        pose = Pose(asked.x, asked.y, asked.heading_deg % 360)
+        warn_of(notes_on_poses(self.scene, {"the observer": pose}))
         return Question(
             # It seeds the episode, so the same question gets the same reply.
-            question_id=digest(asked.model_dump())[:16],
+            question_id=digest([asked.question, asked.situation, *astuple(pose)])[:16],
             scene_id=self.scene.scene_id,
             text=asked.question,
             situation=asked.situation,
@@ -185,18 +185,26 @@ class Room:
         )
 
 
-def _agents_of(run: RunFolder | None) -> Agents:
+def _agents_under(run: RunFolder | None, given: Agents) -> Agents:
     if run is None:
-        return Agents()
+        return given
     config = decisive(run.manifest().config)  # without endpoints: those are the user's to name
     values = {group: config[group] for group in Agents.model_fields}
-    return checked(Agents, values | {"backend": option("backend", config["backend"])})
+    if "backend" not in given.model_fields_set:
+        values["backend"] = option("backend", config["backend"])
+    stated = {group: getattr(given, group) for group in given.model_fields_set}
+    return checked(Agents, values | stated)
+
+
+def _regime(group: str, name: str, stored: JsonObject) -> JsonObject:
+    """The calibration's settings if it has this regime, or else the name alone."""
+    if name not in OPTIONS[group]:
+        raise InputError(f"{group}={name} is not one of {', '.join(OPTIONS[group])}")
+    return dict(stored[group]) if stored.get(group, {}).get("name") == name else {"name": name}
 
 
 def _under_regime(scene: Scene, path: Path, instances: JsonObject) -> Scene:
     if instances["name"] == "predicted":
         return checked(PredictedInstances, instances | {"path": path}, "instances").filtered(scene)
-    if instances["name"] not in ("oracle", "degraded"):
-        raise InputError(f"instances={instances['name']} is not oracle, degraded or predicted")
     require_annotated(scene)
     return scene

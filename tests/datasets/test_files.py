@@ -1,9 +1,9 @@
-import shutil
 from pathlib import Path
 
 import pytest
 
 from tame3d.datasets.files import UserFiles
+from tame3d.datasets.instances import PredictedInstances
 from tame3d.datasets.limits import MAX_OBJECTS
 from tame3d.datasets.poses import OraclePose, PredictedPose
 from tame3d.datasets.scene_files import read_scene
@@ -62,6 +62,7 @@ def test_a_spreadsheet_as_saved_gives_the_clean_result(saved, text):
         (TABLE.replace("chair", '"chair'), "quotation mark"),
         (TABLE.replace("label", "name"), "lacks label"),
         (TABLE.replace("0.5,0.5", "5000,500"), "millimetres"),
+        (TABLE.replace("chair", "floor").replace("0.5,0.5,0.8", "4,0.1,5"), "z is up"),
         ("", "no header"),
     ],
 )
@@ -111,9 +112,8 @@ def test_rooms_without_answers_are_tested(saved):
 
 
 def test_a_copied_room_cannot_serve_two_splits(tmp_path, saved):
-    (tmp_path / "scenes").mkdir()
     for name in "abc":
-        shutil.copy(EXAMPLES / "scenes/office.csv", tmp_path / "scenes" / f"{name}.csv")
+        write_json(tmp_path / "scenes" / f"{name}.json", {"scene_id": name, "objects": [CHAIR]})
     path = saved("question_id,scene_id,question,answer\n1,a,Why?,no\n2,b,Why?,no\n3,c,Why?,no")
     with pytest.raises(InputError, match="copies of one room"):
         load(path, tmp_path / "scenes")
@@ -157,3 +157,38 @@ def test_an_optional_column_under_another_name_is_pointed_out(saved, tmp_path):
     for key, value in (("colour", [9, 9, 9]), ("confidence", 0.5)):
         with pytest.warns(Tame3DWarning, match=f"{key} is ignored"):
             read_scene(write_json(tmp_path / "a.json", {"objects": [CHAIR | {key: value}]}))
+
+
+def test_a_room_in_feet_is_pointed_out(saved):
+    with pytest.warns(Tame3DWarning, match="6.8 tall. Is the scene in metres"):
+        read_scene(saved(TABLE.replace("0.4,0.5,0.5,0.8", "3.4,3,0.2,6.8")))
+
+
+def test_predicted_poses_in_other_units_are_refused_but_one_miss_is_not(saved):
+    asked = "question_id,scene_id,question\n1,kitchen,Why?\n2,kitchen,Why?\n3,kitchen,Why?"
+    dataset = load(saved(asked), test_only=True)
+    poses = "question_id,x,y,heading_deg\n1,900,0,0\n2,{0},0,0\n3,{0},0,0"
+    with pytest.raises(InputError, match=r"3 of 3 poses .* in metres"):
+        PredictedPose(path=saved(poses.format(150))).apply(dataset, 0)
+    with pytest.warns(Tame3DWarning, match="1 of 3 poses"):
+        placed = PredictedPose(path=saved(poses.format(1.5))).apply(dataset, 0)
+    assert [question.pose.x for question in placed.questions] == [900, 1.5, 1.5]
+
+
+@pytest.mark.filterwarnings("ignore:.*the floor is at")
+@pytest.mark.parametrize("floor_z", [0, -1.5])
+def test_detections_keep_their_height_above_the_scenes_floor(tmp_path, saved, floor_z):
+    chair = CHAIR | {"center": [0, 0, floor_z + 0.4]}
+    write_json(tmp_path / "scenes/den.json", {"objects": [chair]})
+    lamp = CHAIR | {"label": "lamp", "center": [0, 0, floor_z + 2], "score": 0.9}
+    write_json(tmp_path / "found/den.json", {"objects": [lamp]})
+    asked = saved("question_id,scene_id,question\n1,den,Why?")
+    dataset = load(asked, tmp_path / "scenes", test_only=True)
+    regime = PredictedInstances(path=tmp_path / "found")
+    assert regime.apply(dataset, 0).scenes.load("den").objects[0].center[2] == pytest.approx(2)
+
+    empty = write_json(tmp_path / "found/den.json", {"objects": []})
+    with pytest.warns(Tame3DWarning, match="No object of den"):
+        assert regime.apply(dataset, 0).scenes.load("den").objects == ()
+    with pytest.raises(InputError, match="lists no objects"):
+        read_scene(empty)

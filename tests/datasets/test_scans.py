@@ -4,7 +4,9 @@ import shutil
 import numpy as np
 import pytest
 
+from tame3d.datasets.files import UserFiles
 from tame3d.datasets.instances import DegradedInstances, OracleInstances, PredictedInstances
+from tame3d.datasets.masks import Mask
 from tame3d.datasets.rooms.source import generate_room
 from tame3d.datasets.scene_files import SceneFile, read_scene
 from tame3d.datasets.sqa3d import Sqa3d
@@ -164,7 +166,59 @@ def test_predicted_boxes_claim_points_without_the_annotations(dataset, tmp_path)
     assert set(index[XYZ[:, 2] < 0.1]) == {0}
     assert set(index[XYZ[:, 2] > 0.15]) == {-1}
     with pytest.raises(InputError, match="instances=predicted"):
-        OracleInstances().apply(predicted, 0)
+        OracleInstances().apply(predicted, 0).scenes.load(NAME)
     shutil.move(tmp_path / "boxes" / f"{NAME}.json", tmp_path)
     with pytest.raises(InputError, match=NAME):
         PredictedInstances(path=tmp_path / "boxes").apply(dataset, 0)
+
+
+@pytest.mark.parametrize("value", ["0.02", "nan"])
+def test_a_mask_of_probabilities_is_refused(tmp_path, value):
+    (path := tmp_path / "mask.txt").write_text(f"1\n{value}\n0\n", encoding="utf-8")
+    with pytest.raises(InputError, match=f"line 2: {value} .*threshold"):
+        Mask(path, "chair", 1).members(3)
+
+
+def test_a_detector_that_finds_no_mask_is_pointed_out(dataset, tmp_path):
+    for name in dataset.scene_ids:
+        (tmp_path / f"{name}.txt").touch()
+    (labels := tmp_path / "labels.tsv").write_text("id\traw_category\n2\tstool", encoding="utf-8")
+    with pytest.warns(Tame3DWarning, match="No object of scene"):
+        found = PredictedInstances(path=tmp_path, labels=labels, label_ids="id").apply(dataset, 0)
+    assert found.scenes.load(NAME).objects == ()
+
+
+def clouds(folder, names, labels, **settings):
+    questions = ["question_id,scene_id,question,answer"]
+    for name in names:
+        write_ply(folder / f"{name}.ply", XYZ, RGB, INDEX)
+        (folder / f"{name}.csv").write_text(labels, encoding="utf-8")
+        questions.append(f"{name},{name},Why?,no")
+    (folder / "questions.csv").write_text("\n".join(questions), encoding="utf-8")
+    return UserFiles(scenes=folder, questions=folder / "questions.csv", **settings).load(0)
+
+
+@pytest.mark.filterwarnings("ignore:.*have no label")
+def test_a_renamed_cloud_is_still_a_copy(tmp_path):
+    dataset = clouds(tmp_path, "ab", "id,label\n6,chair", test_only=True)
+    assert dataset.checksums["scenes/a"] == dataset.checksums["scenes/b"]
+    assert [read_scene(tmp_path / f"{name}.ply").scene_id for name in "ab"] == ["a", "b"]
+    with pytest.raises(InputError, match="copies of one room"):
+        clouds(tmp_path, "abc", "id,label\n6,chair")
+
+
+@pytest.mark.filterwarnings("ignore:.*have no label")
+def test_a_cloud_with_scores_is_a_detectors(tmp_path):
+    dataset = clouds(tmp_path, "a", "id,label,score\n6,chair,0.9\n7,cup,0.1", test_only=True)
+    with pytest.raises(InputError, match="instances=predicted"):
+        OracleInstances().apply(dataset, 0).scenes.load("a")
+    scene = PredictedInstances(path=tmp_path).apply(dataset, 0).scenes.load("a")
+    assert [item.label for item in scene.objects] == ["chair"]
+    np.testing.assert_array_equal(scene.points.object_index, np.where(INDEX == 6, 0, -1))
+
+
+@pytest.mark.filterwarnings("ignore:.*have no label")
+def test_an_unlabelled_floor_is_found_among_the_points(tmp_path):
+    highest = int(np.argmax([item.center[2] - item.size[2] / 2 for item in ROOM.objects]))
+    scene = clouds(tmp_path, "a", f"id,label\n{highest},lamp", test_only=True).scenes.load("a")
+    assert scene.objects[0].center == pytest.approx(ROOM.objects[highest].center, abs=1e-3)

@@ -102,7 +102,7 @@ def test_detections_are_thresholded_and_deduplicated(tmp_path):
 def test_annotations_do_not_pass_for_detections(load, tmp_path):
     dataset = load()
     with pytest.raises(InputError, match="has no score"):
-        PredictedInstances(path=tmp_path / "tables").apply(dataset, 0)
+        PredictedInstances(path=tmp_path / "tables").apply(dataset, 0).scenes.load(SCENES[3])
 
 
 def test_validation_situations_agree_with_the_converted_poses(real_data):

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from tame3d import Room, Tame3DError
+from tame3d.backends.offline.source import OfflineSource
+from tame3d.pipeline.job import Agents
 from tests.tasks.runs import KITCHEN, read
 
 
@@ -39,6 +41,19 @@ def test_it_acquires_only_while_undecided(den, small_run, tame):
 def test_a_calibration_from_another_regime_is_refused(den, small_run):
     with pytest.raises(Tame3DError, match=r"pose\.name"):
         Room(den, small_run, pose="predicted")
+
+
+def test_a_misspelt_regime_is_refused(den):
+    with pytest.raises(Tame3DError, match="pose=predict is not one of"):
+        Room(den, pose="predict")
+
+
+def test_naming_the_backend_keeps_the_calibrations_other_settings(den, small_run):
+    named = Room(den, small_run, agents=Agents(backend=OfflineSource(folds=2)))
+    question = "What is on my left?"
+    # A heading of −90° is one of 270°, to the last bit of the reply.
+    same = Room(den, small_run).ask(question, 0, 0, 270)
+    assert named.ask(question, 0, 0, -90).trajectory == same.trajectory
 
 
 @pytest.mark.parametrize(
