@@ -10,7 +10,7 @@ from tame3d.calibration.table import answered, tabulate
 from tame3d.calibration.thresholds import gate_sequence
 from tame3d.records.questions import AnswerKey
 from tame3d.records.seeds import rng_for
-from tame3d.records.splits import Split, require_disjoint_rooms
+from tame3d.records.splits import Split, require_disjoint_rooms, room_of
 from tame3d.records.trajectory import Trajectory
 
 
@@ -50,8 +50,10 @@ def calibrate(
     rounds: int,
     seed: int,
 ) -> Calibration:
-    """Questions without an answer are left out. Empty splits give T = 1 and infinite thresholds."""
-    development, calibration = answered(development, answer_key), answered(calibration, answer_key)
+    """Only questions with answers are fitted on. Without any, T = 1 and thresholds are infinite."""
+    development = answered(development, answer_key)
+    rooms = {room_of(found.scene_id) for found in answered(calibration, answer_key)}
+    calibration = [found for found in calibration if room_of(found.scene_id) in rooms]
     scenes: dict[Split, list[str]] = {
         "development": sorted({found.scene_id for found in development}),
         "calibration": sorted({found.scene_id for found in calibration}),
@@ -59,7 +61,8 @@ def calibrate(
     require_disjoint_rooms({str(split): ids for split, ids in scenes.items()})
     table = tabulate(development, rounds, answer_key)
     alignment = fit_alignment(table, fusion.name)
-    fused = fuse(tabulate(calibration, rounds, answer_key), alignment)
+    asked = fuse(tabulate(calibration, rounds, answer_key), alignment)
+    fused = asked.subset(asked.mapped[:, 0] >= 0)
     sequence = gate_sequence(
         fuse(table, alignment), fused.room_count, rule.epsilon, rule.delta, rng_for(seed, "power")
     )
@@ -76,5 +79,6 @@ def calibrate(
         thresholds_by_rule=by_rule,
         gate_sequence=sequence,
         scenes=scenes,
-        room_scores=room_scores(fused).tolist(),
+        # Of every question, like a test room's. A mean of fewer would look like a shift.
+        room_scores=room_scores(asked).tolist(),
     )
