@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tame3d.analysis.metrics import intervals, ratio, resamples, tally
+from tame3d.analysis.metrics import intervals, is_right, ratio, resamples, tally
 from tame3d.calibration.calibrate import Calibration
-from tame3d.records.matching import canonical
 from tame3d.records.questions import AnswerKey
 from tame3d.records.record import JsonObject
 from tame3d.records.seeds import rng_for
@@ -50,9 +49,11 @@ def paired_comparison(
     trajectories = sorted(trajectories, key=lambda found: room_of(found.scene_id))
     fused = calibration.fused(trajectories, answer_key)
     ours, draws = fused.right[:, -1], resamples(fused.room_count, rng_for(seed, "paired"))
-    baselines = {}
+    baselines, truths, matching = {}, answer_key.answers, answer_key.matching
     for name in sorted({name for found in trajectories for name in found.baselines}):
-        theirs = np.array([_is_right(found, name, answer_key) for found in trajectories])
+        theirs = np.array(
+            [is_right(t.baselines.get(name), truths[t.question_id], matching) for t in trajectories]
+        )
         lead = tally(fused, ours.astype(float) - theirs)
         baselines[name] = {
             "accuracy": float(theirs.mean()),
@@ -62,9 +63,3 @@ def paired_comparison(
             "questions": len(trajectories),
         }
     return {**intervals({"interval": tally(fused, ours)}, draws), "baselines": baselines}
-
-
-def _is_right(found: Trajectory, baseline: str, answer_key: AnswerKey) -> bool:
-    guess = canonical(found.baselines.get(baseline) or "", answer_key.matching)
-    truth = canonical(answer_key.answers[found.question_id], answer_key.matching)
-    return bool(guess.strip()) and guess == truth

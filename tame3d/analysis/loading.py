@@ -3,20 +3,21 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
 
 from tame3d.analysis.jobs import find_jobs, require_jobs
+from tame3d.analysis.metrics import is_right
 from tame3d.analysis.summary.grouping import grouped
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary, metrics_of
-from tame3d.errors import InputError, Tame3DWarning
-from tame3d.records.matching import canonical
+from tame3d.errors import InputError, MismatchError, Tame3DWarning
+from tame3d.records.manifest import seal_of
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.splits import Split
-from tame3d.records.storage import read_record
+from tame3d.records.storage import read_json, read_record
 from tame3d.records.trajectory import EXPERTS, Round, Trajectory
 
 
@@ -26,7 +27,7 @@ def load(path: str | Path) -> "Results":
     if not root.is_dir():
         raise InputError(f"{root} is not a folder")
     if (root / SUMMARY_NAME).exists() and not find_jobs(root):
-        summary, runs_dir = read_record(root / SUMMARY_NAME, Summary), None
+        summary, runs_dir = _sealed_summary(root / SUMMARY_NAME), None
     else:
         jobs = require_jobs(root)
         summary, runs_dir = Summary.of_jobs(jobs, metrics_of(jobs)), root
@@ -104,7 +105,10 @@ class Results:
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """A row per run and test question, with its text, its `truth` and whether it was right."""
+        """A row per run and test question, with its text, its `truth` and whether it was right.
+
+        The simulation's shifted questions are here too; `split` tells them from the clean ones.
+        """
         return self._stacked(_prediction_rows).astype(
             {"correct": "boolean", "forced_correct": "boolean"}
         )
@@ -132,6 +136,7 @@ class Results:
     def trajectory(self, question_id: str, run: str | None = None) -> Trajectory:
         """One question's whole record, with its programs, evidence and verdicts."""
         folder = self.folder(run)
+        folder.require_intact("trajectories/")
         for split in reversed(folder.splits().scenes):
             for trajectory in folder.trajectories(split):
                 if trajectory.question_id == str(question_id):
@@ -154,8 +159,15 @@ class Results:
         return pd.concat(tables, ignore_index=True)
 
 
+def _sealed_summary(path: Path) -> Summary:
+    summary, content = read_record(path, Summary), read_json(path)
+    if content.get("seal") != seal_of(content):
+        raise MismatchError(f"{path} was changed or cut short; make it again with task=summarize")
+    return summary
+
+
 def _prediction_rows(folder: RunFolder) -> Iterator[JsonObject]:
-    folder.require_intact("predictions", "data/answers.json")
+    folder.require_intact("predictions", "data/")
     key = folder.answer_key()
     questions = {
         asked.question_id: {"question": asked.text, "situation": asked.situation}
@@ -163,10 +175,7 @@ def _prediction_rows(folder: RunFolder) -> Iterator[JsonObject]:
         for asked in folder.questions()
     }
 
-    def right(answer: str | None, truth: str) -> bool:
-        given = canonical(answer or "", key.matching)
-        return bool(given.strip()) and given == canonical(truth, key.matching)
-
+    right = partial(is_right, matching=key.matching)
     tested: list[Split] = [split for split in folder.splits().scenes if split.startswith("test")]
     for split in tested:
         for decision in folder.decisions(split):
@@ -186,7 +195,7 @@ def _prediction_rows(folder: RunFolder) -> Iterator[JsonObject]:
 
 
 def _rounds(folder: RunFolder) -> Iterator[tuple[JsonObject, Round]]:
-    folder.require_intact("trajectories/")
+    folder.require_intact("trajectories/", "data/splits.json")
     for split in folder.splits().scenes:
         for trajectory in folder.trajectories(split):
             ids = {"question_id": trajectory.question_id, "scene_id": trajectory.scene_id}

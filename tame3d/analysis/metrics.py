@@ -9,11 +9,18 @@ from numpy.typing import ArrayLike
 from tame3d.calibration.fusion import Fused
 from tame3d.calibration.stopping import Stops
 from tame3d.calibration.table import Floats
+from tame3d.records.matching import Matching, canonical
 
 # A metric's numerator and denominator in each scene.
 Tally: TypeAlias = tuple[Floats, Floats]
 
 _RESAMPLES = 1000
+
+
+def is_right(answer: str | None, truth: str, matching: Matching) -> bool:
+    """An absent or empty answer never is."""
+    given = canonical(answer or "", matching)
+    return bool(given.strip()) and given == canonical(truth, matching)
 
 
 def tally(fused: Fused, numerator: ArrayLike, denominator: ArrayLike = 1.0) -> Tally:

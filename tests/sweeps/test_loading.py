@@ -58,6 +58,17 @@ def test_trajectories_are_read_only_when_asked_for_and_only_if_intact(sweep):
     assert len(results.predictions)
     with pytest.raises(MismatchError, match=r"test\.jsonl"):
         _ = results.scores
+    with pytest.raises(MismatchError, match=r"test\.jsonl"):
+        results.trajectory(results.predictions.question_id[0], "0")
+
+
+def test_a_summary_without_its_runs_loads_only_if_intact(serial_sweep, tmp_path):
+    path = tmp_path / "summary.json"
+    shutil.copy(serial_sweep / "summary.json", path)
+    assert len(tame3d.load(tmp_path).runs) == 4
+    path.write_text(path.read_text("utf-8").replace('"n": 2', '"n": 3', 1), "utf-8")
+    with pytest.raises(MismatchError, match=r"summary\.json was changed"):
+        tame3d.load(tmp_path)
 
 
 def test_a_missing_job_is_warned_of(sweep):
