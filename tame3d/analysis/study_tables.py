@@ -39,12 +39,14 @@ class _Study:
     seeds: Sequence[JsonObject]  # each seed's figures, by dotted key
     paper: Mapping[str, Spread]  # empty if the paper's setting was another
     budget: int
+    independent: bool
+    basis: str  # what the spread is over
 
     def spread(self, key: str) -> Spread:
         return Spread.of(seed.get(key) for seed in self.seeds)
 
     def differs(self, key: str) -> bool:
-        return key in self.paper and differs(self.spread(key), self.paper[key])
+        return self.independent and key in self.paper and differs(self.spread(key), self.paper[key])
 
     def cells(self, prefix: str, metrics: Sequence[str]) -> list[str]:
         keys = {metric: f"{prefix}.{metric}" for metric in metrics}
@@ -58,18 +60,25 @@ class _Study:
         return fixed | {"adaptive": "Adaptive"}
 
     def note(self, text: str) -> str:
-        spread = f"mean ± sample SD over {len(self.seeds)} seed(s), rates in percent"
-        return f"Simulated: {spread}. {text}"
+        return f"Simulated: mean ± sample SD over {self.basis}; rates in percent. {text}"
 
 
-def study_tables(studies: Sequence[JsonObject]) -> list[Table]:
-    """From `metrics["study"]` of runs that differ in the seed alone."""
-    setting = studies[0]["setting"]
-    if any(study["setting"] != setting for study in studies):
-        raise MismatchError("these runs of the study differ in their budget or their levels")
+def study_tables(studies: Sequence[JsonObject], independent: bool = True) -> list[Table]:
+    """From `metrics["study"]` of runs that differ in the seed alone.
+
+    Splits of one seed's scenes are not `independent`, and no t-test is made on them.
+    """
+    setting, scenes = studies[0]["setting"], studies[0]["scenes"]
+    if any((study["setting"], study["scenes"]) != (setting, scenes) for study in studies):
+        raise MismatchError("these runs of the study differ in their budget, levels or sizes")
+    runs = "seed(s)" if independent else "splits of one seed's scenes (no standard error)"
+    basis = (
+        "{} {}, each with {development:,} development, {calibration:,} calibration, {test:,} clean "
+        "and {test_shifted:,} shifted scenes"
+    ).format(len(studies), runs, **scenes)
     comparable = PUBLISHED_SETTING.items() <= setting.items()
     seeds = [flatten(study) for study in studies]
-    study = _Study(seeds, published() if comparable else {}, setting["budget"])
+    study = _Study(seeds, published() if comparable else {}, setting["budget"], independent, basis)
     return [
         *([_findings(study)] if comparable else []),
         *_papers_rows(study),
@@ -89,11 +98,12 @@ def _findings(study: _Study) -> Table:
         figures = [
             cell(found, found.n, metric, "+") for found in (gap, Spread.of([higher - lower]))
         ]
-        rows.append([finding.claim, verdict(gap), finding.comparison, *figures])
+        outcome = verdict(gap) if study.independent else "needs two seeds"
+        rows.append([finding.claim, outcome, finding.comparison, *figures])
     note = study.note(
         "A finding replicates if the 95% t-interval of its gap, paired by seed, lies above 0."
     )
-    if len(study.seeds) > 1:
+    if study.independent and len(study.seeds) > 1:
         note += (
             f" Of the {len(study.paper)} figures published by Qiang et al., "
             f"{sum(map(study.differs, study.paper))} differ from ours; the next tables mark them."
@@ -184,8 +194,9 @@ def _alarm(study: _Study) -> Table:
         fired = study.cells(f"{condition}.alarm", ["fired_share"])
         rows.append([name, *fired, cell(delay, len(study.seeds), "acquisitions")])
     note = study.note(
-        "Each seed's test scenes are fed in several random orders. On clean scenes an alarm is "
-        "false; its 5% bound is an average over calibration and test draws."
+        "Each seed's test scenes are fed in several random orders, and the median is over those in "
+        "which the alarm fires. On clean scenes an alarm is false; its 5% bound is an average over "
+        "calibration and test draws."
     )
     header = ["Scenes", "Orders in which it fires", "Median scenes until it does"]
     return Table("Study: the shift alarm", header, rows, note)

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections import Counter
 from pathlib import Path
 
 from rich import box
@@ -16,6 +17,8 @@ from tame3d.tasks.options import SummarizeTask
 from tame3d.tasks.request import Request
 
 _CONSOLE_COLUMNS = 4  # of numbers; summary.md has the rest
+_CONSOLE_NOTICES = 5
+_LONGEST_UNBROKEN = 24  # characters of a setting such as rule=conformal_sets
 
 
 def main(request: Request) -> None:
@@ -31,6 +34,11 @@ def summarize(runs_dir: Path, folder: Path) -> int:
     console = Console(markup=False, emoji=False, highlight=False)
     for table in [table for table in tables if table != left_out_table(summary)][:1]:
         console.print(_for_console(table))
+    notices = Counter(notice for entry in summary.runs for notice in entry.notices)
+    for notice, runs in notices.most_common(_CONSOLE_NOTICES):
+        console.print(f"Note on {runs} of {len(summary.runs)} run(s): {notice}", soft_wrap=True)
+    if len(notices) > _CONSOLE_NOTICES:
+        console.print(f"The summary has {len(notices) - _CONSOLE_NOTICES} more note(s).")
     for job in summary.left_out:
         message = f"the summary leaves out {job.run} ({' '.join(job.overrides)}): {job.reason}"
         warnings.warn(message, Tame3DWarning, stacklevel=1)
@@ -44,9 +52,13 @@ def _for_console(table: Table) -> ConsoleTable:
         title=table.title, caption=table.note, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1)
     )
     for index, heading in enumerate(table.header[:width]):
-        shown.add_column(
-            heading, justify="right" if index >= table.text_columns else "left", overflow="fold"
-        )
+        if heading == "Setting":
+            words = (word for row in table.rows for word in row[index].split())
+            longest = min(max(map(len, words), default=0), _LONGEST_UNBROKEN)
+            shown.add_column(heading, overflow="fold", width=max(longest, len(heading)))
+        else:
+            numeric = index >= table.text_columns
+            shown.add_column(heading, justify="right" if numeric else "left", overflow="fold")
     for row in table.rows:
         shown.add_row(*row[:width])
     return shown

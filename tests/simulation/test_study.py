@@ -10,12 +10,14 @@ from tame3d.analysis.study import study_metrics
 from tame3d.analysis.study_published import differs, published, verdict
 from tame3d.analysis.study_tables import study_tables
 from tame3d.analysis.summary.statistics import Spread
+from tame3d.analysis.summary.writing import write_summary
 from tame3d.calibration.calibrate import calibrate
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import RULE_NAMES, Rule
 from tame3d.errors import MismatchError
 from tame3d.records.hashes import flatten
 from tame3d.simulation.study import Simulation
+from tests.summary.made_up import make_run
 
 
 def study_of(simulated, **rule):
@@ -152,3 +154,13 @@ def test_another_alpha_is_not_set_beside_the_paper_nor_averaged_with_it(study):
     assert not any("published" in row for table in study_tables([other]) for row in table.rows)
     with pytest.raises(MismatchError, match="differ"):
         study_tables([study, other])
+
+
+def test_splits_of_one_seed_are_not_tested_as_if_they_were_seeds(study, tmp_path):
+    for split_seed in (1, 2, 3):
+        make_run(tmp_path / str(split_seed), 1, {"data.split_seed": split_seed}, study=study)
+    findings, *others = write_summary(tmp_path, tmp_path)[1]
+    assert {row[1] for row in findings.rows} == {"needs two seeds"}
+    assert "3 splits of one seed's scenes" in findings.note
+    assert "200 calibration, 400 clean" in findings.note
+    assert not any("†" in cell for table in others for row in table.rows for cell in row)

@@ -12,6 +12,8 @@ CONFIG = {
     "fusion.name": "aligned",
     "rule.name": "conformal_sets",
     "rule.alpha": 0.1,
+    "rule.epsilon": 0.3,
+    "rule.delta": 0.1,
     "data.name": "rooms",
     "pose.name": "oracle",
     "calibration": None,
@@ -20,7 +22,9 @@ CONFIG = {
 }
 
 
-def make_run(path, seed=1, config=(), *, parts=(), inputs=(), caveats=(), **test):
+def make_run(
+    path, seed=1, config=(), *, parts=(), inputs=(), caveats=(), notices=(), study=None, **test
+):
     """`config` is by dotted key, and `test` holds the run's metrics."""
     nested = {}
     for key, value in ({**CONFIG, "seed": seed, "data.split_seed": seed} | dict(config)).items():
@@ -30,7 +34,8 @@ def make_run(path, seed=1, config=(), *, parts=(), inputs=(), caveats=(), **test
     overrides = tuple(f"{key}={value}" for key, value in flatten(dict(config)).items())
     all_parts = {"code": {"agents": "a"}, "development": f"of seed {seed}"} | dict(parts)
     manifest = Launch(folder, nested, overrides).manifest(all_parts, dict(inputs))
-    metrics = {"evidence": "made up", "caveats": list(caveats), "notices": []}
+    metrics = {"evidence": "made up", "caveats": list(caveats), "notices": list(notices)}
+    metrics |= {"study": study} if study else {}
     with running(folder, manifest):
         write_json(folder.metrics_path, metrics | {"test": {"answer_rate": 0.5} | test})
     return folder

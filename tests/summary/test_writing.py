@@ -5,6 +5,7 @@ import pytest
 from tame3d.analysis.summary.markup import Table, csv_text, latex_table, markdown_table
 from tame3d.analysis.summary.writing import write_summary
 from tame3d.errors import InputError, MismatchError
+from tame3d.tasks.summarize import summarize
 from tests.summary.made_up import make_run
 
 TEXTS = ("summary.json", "summary.md", "summary.tex", "summary.csv", "differences.csv")
@@ -80,3 +81,24 @@ def test_text_stays_text_in_markdown_and_latex():
         r"{[}a\textbar{}b] \textless{}i\textgreater{} \textbackslash{}input\{x\} 5\% \$\_\$ "
         r"log\_pool \\"
     ) in latex_table(table)
+
+
+@pytest.mark.parametrize(
+    ("rules", "said"),
+    [
+        (["scene_risk"], "fusion=aligned, rule=scene_risk, rule.alpha=0.1."),
+        (["selective_risk"], "rule=selective_risk, rule.epsilon=0.3, rule.delta=0.1."),
+        (["scene_risk", "question_risk"], "Throughout: fusion=aligned, rule.alpha=0.1."),
+    ],
+)
+def test_a_table_names_the_rule_and_level_that_its_labels_do_not(tmp_path, rules, said):
+    for rule in rules:
+        make_run(tmp_path / rule, config={"rule.name": rule})
+    assert said in write_summary(tmp_path, tmp_path)[1][0].note
+
+
+def test_the_console_says_why_a_sweep_answers_nothing(tmp_path, capsys):
+    for seed in (1, 2, 3):
+        make_run(tmp_path / str(seed), seed, notices=["29 are needed."] * (seed > 1))
+    summarize(tmp_path, tmp_path)
+    assert "Note on 2 of 3 run(s): 29 are needed." in capsys.readouterr().out

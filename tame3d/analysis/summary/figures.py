@@ -88,10 +88,8 @@ def write_figures(summary: Summary, metrics: Mapping[str, JsonObject], folder: P
 def _risk(figure: Figure, series: Sequence[_Series]) -> str:
     figure.set_size_inches(_WIDTH_IN, 2.7)
     axes, rates = figure.subplots(), np.linspace(0, 100, 201)
-    curves = {repr([run["risk_curve"] for run in one.runs]): one for one in reversed(series)}
-    for one in curves.values():  # settings that differ only in their rule share a curve
+    for one, color in _curves(series, "risk_curve"):
         risks = np.array([_risk_at(rates, run["risk_curve"]) for run in one.runs])
-        color = _GREY if len(curves) == 1 < len(series) else one.color
         mean = risks.mean(axis=0)
         axes.plot(rates, mean, color=color)
         if len(risks) > 1:
@@ -106,7 +104,7 @@ def _risk(figure: Figure, series: Sequence[_Series]) -> str:
     _add_legend(figure, marks, series)
     return (
         "Lines: a confidence gate at every threshold, none of them certified. "
-        "Points: the calibrated rule, where it answers."
+        "Points: the calibrated rule; its error is over the runs in which it answers."
     )
 
 
@@ -118,10 +116,8 @@ def _risk_at(rates: np.ndarray, curve: Sequence[JsonObject]) -> np.ndarray:
 
 
 def _reliability(figure: Figure, series: Sequence[_Series]) -> str:
-    alike: dict[str, list[_Series]] = {}
-    for one in series:
-        alike.setdefault(repr([run["reliability"] for run in one.runs]), []).append(one)
-    for axes, (one, *others) in zip(_panels(figure, len(alike)), alike.values(), strict=True):
+    alike = _alike(series, "reliability")
+    for axes, (one, *others) in zip(_panels(figure, len(alike)), alike, strict=True):
         axes.plot([0, 100], [0, 100], color=_GREY, linewidth=0.6, linestyle=":")
         for when, color, marker in (("before", _COLORS[1], "s"), ("after", _COLORS[0], "o")):
             error = one.spread(f"reliability.{when}.ece")[0]
@@ -153,13 +149,14 @@ def _pooled(bins: Sequence[JsonObject]) -> tuple[np.ndarray, np.ndarray]:
 def _acquisition_cost(figure: Figure, series: Sequence[_Series]) -> str:
     figure.set_size_inches(_WIDTH_IN, 2.4)
     accuracy, answering = figure.subplots(1, 2, sharex=True)
-    marks = []
-    for one in series:
+    for one, color in _curves(series, "by_round"):
         rounds = list(one.runs[0]["by_round"])
         means, sds = np.array([one.spread(f"by_round.{r}.fused") for r in rounds]).T
         spent = np.arange(len(rounds))
-        accuracy.plot(spent, means, ".-", color=one.color, linewidth=0.8)
-        accuracy.fill_between(spent, means - sds, means + sds, color=one.color, alpha=0.08, lw=0)
+        accuracy.plot(spent, means, ".-", color=color, linewidth=0.8)
+        accuracy.fill_between(spent, means - sds, means + sds, color=color, alpha=0.08, lw=0)
+    marks = []
+    for one in series:
         cost = one.spread("test.acquisitions", scale=1)
         marks.append(one.mark(accuracy, cost, one.spread("test.forced_accuracy")))
         one.mark(answering, cost, one.spread("test.answer_rate"))
@@ -185,6 +182,20 @@ def _clean_and_shifted(figure: Figure, series: Sequence[_Series]) -> str:
         axes.set(ylabel="%", ylim=(0, 108), title=one.group.label if len(series) > 1 else "")
     panels[0].legend(loc="upper right")
     return "Temperatures and thresholds come from clean scenes."
+
+
+def _alike(series: Sequence[_Series], key: str) -> list[list[_Series]]:
+    """Parted by that block of their metrics. Settings that differ only in their rule share it."""
+    parts: dict[str, list[_Series]] = {}
+    for one in series:
+        parts.setdefault(repr([run[key] for run in one.runs]), []).append(one)
+    return list(parts.values())
+
+
+def _curves(series: Sequence[_Series], key: str) -> list[tuple[_Series, str]]:
+    """Each distinct curve once: grey if all share it, else in its first setting's colour."""
+    parts = _alike(series, key)
+    return [(one, _GREY if len(parts) == 1 < len(series) else one.color) for one, *_ in parts]
 
 
 def _panels(figure: Figure, count: int) -> Iterator[Axes]:

@@ -62,7 +62,8 @@ def provenance(summary: Summary) -> str:
     spread = _by_label({group.label: group.spread_over for group in summary.groups})
     evidence = _by_label({group.label: group.evidence for group in summary.groups})
     lacking = "" if summary.complete else f" Incomplete: {len(summary.unfinished)} job(s) lacking."
-    return f"Spread: {spread}. Evidence: {evidence}.{lacking}"
+    common = f"Throughout: {', '.join(shared)}. " if (shared := _shared_rule(summary)) else ""
+    return f"{common}Spread: {spread}. Evidence: {evidence}.{lacking}"
 
 
 def cell(spread: Spread, runs: int, metric: str = "", sign: str = "") -> str:
@@ -73,6 +74,20 @@ def cell(spread: Spread, runs: int, metric: str = "", sign: str = "") -> str:
     if spread.sd is not None:
         text += f" ± {scale * spread.sd:.{digits}f}"
     return text if spread.n == runs else f"{text} ({spread.n} of {runs})"
+
+
+def _shared_rule(summary: Summary) -> list[str]:
+    """The fusion, rule and levels that no label shows, since all runs have them."""
+    keys = ["fusion.name", "rule.name"]
+    for entry in summary.runs:
+        selective = entry.setting["rule.name"] == "selective_risk"
+        keys += ["rule.epsilon", "rule.delta"] if selective else ["rule.alpha"]
+    values = {key: {entry.setting[key] for entry in summary.runs} for key in keys}
+    return [
+        f"{key.removesuffix('.name')}={found.pop()}"
+        for key, found in values.items()
+        if len(found) == 1
+    ]
 
 
 def _main_tables(summary: Summary) -> Iterator[Table]:

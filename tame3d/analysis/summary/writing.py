@@ -56,7 +56,8 @@ def _study_tables(summary: Summary, metrics: Mapping[str, JsonObject]) -> list[T
     for group in summary.groups:
         if all("study" in metrics[run] for run in group.runs):
             studies = [metrics[run]["study"] for run in group.runs]
-            studies_of[key := digest(studies)] = studies
+            independent = len(set(group.seeds)) == len(group.seeds)
+            studies_of[key := digest(studies)] = (studies, independent)
             labels_of.setdefault(key, []).append(group.label)
     lacking = "" if summary.complete else " Incomplete: some jobs are lacking."
     return [
@@ -66,7 +67,7 @@ def _study_tables(summary: Summary, metrics: Mapping[str, JsonObject]) -> list[T
             note=table.note + lacking,
         )
         for key, labels in labels_of.items()
-        for table in study_tables(studies_of[key])
+        for table in study_tables(*studies_of[key])
     ]
 
 
