@@ -13,7 +13,7 @@ from tame3d.records.matching import Matching
 from tame3d.records.questions import Question
 from tame3d.records.trajectory import Claim, Expert, Round
 
-# Draws one observation's picture. It is the same object in every later round, so it can key a cache.
+# Draws one observation's picture. Every later round gets the same object, so it can key a cache.
 Drawing: TypeAlias = Callable[[], Image]
 
 
