@@ -1,5 +1,7 @@
 """`task=probe`: check a model server in a few requests, and estimate what the run needs."""
 
+from functools import partial
+
 from rich.console import Console
 
 from tame3d.backends.http.probe import probe
@@ -7,6 +9,7 @@ from tame3d.backends.http.source import HttpSource
 from tame3d.errors import InputError
 from tame3d.pipeline.inputs import Inputs, stamped
 from tame3d.records.hashes import config_hash
+from tame3d.records.record import JsonObject
 from tame3d.records.storage import write_json
 from tame3d.tasks.request import Request, build_job
 
@@ -19,15 +22,35 @@ def main(request: Request) -> None:
     inputs = Inputs.load(job)
     dataset = inputs.dataset
     question = (inputs.questions("development") or dataset.questions)[0]
-    findings = probe(
-        job.backend,
-        questions=len(dataset.questions),
-        rounds=job.rounds,
-        sample=(dataset.scenes.load(question.scene_id), question),
-        policy=job.policy(dataset.answer_key.matching),
-    )
+    # A server's words are never read as markup.
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    with console.status("Probing"):
+        found = probe(
+            job.backend,
+            questions=len(dataset.questions),
+            rounds=job.rounds,
+            sample=(dataset.scenes.load(question.scene_id), question),
+            policy=job.policy(dataset.answer_key.matching),
+            announce=partial(_print_finding, console),
+        )
     path = request.output_dir / "probe.json"
-    write_json(path, stamped(findings, config_hash(job.model_dump(mode="json"))))
-    Console().print_json(data=findings)
-    if not findings["ok"]:
+    write_json(path, stamped(found, config_hash(job.model_dump(mode="json"))))
+    if not found["ok"]:
         raise InputError(f"the server cannot run this config as it is; see {path}")
+    console.print(_estimate_in_words(found["estimate"]))
+    console.print(f"Results: {path}")
+
+
+def _print_finding(console: Console, finding: JsonObject) -> None:
+    roles, status = ", ".join(finding["roles"]), finding["status"]
+    line = f"{status:8}{finding['check']:11}{finding['detail']} ({roles})"
+    console.print(line, style={"warning": "yellow", "failed": "red"}.get(status))
+
+
+def _estimate_in_words(estimate: JsonObject) -> str:
+    amounts = ", ".join(
+        f"{estimate[key]:,} {key.replace('_', ' ')}"
+        for key in ("requests", "prompt_tokens", "completion_tokens")
+        if estimate[key] is not None
+    )
+    return f"{estimate['questions']:,} questions need about {amounts} ({estimate['basis']})."

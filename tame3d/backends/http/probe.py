@@ -1,7 +1,7 @@
 """Checks the configured servers in a few requests, and estimates what a run would need."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,16 +31,22 @@ def probe(
     rounds: int,
     sample: tuple[Scene, Question],
     policy: Policy,
+    announce: Callable[[JsonObject], None] = lambda finding: None,
 ) -> JsonObject:
     """`ok` is false if a run would stop or mean nothing; `estimate` is then None."""
     source = source.model_copy(update={"retries": min(source.retries, 2)})
     findings: list[JsonObject] = []
     choices_per_request: dict[Role, int] = {}
+
+    def add(roles: list[Role], finding: Finding) -> None:
+        findings.append({"roles": roles, **asdict(finding)})
+        announce(findings[-1])
+
     for roles in _roles_by_model(source):
         with source.connect(Responses()) as chat:
             checks = Checks(chat, Cast(source.endpoints(), source.sampling), roles[0], sample[1])
-            sighted = any(role in EXPERTS for role in roles)
-            findings += [{"roles": roles, **asdict(found)} for found in _run(checks, sighted)]
+            for finding in _run(checks, sighted=any(role in EXPERTS for role in roles)):
+                add(roles, finding)
         choices_per_request |= dict.fromkeys(roles, checks.choices_per_request)
 
     estimate = None
@@ -50,7 +56,7 @@ def probe(
             outcome = _judge(played)
         except RunStoppedError as error:
             outcome = Finding("round", "failed", str(error))
-        findings.append({"roles": list(source.endpoints()), **asdict(outcome)})
+        add(list(source.endpoints()), outcome)
         if outcome.status != "failed":
             estimate = _estimate(source, played, spent, choices_per_request, questions, rounds)
     return {
@@ -87,7 +93,7 @@ class _LastRoundOnly:
         self._backend = backend
         self._last_round = last_round
         self.claim, self.review = backend.claim, backend.review
-        self.choose, self.baselines = backend.choose, backend.baselines
+        self.choose, self.note, self.baselines = backend.choose, backend.note, backend.baselines
 
     def plan(self, request: PlanRequest) -> Plan:
         if len(request.earlier) < self._last_round:

@@ -184,7 +184,8 @@ def test_too_few_calibration_scenes_stop_before_any_request(serve, tmp_path):
 def test_the_probe_takes_a_profile_for_one_role(serve, tmp_path):
     served = serve(lambda seen: completion(seen, sensible(seen)))
     profiles = ["backend/profile=gemini", "backend/profile@backend.roles.critic.profile=openai"]
-    run("task=probe", *server(served.url, "model"), *SMALL, *profiles, into(tmp_path))
+    said = run("task=probe", *server(served.url, "model"), *SMALL, *profiles, into(tmp_path))
+    assert "5 questions need about" in said
     assert json.loads((tmp_path / "probe.json").read_bytes())["estimate"]["questions"] == 5
     assert "max_completion_tokens" in served.of("ReviewReply")[0].body
     assert "seed" not in served.of("ClaimReply")[0].body
