@@ -84,5 +84,8 @@ class Backend(Protocol):
     def choose(self, request: ExpertRequest, claim: Claim) -> Votes:
         """As an expert: its sampled choices among the labels."""
 
+    def note(self, played: Round) -> None:
+        """Hear how a round ended, with the checker's and the critic's last word."""
+
     def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
         """Forced answers of simpler methods, by name, given a held-out episode's last round."""

@@ -57,6 +57,7 @@ class Episode:
     def __iter__(self) -> Iterator[Round]:
         while len(self.rounds) <= self.policy.acquisition.budget:
             self.rounds.append(self._play_round())
+            self.backend.note(self.rounds[-1])
             yield self.rounds[-1]
 
     def pictures(self, expert: Expert) -> list[Image]:

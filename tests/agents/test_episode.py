@@ -51,6 +51,9 @@ class Scripted:
     def choose(self, request, claim):
         return Votes((8,) + (0,) * (len(request.labels) - 1))
 
+    def note(self, played):
+        pass
+
 
 def first_round(backend, policy=POLICY):
     return next(iter(Episode(SCENE, QUESTION, backend, policy, seed=0)))

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Mapping
 
-from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, RoleFailedError, Votes
+from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
 from tame3d.backends.http.ballot import ballots
 from tame3d.backends.http.baselines import Baselines
 from tame3d.backends.http.briefs import critic_brief, expert_brief, manager_brief
 from tame3d.backends.http.cast import Cast
-from tame3d.backends.http.chat import Call, Chat
-from tame3d.backends.http.guards import RoundTally
+from tame3d.backends.http.chat import Chat
+from tame3d.backends.http.guards import FailureShare
 from tame3d.backends.http.prompts import Prompt
-from tame3d.backends.http.schemas import ClaimReply, PlanReply, R, ReviewReply, vote_reply
+from tame3d.backends.http.schemas import ClaimReply, PlanReply, ReviewReply, vote_reply
 from tame3d.programs.graph import Program
 from tame3d.records.seeds import derive_seed
-from tame3d.records.trajectory import Claim, Expert
+from tame3d.records.trajectory import EXPERTS, Claim, Expert, Round
 
 
 class HttpBackend:
@@ -22,26 +22,24 @@ class HttpBackend:
         chat: Chat,
         cast: Cast,
         samples: int,
-        tally: RoundTally,
+        failures: FailureShare,
         stand_in: Callable[[PlanRequest], Plan] | None = None,
         baselines: Baselines | None = None,
     ) -> None:
         self._chat = chat
         self._cast = cast
         self._samples = samples
-        self._tally = tally
+        self._failures = failures
         self._plan = stand_in or self._plan_by_model
         self._baselines = baselines
 
     def plan(self, request: PlanRequest) -> Plan:
-        if not request.objections:
-            self._tally.begin()
         return self._plan(request)
 
     def claim(self, request: ExpertRequest) -> Claim:
         prompt = self._brief(request).followed_by("claim", objections=request.objections)
         seed = derive_seed(request.seed, "claim", len(request.objections))
-        [reply] = self._ask(
+        reply = self._chat.reply(
             self._cast.call(request.expert, request.question, prompt, ClaimReply, seed)
         )
         # The evidence shows ids as `chair #4`.
@@ -52,7 +50,9 @@ class HttpBackend:
     def review(self, request: ExpertRequest, claim: Claim) -> list[str]:
         prompt = critic_brief(request, claim)
         seed = derive_seed(request.seed, "review", len(request.objections))
-        [reply] = self._ask(self._cast.call("critic", request.question, prompt, ReviewReply, seed))
+        reply = self._chat.reply(
+            self._cast.call("critic", request.question, prompt, ReviewReply, seed)
+        )
         return [] if reply.supported else [reply.reason or "the evidence does not support it"]
 
     def choose(self, request: ExpertRequest, claim: Claim) -> Votes:
@@ -64,12 +64,15 @@ class HttpBackend:
             prompt = brief.followed_by("ballot", claim=claim, labels=labels, ballot=ballot)
             reply = vote_reply("".join(ballot.labels))
             call = self._cast.call(request.expert, request.question, prompt, reply, seed)
-            for vote in self._ask(call.from_sample(ballot.first_sample), ballot.samples):
+            for vote in self._chat.replies(call.from_sample(ballot.first_sample), ballot.samples):
                 counts[ballot.labels[vote.choice]] += 1
-        self._tally.voted()
         model = self._cast.endpoints[request.expert].model
         how = f"{self._samples} choices by {model}, over {len(orders)} orders of the options"
         return Votes(tuple(counts), how)
+
+    def note(self, played: Round) -> None:
+        for expert in EXPERTS:
+            self._failures.count(played.failures.get(expert))
 
     def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
         return self._baselines.answers(last) if self._baselines else {}
@@ -77,7 +80,9 @@ class HttpBackend:
     def _plan_by_model(self, request: PlanRequest) -> Plan:
         prompt = manager_brief(request)
         seed = derive_seed(request.seed, "plan", len(request.objections))
-        [reply] = self._ask(self._cast.call("manager", request.question, prompt, PlanReply, seed))
+        reply = self._chat.reply(
+            self._cast.call("manager", request.question, prompt, PlanReply, seed)
+        )
         written: dict[Expert, Program] = {
             "egocentric": Program(nodes=reply.egocentric_program or reply.global_program),
             "global": Program(nodes=reply.global_program),
@@ -85,13 +90,6 @@ class HttpBackend:
         programs = {expert: program for expert, program in written.items() if program.nodes}
         unplanned = None if programs else f"the manager wrote no program: {reply.reasoning}"
         return Plan(reply.candidates, programs, unplanned)
-
-    def _ask(self, call: Call[R], count: int = 1) -> list[R]:
-        try:
-            return self._chat.replies(call, count)
-        except RoleFailedError as error:
-            self._tally.explain(str(error))
-            raise
 
     def _brief(self, request: ExpertRequest) -> Prompt:
         return expert_brief(request, self._cast.endpoints[request.expert].profile.max_images)

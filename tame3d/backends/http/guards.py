@@ -3,14 +3,12 @@
 import threading
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from tame3d.backends.http.exchange import Exchange
 from tame3d.backends.http.halt import Halt
 from tame3d.backends.http.options import Endpoint
 from tame3d.backends.http.prompts import Prompt
 from tame3d.errors import RunStoppedError, Tame3DWarning
-from tame3d.records.trajectory import EXPERTS
 
 
 class Budget:
@@ -148,45 +146,3 @@ class FailureShare:
                 f"backend.max_failure_share={self._limit}. The latest: {self._latest}. "
                 "Try task=probe, or resume with a higher limit"
             )
-
-
-@dataclass
-class _OpenRound:
-    silent_experts: int = len(EXPERTS)
-    reason: str = "the checker rejected the plan, or the critic the claim"
-
-
-class RoundTally:
-    """Counts an expert as failed when its round ends without its votes.
-
-    A backend is not told when the checker or the critic gives up. But a thread plays one round at
-    a time, so its last round is over once it begins another.
-    """
-
-    def __init__(self, share: FailureShare) -> None:
-        self._share = share
-        self._rounds: dict[int, _OpenRound] = {}
-
-    def begin(self) -> None:
-        self._settle(threading.get_ident())
-        self._rounds[threading.get_ident()] = _OpenRound()
-
-    def explain(self, reason: str) -> None:
-        self._current().reason = reason
-
-    def voted(self) -> None:
-        self._current().silent_experts -= 1
-        self._share.count(None)
-
-    def finish(self) -> None:
-        for thread in list(self._rounds):
-            self._settle(thread)
-        self._share.check()
-
-    def _current(self) -> _OpenRound:
-        return self._rounds.setdefault(threading.get_ident(), _OpenRound())
-
-    def _settle(self, thread: int) -> None:
-        if ended := self._rounds.pop(thread, None):
-            for _ in range(ended.silent_experts):
-                self._share.count(ended.reason)

@@ -15,7 +15,8 @@ class Halt:
     """
 
     def __init__(self, concurrency: int) -> None:
-        self._free = concurrency
+        self.in_flight = 0
+        self._concurrency = concurrency
         self._reason: str | None = None
         self._stopped = threading.Event()
         self._slots = threading.Condition()
@@ -37,14 +38,14 @@ class Halt:
     @contextmanager
     def slot(self) -> Iterator[None]:
         with self._slots:
-            self._slots.wait_for(lambda: self._free or self._reason)
+            self._slots.wait_for(lambda: self.in_flight < self._concurrency or self._reason)
             self.check()
-            self._free -= 1
+            self.in_flight += 1
         try:
             yield
         finally:
             with self._slots:
-                self._free += 1
+                self.in_flight -= 1
                 self._slots.notify()
 
     @contextmanager

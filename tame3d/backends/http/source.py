@@ -1,6 +1,7 @@
 """`backend=http`."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from tame3d.backends.http.backend import HttpBackend
 from tame3d.backends.http.baselines import Baselines
 from tame3d.backends.http.cast import Cast
 from tame3d.backends.http.chat import Chat
-from tame3d.backends.http.guards import Budget, FailureShare, RoundTally
+from tame3d.backends.http.guards import Budget, FailureShare
 from tame3d.backends.http.halt import Halt
 from tame3d.backends.http.options import (
     BaseUrl,
@@ -28,6 +29,7 @@ from tame3d.backends.http.transport import Transport
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import BackendSource
+from tame3d.errors import Tame3DWarning
 from tame3d.records.hashes import code_digest
 from tame3d.records.record import JsonObject
 
@@ -125,6 +127,11 @@ class HttpSource(BackendSource):
         budget = Budget(self.max_requests, self.max_tokens_total)
         try:
             yield Chat(transport, responses, halt, budget, self.sampling.repairs)
+        except KeyboardInterrupt:
+            if count := halt.in_flight:
+                message = f"waiting to record {count} request(s) in flight; Ctrl-C gives them up"
+                warnings.warn(message, Tame3DWarning, stacklevel=1)
+            raise
         finally:
             halt.stop("the run was stopped")
 
@@ -136,14 +143,14 @@ class HttpSource(BackendSource):
         cast = Cast(self.endpoints(), self.sampling)
         with ExitStack() as stack:
             chat = stack.enter_context(self.connect(responses))
-            tally = RoundTally(FailureShare(limit, "experts' turns", chat.halt))
+            failures = FailureShare(limit, "experts' turns", chat.halt)
             baseline_failures = FailureShare(limit, "baselines' answers", chat.halt)
             baselines = Baselines(chat, cast, baseline_failures) if self.baselines else None
             stand_in = None
             if self.manager == "offline":
                 stand_in = stack.enter_context(OfflineSource().open(None, Responses())).plan
-            yield HttpBackend(chat, cast, self.samples, tally, stand_in, baselines)
-            tally.finish()
+            yield HttpBackend(chat, cast, self.samples, failures, stand_in, baselines)
+            failures.check()
             baseline_failures.check()
 
 

@@ -20,7 +20,7 @@ from tame3d.programs.world import World
 from tame3d.records.matching import Matching
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
-from tame3d.records.trajectory import EXPERTS, Claim, Expert
+from tame3d.records.trajectory import EXPERTS, Claim, Expert, Round
 
 
 class OfflineBackend:
@@ -63,6 +63,9 @@ class OfflineBackend:
         key = _key("votes", question, request.world, request.labels, request.seed, self.samples)
         response = self.responses.fetch(question.scene_id, key, lambda: self._vote(request))
         return Votes(tuple(response["counts"]), response["explanation"])
+
+    def note(self, played: Round) -> None:
+        pass
 
     def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
         return {}
