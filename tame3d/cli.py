@@ -9,6 +9,7 @@ from pathlib import Path
 
 import hydra
 from omegaconf import DictConfig
+from threadpoolctl import threadpool_limits
 
 from tame3d.errors import Tame3DWarning
 from tame3d.tasks.aliases import expand_alias
@@ -50,6 +51,10 @@ def _prepare_process() -> None:
     # Trajectories are many small objects without cycles. At Python's default of 700, searching
     # them for cycles takes a third of a study's time.
     gc.set_threshold(100_000)
+    # Our matrices are small, and BLAS threads that wait for the next one keep a core busy.
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for SciPy's copy, which is loaded later
+        threadpool_limits(1, "blas")
 
 
 def _format_warning(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +17,8 @@ from tame3d.records.trajectory import EXPERTS, Trajectory
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
+
+_label_index = lru_cache(4096)(label_index)  # rounds and questions often share their candidates
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +40,9 @@ def tabulate(
 ) -> ScoreTable:
     counts = np.array([len(found.rounds) for found in trajectories], np.int64)
     if counts.max(initial=0) > rounds:
+        longest = trajectories[int(counts.argmax())]
         raise MismatchError(
-            f"question {trajectories[counts.argmax()].question_id} has {counts.max()} rounds, "
+            f"question {longest.question_id} has {len(longest.rounds)} rounds, "
             f"and the calibration is for {rounds}"
         )
     played = np.arange(rounds) < counts[:, None]
@@ -66,4 +70,5 @@ def pick(values: Floats, index: Ints) -> Floats:
 def _mapped_answers(found: Trajectory, answer_key: AnswerKey) -> list[int]:
     if (truth := answer_key.answers.get(found.question_id)) is None:
         return [-1] * len(found.rounds)
-    return [label_index(truth, step.candidates, answer_key.matching) for step in found.rounds]
+    matching = answer_key.matching
+    return [_label_index(truth, tuple(step.candidates), matching) for step in found.rounds]

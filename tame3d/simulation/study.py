@@ -1,6 +1,7 @@
 """`data=synthetic`: the five-seed study's scenes, as trajectories like any other run's."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -100,11 +101,18 @@ class Simulation(Settings):
             # Left out without regard to the truth, or a short list would give the answer away.
             listed = rng.random((_BLOCK, _MOST_CANDIDATES)) >= self.omission
             listed &= np.arange(_MOST_CANDIDATES) < _ANSWER_COUNTS[scenes.kind, None]
-            scores = {}
-            for expert, noise in self._noise(shifted=pool == "shifted").items():
-                rng = rng_for(seed, pool, start, expert)
-                drawn = predictive_answers(scenes, noise, rounds, self.draws, rng)
-                scores[expert] = smoothed_shares(drawn, listed, self.smoothing).tolist()
+            with ThreadPoolExecutor() as threads:  # NumPy lets go of the interpreter's lock
+                drawn = {
+                    expert: threads.submit(
+                        predictive_answers,
+                        *(scenes, noise, rounds, self.draws, rng_for(seed, pool, start, expert)),
+                    )
+                    for expert, noise in self._noise(shifted=pool == "shifted").items()
+                }
+            scores = {
+                expert: smoothed_shares(answers.result(), listed, self.smoothing).tolist()
+                for expert, answers in drawn.items()
+            }
             for s, truth in enumerate(scenes.answers()):
                 kind, kept = KINDS[scenes.kind[s]], np.flatnonzero(listed[s]).tolist()
                 labels, columns = [*(ANSWERS[kind][k] for k in kept), OTHER], [*kept, -1]
