@@ -112,7 +112,7 @@ def require_annotated(scene: Scene) -> None:
     if any(item.score not in (None, 1) for item in scene.objects):
         raise InputError(
             f"the objects of {scene.scene_id} have scores, so they are a detector's and not "
-            "annotations; use instances=predicted instances.path=FOLDER, or remove the scores"
+            "annotations; say instances=predicted (in a run, with instances.path=FOLDER)"
         )
 
 

@@ -66,10 +66,11 @@ def read_ply(path: Path) -> Vertices:
         with path.open("rb") as file:
             loaded = load_ply(file, fix_texture=False, skip_materials=True)
         element = loaded["metadata"]["_ply_raw"]["vertex"]
+        # CloudCompare saves a property of the user's as scalar_NAME.
+        names = {name.lower().removeprefix("scalar_"): name for name in element["properties"]}
         columns = {
-            name.lower(): np.asarray(element["data"][name]).reshape(count)
-            for name in element["properties"]
-            if name.lower() in ("x", "y", "z", "red", "green", "blue", "instance_id")
+            column: np.asarray(element["data"][names[column]]).reshape(count)
+            for column in names.keys() & {"x", "y", "z", "red", "green", "blue", "instance_id"}
         }
         xyz = np.column_stack([columns[axis] for axis in "xyz"]).astype(np.float32)
     except (ValueError, KeyError, IndexError, TypeError) as error:
@@ -77,6 +78,8 @@ def read_ply(path: Path) -> Vertices:
             f"{path} is cut off or damaged: x, y, z of its {count:,} vertices cannot be read "
             f"({error})"
         ) from error
+    if ragged := sorted(name for name, values in columns.items() if values.dtype == object):
+        raise InputError(f"{path} is cut off or damaged: some vertices lack {ragged[0]}")
     if not (sane := np.abs(xyz) <= _LARGEST_COORDINATE_M).all():
         vertex, axis = np.argwhere(~sane)[0]
         raise InputError(

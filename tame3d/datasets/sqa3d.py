@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, TypeVar
 
 from pydantic import Field
 
-from tame3d.datasets.cells import Name, Text
+from tame3d.datasets.cells import Id, Name, Text
 from tame3d.datasets.dataset import Dataset, DataSource
 from tame3d.datasets.scan_frame import Position, Rotation
 from tame3d.datasets.scene_files import SceneFolder, warn_of
@@ -26,7 +26,7 @@ TEST_SPLIT_QUESTIONS = 3519
 
 class _Asked(Row):
     key = "question_id"
-    question_id: Name
+    question_id: Id
     scene_id: Name
     question: Text
     situation: Text = ""
@@ -38,7 +38,7 @@ class _Answer(Row):
 
 class _Annotation(Row):
     key = "question_id"
-    question_id: Name
+    question_id: Id
     scene_id: Name | None = None
     answers: list[_Answer] = Field(min_length=1)
     position: Position

@@ -7,6 +7,7 @@ import pytest
 from tame3d.datasets.files import UserFiles
 from tame3d.datasets.instances import DegradedInstances, OracleInstances, PredictedInstances
 from tame3d.datasets.masks import Mask
+from tame3d.datasets.point_clouds import read_ply
 from tame3d.datasets.rooms.source import generate_room
 from tame3d.datasets.scene_files import SceneFile, read_scene
 from tame3d.datasets.sqa3d import Sqa3d
@@ -222,3 +223,13 @@ def test_an_unlabelled_floor_is_found_among_the_points(tmp_path):
     highest = int(np.argmax([item.center[2] - item.size[2] / 2 for item in ROOM.objects]))
     scene = clouds(tmp_path, "a", f"id,label\n{highest},lamp", test_only=True).scenes.load("a")
     assert scene.objects[0].center == pytest.approx(ROOM.objects[highest].center, abs=1e-3)
+
+
+def test_a_text_cloud_is_read_as_cloudcompare_saves_it_unless_cut_off(tmp_path):
+    properties = "".join(f"property float {name}\n" for name in (*"xyz", "scalar_instance_id"))
+    text = f"ply\nformat ascii 1.0\nelement vertex 2\n{properties}end_header\n0 0 0 4\n1 1 1 7\n"
+    (path := tmp_path / "room.ply").write_text(text, encoding="utf-8")
+    assert read_ply(path).instance_ids.tolist() == [4, 7]
+    path.write_text(text[:-3], encoding="utf-8")
+    with pytest.raises(InputError, match="cut off"):
+        read_ply(path)
