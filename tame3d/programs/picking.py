@@ -1,6 +1,6 @@
 """The primitives that give objects or frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tame3d.programs import relations
 from tame3d.programs.colors import COLOR_NAMES, color_index, color_word
 from tame3d.programs.graph import Detect, Nearest, Relate, Select, Transform
 from tame3d.programs.labels import affinities
-from tame3d.programs.percept import Boxes, Frame, Mask, Percept, Points
+from tame3d.programs.percept import Boxes, Frame, Indices, Mask, Percept, Points
 from tame3d.programs.values import Objects, Viewpoint, least
 
 MEASURES: dict[str, Callable[[Boxes], Floats]] = {
@@ -27,6 +27,7 @@ _EXTREMES = {
     "highest": ("higher", -1),
 }
 _BEST_STRAIN = 2.5  # one who says "the chair on my left" means the best fit, even if it is poor
+_PAIRS_AT_ONCE = 2**16  # over all draws; thousands of objects would take gigabytes at once
 
 
 def detect(node: Detect, percept: Percept) -> Objects:
@@ -83,14 +84,14 @@ def visible(percept: Percept, source: Objects, viewpoint: Viewpoint) -> Objects:
     spread_deg = np.degrees(np.arctan2(percept.boxes.shorter_side_m / 2, np.abs(offsets)))
     strain = (relations.degrees_off(offsets, 0.0) - spread_deg) / (world.camera.fov_deg / 2)
     members = source.members & (strain <= percept.slack) & founded[:, None]
-    targets = np.flatnonzero(members.any(axis=0))
-    hidden = relations.hides(
-        percept.boxes[:, None, :],
-        percept.boxes[:, targets, None],
-        frame.origin[..., None],
-        world.camera.eye_height_m,
-    )
-    members[:, targets] &= ~(hidden & percept.present[:, None, :]).any(axis=2)
+    for targets in _in_batches(members, partners=len(world.objects)):
+        hidden = relations.hides(
+            percept.boxes[:, None, :],
+            percept.boxes[:, targets, None],
+            frame.origin[..., None],
+            world.camera.eye_height_m,
+        )
+        members[:, targets] &= ~(hidden & percept.present[:, None, :]).any(axis=2)
     return Objects(members, source.whole, founded, strain)
 
 
@@ -180,31 +181,43 @@ def _to_anchor(
     node: Relate, percept: Percept, frame: Frame, members: Mask, anchor: Objects
 ) -> tuple[Floats, Floats]:
     """As `_to_observer`, for the anchor that suits each object best."""
-    rows, columns = np.flatnonzero(members.any(axis=0)), np.flatnonzero(anchor.members.any(axis=0))
-    item, other = percept.boxes[:, rows, None], percept.boxes[:, None, columns]
-    gap_m = relations.gap_m(item, other)
+    strain, remoteness = np.full((2, *members.shape), np.inf)
+    columns = np.flatnonzero(anchor.members.any(axis=0))
+    other, anchored = percept.boxes[:, None, columns], anchor.members[:, None, columns]
+    for rows in _in_batches(members, partners=len(columns)):
+        item = percept.boxes[:, rows, None]
+        gap_m = relations.gap_m(item, other)
+        pairs = _pair_strain(node, frame, item, other, gap_m)
+        strain[:, rows] = np.where(anchored, pairs, np.inf).min(axis=2, initial=np.inf)
+        remoteness[:, rows] = np.where(anchored, gap_m, np.inf).min(axis=2, initial=np.inf)
+    return strain, remoteness
+
+
+def _pair_strain(node: Relate, frame: Frame, item: Boxes, other: Boxes, gap_m: Floats) -> Floats:
     match node.relation:
         case "on":
-            pairs = relations.on(item, other)
+            return relations.on(item, other)
         case "above":
-            pairs = relations.above(item, other)
+            return relations.above(item, other)
         case "under":
-            pairs = relations.above(other, item)
+            return relations.above(other, item)
         case "near" | "within_reach" | "in_path":
-            pairs = gap_m / relations.NEAR_M
+            return gap_m / relations.NEAR_M
         case "clock":
             offsets = (item.center - other.center) * frame.forward[..., None].conj()
-            pairs = _direction_strain(node, offsets)
+            return _direction_strain(node, offsets)
         case _:
             # As one sees it on looking at the anchor: its front is the near side.
             sight = relations.unit(other.center - frame.origin[..., None])
-            pairs = _direction_strain(node, -((item.center - other.center) * sight.conj()).conj())
-            pairs = pairs + relations.within_footprint(item, other)  # on it is not beside it
-    strain, remoteness = np.full((2, *members.shape), np.inf)
-    anchored = anchor.members[:, None, columns]
-    strain[:, rows] = np.where(anchored, pairs, np.inf).min(axis=2, initial=np.inf)
-    remoteness[:, rows] = np.where(anchored, gap_m, np.inf).min(axis=2, initial=np.inf)
-    return strain, remoteness
+            strain = _direction_strain(node, -((item.center - other.center) * sight.conj()).conj())
+            return strain + relations.within_footprint(item, other)  # on it is not beside it
+
+
+def _in_batches(members: Mask, partners: int) -> Iterator[Indices]:
+    """The objects that are members in any draw, few enough at once to pair with all partners."""
+    indices = np.flatnonzero(members.any(axis=0))
+    size = max(1, _PAIRS_AT_ONCE // (len(members) * partners or 1))
+    return (indices[start : start + size] for start in range(0, len(indices), size))
 
 
 def _between(

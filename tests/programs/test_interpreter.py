@@ -2,17 +2,19 @@ import cmath
 import math
 from dataclasses import replace
 from typing import get_args
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tame3d.backends.offline.noise import perceive
 from tame3d.geometry.camera import Camera, Sighting
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import SceneObject
 from tame3d.programs.checker import check
 from tame3d.programs.graph import Attribute, Comparison, Extreme, Program, Relation
-from tame3d.programs.interpreter import execute
+from tame3d.programs.interpreter import evaluate, execute
 from tame3d.programs.labels import SAME, SUBKIND, affinity
 from tame3d.programs.world import World
 from tests.programs.worlds import POSE, STUDY, scattered, whole
@@ -156,3 +158,14 @@ def test_labels_match_whatever_their_case_number_or_synonym():
     assert affinity("Mini_Fridges", "mini refrigerator") == affinity("shelves", "Shelf") == SAME
     assert affinity("chair", "armchair") == affinity("tables", "coffee table") == SUBKIND
     assert affinity("table", "table lamp") == affinity("椅子", "桌子") == 0
+
+
+@given(scattered(), st.sampled_from(get_args(Relation)))
+def test_pairing_objects_in_batches_changes_no_result(objects, relation):
+    anchor = {"anchor": "a", "relation": relation} | ({"hour": 3} if relation == "clock" else {})
+    tables, anything = ("detect", {"labels": ["table"]}), ("detect", {"labels": ["chair", "lamp"]})
+    for last in (("relate", anchor), ("visible", {})):
+        written = program(tables, anything, last)
+        at_once = evaluate(written, perceive(whole(objects)))["c"].members
+        with mock.patch("tame3d.programs.picking._PAIRS_AT_ONCE", 1):
+            assert (evaluate(written, perceive(whole(objects)))["c"].members == at_once).all()
