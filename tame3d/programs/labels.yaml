@@ -12,7 +12,7 @@ synonyms:
   - [trash can, trashcan, trash bin, garbage can, garbage bin, wastebasket, waste bin, waste basket,
      dustbin, rubbish bin, trash, garbage, trashbin, litter bin]
   - [recycling bin, recycle bin, recycling can]
-  - [refrigerator, fridge]
+  - [refrigerator, fridge, refridgerator]
   - [mini refrigerator, minifridge]
   - [tv, television, telly]
   - [armchair, arm chair, sofa chair, recliner, recliner chair, lounge chair]
