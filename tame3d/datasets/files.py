@@ -56,7 +56,7 @@ class UserFiles(DataSource):
             where = f"{self.questions.name}, question_id"
             poses = {f"{where} {row.question_id}": row.pose for row in of_scene if row.pose}
             notes += (*reading.notes, *notes_on_poses(reading.scene, poses))
-            contents[scene_id] = _boxes_digest(reading.scene) or folder.files[scene_id].checksum
+            contents[scene_id] = boxes_digest(reading.scene) or folder.files[scene_id].checksum
         warn_of(notes)
         warn_of_radians([row.heading_deg for row in rows], self.questions.name)
 
@@ -126,7 +126,7 @@ def _require_no_copies(contents: dict[str, str]) -> None:
             )
 
 
-def _boxes_digest(scene: Scene) -> str | None:
+def boxes_digest(scene: Scene) -> str | None:
     """The same for a room saved again under another name, in another format or order."""
     boxes = sorted((item.center, item.size) for item in scene.objects)
     return digest(boxes) if boxes else None

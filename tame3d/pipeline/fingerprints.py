@@ -19,8 +19,9 @@ _POLICY_CODE = {
     "matching": ["records/matching.py", "records/sqa3d_scoring.py"],
     "seeds": ["records/seeds.py"],
     "readers": [
-        f"datasets/{name}.py"
-        for name in ("masks", "object_tables", "point_clouds", "reading", "scan_frame", "scannet")
+        *("datasets/cells.py", "datasets/masks.py", "datasets/object_tables.py"),
+        *("datasets/point_clouds.py", "datasets/reading.py"),
+        *("datasets/scan_frame.py", "datasets/scannet.py"),
     ],
     "regimes": ["datasets/poses.py", "datasets/instances.py"],
 }

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tame3d.datasets.dataset import Dataset, DataSource
-from tame3d.datasets.files import UserFiles
+from tame3d.datasets.files import UserFiles, boxes_digest
 from tame3d.errors import InputError, MismatchError
 from tame3d.pipeline.fingerprints import policy_parts, regime_part
 from tame3d.pipeline.job import Job
@@ -136,11 +136,18 @@ def _test_split_only(dataset: Dataset, calibrated: RunFolder) -> Dataset:
 
 
 def _require_no_copies(dataset: Dataset, calibrated: RunFolder) -> None:
-    """A room is the same room under another name."""
+    """A room is the same room under another name: by its file, or by its boxes."""
     used, stored = calibrated.splits().scenes, calibrated.manifest().inputs
-    originals = {stored.get(f"scenes/{s}"): s for s in used["development"] + used["calibration"]}
+    originals = {
+        content: scene_id
+        for scene_id in used["development"] + used["calibration"]
+        for content in (stored.get(f"scenes/{scene_id}"), boxes_digest(calibrated.scene(scene_id)))
+        if content
+    }
     for scene_id in dataset.splits.scenes["test"]:
-        if original := originals.get(dataset.checksums.get(f"scenes/{scene_id}", "")):
+        checksum = dataset.checksums.get(f"scenes/{scene_id}", "")
+        boxes = boxes_digest(dataset.scenes.load(scene_id)) or ""
+        if original := originals.get(checksum) or originals.get(boxes):
             raise MismatchError(
                 f"test scene {scene_id} is a copy of {original}, which served to calibrate "
                 f"{calibrated.path}; that would void the guarantee"
