@@ -1,10 +1,12 @@
 """Hydra's task function: hand the config to the chosen task."""
 
 import importlib
+import re
 import sys
 from contextlib import suppress
 
 from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
 
 from tame3d.errors import RunStoppedError, Tame3DError
 from tame3d.tasks.request import Request, build_group
@@ -31,8 +33,19 @@ def dispatch(config: DictConfig) -> None:
 
 def explain(error: Exception) -> str:
     """One message for the user, and how to go on where the run can."""
-    cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
-    message = f"error: {error if isinstance(error, Tame3DError) else cause}"
+    message = f"error: {error if isinstance(error, Tame3DError) else _in_one_line(error)}"
     if isinstance(error, RunStoppedError | OSError) and (command := resume_command()):
         message += f"\nTo resume:\n  {command}"
     return message
+
+
+def _in_one_line(error: BaseException) -> str:
+    """Hydra gives the cause in a chained error, and its advice amid much else."""
+    first, _, rest = (str(error).strip() or type(error).__name__).partition("\n")
+    if isinstance(error.__cause__, OmegaConfBaseException):
+        return f"{first.removesuffix('.')}: {_in_one_line(error.__cause__)}"
+    if "--multirun" in rest:
+        return f"{first}: add -m to sweep over it, or quote it if it is text"
+    if options := re.search(r"Available options.*(\n\t.+)+", rest):
+        return f"{first}. {' '.join(options[0].split())}"
+    return first

@@ -100,8 +100,9 @@ def test_a_folder_with_a_users_own_files_is_refused(tame, tmp_path):
         (["rule.alhpa=0.2"], "rule.alhpa"),
         (["+rule.alhpa=0.2"], "rule.alhpa"),
         (["rule.alpha=10"], "rule.alpha"),
-        (["rule=nope"], "rule/nope"),
-        (["seed=first"], "seed"),
+        (["rule=nope"], "rule/nope'. Available options in 'rule': conformal_sets"),
+        (["seed=first"], "seed=first: Value 'first' of type 'str' could not be converted"),
+        (["seed=1,2"], "add -m"),
         (["data=sqa3d"], "data.root="),
         (["data=sqa3d", "data.root=nowhere", "data.scenes=."], "nowhere does not exist"),
         (["backend=http"], "model"),
@@ -167,9 +168,8 @@ def test_a_stored_calibration_is_refused_where_it_does_not_hold(small_run, tame,
 def test_a_stored_calibration_refuses_its_own_rooms_under_new_names(tame, tmp_path):
     source = tame(*EXAMPLE, EXAMPLE_QUESTIONS, "backend.learn=false", "acquisition=none")
     original = read(source, "calibration.json")["scenes"]["calibration"][0]
-    [table] = (ROOT / "examples/scenes").glob(f"{original}.*")
-    (tmp_path / "scenes").mkdir()
-    shutil.copy(table, tmp_path / "scenes" / f"new{table.suffix}")
+    objects = read(source, f"data/scenes/{original}.json")["objects"]
+    write_json(tmp_path / "scenes" / "new.json", {"objects": objects[::-1]})
     rows = "question_id,scene_id,question,x,y,heading_deg\n1,new,What is here?,0,0,0\n"
     (tmp_path / "q.csv").write_text(rows, encoding="utf-8")
     data = (f"data.scenes='{tmp_path / 'scenes'}'", f"data.questions='{tmp_path / 'q.csv'}'")
