@@ -1,7 +1,9 @@
 """`report.html`: one file beside `views/`, which needs no server and fetches nothing."""
 
+import base64
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -20,6 +22,7 @@ from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import read_record, write_text
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_ACCOUNTS_PER_BLOCK = 50
 
 
 def _script_json(value: object) -> Markup:
@@ -58,10 +61,11 @@ def write_report(run: RunFolder, load_scene: Callable[[str], Scene] | None, work
         run={
             "entries": [story.entry() for story in stories],
             "scenes": _pictured_scenes(run, stories, load_scene or run.scene, workers),
+            "block_size": _ACCOUNTS_PER_BLOCK,
             "criteria": criteria(calibration),
             "fov_deg": manifest.config["camera"]["fov_deg"],
         },
-        accounts=(story.account() for story in stories),
+        blocks=_account_blocks(stories),
     )
     write_text(run.report_path, page)
 
@@ -84,6 +88,13 @@ def _stories(run: RunFolder, calibration: Calibration) -> list[Story]:
             trajectories, weigh(calibration, trajectories), strict=True
         )
     ]
+
+
+def _account_blocks(stories: Sequence[Story]) -> Iterator[str]:
+    """Deflated, since a browser takes seconds to read thousands of accounts as plain text."""
+    for start in range(0, len(stories), _ACCOUNTS_PER_BLOCK):
+        accounts = [story.account() for story in stories[start : start + _ACCOUNTS_PER_BLOCK]]
+        yield base64.b64encode(zlib.compress(to_json(accounts))).decode()
 
 
 def _pictured_scenes(

@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from tame3d.analysis.metrics import is_right
 from tame3d.analysis.report.pictures import view_name
 from tame3d.analysis.report.weighing import Weighing
 from tame3d.geometry.frames import Pose
 from tame3d.records.decision import Decision
-from tame3d.records.matching import Matching, canonical, label_index
+from tame3d.records.matching import Matching, label_index
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
 from tame3d.records.trajectory import EXPERTS, Expert, Round, Trajectory
@@ -72,9 +73,7 @@ class Story:
         return self.trajectory.rounds[self.decision.round]
 
     def _is_true(self, answer: str | None) -> bool:
-        if answer is None or self.truth is None:
-            return False
-        return canonical(answer, self.matching) == canonical(self.truth, self.matching)
+        return self.truth is not None and is_right(answer, self.truth, self.matching)
 
     def _truth_index(self, played: Round) -> int | None:
         if self.truth is None:

@@ -2,13 +2,21 @@
 const PAGE = 50;
 const chosenTags = new Set();
 const fold = (text) => text.normalize("NFKC").toLowerCase();
+const linkedId = () => new URLSearchParams(location.hash.slice(1)).get("q");
 let matches = [];
-let stories; // one JSON line for each question, parsed only when it is opened
 
-for (const [line, entry] of run.entries.entries()) {
+for (const [index, entry] of run.entries.entries()) {
   const { id, scene_id, text, situation, kind, truth, answer, forced } = entry;
-  entry.line = line;
+  entry.index = index;
   entry.words = fold([id, scene_id, text, situation, kind, truth, answer, forced].join("\n"));
+}
+
+// Each line is a block of accounts, as deflated JSON in base64.
+async function storedAccount(index) {
+  const block = byId("accounts").textContent.split("\n")[Math.floor(index / run.block_size)];
+  const bytes = Uint8Array.from(atob(block), (character) => character.charCodeAt(0));
+  const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return (await new Response(inflated).json())[index % run.block_size];
 }
 
 function row(entry) {
@@ -31,9 +39,9 @@ function row(entry) {
       ),
     ),
   );
-  const fill = () => {
-    stories ??= byId("stories").textContent.split("\n");
-    details.append(account(entry, JSON.parse(stories[entry.line])));
+  const fill = async () => {
+    details.append(account(entry, await storedAccount(entry.index)));
+    if (entry.id === linkedId()) details.scrollIntoView();
   };
   details.addEventListener("toggle", fill, { once: true });
   return details;
@@ -67,16 +75,13 @@ function refresh() {
 
 // report.html#q=ID opens that question.
 function followLink() {
-  const id = new URLSearchParams(location.hash.slice(1)).get("q");
-  const entry = run.entries.find((candidate) => candidate.id === id);
+  const entry = run.entries.find((candidate) => candidate.id === linkedId());
   if (!entry) return;
   chosenTags.clear();
   byId("kind").value = byId("search").value = "";
   refresh();
-  while (byId("list").children.length <= entry.line) showMore();
-  const details = byId("list").children[entry.line];
-  details.open = true;
-  details.addEventListener("toggle", () => details.scrollIntoView(), { once: true });
+  while (byId("list").children.length <= entry.index) showMore();
+  byId("list").children[entry.index].open = true;
 }
 
 for (const button of byId("filters").children) {
