@@ -28,6 +28,7 @@ def test_the_result_comes_first_and_is_labelled(finished_run, open_report):
     assert metrics["guarantee"] in page.inner_text("#guaranteed")
     assert f"{metrics['test']['answer_rate']:.1%}\nAnswer rate" in page.inner_text("#measured")
     assert page.locator("#rules-table code").all_inner_texts() == list(metrics["rules"])
+    assert metrics["rules"]["selective_risk"]["guarantee"] in page.inner_text("#resplits")
     assert page.locator(".chart").count() == 2
 
 
