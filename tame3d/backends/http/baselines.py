@@ -9,6 +9,7 @@ from tame3d.backends.http.briefs import captioned_pictures
 from tame3d.backends.http.cast import Cast
 from tame3d.backends.http.chat import Call, Chat
 from tame3d.backends.http.guards import FailureShare
+from tame3d.backends.http.options import BASELINES_ROLE
 from tame3d.backends.http.pictures import at_most
 from tame3d.backends.http.prompts import Prompt, render
 from tame3d.backends.http.schemas import AnswerReply
@@ -21,7 +22,7 @@ from tame3d.records.trajectory import Expert
 class Baselines:
     chat: Chat
     cast: Cast
-    failures: FailureShare
+    failures: Mapping[str, FailureShare]
 
     def answers(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
         request = last["egocentric"]
@@ -36,14 +37,14 @@ class Baselines:
         )
         sighted = Prompt(
             render("baseline_system", sighted=True),
-            at_most(pictures, self.cast.endpoints["egocentric"].profile.max_images),
+            at_most(pictures, self.cast.endpoints[BASELINES_ROLE].profile.max_images),
             render("baseline", question=question, objects=request.world.objects),
         )
 
         def call(name: str, prompt: Prompt) -> Call[AnswerReply]:
             seed = derive_seed(request.seed, name)
             return replace(
-                self.cast.call("egocentric", question, prompt, AnswerReply, seed), role=name
+                self.cast.call(BASELINES_ROLE, question, prompt, AnswerReply, seed), role=name
             )
 
         answers = {
@@ -63,9 +64,9 @@ class Baselines:
         try:
             answer = self.chat.reply(call).answer.strip()
         except RoleFailedError as error:
-            self.failures.count(str(error))
+            self.failures[call.role].count(str(error))
             return None
-        self.failures.count(None if answer else f"{call.role}: the answer was empty")
+        self.failures[call.role].count(None if answer else f"{call.role}: the answer was empty")
         return answer or None
 
 

@@ -150,36 +150,39 @@ class Chat:
         rejection = Exchange(role=call.role, model=call.endpoint.model, choices=())
         if n > 1 and call.endpoint.role in self._rejecting_n:
             return rejection
-        try:
-            exchange = self._send(call, n)
-        except RejectedError:
-            if n == 1:
-                raise
-            # If `n` was not the cause, the single request that follows stops the run.
-            self._rejecting_n.add(call.endpoint.role)
-            return rejection.model_copy(update={"attempts": 1})
-        self._models.check(exchange)
-        if exchange.prompt_tokens:
-            count = partial(self._count_tokens, call)
-            self._context.check(call.endpoint, call.prompt, exchange.prompt_tokens, count)
-        return exchange
-
-    def _count_tokens(self, call: Call[R], prompt: Prompt) -> int:
-        return self._send(replace(call, prompt=prompt, max_tokens=1), 1).prompt_tokens or 0
-
-    def _send(self, call: Call[R], n: int) -> Exchange:
-        assert self._transport is not None
         body = call.body(n)
         with self.halt.slot():  # kept while backing off, which eases a struggling server's load
             self._budget.admit()
-            exchange = self._transport.send(call.endpoint, call.role, body)
-            self._budget.spend(exchange)
+            try:
+                exchange = self._send(call, body)
+            except RejectedError:
+                if n == 1:
+                    raise
+                # If `n` was not the cause, the single request that follows stops the run.
+                self._rejecting_n.add(call.endpoint.role)
+                return rejection.model_copy(update={"attempts": 1})
+            self._models.check(exchange)
+            if exchange.prompt_tokens:
+                count = partial(self._count_tokens, call)
+                self._context.check(call.endpoint, call.prompt, exchange.prompt_tokens, count)
+        return exchange
+
+    def _count_tokens(self, call: Call[R], prompt: Prompt) -> int:
+        """Sent despite a cap or a stop, since a response that was paid for waits on it."""
+        body = replace(call, prompt=prompt, max_tokens=1).body(1)
+        return self._send(call, body).prompt_tokens or 0
+
+    def _send(self, call: Call[R], body: JsonObject) -> Exchange:
+        assert self._transport is not None
+        exchange = self._transport.send(call.endpoint, call.role, body)
+        self._budget.spend(exchange)
         return exchange
 
     def _recall(self) -> None:
         """Take up where the records end: what has been spent, and which models answered."""
-        for folder in filter(None, (self._responses.folder, *self._responses.earlier)):
-            for exchange in recorded_exchanges(folder):
+        responses = self._responses
+        for folder in filter(None, (responses.folder, *responses.earlier)):
+            for payer, exchange in recorded_exchanges(folder):
                 self._models.check(exchange)
-                if folder == self._responses.folder:
+                if folder == responses.folder and payer == responses.config_hash:
                     self._budget.recall(exchange)

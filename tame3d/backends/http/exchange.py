@@ -37,14 +37,18 @@ def read_completion(body: JsonObject) -> JsonObject:
     """The fields of an `Exchange` that a chat completion gives.
 
     A blocked prompt may get no choice, or one with no message. Either becomes an empty choice.
+    Raises `ValueError` if the server broke off, which is its fault and not the model's.
     """
+    choices = [_read_choice(choice) for choice in body["choices"]]
+    if body.get("error") or any(c.finish_reason in ("error", "abort") for c in choices):
+        raise ValueError("the server broke off")
     usage = body.get("usage") or {}
     prompt_tokens, completion_tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
     if prompt_tokens and usage.get("total_tokens"):
         # Some servers bill a model's thinking, but count it only in the total.
         completion_tokens = max(completion_tokens or 0, usage["total_tokens"] - prompt_tokens)
     return {
-        "choices": [_read_choice(choice) for choice in body["choices"]] or [Choice()],
+        "choices": choices or [Choice()],
         "reported_model": body.get("model") or None,
         "system_fingerprint": body.get("system_fingerprint"),
         "prompt_tokens": prompt_tokens or None,
@@ -64,9 +68,12 @@ def _read_choice(choice: JsonObject) -> Choice:
     )
 
 
-def recorded_exchanges(folder: Path) -> Iterator[Exchange]:
-    """Those of a `replay/` folder; another backend's records are passed over."""
+def recorded_exchanges(folder: Path) -> Iterator[tuple[str, Exchange]]:
+    """Those of a `replay/` folder, each after the config hash of the run that paid for it.
+
+    Another backend's records are passed over.
+    """
     for path in sorted(folder.glob("*.jsonl")):
         for line in recorded_lines(path):
             if "choices" in line["response"]:
-                yield Exchange.model_validate(line["response"])
+                yield line["config_hash"], Exchange.model_validate(line["response"])

@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from tame3d.backends.http.exchange import Exchange
 from tame3d.backends.http.halt import Halt
-from tame3d.backends.http.options import Endpoint
+from tame3d.backends.http.options import BASELINES, BASELINES_ROLE, Endpoint
 from tame3d.backends.http.prompts import Prompt
 from tame3d.errors import RunStoppedError, Tame3DWarning
 
 
 class Budget:
-    """Caps on a whole run: what its folder already holds counts, so a requeue gets no more."""
+    """Caps on a whole run: what it paid for before a stop counts, so a requeue gets no more."""
 
     def __init__(self, max_requests: int | None, max_tokens: int | None) -> None:
         self._max_requests = max_requests
@@ -59,7 +59,9 @@ class ModelWatch:
     def check(self, exchange: Exchange) -> None:
         if (reported := exchange.reported_model) is None:
             return
-        first = self._reported.setdefault((exchange.role, exchange.model), reported)
+        # A baseline is a fair comparison only if the method's own model answers it.
+        role = BASELINES_ROLE if exchange.role in BASELINES else exchange.role
+        first = self._reported.setdefault((role, exchange.model), reported)
         if reported != first:
             raise RunStoppedError(
                 f"the server now reports the model {reported!r} for {exchange.role}, but earlier "
@@ -90,12 +92,14 @@ class ContextWatch:
     PADDING_WORDS = 128
 
     def __init__(self) -> None:
-        self._cleared_words: dict[tuple[str, int], int] = {}
+        self._cleared_words: dict[tuple[object, ...], int] = {}
 
     def check(
         self, endpoint: Endpoint, prompt: Prompt, tokens: int, count: Callable[[Prompt], int]
     ) -> None:
-        mode, kind = endpoint.profile.context_check, (endpoint.role, len(prompt.pictures))
+        mode = endpoint.profile.context_check
+        # Words compare only beside pictures of the same sizes: a larger sheet takes more tokens.
+        kind = (endpoint.role, *(picture.png.size for picture in prompt.pictures))
         if mode == "none":
             return
         cut = tokens < 0.8 * prompt.words

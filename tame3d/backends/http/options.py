@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
@@ -11,6 +11,9 @@ from tame3d.errors import InputError
 from tame3d.settings import Settings
 
 Role: TypeAlias = Literal["manager", "critic", "egocentric", "global"]
+ROLES: tuple[Role, ...] = get_args(Role)
+BASELINES = ("model_blind", "single_vlm", "self_consistency")
+BASELINES_ROLE: Role = "egocentric"  # whose model answers them
 
 _OWN_FIELDS = frozenset({"model", "messages", "n", "seed", "stream", "response_format"})
 

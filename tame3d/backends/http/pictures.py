@@ -20,6 +20,7 @@ class Png:
     """An episode keeps its pictures in this form, since their pixels take far more memory."""
 
     content: bytes
+    size: tuple[int, int]
     digest: str  # of the pixels, since the bytes depend on the library that wrote them
 
     @classmethod
@@ -27,7 +28,7 @@ class Png:
         file = io.BytesIO()
         image.save(file, format="PNG", compress_level=1)
         pixels = hashlib.sha256(image.tobytes()).hexdigest()
-        return cls(file.getvalue(), f"{image.mode} {image.size} {pixels}")
+        return cls(file.getvalue(), image.size, f"{image.mode} {image.size} {pixels}")
 
     def data_url(self) -> str:
         return f"data:image/png;base64,{base64.b64encode(self.content).decode()}"

@@ -52,8 +52,8 @@ def probe(
     estimate = None
     if all(found["status"] != "failed" for found in findings):
         try:
-            played, spent = _rehearse(source, sample, policy)
-            outcome = _judge(played)
+            played, spent, baselines = _rehearse(source, sample, policy)
+            outcome = _judge(played, baselines)
         except RunStoppedError as error:
             outcome = Finding("round", "failed", str(error))
         add(list(source.endpoints()), outcome)
@@ -103,7 +103,7 @@ class _LastRoundOnly:
 
 def _rehearse(
     source: HttpSource, sample: tuple[Scene, Question], policy: Policy
-) -> tuple[Round, JsonObject]:
+) -> tuple[Round, JsonObject, dict[str, str | None]]:
     """Play the round with the longest prompts, for one vote each and with a test for a cut."""
     roles = {}
     for role, endpoint in source.endpoints().items():
@@ -114,12 +114,17 @@ def _rehearse(
     source = source.model_copy(update={"samples": 1, "roles": roles, "max_failure_share": 1.0})
     with TemporaryDirectory() as folder, source.open(None, Responses(Path(folder))) as backend:
         actor = _LastRoundOnly(backend, policy.acquisition.budget)
-        *_, played = Episode(*sample, actor, replace(policy, samples=1), seed=0)
-        return played, usage(Path(folder)).get("roles", {})
+        episode = Episode(*sample, actor, replace(policy, samples=1), seed=0)
+        *_, played = episode
+        spent = usage(Path(folder)).get("roles", {})
+        # The baselines send the most pictures, and a run reaches them only after much is spent.
+        return played, spent, backend.baselines(episode.last_requests)
 
 
-def _judge(played: Round) -> Finding:
+def _judge(played: Round, baselines: Mapping[str, str | None]) -> Finding:
     if not played.failures:
+        if silent := [name for name, answer in baselines.items() if answer is None]:
+            return Finding("round", "warning", f"no usable answer from {', '.join(silent)}")
         return Finding("round", "ok", "the last round of a real question went through")
     reasons = "; ".join(dict.fromkeys(played.failures.values()))
     if len(played.candidates) == 1:

@@ -14,7 +14,8 @@ from tame3d.records.record import JsonObject
 _PORTABLE = ("type", "enum", "items", "anyOf", "properties")
 _BOUNDS = ("minLength", "maxLength", "maxItems", "minimum", "maximum")
 
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+# Some chat templates open the thoughts themselves, so that a reply holds only the closing tag.
+_THOUGHTS = re.compile(r"\A(?!\s*\{).*?</think>", re.DOTALL)
 _FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
 
 # These bounds keep a small model from rambling. A longer reply is still a valid one.
@@ -80,7 +81,9 @@ def parse(choice: Choice, kind: type[R]) -> R:
     if choice.refused:
         raise UnusableReplyError(f"the reply was a refusal: {choice.refusal or 'filtered':.200}")
     text = _THOUGHTS.sub("", choice.content).strip()
-    if not text.startswith("{") and len(blocks := _FENCED.findall(text)) == 1:
+    # A block amid words that were cut off may be a draft, in thoughts that never ended.
+    final = choice.finish_reason != "length" or text.startswith("```")
+    if final and not text.startswith("{") and len(blocks := _FENCED.findall(text)) == 1:
         text = blocks[0]
     try:
         return kind.model_validate_json(text)

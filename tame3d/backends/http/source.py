@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import ClassVar, Literal, Self, get_args
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -16,6 +16,8 @@ from tame3d.backends.http.chat import Chat
 from tame3d.backends.http.guards import Budget, FailureShare
 from tame3d.backends.http.halt import Halt
 from tame3d.backends.http.options import (
+    BASELINES,
+    ROLES,
     BaseUrl,
     Endpoint,
     Profile,
@@ -32,8 +34,6 @@ from tame3d.backends.source import BackendSource
 from tame3d.errors import Tame3DWarning
 from tame3d.records.hashes import code_digest
 from tame3d.records.record import JsonObject
-
-ROLES: tuple[Role, ...] = get_args(Role)
 
 _OFFLINE_PACKAGE = Path(__file__).parents[1] / "offline"
 
@@ -144,14 +144,17 @@ class HttpSource(BackendSource):
         with ExitStack() as stack:
             chat = stack.enter_context(self.connect(responses))
             failures = FailureShare(limit, "experts' turns", chat.halt)
-            baseline_failures = FailureShare(limit, "baselines' answers", chat.halt)
+            # One each, or the many samples of self-consistency would hide the others' failures.
+            baseline_failures = {
+                name: FailureShare(limit, f"{name} answers", chat.halt) for name in BASELINES
+            }
             baselines = Baselines(chat, cast, baseline_failures) if self.baselines else None
             stand_in = None
             if self.manager == "offline":
                 stand_in = stack.enter_context(OfflineSource().open(None, Responses())).plan
             yield HttpBackend(chat, cast, self.samples, failures, stand_in, baselines)
-            failures.check()
-            baseline_failures.check()
+            for share in (failures, *baseline_failures.values()):
+                share.check()
 
 
 def _model_key(role: Role) -> str:

@@ -68,7 +68,7 @@ class Transport:
             if endpoint.base_url is None:
                 raise InputError(
                     f"the {endpoint.role} role has no server: "
-                    "set backend.base_url, such as http://localhost:8000/v1"
+                    "give backend=http backend.base_url=URL, such as http://localhost:8000/v1"
                 )
             self._keys[endpoint.role] = endpoint.read_key()
         self._reached: set[str | None] = set()

@@ -49,7 +49,7 @@ def usage(replay_dir: Path) -> JsonObject:
     """`total`, and the same under `roles` for each role and baseline; empty with no request."""
     total = _Tally()
     roles: defaultdict[str, _Tally] = defaultdict(_Tally)
-    for exchange in recorded_exchanges(replay_dir):
+    for _, exchange in recorded_exchanges(replay_dir):
         if exchange.attempts:
             total.add(exchange)
             roles[exchange.role].add(exchange)

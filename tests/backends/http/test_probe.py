@@ -57,3 +57,11 @@ def test_the_probe_says_what_is_wrong(serve, script, check, ok):
     assert any(warning.startswith(f"{check}: ") for warning in report["warnings"])
     assert report["ok"] is ok
     assert (report["estimate"] is not None) is ok
+
+
+def test_the_probe_tries_the_baselines_too(serve):
+    limited = serve(lambda seen: Raw(400, "three only") if len(seen.image_urls) > 3 else None)
+    assert probed(limited)["ok"]
+    assert not probed(limited, baselines=True)["ok"]
+    [warning] = probed(serve(on("AnswerReply", lambda seen: "")), baselines=True)["warnings"]
+    assert "no usable answer from model_blind" in warning

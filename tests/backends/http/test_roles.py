@@ -7,6 +7,7 @@ from tame3d.backends.http.language import language_reference
 from tame3d.backends.http.schemas import ClaimReply, PlanReply, ReviewReply, strict_schema
 from tame3d.backends.http.usage import usage
 from tame3d.backends.recording import Responses
+from tame3d.errors import RunStoppedError
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.programs.checker import check
 from tame3d.programs.graph import Program
@@ -85,7 +86,13 @@ def test_questions_and_labels_enter_prompts_as_data(serve):
 
 
 @pytest.mark.parametrize(
-    "wrapping", ["```json\n{}\n```", "Sure!\n```\n{}\n```\nDone.", "<think>{{hm}}</think>\n{}"]
+    "wrapping",
+    [
+        "```json\n{}\n```",
+        "Sure!\n```\n{}\n```\nDone.",
+        "<think>{{hm}}</think>\n{}",
+        "Hm, ```{{}}```</think>{}",
+    ],
 )
 def test_json_in_a_fence_or_after_thoughts_needs_no_repair(serve, wrapping):
     plain = serve()
@@ -93,6 +100,14 @@ def test_json_in_a_fence_or_after_thoughts_needs_no_repair(serve, wrapping):
     settings = {"profile": {"max_n": 1}}
     assert play(source_for(server, **settings)) == play(source_for(plain, **settings))
     assert len(server.seen) == len(plain.seen)
+
+
+@pytest.mark.parametrize("opening", ["<think>", ""])
+def test_a_draft_in_thoughts_that_were_cut_off_is_no_vote(serve, opening):
+    draft = opening + 'Maybe ```json\n{"choice": "A"}\n``` but wait, the'
+    script = replying("VoteReply", lambda seen: completion(seen, draft, finish_reason="length"))
+    [played] = play(source_for(serve(script)))
+    assert "cut off" in played.failures["global"]
 
 
 def test_prose_is_repaired_by_quoting_it_with_its_fault(serve):
@@ -259,3 +274,17 @@ def test_a_baseline_that_fails_gives_no_answer(serve):
     server = serve(replying("AnswerReply", lambda seen: completion(seen, "")))
     _, answers = with_baselines(source_for(server, baselines=True), Responses())
     assert set(answers.values()) == {None}
+
+
+def test_one_baseline_that_always_fails_stops_the_run(serve, tmp_path):
+    server = serve(lambda s: completion(s, {"answer": ""}) if "cannot see" in s.system else None)
+    with pytest.raises(RunStoppedError, match="1 of 1 model_blind answers failed"):
+        with_baselines(source_for(server, baselines=True), Responses(tmp_path))
+
+
+def test_baselines_that_are_added_later_must_come_from_the_same_model(serve, tmp_path):
+    with_baselines(source_for(serve()), Responses(tmp_path / "a"))
+    newer = serve(lambda seen: completion(seen, model="vision-new"))
+    responses = Responses(tmp_path / "b", earlier=[tmp_path / "a"])
+    with pytest.raises(RunStoppedError, match="'vision-new' for model_blind"):
+        with_baselines(source_for(newer, baselines=True), responses)

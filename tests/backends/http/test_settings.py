@@ -36,7 +36,7 @@ def test_models_that_are_not_filled_in_are_named():
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({}, r"set backend\.base_url"), ({"api_key_env": "TAME3D_UNSET_KEY"}, "UNSET_KEY.*not set")],
+    [({}, "http backend.base_url"), ({"api_key_env": "TAME3D_UNSET_KEY"}, "UNSET_KEY.*not set")],
 )
 def test_a_missing_url_or_key_is_said_before_any_request(serve, settings, message):
     server = serve()

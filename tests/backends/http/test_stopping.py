@@ -4,8 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 
 import pytest
+from PIL import Image
 
+from tame3d.backends.http.guards import ContextWatch
 from tame3d.backends.http.halt import Halt
+from tame3d.backends.http.pictures import Picture, Png
+from tame3d.backends.http.prompts import Prompt
 from tame3d.backends.http.usage import usage
 from tame3d.backends.recording import Responses
 from tame3d.errors import MismatchError, RunStoppedError, Tame3DWarning
@@ -37,6 +41,9 @@ def play_many(source, responses, count):
         Raw(503, "<html>"),
         Raw(200, "<html>"),
         Raw(200, {"error": 1}),
+        Raw(200, {"choices": [], "error": {"message": "upstream failed"}}),
+        Raw(200, {"choices": [{"message": {"content": "{"}, "finish_reason": "abort"}]}),
+        Raw(200, {"choices": [{"message": {"content": ""}, "finish_reason": "error"}]}),
         DROP,
         HANG,
         TRICKLE,
@@ -146,6 +153,24 @@ def test_a_request_cap_holds_across_resumes_and_loses_nothing(serve, tmp_path):
     assert len(server.seen) == 4 * 13
 
 
+def test_responses_taken_from_another_run_do_not_count_towards_a_cap(serve, tmp_path):
+    play(source_for(serve()), Responses(tmp_path / "a", "a"))
+    server = serve()
+    for cap in (3, 5):
+        responses = Responses(tmp_path / "b", "b", [tmp_path / "a"])
+        with pytest.raises(RunStoppedError, match=f"max_requests={cap}"):
+            play(source_for(server, max_requests=cap), responses, rounds=2)
+        assert len(server.seen) == cap
+
+
+@pytest.mark.parametrize("cap", [{"max_requests": 1}, {"max_tokens_total": 1}])
+def test_a_stop_does_not_lose_a_response_that_awaits_its_test_for_a_cut(serve, tmp_path, cap):
+    source = source_for(serve(), profile={"context_check": "padding"}, **cap)
+    with pytest.raises(RunStoppedError, match="reached"):
+        play(source, Responses(tmp_path))
+    assert usage(tmp_path)["total"]["requests"] == 1
+
+
 def test_a_token_cap_stops_at_the_first_request_past_it(serve, tmp_path):
     server = serve()
     for _ in range(2):
@@ -220,6 +245,20 @@ def test_a_prompt_that_is_silently_cut_stops_the_run_unrecorded(serve, tmp_path,
         play(source_for(server, profile={"context_check": check}), Responses(tmp_path))
     assert usage(tmp_path) == {}
     assert not play(source_for(server, profile={"context_check": "none"}))[0].failures
+
+
+def test_fewer_words_beside_a_larger_picture_are_tested_for_a_cut_too():
+    def prompt(words, side_px):
+        return Prompt(
+            "", (Picture("", Png.of(Image.new("RGB", (side_px, side_px)))),), "a " * words
+        )
+
+    endpoint = source_for(None, profile={"context_check": "padding"}).endpoints()["global"]
+    watch = ContextWatch()
+    watch.check(endpoint, prompt(500, 8), 900, lambda padded: 900 + 128)
+    watch.check(endpoint, prompt(400, 8), 800, lambda padded: pytest.fail("already cleared"))
+    with pytest.raises(RunStoppedError, match="silently cuts"):
+        watch.check(endpoint, prompt(400, 16), 1100, lambda padded: 1100)
 
 
 def test_a_count_that_only_looks_like_a_context_size_costs_one_request(serve):
