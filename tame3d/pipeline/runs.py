@@ -4,6 +4,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
 
+from tame3d.backends.http.options import BASELINES
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.http.usage import usage
 from tame3d.errors import InputError, MismatchError
@@ -18,6 +19,7 @@ from tame3d.records.hashes import decisive, digest, require_same
 from tame3d.records.manifest import Origin
 from tame3d.records.run_folder import RunFolder, replay_dirs_in
 from tame3d.records.storage import write_json, write_lines
+from tame3d.records.trajectory import Trajectory
 from tame3d.simulation.study import Simulation
 
 
@@ -173,15 +175,18 @@ def _finish(job: Job, inputs: Inputs, folder: RunFolder) -> None:
 def _require_same_scores(source: RunFolder, folder: RunFolder) -> None:
     for split in source.splits().scenes:
         for old, new in zip_longest(source.trajectories(split), folder.trajectories(split)):
-            was, now = (
-                [(r.candidates, r.scores) for r in found.rounds] if found else None
-                for found in (old, new)
-            )
-            if was != now:
+            if _outcome(old) != _outcome(new):
                 raise MismatchError(
                     f"replaying question {(old or new).question_id} gives other scores than "
                     f"{source.path} holds; the policy's code or the records have changed"
                 )
+
+
+def _outcome(found: Trajectory | None) -> object:
+    if found is None:
+        return None
+    served = {name: answer for name, answer in found.baselines.items() if name in BASELINES}
+    return [(played.candidates, played.scores) for played in found.rounds], served
 
 
 def _origin(kind: Literal["reuse", "sweep", "replay", "calibration"], source: RunFolder) -> Origin:
