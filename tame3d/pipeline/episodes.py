@@ -1,5 +1,6 @@
 """Playing many episodes: scenes across processes, or questions across threads for a server."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -27,10 +28,16 @@ T = TypeVar("T")
 
 # Each worker holds its own copy of the fitted experts, so many cost more than they save.
 _MAX_DEFAULT_WORKERS = 8
+_THREAD_NAME = "episode"
 
 
 def worker_count(requested: int | None) -> int:
     return requested or min(int(joblib.cpu_count()), _MAX_DEFAULT_WORKERS)
+
+
+def still_playing() -> bool:
+    """Whether an episode waits for a server, as it may after its run has stopped."""
+    return any(thread.name.startswith(_THREAD_NAME) for thread in threading.enumerate())
 
 
 def by_scene(questions: Sequence[Question]) -> list[list[Question]]:
@@ -101,7 +108,7 @@ class Stage:
         # Unwinding drops the queued episodes, closes the backend, which wakes those at work,
         # and only then waits for them.
         with (
-            ThreadPoolExecutor(self.source.episodes_at_once) as threads,
+            ThreadPoolExecutor(self.source.episodes_at_once, _THREAD_NAME) as threads,
             self.source.open(self.policy_dir, responses) as backend,
         ):
             try:

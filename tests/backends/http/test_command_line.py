@@ -94,6 +94,27 @@ def test_ctrl_c_keeps_the_responses_in_flight(serve, undisturbed, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
+def test_a_second_ctrl_c_gives_up_a_request_that_hangs(serve, tmp_path):
+    asked, released = threading.Event(), threading.Event()
+
+    def script(seen):
+        asked.set()
+        released.wait(120)
+
+    overrides = [*server(serve(script).url, "model"), *SMALL, into(tmp_path)]
+    with subprocess.Popen([*RUN, *overrides], stderr=subprocess.PIPE, encoding="utf-8") as client:
+        try:
+            asked.wait(60)
+            client.send_signal(signal.SIGINT)
+            assert any("in flight" in line for line in client.stderr)
+            client.send_signal(signal.SIGINT)
+            assert client.wait(60) == 130
+        finally:
+            released.set()
+
+
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_which_then_resumes(serve, undisturbed, tmp_path):
     resource = pytest.importorskip("resource")
     if not hasattr(resource, "prlimit"):
