@@ -1,7 +1,5 @@
 """`task=probe`: check a model server in a few requests, and estimate what the run needs."""
 
-from functools import partial
-
 from rich.console import Console
 
 from tame3d.backends.http.probe import probe
@@ -24,6 +22,16 @@ def main(request: Request) -> None:
     question = (inputs.questions("development") or dataset.questions)[0]
     # A server's words are never read as markup.
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    introduced: set[str] = set()
+
+    def announce(finding: JsonObject) -> None:
+        roles, status = ", ".join(finding["roles"]), finding["status"]
+        if roles not in introduced or finding["check"] == "round":
+            introduced.add(roles)
+            console.print(f"As {roles}:", style="bold")
+        style = {"warning": "yellow", "failed": "red"}.get(status)
+        console.print(f"  {status:8}{finding['check']:11}{finding['detail']}", style=style)
+
     with console.status("Probing"):
         found = probe(
             job.backend,
@@ -31,7 +39,7 @@ def main(request: Request) -> None:
             rounds=job.rounds,
             sample=(dataset.scenes.load(question.scene_id), question),
             policy=job.policy(dataset.answer_key.matching),
-            announce=partial(_print_finding, console),
+            announce=announce,
         )
     path = request.output_dir / "probe.json"
     write_json(path, stamped(found, config_hash(job.model_dump(mode="json"))))
@@ -39,12 +47,6 @@ def main(request: Request) -> None:
         raise InputError(f"the server cannot run this config as it is; see {path}")
     console.print(_estimate_in_words(found["estimate"]))
     console.print(f"Results: {path}")
-
-
-def _print_finding(console: Console, finding: JsonObject) -> None:
-    roles, status = ", ".join(finding["roles"]), finding["status"]
-    line = f"{status:8}{finding['check']:11}{finding['detail']} ({roles})"
-    console.print(line, style={"warning": "yellow", "failed": "red"}.get(status))
 
 
 def _estimate_in_words(estimate: JsonObject) -> str:
