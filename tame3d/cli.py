@@ -12,7 +12,7 @@ from omegaconf import DictConfig
 from threadpoolctl import threadpool_limits
 
 from tame3d.errors import Tame3DWarning
-from tame3d.pipeline.episodes import still_playing
+from tame3d.pipeline.threads import still_playing
 from tame3d.tasks.aliases import expand_alias
 from tame3d.tasks.dispatch import dispatch, explain
 from tame3d.tasks.resume import announce_resume_command

@@ -1,6 +1,5 @@
 """Playing many episodes: scenes across processes, or questions across threads for a server."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,6 +20,7 @@ from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.stopping import decide
 from tame3d.datasets.dataset import SceneStore
 from tame3d.geometry.scene import Scene
+from tame3d.pipeline.threads import episode_threads, result_of
 from tame3d.records.questions import Question
 from tame3d.records.trajectory import Trajectory
 
@@ -28,16 +28,10 @@ T = TypeVar("T")
 
 # Each worker holds its own copy of the fitted experts, so many cost more than they save.
 _MAX_DEFAULT_WORKERS = 8
-_THREAD_NAME = "episode"
 
 
 def worker_count(requested: int | None) -> int:
     return requested or min(int(joblib.cpu_count()), _MAX_DEFAULT_WORKERS)
-
-
-def still_playing() -> bool:
-    """Whether an episode waits for a server, as it may after its run has stopped."""
-    return any(thread.name.startswith(_THREAD_NAME) for thread in threading.enumerate())
 
 
 def by_scene(questions: Sequence[Question]) -> list[list[Question]]:
@@ -108,7 +102,7 @@ class Stage:
         # Unwinding drops the queued episodes, closes the backend, which wakes those at work,
         # and only then waits for them.
         with (
-            ThreadPoolExecutor(self.source.episodes_at_once, _THREAD_NAME) as threads,
+            episode_threads(self.source.episodes_at_once) as threads,
             self.source.open(self.policy_dir, responses) as backend,
         ):
             try:
@@ -142,7 +136,7 @@ class Stage:
 
         def collect() -> Trajectory:
             future, last_of_scene = queued.popleft()
-            trajectory = future.result()
+            trajectory = result_of(future)
             if last_of_scene:
                 responses.release(trajectory.scene_id)
             return trajectory

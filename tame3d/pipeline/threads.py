@@ -1,0 +1,48 @@
+"""The threads in which episodes wait for a server, and waits for them that Ctrl-C can end."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_THREAD_NAME = "episode"
+# Python handles a signal that comes just as a wait begins only once that wait has ended.
+_LONGEST_WAIT_S = 0.1
+
+
+@contextmanager
+def episode_threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """Leaving it waits for the episodes at work, until a second Ctrl-C."""
+    started: list[threading.Thread] = []
+    pool = ThreadPoolExecutor(
+        count, _THREAD_NAME, initializer=lambda: started.append(threading.current_thread())
+    )
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        # A quick second Ctrl-C comes while the first is still unwinding, before this wait.
+        if not _interrupted_twice(sys.exception()):
+            for thread in started:
+                while thread.is_alive():
+                    thread.join(_LONGEST_WAIT_S)
+
+
+def result_of(future: Future[T]) -> T:
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(_LONGEST_WAIT_S)
+    return future.result()
+
+
+def still_playing() -> bool:
+    """Whether an episode waits for a server, as it may after its run has stopped."""
+    return any(thread.name.startswith(_THREAD_NAME) for thread in threading.enumerate())
+
+
+def _interrupted_twice(error: BaseException | None) -> bool:
+    return isinstance(error, KeyboardInterrupt) and isinstance(error.__context__, KeyboardInterrupt)
