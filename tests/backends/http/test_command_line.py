@@ -33,16 +33,6 @@ def undisturbed(tmp_path_factory):
     return folder, len(served.seen)
 
 
-@pytest.fixture
-def interruptible():
-    """A suite started in the background ignores SIGINT, and its children would inherit that."""
-    if os.name == "nt":
-        pytest.skip("sends SIGINT")
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, inherited)
-
-
 def flaky(kill_at, victims):
     """Fails a fifth of the requests, and kills the client on the way."""
     rng = random.Random(0)
@@ -87,6 +77,7 @@ def test_a_replay_with_no_server_is_identical(undisturbed, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
 @pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_keeps_the_responses_in_flight(serve, undisturbed, tmp_path):
     def script(seen):
@@ -104,6 +95,7 @@ def test_ctrl_c_keeps_the_responses_in_flight(serve, undisturbed, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
 @pytest.mark.usefixtures("interruptible")
 def test_a_second_ctrl_c_gives_up_a_request_that_hangs(serve, tmp_path):
     asked, released = threading.Event(), threading.Event()

@@ -1,11 +1,12 @@
 import _thread
-import signal
 import threading
 from contextlib import suppress
 
 import pytest
 
 from tame3d.pipeline.threads import episode_threads, result_of
+
+pytestmark = pytest.mark.usefixtures("interruptible")
 
 HANGING_S = 30
 
@@ -30,13 +31,6 @@ def ctrl_c(_request):
 def unnoticed_ctrl_c_soon():
     """Like a signal that comes as a wait begins, `interrupt_main` wakes no waiting thread."""
     threading.Timer(0.2, _thread.interrupt_main).start()
-
-
-@pytest.fixture(autouse=True)
-def _python_handles_ctrl_c():
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, inherited)
 
 
 def test_one_ctrl_c_waits_for_the_request():
