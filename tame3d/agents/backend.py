@@ -44,6 +44,8 @@ class Plan:
     candidates: tuple[str, ...]  # the episode drops duplicates and appends `<OTHER>`
     programs: Mapping[Expert, Program] = field(default_factory=dict)
     unplanned: str | None = None  # why there are no programs
+    unread: tuple[str, ...] = ()  # words of the question that the manager could not read
+    withheld: str | None = None  # why the question counts as not understood
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ class Votes:
     explanation: str = ""
 
 
+@dataclass(frozen=True)
+class Probabilities:
+    values: tuple[float, ...]  # one per label; they sum to 1, and are not smoothed
+    explanation: str = ""
+
+
 class Backend(Protocol):
     """Each method may raise `RoleFailedError`; any `Tame3DError` stops the run."""
 
@@ -81,8 +89,8 @@ class Backend(Protocol):
     def review(self, request: ExpertRequest, claim: Claim) -> list[str]:
         """As the critic, once the mechanical checks pass: reasons to reject, if any."""
 
-    def choose(self, request: ExpertRequest, claim: Claim) -> Votes:
-        """As an expert: its sampled choices among the labels."""
+    def choose(self, request: ExpertRequest, claim: Claim) -> Votes | Probabilities:
+        """As an expert: its sampled choices among the labels, or its probability for each."""
 
     def note(self, played: Round) -> None:
         """Hear how a round ended, with the checker's and the critic's last word."""

@@ -107,6 +107,8 @@ class Episode:
             scores={e: opinion.scores(self.policy.smoothing) for e, opinion in opinions.items()},
             observation=observation,
             unplanned=plan.unplanned,
+            unread=plan.unread,
+            withheld=plan.withheld,
             programs={e: p.model_dump(mode="json") for e, p in plan.programs.items()},
             evidence=evidence,
             verdicts={e: opinion.verdicts for e, opinion in opinions.items()},
@@ -124,9 +126,10 @@ class Episode:
         windows = self._worlds["global"].windows + ((look.window,) if look.window else ())
         seen_ids = {object_id for sighting in sightings for object_id in sighting.shares}
         seen = tuple(item for item in self.scene.objects if item.id in seen_ids)
+        sample = self.question.pose_sample
         self._worlds = {
-            "egocentric": World(seen, pose, camera, complete=False, sightings=sightings),
-            "global": World(self.scene.objects, pose, camera, complete=True, windows=windows),
+            "egocentric": World(seen, pose, camera, False, sightings, (), sample),
+            "global": World(self.scene.objects, pose, camera, True, (), windows, sample),
         }
         turns_deg = [sighting.turn_deg for sighting in sightings]
         self._drawings["egocentric"].append(partial(draw_view, self.scene, turned, camera))

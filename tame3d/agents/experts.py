@@ -2,19 +2,28 @@
 
 from dataclasses import dataclass, replace
 
-from tame3d.agents.backend import Backend, ExpertRequest, Objection, RoleFailedError, Votes
+from tame3d.agents.backend import (
+    Backend,
+    ExpertRequest,
+    Objection,
+    Probabilities,
+    RoleFailedError,
+    Votes,
+)
 from tame3d.agents.critic import Critic
 from tame3d.records.trajectory import Claim, Verdict
 
 
 @dataclass(frozen=True)
 class Opinion:
-    votes: Votes
+    votes: Votes | Probabilities
     verdicts: list[Verdict]
     failure: str | None = None
 
     def scores(self, smoothing: float) -> list[float]:
         """p(a) = (n_a + β) / (N + βK). A failed expert has no votes, so this is uniform."""
+        if isinstance(self.votes, Probabilities):
+            return list(self.votes.values)
         total = sum(self.votes.counts) + smoothing * len(self.votes.counts)
         return [(count + smoothing) / total for count in self.votes.counts]
 
@@ -34,6 +43,8 @@ def consult(
         votes = backend.choose(request, _accepted_claim(backend, critic, request, verdicts))
     except RoleFailedError as error:
         return Opinion(no_votes, verdicts, str(error) or "no reason given")
+    if isinstance(votes, Probabilities):
+        return Opinion(votes, verdicts)
     if len(votes.counts) != len(request.labels) or sum(votes.counts) != samples:
         raise ValueError(f"a backend must spread {samples} votes over the labels; got {votes}")
     return Opinion(votes, verdicts)

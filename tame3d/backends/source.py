@@ -13,6 +13,7 @@ from tame3d.agents.backend import Backend
 from tame3d.agents.episode import Policy
 from tame3d.backends.recording import Responses
 from tame3d.geometry.scene import Scene
+from tame3d.records import splits
 from tame3d.records.hashes import decisive
 from tame3d.records.matching import Matching
 from tame3d.records.questions import Question
@@ -37,7 +38,11 @@ class Development:
     policy: Policy
     seed: int
     workers: int
-    map_scenes: SceneMap
+    map_scenes: SceneMap  # over `questions`
+    # Rooms of `questions` that only teach. No episode is scored in them, so no fit need omit them.
+    training_rooms: frozenset[str] = frozenset()
+    texts: Sequence[Question] = ()  # further questions in `answers`, whose rooms have no table
+    room_of: Callable[[str], str] = splits.room_of  # a scene's room, by the dataset's grouping
 
 
 class BackendSource(Settings):
@@ -45,6 +50,8 @@ class BackendSource(Settings):
 
     # A remote backend is paid for and waits on a network: its episodes run in threads.
     remote: ClassVar[bool] = False
+    # Raise it when the scores change. Without one, the file that defines the class is hashed.
+    version: ClassVar[int | None] = None
 
     name: str
     samples: int = Field(256, ge=1, le=65_536)

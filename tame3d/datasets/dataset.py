@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, Protocol
 
 from tame3d.geometry.scene import Scene
@@ -30,6 +31,9 @@ class Dataset:
     caveats: tuple[str, ...] = ()  # what to say beside any figure from this data
     measurements: JsonObject = field(default_factory=dict)  # such as a localiser's accuracy
     unposed: tuple[str, ...] = ()  # questions that hold a placeholder until a localiser places them
+    # Questions that only teach: they are in the answer key, and in no split.
+    training: tuple[Question, ...] = ()  # those whose scenes `scenes` can load
+    training_texts: tuple[Question, ...] = ()  # those whose rooms have no table
 
     @property
     def scene_ids(self) -> list[str]:
@@ -52,5 +56,18 @@ class Regime(Settings):
 
     name: str
 
+    @property
+    def learns(self) -> bool:
+        """Whether `fit` writes anything."""
+        return False
+
+    def fit(self, dataset: Dataset, seed: int, policy_dir: Path) -> None:
+        """Learn from the development split and `dataset.training`, and write it to `policy_dir`."""
+
+    def fitted(self, policy_dir: Path) -> "Regime":
+        """This regime, ready to apply what `fit` wrote."""
+        return self
+
     @abstractmethod
-    def apply(self, dataset: Dataset, seed: int) -> Dataset: ...
+    def apply(self, dataset: Dataset, seed: int) -> Dataset:
+        """The dataset as episodes are to see it, its training questions included."""

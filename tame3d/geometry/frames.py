@@ -40,6 +40,13 @@ class Pose:
         return np.asarray(turned + np.array([self.x, self.y, 0.0]))
 
 
+@dataclass(frozen=True)
+class WeightedPose(Pose):
+    """One of several places where an observer may stand. A sample's weights sum to 1."""
+
+    weight: float
+
+
 def turn_to_face_deg(points_observer: Floats) -> Floats:
     """The left turn, in [−180, 180], that faces each point of shape (..., 2 or 3)."""
     return np.asarray(np.degrees(np.arctan2(-points_observer[..., 0], points_observer[..., 1])))

@@ -17,6 +17,8 @@ class SceneObject:
     color: tuple[int, int, int] | None = None
     score: float | None = None  # a detector's confidence; None for an annotated box
     yaw_deg: float = 0.0
+    section: str | None = None  # the named part of the scene that holds it, such as "kitchen"
+    is_open: bool | None = None  # of a door or window, where the scan says
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,7 @@ class PointCloud:
     xyz_world: NDArray[np.float32]  # (P, 3)
     rgb: NDArray[np.uint8]  # (P, 3)
     object_index: NDArray[np.int32]  # (P,), into `Scene.objects`; −1 where unlabelled
+    faces: NDArray[np.int32] | None = None  # (F, 3), into the points, where they are a mesh's
 
 
 @dataclass(frozen=True, eq=False)

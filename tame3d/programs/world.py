@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tame3d.geometry.camera import Camera, Sighting, Window
-from tame3d.geometry.frames import Pose
+from tame3d.geometry.frames import Pose, WeightedPose
 from tame3d.geometry.scene import SceneObject
 
 
@@ -21,3 +21,4 @@ class World:
     complete: bool  # `objects` is the whole object table
     sightings: tuple[Sighting, ...] = ()  # the egocentric views so far
     windows: tuple[Window, ...] = ()  # the close bird's-eye views so far
+    pose_sample: tuple[WeightedPose, ...] = ()  # if the pose is in doubt; `pose` is the best guess

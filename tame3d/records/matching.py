@@ -22,6 +22,14 @@ def canonical(answer: str, matching: Matching) -> str:
     return _NUMBER_WORDS.get(text, text)
 
 
+def matches(
+    answer: str | None, truth: str, matching: Matching, tolerance: float | None = None
+) -> bool:
+    """Whether an answer is the true one. An absent or empty answer never is."""
+    given = canonical(answer or "", matching)
+    return bool(given.strip()) and given == canonical(truth, matching)
+
+
 def labels_for(candidates: Iterable[str], matching: Matching) -> list[str]:
     """The first spelling of each distinct, non-empty candidate, then `<OTHER>`."""
     spellings: dict[str, str] = {}

@@ -1,7 +1,7 @@
 """Questions and their answers, as separate types so that an episode cannot see an answer."""
 
-from tame3d.geometry.frames import Pose
-from tame3d.records.matching import Matching
+from tame3d.geometry.frames import Pose, WeightedPose
+from tame3d.records.matching import Matching, matches
 from tame3d.records.record import Record
 from tame3d.records.splits import Split
 
@@ -11,7 +11,9 @@ class Question(Record):
     scene_id: str
     text: str
     situation: str = ""
-    pose: Pose  # as the pose regime gives it, which need not be the true one
+    pose: Pose | None = None  # as the pose regime gives it, which need not be the true one
+    pose_sample: tuple[WeightedPose, ...] = ()  # if the pose is in doubt; `pose` is the best guess
+    options: tuple[str, ...] = ()  # if given, the answer is one of them
 
 
 class AnswerKey(Record):
@@ -19,5 +21,18 @@ class AnswerKey(Record):
 
     matching: Matching
     answers: dict[str, str]  # a question without an answer is left out
+    further_answers: dict[str, list[str]] = {}  # where several are true, those after the first
+    tolerances: dict[str, float] = {}  # a number is right within this share of the truth
     kinds: dict[str, str] = {}  # for breaking results down
     benchmark_splits: tuple[Split, ...] = ()  # those that make up SQA3D's test split
+
+    def truths(self, question_id: str) -> list[str]:
+        """Every true answer to a question; none if it has no answer."""
+        if question_id not in self.answers:
+            return []
+        return [self.answers[question_id], *self.further_answers.get(question_id, ())]
+
+    def is_right(self, question_id: str, answer: str | None) -> bool:
+        """Whether `answer` matches any true answer. An absent or empty one never does."""
+        tolerance, truths = self.tolerances.get(question_id), self.truths(question_id)
+        return any(matches(answer, truth, self.matching, tolerance) for truth in truths)

@@ -45,6 +45,8 @@ class Round(Record):
     scores: dict[Expert, list[float]]  # smoothed and unscaled, one per candidate
     observation: Observation | None = None
     unplanned: str | None = None  # why the manager wrote no program
+    unread: tuple[str, ...] = ()  # words of the question that the manager could not read
+    withheld: str | None = None  # why the question counts as not understood
     programs: dict[Expert, JsonObject] = Field(default_factory=dict)
     evidence: dict[Expert, Evidence] = Field(default_factory=dict)
     verdicts: dict[Expert, list[Verdict]] = Field(default_factory=dict)
