@@ -4,8 +4,8 @@ import numpy as np
 
 from tame3d.programs import relations
 from tame3d.programs.colors import COLOR_NAMES, color_index
+from tame3d.programs.draws import Indices, Mask, WorldDraws
 from tame3d.programs.graph import CheckCount, Compare, Describe
-from tame3d.programs.percept import Indices, Mask, Percept
 from tame3d.programs.picking import MEASURES, closest_member
 from tame3d.programs.values import NO_YES, Objects, Outcome, Viewpoint, of_member
 
@@ -15,13 +15,13 @@ _HOURS = tuple(f"{hour or 12} o'clock" for hour in range(12))
 
 
 def count(source: Objects) -> Outcome:
-    codes = np.where(source.founded, source.members.sum(axis=1), -1)
-    return Outcome(codes, source.founded & source.whole)
+    codes = np.where(source.defined, source.members.sum(axis=1), -1)
+    return Outcome(codes, source.defined & source.whole)
 
 
 def exists(source: Objects) -> Outcome:
-    found = source.found
-    return _truth(found, source.founded, found | source.whole)
+    found = source.nonempty
+    return _truth(found, source.defined, found | source.whole)
 
 
 def parity(counted: Outcome) -> Outcome:
@@ -44,21 +44,21 @@ def check_count(node: CheckCount, counted: Outcome) -> Outcome:
     return _truth(holds, seen >= 0, counted.settled | final)
 
 
-def describe(node: Describe, percept: Percept, source: Objects, viewpoint: Viewpoint) -> Outcome:
-    single = closest_member(percept, source, viewpoint.frame)
-    found = source.found & viewpoint.founded
+def describe(node: Describe, draws: WorldDraws, source: Objects, viewpoint: Viewpoint) -> Outcome:
+    single = closest_member(draws, source, viewpoint.frame)
+    found = source.nonempty & viewpoint.defined
     if not found.any():
         return Outcome(np.full(len(found), -1), found)
-    offset = (percept.offsets(viewpoint.frame) * single).sum(axis=1)
+    offset = (draws.offsets(viewpoint.frame) * single).sum(axis=1)
     words: tuple[str, ...]
     match node.attribute:
         case "label":
-            words, codes = percept.labels, single.argmax(axis=1)
+            words, codes = draws.labels, single.argmax(axis=1)
         case "color":
-            words, codes = COLOR_NAMES, _color(percept, single)
+            words, codes = COLOR_NAMES, _color(draws, single)
         case "shape":
-            aspect = percept.boxes.longer_side_m / (percept.boxes.shorter_side_m + 1e-6)
-            oblong = of_member(aspect, single) > _SQUARE_ASPECT * percept.slack[:, 0] ** 0.25
+            aspect = draws.boxes.longer_side_m / (draws.boxes.shorter_side_m + 1e-6)
+            oblong = of_member(aspect, single) > _SQUARE_ASPECT * draws.slack[:, 0] ** 0.25
             words, codes = ("square", "rectangular"), oblong.astype(np.intp)
         case "direction":
             among = node.directions or ("front", "left", "behind", "right")
@@ -74,37 +74,37 @@ def describe(node: Describe, percept: Percept, source: Objects, viewpoint: Viewp
 
 
 def compare(
-    node: Compare, percept: Percept, source: Objects, other: Objects, viewpoint: Viewpoint
+    node: Compare, draws: WorldDraws, source: Objects, other: Objects, viewpoint: Viewpoint
 ) -> Outcome:
     if node.by == "more":
         holds = source.members.sum(axis=1) > other.members.sum(axis=1)
         settled = np.full(len(holds), source.whole and other.whole)
-        return _truth(holds, source.founded & other.founded, settled)
-    first = closest_member(percept, source, viewpoint.frame)
+        return _truth(holds, source.defined & other.defined, settled)
+    first = closest_member(draws, source, viewpoint.frame)
     # A set compared with itself, as in "are the tables the same size", yields two of its members.
-    rest = Objects(other.members & ~first, other.whole, other.founded)
-    second = closest_member(percept, rest, viewpoint.frame)
-    found = source.found & rest.found & viewpoint.founded
+    rest = Objects(other.members & ~first, other.whole, other.defined)
+    second = closest_member(draws, rest, viewpoint.frame)
+    found = source.nonempty & rest.nonempty & viewpoint.defined
     if not found.any():
         return _truth(found, found, found)
     if node.by == "same_color":
-        colors = _color(percept, first), _color(percept, second)
+        colors = _color(draws, first), _color(draws, second)
         holds, found = colors[0] == colors[1], found & (np.minimum(*colors) >= 0)
     elif node.by == "same_size":
-        side = np.log(percept.boxes.volume + 1e-6) / 3
+        side = np.log(draws.boxes.volume + 1e-6) / 3
         apart = np.abs(of_member(side, first) - of_member(side, second))
-        holds = apart <= np.log(_SAME_SIZE_RATIO) * percept.slack[:, 0] / 2
+        holds = apart <= np.log(_SAME_SIZE_RATIO) * draws.slack[:, 0] / 2
     else:
         if node.by == "nearer":
-            measure = -np.abs(percept.offsets(viewpoint.frame))
+            measure = -np.abs(draws.offsets(viewpoint.frame))
         else:
-            measure = np.log(MEASURES[node.by](percept.boxes).clip(1e-6)) + 0.2 * percept.salience
+            measure = np.log(MEASURES[node.by](draws.boxes).clip(1e-6)) + 0.2 * draws.salience
         holds = of_member(measure, first) > of_member(measure, second) + 1e-7
     return _truth(holds, found, found)
 
 
-def _color(percept: Percept, single: Mask) -> Indices:
-    return color_index(percept.rgb[np.arange(len(single)), single.argmax(axis=1)])
+def _color(draws: WorldDraws, single: Mask) -> Indices:
+    return color_index(draws.rgb[np.arange(len(single)), single.argmax(axis=1)])
 
 
 def _truth(holds: Mask, defined: Mask, settled: Mask) -> Outcome:

@@ -8,9 +8,9 @@ import numpy as np
 
 from tame3d.programs import answering, graph, picking
 from tame3d.programs.checker import references
+from tame3d.programs.draws import WorldDraws, exact_draw
 from tame3d.programs.evidence import Evidence, Step
 from tame3d.programs.graph import OBSERVER, Node, Program
-from tame3d.programs.percept import Percept, exact_percept
 from tame3d.programs.values import Objects, Outcome, Value, Viewpoint
 from tame3d.programs.world import World
 
@@ -29,10 +29,10 @@ _object_table = lru_cache(maxsize=16)(World)
 
 @lru_cache(maxsize=16)
 def _execute(program: Program, world: World) -> Evidence:
-    percept = exact_percept(world)
-    values = evaluate(program, percept)
+    draws = exact_draw(world)
+    values = evaluate(program, draws)
     last = program.nodes[-1]
-    outcome = final_outcome(program, percept, values)
+    outcome = final_outcome(program, draws, values)
     turned = [name for node in program.nodes if (name := vars(node).get("frame", OBSERVER))]
     return Evidence(
         steps=tuple(Step(_call(node), _shown(values[node.id], world)) for node in program.nodes),
@@ -42,50 +42,50 @@ def _execute(program: Program, world: World) -> Evidence:
     )
 
 
-def evaluate(program: Program, percept: Percept) -> dict[str, Value]:
-    """Every node's value, in each of the percept's draws."""
-    everywhere = np.ones(len(percept.slack), dtype=bool)
-    values: dict[str, Value] = {OBSERVER: Viewpoint(percept.observer, everywhere, 0.0)}
+def evaluate(program: Program, draws: WorldDraws) -> dict[str, Value]:
+    """Every node's value, in each of the draws's draws."""
+    everywhere = np.ones(len(draws.slack), dtype=bool)
+    values: dict[str, Value] = {OBSERVER: Viewpoint(draws.observer, everywhere, 0.0)}
     for node in program.nodes:
         inputs = {field: values[name] for field, name, _ in references(node)}
-        values[node.id] = _apply(node, percept, inputs)
+        values[node.id] = _apply(node, draws, inputs)
     return values
 
 
-def final_outcome(program: Program, percept: Percept, values: Mapping[str, Value]) -> Outcome:
+def final_outcome(program: Program, draws: WorldDraws, values: Mapping[str, Value]) -> Outcome:
     """A program that ends in objects gives the label of the nearest."""
     value, observer = values[program.nodes[-1].id], values[OBSERVER]
     if isinstance(value, Outcome):
         return value
     label = graph.Describe(id="result", source=program.nodes[-1].id, attribute="label")
-    outcome = _apply(label, percept, {"source": value, "frame": observer})
+    outcome = _apply(label, draws, {"source": value, "frame": observer})
     assert isinstance(outcome, Outcome)
     return outcome
 
 
-def _apply(node: Node, percept: Percept, inputs: Mapping[str, Any]) -> Value:
+def _apply(node: Node, draws: WorldDraws, inputs: Mapping[str, Any]) -> Value:
     """The checker has seen to it that each input has the type that its field needs."""
     source: Any = inputs.get("source")
     frame: Any = inputs.get("frame")
     anchor = inputs.get("anchor")
     match node:
         case graph.Detect():
-            return picking.detect(node, percept)
+            return picking.detect(node, draws)
         case graph.Select():
-            return picking.select(node, percept, source, inputs.get("without"))
+            return picking.select(node, draws, source, inputs.get("without"))
         case graph.Transform():
             stand_at, face = inputs.get("stand_at"), inputs.get("face")
-            return picking.transform(node, percept, frame, stand_at, face)
+            return picking.transform(node, draws, frame, stand_at, face)
         case graph.Visible():
-            return picking.visible(percept, source, frame)
+            return picking.visible(draws, source, frame)
         case graph.Relate():
-            return picking.relate(node, percept, source, frame, anchor, inputs.get("second_anchor"))
+            return picking.relate(node, draws, source, frame, anchor, inputs.get("second_anchor"))
         case graph.Nearest():
-            return picking.nearest(node, percept, source, frame, anchor)
+            return picking.nearest(node, draws, source, frame, anchor)
         case graph.Count():
             return answering.count(source)
         case graph.Describe():
-            return answering.describe(node, percept, source, frame)
+            return answering.describe(node, draws, source, frame)
         case graph.Exists():
             return answering.exists(source)
         case graph.Parity():
@@ -93,7 +93,7 @@ def _apply(node: Node, percept: Percept, inputs: Mapping[str, Any]) -> Value:
         case graph.CheckCount():
             return answering.check_count(node, source)
         case graph.Compare():
-            return answering.compare(node, percept, source, inputs["other"], frame)
+            return answering.compare(node, draws, source, inputs["other"], frame)
         case graph.Choose():
             return Outcome(source.codes, source.settled, (node.if_no, node.if_yes))
 
@@ -138,7 +138,7 @@ def _shown(value: Value, world: World) -> str:
         if text is None or value.settled[0]:
             return text or "unknown"
         return f"at least {text}" if value.words is None else f"unknown ({text} so far)"
-    if not value.founded[0]:
+    if not value.defined[0]:
         return "unknown"
     if isinstance(value, Viewpoint):
         turn_deg = round(float(np.angle(value.frame.forward[0, 0], deg=True)))

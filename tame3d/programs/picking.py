@@ -7,12 +7,12 @@ import numpy as np
 from tame3d.geometry.frames import Floats, angle_between_deg
 from tame3d.programs import relations
 from tame3d.programs.colors import COLOR_NAMES, color_index, color_word
+from tame3d.programs.draws import BoxDraws, Frame, Indices, Mask, Points, WorldDraws
 from tame3d.programs.graph import Detect, Nearest, Relate, Select, Transform
 from tame3d.programs.labels import affinities
-from tame3d.programs.percept import Boxes, Frame, Indices, Mask, Percept, Points
 from tame3d.programs.values import Objects, Viewpoint, least
 
-MEASURES: dict[str, Callable[[Boxes], Floats]] = {
+MEASURES: dict[str, Callable[[BoxDraws], Floats]] = {
     "larger": lambda boxes: boxes.volume,
     "taller": lambda boxes: boxes.top - boxes.bottom,
     "longer": lambda boxes: boxes.longer_side_m,
@@ -26,123 +26,123 @@ _EXTREMES = {
     "longest": ("longer", -1),
     "highest": ("higher", -1),
 }
-_BEST_STRAIN = 2.5  # one who says "the chair on my left" means the best fit, even if it is poor
+_BEST_DEVIATION = 2.5  # one who says "the chair on my left" means the best fit, even if it is poor
 _PAIRS_AT_ONCE = 2**16  # over all draws; thousands of objects would take gigabytes at once
 
 
-def detect(node: Detect, percept: Percept) -> Objects:
-    fit = affinities(node.labels, percept.labels) * percept.present
-    needed = percept.least_affinity
+def detect(node: Detect, draws: WorldDraws) -> Objects:
+    fit = affinities(node.labels, draws.labels) * draws.present
+    needed = draws.least_affinity
     if node.or_similar:
         needed = np.minimum(needed, fit.max(axis=1, keepdims=True, initial=0.01))
-    return Objects(fit >= needed, percept.world.complete, np.ones(len(fit), dtype=bool))
+    return Objects(fit >= needed, draws.world.complete, np.ones(len(fit), dtype=bool))
 
 
-def select(node: Select, percept: Percept, source: Objects, without: Objects | None) -> Objects:
-    members, whole, founded = source.members, source.whole, source.founded
+def select(node: Select, draws: WorldDraws, source: Objects, without: Objects | None) -> Objects:
+    members, whole, defined = source.members, source.whole, source.defined
     if without:
         members = members & ~without.members
     if node.color:
         word = color_word(node.color)
         named = np.full(members.shape, -1)
-        named[members] = color_index(percept.rgb[members])
+        named[members] = color_index(draws.rgb[members])
         # An object without a colour, like a word that names none, leaves the matter open.
         whole = whole and word is not None and bool((named[members] >= 0).all())
         members = named == COLOR_NAMES.index(word) if word else np.zeros_like(members)
     if node.extreme:
         measure, sign = _EXTREMES[node.extreme]
-        size = np.log(MEASURES[measure](percept.boxes).clip(1e-6))
-        members = least(sign * size - 0.2 * percept.salience, members)
-    return Objects(members, whole, founded)
+        size = np.log(MEASURES[measure](draws.boxes).clip(1e-6))
+        members = least(sign * size - 0.2 * draws.salience, members)
+    return Objects(members, whole, defined)
 
 
 def transform(
-    node: Transform, percept: Percept, base: Viewpoint, stand: Objects | None, face: Objects | None
+    node: Transform, draws: WorldDraws, base: Viewpoint, stand: Objects | None, face: Objects | None
 ) -> Viewpoint:
-    frame, founded = base.frame, base.founded
+    frame, defined = base.frame, base.defined
     if stand:
-        frame = Frame(_place(percept, stand, frame), frame.forward)
-        founded = founded & stand.found
+        frame = Frame(_place(draws, stand, frame), frame.forward)
+        defined = defined & stand.nonempty
     if face:
-        frame = Frame(frame.origin, relations.unit(_place(percept, face, frame) - frame.origin))
-        founded = founded & face.found
+        frame = Frame(frame.origin, relations.unit(_place(draws, face, frame) - frame.origin))
+        defined = defined & face.nonempty
     turned = Frame(frame.origin, frame.forward * relations.heading(node.turn_left_deg))
     if stand or face or base.turn_deg is None:
-        return Viewpoint(turned, founded, None)
-    return Viewpoint(turned, founded, base.turn_deg + node.turn_left_deg)
+        return Viewpoint(turned, defined, None)
+    return Viewpoint(turned, defined, base.turn_deg + node.turn_left_deg)
 
 
-def visible(percept: Percept, source: Objects, viewpoint: Viewpoint) -> Objects:
+def visible(draws: WorldDraws, source: Objects, viewpoint: Viewpoint) -> Objects:
     """What a view that was taken showed; for any other view, what the boxes imply."""
-    world, frame = percept.world, viewpoint.frame
-    founded = source.founded & viewpoint.founded
+    world, frame = draws.world, viewpoint.frame
+    defined = source.defined & viewpoint.defined
     for sighting in world.sightings if viewpoint.turn_deg is not None else ():
         if angle_between_deg(sighting.turn_deg, viewpoint.turn_deg or 0.0) < 1:
             shown = np.array([item.id in sighting.shares for item in world.objects], dtype=bool)
-            return Objects(source.members & shown, True, founded)
-    offsets = percept.offsets(frame)
-    spread_deg = np.degrees(np.arctan2(percept.boxes.shorter_side_m / 2, np.abs(offsets)))
-    strain = (relations.degrees_off(offsets, 0.0) - spread_deg) / (world.camera.fov_deg / 2)
-    members = source.members & (strain <= percept.slack) & founded[:, None]
+            return Objects(source.members & shown, True, defined)
+    offsets = draws.offsets(frame)
+    spread_deg = np.degrees(np.arctan2(draws.boxes.shorter_side_m / 2, np.abs(offsets)))
+    deviation = (relations.degrees_off(offsets, 0.0) - spread_deg) / (world.camera.fov_deg / 2)
+    members = source.members & (deviation <= draws.slack) & defined[:, None]
     for targets in _in_batches(members, partners=len(world.objects)):
         hidden = relations.hides(
-            percept.boxes[:, None, :],
-            percept.boxes[:, targets, None],
+            draws.boxes[:, None, :],
+            draws.boxes[:, targets, None],
             frame.origin[..., None],
             world.camera.eye_height_m,
         )
-        members[:, targets] &= ~(hidden & percept.present[:, None, :]).any(axis=2)
-    return Objects(members, source.whole, founded, strain)
+        members[:, targets] &= ~(hidden & draws.present[:, None, :]).any(axis=2)
+    return Objects(members, source.whole, defined, deviation)
 
 
 def relate(
     node: Relate,
-    percept: Percept,
+    draws: WorldDraws,
     source: Objects,
     viewpoint: Viewpoint,
     anchor: Objects | None,
     second: Objects | None,
 ) -> Objects:
-    members, founded = source.members, source.founded & viewpoint.founded
+    members, defined = source.members, source.defined & viewpoint.defined
     for reference in filter(None, (anchor, second)):
-        members, founded = members & ~reference.members, founded & reference.found
+        members, defined = members & ~reference.members, defined & reference.nonempty
     if anchor is None:
-        strain, remoteness = _to_observer(node, percept, viewpoint.frame)
+        deviation, remoteness = _to_observer(node, draws, viewpoint.frame)
     elif node.relation == "between":
-        strain, remoteness = _between(percept, viewpoint.frame, anchor, second)
+        deviation, remoteness = _between(draws, viewpoint.frame, anchor, second)
     else:
-        strain, remoteness = _to_anchor(node, percept, viewpoint.frame, members, anchor)
-    members = members & founded[:, None]
+        deviation, remoteness = _to_anchor(node, draws, viewpoint.frame, members, anchor)
+    members = members & defined[:, None]
     if node.best:
-        plausible = members & (strain <= _BEST_STRAIN * percept.slack * _reach_of_best(node))
-        members = least(strain / _reach_of_best(node) + remoteness - percept.salience, plausible)
+        plausible = members & (deviation <= _BEST_DEVIATION * draws.slack * _reach_of_best(node))
+        members = least(deviation / _reach_of_best(node) + remoteness - draws.salience, plausible)
     else:
-        members = members & (np.round(strain, 7) <= percept.slack)
-    return Objects(members, source.whole, founded, strain)
+        members = members & (np.round(deviation, 7) <= draws.slack)
+    return Objects(members, source.whole, defined, deviation)
 
 
 def nearest(
-    node: Nearest, percept: Percept, source: Objects, viewpoint: Viewpoint, anchor: Objects | None
+    node: Nearest, draws: WorldDraws, source: Objects, viewpoint: Viewpoint, anchor: Objects | None
 ) -> Objects:
-    members, founded = source.members, source.founded & viewpoint.founded
+    members, defined = source.members, source.defined & viewpoint.defined
     frame = viewpoint.frame
     if anchor:
-        members, founded = members & ~anchor.members, founded & anchor.found
-        frame = Frame(_place(percept, anchor, frame), frame.forward)
-    cost = np.abs(percept.offsets(frame)) * (-1 if node.farthest else 1)
-    members = least(cost - 0.5 * percept.salience, members & founded[:, None])
-    return Objects(members, source.whole, founded)
+        members, defined = members & ~anchor.members, defined & anchor.nonempty
+        frame = Frame(_place(draws, anchor, frame), frame.forward)
+    cost = np.abs(draws.offsets(frame)) * (-1 if node.farthest else 1)
+    members = least(cost - 0.5 * draws.salience, members & defined[:, None])
+    return Objects(members, source.whole, defined)
 
 
-def closest_member(percept: Percept, objects: Objects, frame: Frame) -> Mask:
+def closest_member(draws: WorldDraws, objects: Objects, frame: Frame) -> Mask:
     if objects.members.sum(axis=1).max() <= 1:
         return objects.members
-    return least(np.abs(percept.offsets(frame)) - percept.salience, objects.members)
+    return least(np.abs(draws.offsets(frame)) - draws.salience, objects.members)
 
 
-def _place(percept: Percept, objects: Objects, frame: Frame) -> Points:
-    single = closest_member(percept, objects, frame)
-    return np.asarray((percept.boxes.center * single).sum(axis=1, keepdims=True))
+def _place(draws: WorldDraws, objects: Objects, frame: Frame) -> Points:
+    single = closest_member(draws, objects, frame)
+    return np.asarray((draws.boxes.center * single).sum(axis=1, keepdims=True))
 
 
 def _reach_of_best(node: Relate) -> float:
@@ -150,50 +150,52 @@ def _reach_of_best(node: Relate) -> float:
     return 2.0 if node.relation == "clock" else 1.0
 
 
-def _direction_strain(node: Relate, offsets: Points) -> Floats:
+def _direction_deviation(node: Relate, offsets: Points) -> Floats:
     if node.hour:
         return relations.degrees_off(offsets, -30.0 * node.hour) / relations.CLOCK_SECTOR_DEG
     turn_deg = relations.DIRECTION_TURNS_DEG[node.relation]
     return relations.degrees_off(offsets, turn_deg) / relations.SECTOR_DEG
 
 
-def _to_observer(node: Relate, percept: Percept, frame: Frame) -> tuple[Floats, Floats]:
-    """Each object's strain, and how much its distance counts against its being the one meant."""
-    boxes = percept.boxes
-    range_m = np.abs(percept.closest(frame) - frame.origin)
+def _to_observer(node: Relate, draws: WorldDraws, frame: Frame) -> tuple[Floats, Floats]:
+    """Each object's deviation, and how much its distance counts against its being the one meant."""
+    boxes = draws.boxes
+    range_m = np.abs(draws.closest(frame) - frame.origin)
     match node.relation:
         case "near":
-            strain = range_m / relations.NEAR_OBSERVER_M
+            deviation = range_m / relations.NEAR_OBSERVER_M
         case "within_reach":
-            strain = range_m / relations.REACH_M
+            deviation = range_m / relations.REACH_M
         case "in_path":
-            strain = relations.in_path(boxes, frame)
+            deviation = relations.in_path(boxes, frame)
         case "on" | "under":
-            strain = range_m / relations.BODY_RADIUS_M + np.maximum(boxes.bottom - 0.5, 0) / 0.2
+            deviation = range_m / relations.BODY_RADIUS_M + np.maximum(boxes.bottom - 0.5, 0) / 0.2
         case "above":
-            strain = range_m / relations.NEAR_M + np.maximum(1.5 - boxes.bottom, 0) / 0.2
+            deviation = range_m / relations.NEAR_M + np.maximum(1.5 - boxes.bottom, 0) / 0.2
         case _:
-            strain = _direction_strain(node, percept.offsets(frame))
-    return strain, 0.4 * range_m
+            deviation = _direction_deviation(node, draws.offsets(frame))
+    return deviation, 0.4 * range_m
 
 
 def _to_anchor(
-    node: Relate, percept: Percept, frame: Frame, members: Mask, anchor: Objects
+    node: Relate, draws: WorldDraws, frame: Frame, members: Mask, anchor: Objects
 ) -> tuple[Floats, Floats]:
     """As `_to_observer`, for the anchor that suits each object best."""
-    strain, remoteness = np.full((2, *members.shape), np.inf)
+    deviation, remoteness = np.full((2, *members.shape), np.inf)
     columns = np.flatnonzero(anchor.members.any(axis=0))
-    other, anchored = percept.boxes[:, None, columns], anchor.members[:, None, columns]
+    other, anchored = draws.boxes[:, None, columns], anchor.members[:, None, columns]
     for rows in _in_batches(members, partners=len(columns)):
-        item = percept.boxes[:, rows, None]
+        item = draws.boxes[:, rows, None]
         gap_m = relations.gap_m(item, other)
-        pairs = _pair_strain(node, frame, item, other, gap_m)
-        strain[:, rows] = np.where(anchored, pairs, np.inf).min(axis=2, initial=np.inf)
+        pairs = _pair_deviation(node, frame, item, other, gap_m)
+        deviation[:, rows] = np.where(anchored, pairs, np.inf).min(axis=2, initial=np.inf)
         remoteness[:, rows] = np.where(anchored, gap_m, np.inf).min(axis=2, initial=np.inf)
-    return strain, remoteness
+    return deviation, remoteness
 
 
-def _pair_strain(node: Relate, frame: Frame, item: Boxes, other: Boxes, gap_m: Floats) -> Floats:
+def _pair_deviation(
+    node: Relate, frame: Frame, item: BoxDraws, other: BoxDraws, gap_m: Floats
+) -> Floats:
     match node.relation:
         case "on":
             return relations.on(item, other)
@@ -205,12 +207,14 @@ def _pair_strain(node: Relate, frame: Frame, item: Boxes, other: Boxes, gap_m: F
             return gap_m / relations.NEAR_M
         case "clock":
             offsets = (item.center - other.center) * frame.forward[..., None].conj()
-            return _direction_strain(node, offsets)
+            return _direction_deviation(node, offsets)
         case _:
             # As one sees it on looking at the anchor: its front is the near side.
             sight = relations.unit(other.center - frame.origin[..., None])
-            strain = _direction_strain(node, -((item.center - other.center) * sight.conj()).conj())
-            return strain + relations.within_footprint(item, other)  # on it is not beside it
+            deviation = _direction_deviation(
+                node, -((item.center - other.center) * sight.conj()).conj()
+            )
+            return deviation + relations.within_footprint(item, other)  # on it is not beside it
 
 
 def _in_batches(members: Mask, partners: int) -> Iterator[Indices]:
@@ -221,11 +225,11 @@ def _in_batches(members: Mask, partners: int) -> Iterator[Indices]:
 
 
 def _between(
-    percept: Percept, frame: Frame, anchor: Objects, second: Objects | None
+    draws: WorldDraws, frame: Frame, anchor: Objects, second: Objects | None
 ) -> tuple[Floats, Floats]:
     """Without a second anchor: between two of the first, or between it and the observer."""
-    first = closest_member(percept, anchor, frame)
-    rest = Objects((second or anchor).members & ~first, anchor.whole, anchor.founded)
-    end = np.where(rest.found[:, None], _place(percept, rest, frame), frame.origin)
-    strain = relations.between(percept.boxes, _place(percept, anchor, frame), end)
-    return strain, np.zeros_like(strain)
+    first = closest_member(draws, anchor, frame)
+    rest = Objects((second or anchor).members & ~first, anchor.whole, anchor.defined)
+    end = np.where(rest.nonempty[:, None], _place(draws, rest, frame), frame.origin)
+    deviation = relations.between(draws.boxes, _place(draws, anchor, frame), end)
+    return deviation, np.zeros_like(deviation)

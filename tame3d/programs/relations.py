@@ -1,4 +1,4 @@
-"""Spatial relations as strain: a deviation over its limit, so that a relation holds up to 1."""
+"""Spatial relations as deviation: a deviation over its limit, so that a relation holds up to 1."""
 
 import cmath
 import math
@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from tame3d.geometry.frames import Floats
-from tame3d.programs.percept import Boxes, Frame, Mask, Points
+from tame3d.programs.draws import BoxDraws, Frame, Mask, Points
 
 DIRECTION_TURNS_DEG = {
     "front": 0.0,
@@ -42,11 +42,11 @@ def degrees_off(offsets: Points, turn_left_deg: float) -> Floats:
     return np.asarray(np.abs(np.angle(offsets * heading(-turn_left_deg), deg=True)))
 
 
-def plan_gap_m(first: Boxes, second: Boxes) -> Floats:
+def plan_gap_m(first: BoxDraws, second: BoxDraws) -> Floats:
     """The widest gap along any side of two footprints; negative where they overlap."""
     offset = second.center - first.center
 
-    def seen_from(own: Boxes, other: Boxes) -> Floats:
+    def seen_from(own: BoxDraws, other: BoxDraws) -> Floats:
         local = offset * own.axis.conj()
         along = np.abs(local.real) - (own.half_length + other.radius_along(own.axis))
         across = np.abs(local.imag) - (own.half_width + other.radius_along(1j * own.axis))
@@ -55,19 +55,19 @@ def plan_gap_m(first: Boxes, second: Boxes) -> Floats:
     return np.maximum(seen_from(first, second), seen_from(second, first))
 
 
-def height_gap_m(first: Boxes, second: Boxes) -> Floats:
+def height_gap_m(first: BoxDraws, second: BoxDraws) -> Floats:
     return np.maximum(np.maximum(first.bottom - second.top, second.bottom - first.top), 0)
 
 
-def gap_m(first: Boxes, second: Boxes) -> Floats:
+def gap_m(first: BoxDraws, second: BoxDraws) -> Floats:
     return np.hypot(np.maximum(plan_gap_m(first, second), 0), height_gap_m(first, second))
 
 
-def within_footprint(item: Boxes, other: Boxes) -> Mask:
+def within_footprint(item: BoxDraws, other: BoxDraws) -> Mask:
     return np.asarray(np.abs(other.closest_to(item.center) - item.center) < 1e-6)
 
 
-def on(item: Boxes, support: Boxes) -> Floats:
+def on(item: BoxDraws, support: BoxDraws) -> Floats:
     """Resting on its top, lying on a seat or shelf within it, or hanging on its face."""
     outside_m = np.abs(support.closest_to(item.center) - item.center)
     hovering_m = np.maximum(item.bottom - support.top, 0)
@@ -78,7 +78,7 @@ def on(item: Boxes, support: Boxes) -> Floats:
     return np.asarray((outside_m + hovering_m + 2 * np.maximum(sunk_m, 0)) / RESTING_M + oversize)
 
 
-def above(upper: Boxes, lower: Boxes) -> Floats:
+def above(upper: BoxDraws, lower: BoxDraws) -> Floats:
     """Higher, with footprints that overlap or nearly do."""
     aside_m = np.maximum(plan_gap_m(upper, lower) + 0.1, 0)
     # A chair is under a table although its back is higher, so either end may show the rise.
@@ -88,7 +88,7 @@ def above(upper: Boxes, lower: Boxes) -> Floats:
     return np.asarray((aside_m + engulfing_m) / 0.25 + np.maximum(needed_m - rise_m, 0) / 0.1)
 
 
-def between(item: Boxes, first: Points, second: Points) -> Floats:
+def between(item: BoxDraws, first: Points, second: Points) -> Floats:
     span = second - first
     local = (item.center - first) * unit(span).conj()
     length_m = np.abs(span) + _TINY
@@ -96,7 +96,7 @@ def between(item: Boxes, first: Points, second: Points) -> Floats:
     return np.asarray(np.maximum(off_middle * 1.5, np.abs(local.imag) / (0.3 + 0.15 * length_m)))
 
 
-def in_path(item: Boxes, frame: Frame) -> Floats:
+def in_path(item: BoxDraws, frame: Frame) -> Floats:
     """In the way of the next steps. What the observer sits on or stands in is not."""
     entry_m, exit_m = _crossing(item, frame.origin, frame.forward, BODY_RADIUS_M)
     closest = (item.closest_to(frame.origin) - frame.origin) * frame.forward.conj()
@@ -105,7 +105,7 @@ def in_path(item: Boxes, frame: Frame) -> Floats:
     return np.asarray(np.where(in_the_way & solid, np.maximum(entry_m, 0) / PATH_M, np.inf))
 
 
-def hides(screen: Boxes, target: Boxes, origin: Points, eye_height_m: float) -> Mask:
+def hides(screen: BoxDraws, target: BoxDraws, origin: Points, eye_height_m: float) -> Mask:
     """Whether `screen` cuts the sight line to the upper part of `target`."""
     sight = target.center - origin
     entry_m, exit_m = _crossing(screen, origin, unit(sight), 0.0)
@@ -117,7 +117,7 @@ def hides(screen: Boxes, target: Boxes, origin: Points, eye_height_m: float) -> 
 
 
 def _crossing(
-    boxes: Boxes, origin: Points, direction: Points, margin_m: float
+    boxes: BoxDraws, origin: Points, direction: Points, margin_m: float
 ) -> tuple[Floats, Floats]:
     """How far along a ray it enters and leaves each widened footprint."""
     start = (origin - boxes.center) * boxes.axis.conj()

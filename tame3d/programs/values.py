@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from tame3d.geometry.frames import Floats
-from tame3d.programs.percept import Frame, Indices, Mask
+from tame3d.programs.draws import Frame, Indices, Mask
 
 NO_YES = ("no", "yes")
 
@@ -16,18 +16,18 @@ NO_YES = ("no", "yes")
 class Objects:
     members: Mask  # (draws, objects)
     whole: bool  # nothing unseen could belong to it
-    founded: Mask  # (draws,): whatever it was described by, such as an anchor, was found
-    strain: Floats | None = None  # (draws, objects), of the relation that picked the members
+    defined: Mask  # (draws,): whatever it was described by, such as an anchor, was found
+    deviation: Floats | None = None  # (draws, objects), of the relation that picked the members
 
     @property
-    def found(self) -> Mask:
+    def nonempty(self) -> Mask:
         return np.asarray(self.members.any(axis=1))
 
 
 @dataclass(frozen=True)
 class Viewpoint:
     frame: Frame
-    founded: Mask  # (draws,)
+    defined: Mask  # (draws,)
     turn_deg: float | None  # set if it is only a turn of the observer
 
 

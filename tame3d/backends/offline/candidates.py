@@ -1,6 +1,6 @@
 """The manager's list of answers: from the question, from the room, and from the prior."""
 
-from tame3d.backends.offline.grammar import Reading
+from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.prior import Prior, contexts
 from tame3d.backends.offline.survey import Survey
@@ -16,7 +16,7 @@ _ALWAYS = {
 }
 
 
-def propose(reading: Reading, room: Survey, prior: Prior, matching: Matching) -> list[str]:
+def propose(reading: Parse, room: Survey, prior: Prior, matching: Matching) -> list[str]:
     """`room` is a survey of the whole object table."""
     named = list(reading.options)
     if not named and reading.sentence.polar:

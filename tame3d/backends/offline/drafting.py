@@ -22,7 +22,7 @@ class Match:
     options: tuple[str, ...] = ()  # the alternatives, if the rule words them itself
 
 
-class Draft:
+class ProgramBuilder:
     """A program being written. A method that returns a string gives the id of its last node."""
 
     def __init__(self, sentence: Sentence, situation: Sequence[Mention]) -> None:

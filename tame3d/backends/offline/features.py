@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tame3d.backends.offline.grammar import RULES, Reading
+from tame3d.backends.offline.grammar import RULES, Parse
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.prior import Prior, contexts
 from tame3d.backends.offline.situation import stated
@@ -64,9 +64,7 @@ class Rows:
     geometric: Floats  # (labels,): probabilities from the program's draws alone
 
 
-def wording(
-    reading: Reading, candidates: Sequence[str], prior: Prior, matching: Matching
-) -> Wording:
+def wording(reading: Parse, candidates: Sequence[str], prior: Prior, matching: Matching) -> Wording:
     """`<OTHER>` gets the last row."""
     answers = [canonical(candidate, matching) for candidate in candidates]
     meanings = [meaning(candidate) for candidate in candidates]
@@ -122,7 +120,7 @@ def _row(survey: Survey, meant: str) -> tuple[int, bool]:
 
 
 @lru_cache(maxsize=8192)
-def _about_question(reading: Reading) -> tuple[float, ...]:
+def _about_question(reading: Parse) -> tuple[float, ...]:
     sentence, subject = reading.sentence, reading.match.subject
     return (
         *(reading.rule == name for name in _RULE_NAMES),
@@ -153,7 +151,7 @@ def _about_question(reading: Reading) -> tuple[float, ...]:
 
 
 @lru_cache(maxsize=65_536)  # each fold of a fit asks again
-def _about_answer(reading: Reading, answer: str) -> tuple[float, ...]:
+def _about_answer(reading: Parse, answer: str) -> tuple[float, ...]:
     sentence, subject, meant = reading.sentence, reading.match.subject, meaning(answer)
     options = [meaning(option) for option in reading.options]
     said = stated([meant], reading.situation)
@@ -195,7 +193,7 @@ def _agreement(said: str | None, asked: str | None, turn_deg: float = 0.0) -> fl
 
 
 @lru_cache(maxsize=8192)
-def _word_cues(reading: Reading) -> NDArray[np.uint64]:
+def _word_cues(reading: Parse) -> NDArray[np.uint64]:
     """Padded with zeros to `_CUES`."""
     keys = contexts(reading)
     telling = [token.value for token in reading.sentence.tokens if token.tag not in _IDLE_TAGS]

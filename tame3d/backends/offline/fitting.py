@@ -16,7 +16,7 @@ from tame3d.backends.offline.backend import OfflineBackend
 from tame3d.backends.offline.candidates import propose
 from tame3d.backends.offline.features import Rows, rows, wording
 from tame3d.backends.offline.fitted import INDEX, UNFITTED, WHOLE, Fit, Fits, write_fit
-from tame3d.backends.offline.grammar import Reading, read
+from tame3d.backends.offline.grammar import Parse, read
 from tame3d.backends.offline.prior import Prior, contexts, count_room, pooled
 from tame3d.backends.offline.scorer import train
 from tame3d.backends.offline.survey import Survey, survey
@@ -42,7 +42,7 @@ class Observed:
     surveys: dict[Expert, list[Survey]]  # by round
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> Parse:
         return read(self.question.text, self.question.situation)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from tame3d.backends.offline.drafting import Draft, Match
+from tame3d.backends.offline.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.mentions import Mention
 from tame3d.backends.offline.rules import attributes, comparisons, counts, objects, polar
 from tame3d.backends.offline.sentence import Sentence, read_sentence
@@ -14,7 +14,7 @@ from tame3d.programs.graph import Program
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Parse:
     """All that the manager makes of a question."""
 
     rule: str
@@ -22,6 +22,14 @@ class Reading:
     situation: tuple[Mention, ...]
     draft: Program | None  # it may only find the subject
     match: Match
+    used: tuple[str, ...] = ()  # words that shaped the program
+    passed_over: tuple[str, ...] = ()  # words that cannot change the answer
+    unread: tuple[str, ...] = ()  # all other words
+
+    @property
+    def negated(self) -> bool:
+        """Whether the question turns on a denial. The program, if any, already allows for it."""
+        return self.sentence.negated
 
     @property
     def program(self) -> Program | None:
@@ -33,23 +41,23 @@ class Reading:
         return self.match.options or tuple(option.text for option in self.sentence.options)
 
 
-def other_choice(s: Sentence, draft: Draft) -> Match | None:
+def other_choice(s: Sentence, draft: ProgramBuilder) -> Match | None:
     """Is the door open or closed? A box cannot tell, but the experts may still measure the door."""
     return other(s, draft) if s.options and not s.polar else None
 
 
-def other_polar(s: Sentence, draft: Draft) -> Match | None:
+def other_polar(s: Sentence, draft: ProgramBuilder) -> Match | None:
     """Is the bed made?"""
     return other(s, draft) if s.polar else None
 
 
-def other(s: Sentence, draft: Draft) -> Match:
+def other(s: Sentence, draft: ProgramBuilder) -> Match:
     """What is the table made of?"""
     subject = s.named[0] if s.named else s.destination
     return Match(subject, draft.one(subject) if subject else None, answered=False)
 
 
-RULES: tuple[Callable[[Sentence, Draft], Match | None], ...] = (
+RULES: tuple[Callable[[Sentence, ProgramBuilder], Match | None], ...] = (
     counts.count_parity,
     counts.count_test,
     counts.more_of,
@@ -80,14 +88,14 @@ RULES: tuple[Callable[[Sentence, Draft], Match | None], ...] = (
 
 
 @lru_cache(maxsize=8192)
-def read(question: str, situation: str = "") -> Reading:
-    """It sees the two texts and nothing else."""
+def read(question: str, situation: str = "", options: tuple[str, ...] = ()) -> Parse:
+    """Parse a question and write its program, from the texts alone."""
     sentence, said = read_sentence(question), read_situation(situation)
-    drafts = ((rule, Draft(sentence, said)) for rule in RULES)
+    drafts = ((rule, ProgramBuilder(sentence, said)) for rule in RULES)
     rule, draft, match = next((r, d, m) for r, d in drafts if (m := r(sentence, d)))
     program = Program(nodes=tuple(draft.nodes))
     if match.node is None or check(program):  # a long description can outgrow the size bound
-        return Reading(rule.__name__, sentence, said, None, Match(match.subject, answered=False))
+        return Parse(rule.__name__, sentence, said, None, Match(match.subject, answered=False))
     if sentence.negated:  # no rule reads a denial, and ignoring it would give the opposite
         match = replace(match, answered=False)
-    return Reading(rule.__name__, sentence, said, program, match)
+    return Parse(rule.__name__, sentence, said, program, match)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from tame3d.geometry.frames import Floats
-from tame3d.programs.percept import Frame, Percept, Points, exact_percept
+from tame3d.programs.draws import Frame, Points, WorldDraws, exact_draw
 from tame3d.programs.world import World
 
 DRAWS = 48
@@ -38,8 +38,8 @@ class _Noise:
 
 
 @lru_cache(maxsize=64)
-def perceive(world: World) -> Percept:
-    exact, noise = exact_percept(world), _noise(len(world.objects))
+def perceive(world: World) -> WorldDraws:
+    exact, noise = exact_draw(world), _noise(len(world.objects))
     boxes = exact.boxes
     doubt = 1 / np.sqrt(_looks(world))
     sd_m = _MAP_SD_M if world.complete else 0.03 + _DEPTH_SD_PER_M * np.abs(boxes.center)

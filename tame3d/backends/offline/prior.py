@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tame3d.backends.offline.grammar import Reading
+from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.frames import Floats
 
@@ -19,7 +19,7 @@ _BACKOFF = 2.0  # how many answers the wider context is worth
 
 
 @lru_cache(maxsize=8192)
-def contexts(reading: Reading) -> tuple[str, ...]:
+def contexts(reading: Parse) -> tuple[str, ...]:
     """The question at each level of detail in `CONTEXTS`."""
     sentence, subject = reading.sentence, reading.match.subject
     kind = " ".join(subject.labels[:1]) if subject else ""

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tame3d.backends.offline.grammar import Reading
+from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.mentions import Mention
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.geometry.frames import Floats
+from tame3d.programs.draws import BoxDraws, Points, WorldDraws, exact_draw
 from tame3d.programs.labels import affinities
-from tame3d.programs.percept import Boxes, Percept, Points, exact_percept
 from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading, unit
 from tame3d.programs.values import Objects, Value
 
@@ -24,7 +24,7 @@ class Scope:
     subject: Mention
     sentence: Sentence
     labels: tuple[str, ...]
-    boxes: Boxes
+    boxes: BoxDraws
     rgb: Floats
     range_m: Floats  # to the closest point
     bearing: Points  # a unit direction
@@ -42,25 +42,25 @@ class Scope:
         return (self.bearing * (self.asked or 0j).conjugate()).real
 
     @classmethod
-    def of(cls, reading: Reading, percept: Percept, values: Mapping[str, Value]) -> "Scope":
+    def of(cls, reading: Parse, draws: WorldDraws, values: Mapping[str, Value]) -> "Scope":
         nodes = reading.draft.nodes if reading.draft else ()
         node = next(node for node in nodes if node.id == reading.match.node)
         found, anchor = values[node.id], values.get(vars(node).get("anchor") or "")
-        exact, subject = exact_percept(percept.world), reading.match.subject or Mention()
-        presence, asked_deg = _shares(percept.present), asked_turn_deg(reading)
+        exact, subject = exact_draw(draws.world), reading.match.subject or Mention()
+        presence, asked_deg = _shares(draws.present), asked_turn_deg(reading)
         picked, fit = _membership(found, presence)
         anchored, anchor_fit = _membership(anchor, presence)
         return cls(
             subject=subject,
             sentence=reading.sentence,
-            labels=percept.labels,
+            labels=draws.labels,
             boxes=exact.boxes[0],
             rgb=exact.rgb[0],
             range_m=np.abs(exact.closest(exact.observer)[0]),
             bearing=unit(exact.boxes.center[0]),
             asked=None if asked_deg is None else heading(asked_deg),
             presence=presence,
-            kinship=affinities(subject.labels, percept.labels) * presence,
+            kinship=affinities(subject.labels, draws.labels) * presence,
             picked=picked,
             fit=fit,
             anchored=anchored,
@@ -68,7 +68,7 @@ class Scope:
         )
 
 
-def asked_turn_deg(reading: Reading) -> float | None:
+def asked_turn_deg(reading: Parse) -> float | None:
     """The direction in which the question looks, if it has one."""
     turn_deg, subject = reading.sentence.turn_left_deg, reading.match.subject
     for mention in (subject, *subject.anchors[:1]) if subject else ():
@@ -83,7 +83,7 @@ def _membership(value: Value | None, presence: Floats) -> tuple[Floats, Floats]:
     nothing = np.zeros_like(presence)
     if not isinstance(value, Objects):
         return nothing, nothing
-    fit = nothing if value.strain is None else _shares(np.exp(-value.strain / 1.5))
+    fit = nothing if value.deviation is None else _shares(np.exp(-value.deviation / 1.5))
     return _shares(value.members), fit
 
 

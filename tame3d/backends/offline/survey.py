@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tame3d.backends.offline import kinds, measurements
-from tame3d.backends.offline.grammar import Reading
+from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.measurements import Columns
 from tame3d.backends.offline.noise import DRAWS, EDGE, LEAST_AFFINITY, perceive
@@ -49,7 +49,7 @@ class Survey:
     suggestions: tuple[str, ...]  # labels of objects that may be the answer, the likeliest first
 
 
-def survey(reading: Reading, world: World) -> Survey:
+def survey(reading: Parse, world: World) -> Survey:
     if not world.sightings:  # equal bird's-eye views share their survey
         windows = tuple(dict.fromkeys(world.windows))
         world = _same_world(world.objects, world.pose, world.camera, world.complete, (), windows)
@@ -60,15 +60,15 @@ _same_world = lru_cache(maxsize=16)(World)
 
 
 @lru_cache(maxsize=16)
-def _survey(reading: Reading, world: World) -> Survey:
+def _survey(reading: Parse, world: World) -> Survey:
     context = {"coverage": _coverage(reading, world), "views": len(world.sightings) / 2}
     results: dict[str, float] = {}
     described: list[Columns] = []
     suggestions: list[str] = []
-    percept = perceive(world)
-    values = evaluate(reading.draft, percept) if reading.draft else {}
+    draws = perceive(world)
+    values = evaluate(reading.draft, draws) if reading.draft else {}
     if reading.program:
-        outcome = final_outcome(reading.program, percept, values)
+        outcome = final_outcome(reading.program, draws, values)
         results, shares = _tally(outcome)
         described.append(shares)
         if result := execute(reading.program, world).result:
@@ -76,7 +76,7 @@ def _survey(reading: Reading, world: World) -> Survey:
         context["unsettled"] = np.count_nonzero((outcome.codes >= 0) & ~outcome.settled) / DRAWS
     context |= {"undefined": 1 - sum(results.values()), "agreement": max([0, *results.values()])}
     if values and world.objects:
-        scope = Scope.of(reading, percept, values)
+        scope = Scope.of(reading, draws, values)
         weights = measurements.subject_weights(scope)
         context |= measurements.subject(scope, weights)
         if reading.rule in ("which_way", "which_side"):
@@ -129,7 +129,7 @@ def _tabulate(described: list[Columns]) -> tuple[dict[str, int], NDArray[np.floa
     return rows, table
 
 
-def _coverage(reading: Reading, world: World) -> float:
+def _coverage(reading: Parse, world: World) -> float:
     """The share of the directions in question that the expert's views have covered."""
     if world.complete:
         return 1.0

@@ -66,6 +66,11 @@ def is_one_of(group: str, labels: Sequence[str]) -> bool:
     )
 
 
+def is_known_label(label: str) -> bool:
+    """Whether an object's label is, or ends in, a noun of the vocabulary."""
+    return kind_of(label).rpartition(" ")[2] in _noun_words()
+
+
 def is_unknown(token: Token) -> bool:
     return token.tag == "word" and token.value not in _known_words()
 

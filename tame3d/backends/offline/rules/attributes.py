@@ -2,57 +2,57 @@
 
 from dataclasses import replace
 
-from tame3d.backends.offline.drafting import Draft, Match
+from tame3d.backends.offline.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.mentions import Mention
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.programs import graph
 
 
-def what_color(s: Sentence, draft: Draft) -> Match | None:
+def what_color(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What colour is the chair on my left?"""
-    return _attribute(s, draft, "color") if s.cues("color") or s.offers("color") else None
+    return _attribute(s, builder, "color") if s.cues("color") or s.offers("color") else None
 
 
-def what_shape(s: Sentence, draft: Draft) -> Match | None:
+def what_shape(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Is the table behind me round or rectangular?"""
     offered = {"round", "square", "rectangular"} & {option.text for option in s.options}
-    return _attribute(s, draft, "shape") if offered or s.cues("shape") else None
+    return _attribute(s, builder, "shape") if offered or s.cues("shape") else None
 
 
-def how_far(s: Sentence, draft: Draft) -> Match | None:
+def how_far(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """How far is the door?"""
-    return _attribute(s, draft, "distance") if s.cues("distance") else None
+    return _attribute(s, builder, "distance") if s.cues("distance") else None
 
 
-def which_side(s: Sentence, draft: Draft) -> Match | None:
+def which_side(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Is the door on my left or on my right?"""
     if not s.offers("direction") or s.cues("existence") or not (target := s.destination):
         return None
     sides = tuple(option.value for option in s.options)
-    found = draft.one(_without(target, sides), from_situation=False)
-    draft.add(graph.Describe, source=found, attribute="direction", directions=sides)
+    found = builder.one(_without(target, sides), from_situation=False)
+    builder.add(graph.Describe, source=found, attribute="direction", directions=sides)
     return Match(target, found, options=sides)
 
 
-def which_way(s: Sentence, draft: Draft) -> Match | None:
+def which_way(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Which way should I go to wash my hands? Where is the other door?"""
     where = s.asks("where") and not s.directions
     if s.polar or not (s.cues("way") or s.cues("clock") or where):
         return None
     if not (target := s.destination):
         return Match(answered=False)
-    found = draft.one(target, from_situation=False, another=s.cues("other"))
+    found = builder.one(target, from_situation=False, another=s.cues("other"))
     attribute = "clock" if s.cues("clock") and not target.hour else "direction"
-    draft.add(graph.Describe, source=found, attribute=attribute)
+    builder.add(graph.Describe, source=found, attribute=attribute)
     return Match(target, found)
 
 
-def _attribute(s: Sentence, draft: Draft, attribute: str) -> Match | None:
+def _attribute(s: Sentence, builder: ProgramBuilder, attribute: str) -> Match | None:
     if s.polar or not s.mentions:
         return None
     subject = (s.named or s.mentions[-1:])[0]
-    found = draft.one(subject)
-    draft.add(graph.Describe, source=found, attribute=attribute)
+    found = builder.one(subject)
+    builder.add(graph.Describe, source=found, attribute=attribute)
     return Match(subject, found)
 
 

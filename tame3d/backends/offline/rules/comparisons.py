@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tame3d.backends.offline.drafting import Draft, Match
+from tame3d.backends.offline.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.mentions import Mention, find_mentions
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.programs import graph
@@ -21,7 +21,7 @@ _COMPARISONS = {
 }
 
 
-def sameness(s: Sentence, draft: Draft) -> Match | None:
+def sameness(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Are the tables the same size? Is the couch the same colour as the rug?"""
     asked = s.polar or {option.text for option in s.options} & {"same", "different"}
     if not (asked and (s.cues("same") or s.cues("different")) and s.named):
@@ -30,18 +30,18 @@ def sameness(s: Sentence, draft: Draft) -> Match | None:
     subject, *others = s.named
     if not others and by == "same_color" and not subject.plural:  # "as a cloud"
         return None
-    first = draft.one(subject) if others else draft.every(subject, presumed=True)
-    test = draft.add(
-        graph.Compare, source=first, other=draft.one(others[0]) if others else first, by=by
+    first = builder.one(subject) if others else builder.every(subject, presumed=True)
+    test = builder.add(
+        graph.Compare, source=first, other=builder.one(others[0]) if others else first, by=by
     )
     if s.polar:
-        draft.say(test, negated=not s.cues("same"))
+        builder.say(test, negated=not s.cues("same"))
     else:
-        draft.choose(test, "same", "different")
+        builder.choose(test, "same", "different")
     return Match(subject, first, answered=not s.cues("property"))
 
 
-def which_of_two(s: Sentence, draft: Draft) -> Match | None:
+def which_of_two(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Which is closer to the door, the couch or the desk? Is the bed larger than the table?"""
     if not s.comparative or (s.polar and "than" not in s.words):
         return None
@@ -52,23 +52,23 @@ def which_of_two(s: Sentence, draft: Draft) -> Match | None:
     landmark = _landmark(lead) if by == "nearer" else None
     if landmark and s.polar:  # in "is the lamp closer to the bed than the door", it is the bed
         landmark, pair = pair[0], [landmark, pair[1]]
-    found = [draft.one(mention) for mention in pair]
+    found = [builder.one(mention) for mention in pair]
     if landmark:
-        draft.frame = draft.add(graph.Transform, stand_at=draft.one(landmark))
+        builder.frame = builder.add(graph.Transform, stand_at=builder.one(landmark))
     source, other = reversed(found) if reverse else found
-    test = draft.add(graph.Compare, source=source, other=other, by=by)
+    test = builder.add(graph.Compare, source=source, other=other, by=by)
     if s.polar:
-        draft.say(test)
+        builder.say(test)
         return Match(pair[0], found[0])
     alike = pair[0].labels == pair[1].labels
     names = tuple(_place(mention) if alike else mention.text for mention in pair)
     if names[0] == names[1]:
         return Match(pair[0], found[0], answered=False)
-    draft.choose(test, *names)
+    builder.choose(test, *names)
     return Match(pair[0], found[0], options=names)
 
 
-def which_named(s: Sentence, draft: Draft) -> Match | None:
+def which_named(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Which is on my left, the copier or the cabinet? Is the fan on the desk or the bed?"""
     if not s.offers("noun") or s.polar:
         return None
@@ -77,8 +77,8 @@ def which_named(s: Sentence, draft: Draft) -> Match | None:
         place = Mention(labels, rank="closest", anchors=[replace(subject, relation=None)])
     else:
         place = replace(subject, labels=labels)
-    found = draft.one(place, from_situation=False)
-    draft.add(graph.Describe, source=found, attribute="label")
+    found = builder.one(place, from_situation=False)
+    builder.add(graph.Describe, source=found, attribute="label")
     return Match(place, found)
 
 

@@ -2,39 +2,39 @@
 
 from dataclasses import replace
 
-from tame3d.backends.offline.drafting import Draft, Match
+from tame3d.backends.offline.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.mentions import Mention
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.programs import graph
 
 
-def what_for(s: Sentence, draft: Draft) -> Match | None:
+def what_for(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What on my left can I sit on?"""
     subject = _sought(s)
     if subject is None or not s.uses or (subject.anchors and not s.unknown_words):
         return None
     if s.cues("use") and subject.relation in ("on", "near"):  # "to type on the computer"
         subject = replace(subject, relation=None, anchors=[])
-    return _name(replace(subject, labels=s.uses), draft)
+    return _name(replace(subject, labels=s.uses), builder)
 
 
-def what_by_anchor(s: Sentence, draft: Draft) -> Match | None:
+def what_by_anchor(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What is on the desk? What is left of the door? What is the printer standing on?"""
     subject = _sought(s)
-    return _name(subject, draft) if subject and subject.anchors else None
+    return _name(subject, builder) if subject and subject.anchors else None
 
 
-def what_object(s: Sentence, draft: Draft) -> Match | None:
+def what_object(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What is behind me? What is the nearest object?"""
     subject = _sought(s)
     if subject and (subject.placed or subject.labels or subject.rank or subject.color):
-        return _name(subject, draft)
-    return _name(subject, draft) if subject and subject.extreme else None
+        return _name(subject, builder)
+    return _name(subject, builder) if subject and subject.extreme else None
 
 
-def _name(subject: Mention, draft: Draft) -> Match:
-    found = draft.one(subject, from_situation=False)
-    draft.add(graph.Describe, source=found, attribute="label")
+def _name(subject: Mention, builder: ProgramBuilder) -> Match:
+    found = builder.one(subject, from_situation=False)
+    builder.add(graph.Describe, source=found, attribute="label")
     return Match(subject, found)
 
 

@@ -22,7 +22,7 @@ _NO_COLOR = (np.nan,) * 3
 
 
 @dataclass(frozen=True)
-class Boxes:
+class BoxDraws:
     """Upright boxes in the observer's frame. The fields broadcast to (draws, objects)."""
 
     center: Points
@@ -32,8 +32,8 @@ class Boxes:
     bottom: Floats
     top: Floats
 
-    def __getitem__(self, index: Any) -> "Boxes":
-        return Boxes(*(field[index] for field in vars(self).values()))
+    def __getitem__(self, index: Any) -> "BoxDraws":
+        return BoxDraws(*(field[index] for field in vars(self).values()))
 
     @property
     def longer_side_m(self) -> Floats:
@@ -69,12 +69,12 @@ class Frame:
 
 
 @dataclass(frozen=True, eq=False)
-class Percept:
+class WorldDraws:
     """Besides where things are, a draw settles how loosely words are taken."""
 
     world: World
     labels: tuple[str, ...]
-    boxes: Boxes
+    boxes: BoxDraws
     rgb: Floats  # (draws, objects, 3); NaN without a colour
     present: Mask  # (draws, objects)
     observer: Frame
@@ -101,7 +101,7 @@ class Percept:
 
 
 @lru_cache(maxsize=64)
-def exact_percept(world: World) -> Percept:
+def exact_draw(world: World) -> WorldDraws:
     """The single draw without noise."""
     objects = world.objects
     numbers = np.array(
@@ -111,10 +111,10 @@ def exact_percept(world: World) -> Percept:
     center, half = world.pose.world_to_observer(numbers[..., :3]), numbers[..., 3:6] / 2
     yaw_rad = np.radians([[o.yaw_deg - world.pose.heading_deg for o in objects]])
     one = np.ones((1, 1))
-    return Percept(
+    return WorldDraws(
         world=world,
         labels=tuple(item.label for item in objects),
-        boxes=Boxes(
+        boxes=BoxDraws(
             center=center[..., 1] - 1j * center[..., 0],
             axis=np.exp(1j * yaw_rad),
             half_length=half[..., 0],

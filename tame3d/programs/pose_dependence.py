@@ -1,0 +1,89 @@
+"""Whether a program's result depends on where the observer stands or faces."""
+
+from dataclasses import replace
+from enum import Flag, auto
+
+import numpy as np
+
+from tame3d.programs import graph
+from tame3d.programs.draws import Frame, exact_draw
+from tame3d.programs.graph import OBSERVER, Node, Program
+from tame3d.programs.interpreter import evaluate, final_outcome
+from tame3d.programs.relations import DIRECTION_TURNS_DEG
+from tame3d.programs.world import World
+
+_TRIED_PLACES = 64
+
+
+class _Part(Flag):
+    """The parts of a frame."""
+
+    NONE = 0
+    PLACE = auto()
+    HEADING = auto()
+    BOTH = PLACE | HEADING
+
+
+def needs_pose(program: Program, world: World | None = None) -> bool:
+    """Whether a checked program asks about the observer's place or heading.
+
+    "The chair" means the nearest one. Given the `world`, a program also needs a pose if it has
+    several to choose from and the choice changes its result, and `nearest` needs none otherwise.
+    """
+    borrowed = {OBSERVER: _Part.BOTH}  # what each frame takes from the observer
+    for node in program.nodes:
+        if isinstance(node, graph.Transform):
+            borrowed[node.id] = _borrowed_by(node, borrowed[node.frame])
+        elif world and isinstance(node, graph.Nearest):
+            continue
+        elif _used_by(node) & borrowed[vars(node).get("frame", OBSERVER)]:
+            return True
+    return world is not None and _varies_with_place(program, world)
+
+
+def _borrowed_by(node: graph.Transform, borrowed: _Part) -> _Part:
+    if node.stand_at:
+        borrowed &= ~_Part.PLACE
+    if node.face:
+        borrowed = _Part.BOTH if _Part.PLACE in borrowed else _Part.NONE
+    return borrowed
+
+
+def _used_by(node: Node) -> _Part:
+    """The parts of its frame that a node reads, other than to choose among equals."""
+    match node:
+        case graph.Visible() | graph.Describe(attribute="direction" | "clock"):
+            return _Part.BOTH
+        case graph.Relate(anchor=None):
+            aimed = node.relation in (*DIRECTION_TURNS_DEG, "clock", "in_path")
+            return _Part.BOTH if aimed else _Part.PLACE
+        case graph.Relate(relation="clock"):
+            return _Part.HEADING
+        case graph.Relate() if node.relation in DIRECTION_TURNS_DEG:
+            return _Part.PLACE
+        case (
+            graph.Relate(relation="between", second_anchor=None)
+            | graph.Nearest(anchor=None)
+            | graph.Describe(attribute="distance")
+            | graph.Compare(by="nearer")
+        ):
+            return _Part.PLACE
+    return _Part.NONE
+
+
+def _varies_with_place(program: Program, world: World) -> bool:
+    """Stand at one object after another, and see whether the result changes."""
+    exact = exact_draw(world)
+    places = exact.boxes.center.T[:: 1 + len(world.objects) // _TRIED_PLACES]
+    if not len(places):
+        return False
+    ones = np.ones(places.shape)
+    draws = replace(
+        exact,
+        observer=Frame(places, ones.astype(complex)),
+        present=exact.present.repeat(len(places), axis=0),
+        rgb=exact.rgb.repeat(len(places), axis=0),
+        slack=ones,
+    )
+    outcome = final_outcome(program, draws, evaluate(program, draws))
+    return len(set(map(outcome.text, outcome.codes))) > 1
