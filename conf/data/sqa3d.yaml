@@ -4,6 +4,8 @@ defaults:
   - _self_
 
 root: ???  # the sqa_task folder
-scenes: ???  # a folder of object tables or scans
-protocol: halves  # or official
+scenes: null  # a folder of object tables or scans; only backend=none does without
+protocol: halves  # or leave_one_out, or official
+train: false  # also learn from the training split
+situations: null  # the localization_task folder, whose training split teaches pose=text
 split_seed: ${seed}

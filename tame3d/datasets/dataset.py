@@ -34,6 +34,7 @@ class Dataset:
     # Questions that only teach: they are in the answer key, and in no split.
     training: tuple[Question, ...] = ()  # those whose scenes `scenes` can load
     training_texts: tuple[Question, ...] = ()  # those whose rooms have no table
+    training_situations: tuple[Question, ...] = ()  # described poses, for a localiser; no answers
 
     @property
     def scene_ids(self) -> list[str]:

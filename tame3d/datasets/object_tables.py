@@ -89,6 +89,7 @@ class _JsonTable(Row):
     objects: list[Any]  # a detector may have found none
     axis_alignment: Alignment | None = None
     mesh_center: tuple[float, float, float] | None = None
+    mesh_center_source: Name = "mesh"
 
 
 def read_object_table(path: Path) -> Reading:
@@ -108,7 +109,11 @@ def read_object_table(path: Path) -> Reading:
         notes.append(f"{path.name} calls itself {table.scene_id}; it is used as {path.stem}.")
     if table.mesh_center:
         alignment = table.axis_alignment or IDENTITY
-        frame = ScanFrame(axis_alignment=alignment, mesh_center=table.mesh_center)
+        frame = ScanFrame(
+            axis_alignment=alignment,
+            mesh_center=table.mesh_center,
+            mesh_center_source=table.mesh_center_source,
+        )
         if not table.axis_alignment:
             notes.append(f"{path.name} has no axis_alignment; the identity is used.")
     return Reading(scene, frame, notes=tuple(notes))

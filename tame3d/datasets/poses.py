@@ -32,7 +32,6 @@ class OraclePose(Regime):
     name: Literal["oracle"] = "oracle"
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        _require_true_poses(dataset)
         return dataset
 
 
@@ -44,11 +43,12 @@ class NoisyPose(Regime):
     heading_sd_deg: float = Field(15.0, ge=0, le=360)
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        _require_true_poses(dataset)
-        return _moved(dataset, {q.question_id: self._noisy(q, seed) for q in dataset.questions})
+        posed = (q for q in (*dataset.questions, *dataset.training))
+        return _moved(
+            dataset, {q.question_id: self._noisy(q, q.pose, seed) for q in posed if q.pose}
+        )
 
-    def _noisy(self, question: Question, seed: int) -> Pose:
-        true = question.pose
+    def _noisy(self, question: Question, true: Pose, seed: int) -> Pose:
         # Rounded, so that the last bits of a platform's arithmetic do not change the draw.
         place = (round(1000 * value) for value in (true.x, true.y, true.heading_deg))
         spreads = (self.position_sd_m, self.position_sd_m, self.heading_sd_deg)
@@ -177,21 +177,13 @@ def _moved(dataset: Dataset, poses: Mapping[str, Pose]) -> Dataset:
     """With the new poses, and their accuracy on the held-out questions that have a true one."""
     splits = dataset.answer_key.benchmark_splits or ("calibration", "test")
     held_out = {scene_id for split in splits for scene_id in dataset.splits.scenes[split]}
-    unposed = set(dataset.unposed)
-    known = [
-        q for q in dataset.questions if q.scene_id in held_out and q.question_id not in unposed
-    ]
+    known = [q for q in dataset.questions if q.scene_id in held_out and q.pose]
     measurements = dict(dataset.measurements)
     if known:
         given = [poses[question.question_id] for question in known]
-        measurements["pose"] = pose_accuracy([question.pose for question in known], given)
-    questions = (q.model_copy(update={"pose": poses[q.question_id]}) for q in dataset.questions)
-    return replace(dataset, questions=tuple(questions), measurements=measurements, unposed=())
-
-
-def _require_true_poses(dataset: Dataset) -> None:
-    if dataset.unposed:
-        raise InputError(
-            f"question_id {dataset.unposed[0]} has no x, y and heading_deg; give them, "
-            "or a localiser's with pose=predicted pose.path=FILE"
-        )
+        measurements["pose"] = pose_accuracy([q.pose for q in known if q.pose], given)
+    questions, training = (
+        tuple(q.model_copy(update={"pose": poses.get(q.question_id, q.pose)}) for q in each)
+        for each in (dataset.questions, dataset.training)
+    )
+    return replace(dataset, questions=questions, training=training, measurements=measurements)

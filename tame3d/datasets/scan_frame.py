@@ -52,6 +52,7 @@ class Rotation(Record):
 class ScanFrame(Record):
     axis_alignment: Alignment = IDENTITY  # raw to aligned, row-major
     mesh_center: tuple[float, float, float]  # of the raw mesh's bounding box
+    mesh_center_source: str = "mesh"  # or what it was estimated from, such as "boxes"
 
     def pose(self, position: Position, rotation: Rotation) -> Pose:
         """SQA3D measures from the raw mesh's centre, and its unrotated agent faces −x."""

@@ -1,18 +1,24 @@
-"""SQA3D's official question files, on object tables or ScanNet scans."""
+"""`data=sqa3d`: SQA3D's questions, on object tables, on ScanNet scans, or on no scenes at all."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal
 
 from pydantic import Field
 
-from tame3d.datasets.cells import Id, Name, Text
 from tame3d.datasets.dataset import Dataset, DataSource
-from tame3d.datasets.scan_frame import Position, Rotation
+from tame3d.datasets.scan_frame import ScanFrame
 from tame3d.datasets.scene_files import SceneFolder, warn_of
-from tame3d.datasets.tables import Row, numbered, parse_json, parse_rows, read_text
+from tame3d.datasets.sqa3d_files import (
+    ByScene,
+    Entry,
+    Situation,
+    read_list,
+    read_split,
+    split_files,
+    training_situations_file,
+)
 from tame3d.errors import InputError
 from tame3d.records.hashes import file_checksum
 from tame3d.records.questions import AnswerKey, Question
@@ -22,118 +28,126 @@ from tame3d.records.sqa3d_scoring import question_type
 from tame3d.settings import InputPath
 
 TEST_SPLIT_QUESTIONS = 3519
-
-
-class _Asked(Row):
-    key = "question_id"
-    question_id: Id
-    scene_id: Name
-    question: Text
-    situation: Text = ""
-
-
-class _Answer(Row):
-    answer: Text
-
-
-class _Annotation(Row):
-    key = "question_id"
-    question_id: Id
-    scene_id: Name | None = None
-    answers: list[_Answer] = Field(min_length=1)
-    position: Position
-    rotation: Rotation
-
-
-@dataclass(frozen=True)
-class _Entry:
-    asked: _Asked
-    annotation: _Annotation
-
-
-_ByScene: TypeAlias = dict[str, list[_Entry]]
-R = TypeVar("R", bound=Row)
+TRAINING_SPLIT_QUESTIONS = 26623
 
 
 class Sqa3d(DataSource):
     name: Literal["sqa3d"] = "sqa3d"
     root: InputPath
-    scenes: InputPath
-    protocol: Literal["halves", "official"] = "halves"
-    train_scenes: int | None = Field(None, ge=1)  # of the official protocol's development split
+    scenes: InputPath | None = None  # without them, no question has a pose
+    protocol: Literal["halves", "leave_one_out", "official"] = "halves"
+    train: bool = False  # also learn from the training split
+    situations: InputPath | None = None  # the localization_task folder, to teach `pose=text`
+    train_scenes: int | None = Field(None, ge=1)  # of the training split, with their geometry
     max_scenes: int | None = Field(None, ge=1)  # in each split
     max_questions: int | None = Field(None, ge=1)  # in each scene
     cache_dir: Path | None = None
 
     def load(self, seed: int) -> Dataset:
-        if self.train_scenes and self.protocol == "halves":
-            raise InputError(
-                "data.train_scenes needs data.protocol=official; halves reads no train"
-            )
-        names = ("val", "test") if self.protocol == "halves" else ("train", "val", "test")
-        files = {name: self._files(name) for name in names}
-        whole = {name: _read_split(*files[name]) for name in names}
-        require_disjoint_rooms({f"SQA3D's {name} split": whole[name] for name in names})
-        used = {name: self._sample(name, whole[name]) for name in names}
+        self._check_settings()
+        official = self.protocol == "official"
+        names = ("train", "val", "test") if self.train or official else ("val", "test")
+        files = {name: split_files(self.root, name) for name in names}
+        whole = {name: read_split(*files[name]) for name in names}
+        paths = [path for pair in files.values() for path in pair]
+        described = []
+        if self.situations:
+            paths.append(training_situations_file(self.situations))
+            described = read_list(paths[-1], "annotations", Situation)
+        rooms = {name: list(whole.get(name, ())) for name in ("train", "val", "test")}
+        rooms["train"] += (each.scene_id for each in described)
+        require_disjoint_rooms({f"SQA3D's {name} split": ids for name, ids in rooms.items()})
+
+        # Only training scenes may be missing: a held-out split is scored whole or not at all.
+        absent = self._absent(rooms["train"])
+        texts = {name: each for name, each in whole.get("train", {}).items() if name in absent}
+        used = {name: self._sample(name, whole[name], absent) for name in names}
+        splits = self._splits(used)
+        in_splits = {scene_id for scene_ids in splits.scenes.values() for scene_id in scene_ids}
         entries = {scene_id: each for split in used.values() for scene_id, each in split.items()}
-        folder = SceneFolder.open(self.scenes, entries, self.cache_dir)
-        questions = _placed(entries, folder)
-        annotations = [entry.annotation for each in entries.values() for entry in each]
-        answers = {each.question_id: each.answers[0].answer for each in annotations}
-        if len(answers) < len(questions):
+        described = [each for each in described if each.scene_id not in absent]
+
+        folder, frames = None, dict[str, ScanFrame]()
+        if self.scenes:
+            scene_ids = [*entries, *(each.scene_id for each in described)]
+            folder = SceneFolder.open(self.scenes, scene_ids, self.cache_dir)
+            frames = _frames(folder)
+        taught = [*used.get("train", ()), *splits.scenes["development"]]
+        described += (entry.situation for name in dict.fromkeys(taught) for entry in entries[name])
+
+        known = _flat(entries) + (_flat(texts) if self.train else [])
+        questions = [_question(entry, frames) for entry in known]
+        answers = {each.asked.question_id: each.annotation.answers[0].answer for each in known}
+        if len(answers) < len(known):
             raise InputError(f"{self.root}: a question_id is used in two splits")
-        checksums = {path.name: file_checksum(path) for pair in files.values() for path in pair}
+        teaching = [each for each in questions if each.scene_id not in in_splits]
         return Dataset(
-            questions=questions,
+            questions=tuple(each for each in questions if each.scene_id in in_splits),
             answer_key=AnswerKey(
                 matching="sqa3d",
                 answers=answers,
                 kinds={each.question_id: question_type(each.text) for each in questions},
-                benchmark_splits=("test",) if "train" in names else ("calibration", "test"),
+                benchmark_splits=("test",) if official else ("calibration", "test"),
             ),
-            splits=self._splits(used),
+            splits=splits,
             scenes=folder,
-            checksums=checksums | folder.checksums(),
-            caveats=tuple(self._caveats(whole, used)),
+            checksums={path.name: file_checksum(path) for path in paths}
+            | (folder.checksums() if folder else {}),
+            caveats=(*self._caveats(whole, used, texts), *_caveats_on_centers(frames.values())),
+            training=tuple(each for each in teaching if each.pose),
+            training_texts=tuple(each for each in teaching if not each.pose),
+            training_situations=_descriptions(described, frames) if folder else (),
         )
 
-    def _files(self, split: str) -> tuple[Path, Path]:
-        folder = self.root / "balanced" if (self.root / "balanced").is_dir() else self.root
-        questions = folder / f"v1_balanced_questions_{split}_scannetv2.json"
-        annotations = folder / f"v1_balanced_sqa_annotations_{split}_scannetv2.json"
-        for path in (questions, annotations):
-            if not path.is_file():
-                raise InputError(
-                    f"{path} is missing; data.root must be SQA3D's sqa_task folder, "
-                    f"and data.protocol={self.protocol} needs its {split} split"
-                )
-        return questions, annotations
+    def _check_settings(self) -> None:
+        if self.train_scenes and not (self.train or self.protocol == "official"):
+            raise InputError(
+                "data.train_scenes needs data.train=true or data.protocol=official; "
+                "otherwise the training split is not read"
+            )
+        if self.situations and not self.scenes:
+            raise InputError("data.situations needs data.scenes, in which its poses are placed")
 
-    def _sample(self, split: str, by_scene: _ByScene) -> _ByScene:
-        """The same under every seed, and a smaller sample lies within a larger."""
-        shares = 2 if (split, self.protocol) == ("test", "halves") else 1
+    def _absent(self, scene_ids: Iterable[str]) -> set[str]:
+        """Those that `scenes` lacks, if it is given."""
+        if not (self.scenes and self.scenes.is_dir()):
+            return set()
+        return set(scene_ids) - {path.stem for path in self.scenes.iterdir()}
+
+    def _sample(self, split: str, by_scene: ByScene, absent: set[str]) -> ByScene:
+        """The scenes and questions to use: the same under every seed, and nested by size."""
+        shares = 2 if split == "test" and self.protocol != "official" else 1
         limits = [
             self.max_scenes and self.max_scenes * shares,
             self.train_scenes if split == "train" else None,
         ]
-        scene_ids = sorted(by_scene, key=_lot)[: min(filter(None, limits), default=None)]
+        limit = min(filter(None, limits), default=None)
         sample = {}
-        for scene_id in sorted(scene_ids):
+        for scene_id in sorted(sorted(by_scene.keys() - absent, key=_lot)[:limit]):
             entries = sorted(by_scene[scene_id], key=lambda entry: _lot(entry.asked.question_id))
             kept = entries[: self.max_questions]
             sample[scene_id] = sorted(kept, key=lambda entry: entry.asked.question_id)
         return sample
 
-    def _splits(self, used: dict[str, _ByScene]) -> Splits:
+    def _splits(self, used: dict[str, ByScene]) -> Splits:
         if self.protocol == "official":
             train, val, test = (list(used[name]) for name in ("train", "val", "test"))
+            if not train:
+                raise InputError(
+                    f"{self.scenes} has no scene of the training split, "
+                    "on which data.protocol=official develops"
+                )
             return Splits(scenes={"development": train, "calibration": val, "test": test})
         rooms = len({room_of(scene_id) for scene_id in used["test"]})
         if rooms < 2:
-            raise InputError("data.protocol=halves needs two or more rooms in the test split")
+            raise InputError(
+                f"data.protocol={self.protocol} needs two or more rooms in the test split"
+            )
         return Splits.draw(used["val"], used["test"], (rooms + 1) // 2, self.split_seed)
 
-    def _caveats(self, whole: dict[str, _ByScene], used: dict[str, _ByScene]) -> Iterator[str]:
+    def _caveats(
+        self, whole: dict[str, ByScene], used: dict[str, ByScene], texts: ByScene
+    ) -> Iterator[str]:
         if (count := _count(whole["test"])) != TEST_SPLIT_QUESTIONS:
             yield (
                 f"These files hold {count:,} test questions where SQA3D has "
@@ -143,7 +157,7 @@ class Sqa3d(DataSource):
             f"{_count(used[name]):,} of {_count(whole[name]):,} {name} questions "
             f"in {len(used[name])} of {len(whole[name])} scenes"
             for name in whole
-            if _count(used[name]) < _count(whole[name])
+            if _count(used[name]) + (_count(texts) if name == "train" else 0) < _count(whole[name])
         ]
         if samples:
             yield f"Only a sample was run: {'; '.join(samples)}."
@@ -152,54 +166,78 @@ class Sqa3d(DataSource):
                 "The official protocol calibrates on the validation split, so the guarantee is "
                 "void for anything tuned on it, the offline backend's grammar included."
             )
-
-
-def _read_split(questions_path: Path, annotations_path: Path) -> _ByScene:
-    rows = _read_list(annotations_path, "annotations", _Annotation)
-    annotations = {row.question_id: row for row in rows}
-    by_scene = defaultdict(list)
-    for asked in _read_list(questions_path, "questions", _Asked):
-        annotation = annotations.get(asked.question_id)
-        if annotation is None or annotation.scene_id not in (None, asked.scene_id):
-            raise InputError(
-                f"{annotations_path} has no annotation for question_id {asked.question_id} "
-                f"in {asked.scene_id}"
+        if "train" in whole and (count := _count(whole["train"])) < TRAINING_SPLIT_QUESTIONS:
+            yield (
+                f"Fitted on part of the training split: these files hold {count:,} of its "
+                f"{TRAINING_SPLIT_QUESTIONS:,} questions."
             )
-        by_scene[asked.scene_id].append(_Entry(asked, annotation))
-    return dict(by_scene)
+        if texts:
+            fate = "only their words and answers teach" if self.train else "they are left out"
+            yield f"{_count(texts):,} training questions name a scene that is not given; {fate}."
 
 
-def _read_list(path: Path, key: str, kind: type[R]) -> list[R]:
-    content = parse_json(path, read_text(path))
-    if not (isinstance(content, dict) and isinstance(content.get(key), list) and content[key]):
-        raise InputError(f"{path} holds no list of {key}")
-    return parse_rows(path, numbered(content[key]), kind)
-
-
-def _placed(entries: _ByScene, folder: SceneFolder) -> tuple[Question, ...]:
-    questions: list[Question] = []
-    notes: list[str] = []
-    for scene_id, of_scene in entries.items():
+def _frames(folder: SceneFolder) -> dict[str, ScanFrame]:
+    frames, notes = {}, list[str]()
+    for scene_id in folder.files:
         reading = folder.read(scene_id)
-        frame = folder.frame_of(reading)
+        frames[scene_id] = folder.frame_of(reading)
         notes += reading.notes
-        questions += (
-            Question(
-                question_id=entry.asked.question_id,
-                scene_id=scene_id,
-                text=entry.asked.question,
-                situation=entry.asked.situation,
-                pose=frame.pose(entry.annotation.position, entry.annotation.rotation),
-            )
-            for entry in of_scene
-        )
     warn_of(notes)
-    return tuple(questions)
+    return frames
+
+
+def _caveats_on_centers(frames: Iterable[ScanFrame]) -> Iterator[str]:
+    sources = Counter(frame.mesh_center_source for frame in frames)
+    for source in sorted(sources.keys() - {"mesh"}):
+        effect = (
+            "fitted to the situations, which flatters any pose read from them"
+            if "situation" in source
+            else f"estimated (from: {source}), so their true poses are approximate"
+        )
+        yield f"The mesh centres of {sources[source]} of {sources.total()} scenes were {effect}."
+
+
+def _question(entry: Entry, frames: Mapping[str, ScanFrame]) -> Question:
+    asked, annotation = entry.asked, entry.annotation
+    frame = frames.get(asked.scene_id)
+    return Question(
+        question_id=asked.question_id,
+        scene_id=asked.scene_id,
+        text=asked.question,
+        situation=asked.situation,
+        pose=frame.pose(annotation.position, annotation.rotation) if frame else None,
+    )
+
+
+def _descriptions(
+    situations: Iterable[Situation], frames: Mapping[str, ScanFrame]
+) -> tuple[Question, ...]:
+    """Each description of a pose, once, as a question with no text."""
+    distinct = {
+        (each.scene_id, text): each
+        for each in situations
+        for text in (each.situation, *each.alternative_situation)
+        if text
+    }
+    return tuple(
+        Question(
+            question_id=f"situation-{number}",
+            scene_id=scene_id,
+            text="",
+            situation=text,
+            pose=frames[scene_id].pose(each.position, each.rotation),
+        )
+        for number, ((scene_id, text), each) in enumerate(distinct.items())
+    )
 
 
 def _lot(name: str) -> int:
     return derive_seed(0, "sample", name)
 
 
-def _count(by_scene: _ByScene) -> int:
+def _flat(by_scene: ByScene) -> list[Entry]:
+    return [entry for entries in by_scene.values() for entry in entries]
+
+
+def _count(by_scene: ByScene) -> int:
     return sum(map(len, by_scene.values()))
