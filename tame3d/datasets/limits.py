@@ -9,6 +9,7 @@ MAX_OBJECTS = 5_000
 MAX_TEXT_CHARACTERS = 2_000  # of a question, a situation or an answer
 MAX_ROOM_M = 200
 MAX_TABLE_BYTES = 100_000_000
+MAX_TABLE_ROWS = 1_000_000
 
 
 def require_at_most(limit: int, count: int, things: str, where: Path | str) -> None:
@@ -16,7 +17,7 @@ def require_at_most(limit: int, count: int, things: str, where: Path | str) -> N
         raise InputError(f"{where} has {count:,} {things}; the limit is {limit:,}")
 
 
-def require_readable_size(path: Path) -> None:
+def require_readable_size(path: Path, max_bytes: int = MAX_TABLE_BYTES) -> None:
     if not path.is_file():
         raise InputError(f"{path} is {'a folder, not a file' if path.is_dir() else 'missing'}")
-    require_at_most(MAX_TABLE_BYTES, path.stat().st_size, "bytes", path)
+    require_at_most(max_bytes, path.stat().st_size, "bytes", path)

@@ -3,24 +3,26 @@
 import csv
 import difflib
 import functools
-import io
 import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Self, TextIO, TypeAlias, TypeVar
 
 from pydantic import ConfigDict, ValidationError
 
-from tame3d.datasets.limits import require_readable_size
+from tame3d.datasets.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS, require_readable_size
 from tame3d.errors import InputError, invalid
 from tame3d.records.record import JsonObject, Record
+from tame3d.text import clean_text
 
 Placed: TypeAlias = tuple[str, Any]  # where in its file a record stands, and the record
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _HEADER_WITHIN_ROWS = 30
+_BRACES_A_RECORD = 20  # a generous count of the JSON objects nested in one record
 _DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -31,15 +33,13 @@ class Row(Record):
     key: ClassVar[str | None] = "id"  # the field that no two records may share
     # Optional fields, each with other words under which people keep it.
     lookalikes: ClassVar[dict[str, tuple[str, ...]]] = {}
+    max_rows: ClassVar[int] = MAX_TABLE_ROWS
+    max_bytes: ClassVar[int] = MAX_TABLE_BYTES
 
     @classmethod
     def parse(cls, where: str, record: object) -> Self:
-        if not isinstance(record, dict):
-            raise InputError(f"{where}: expected a JSON object, got {record!r:.60}")
-        values: JsonObject = {}
-        for name, value in record.items():
-            if not _is_blank(value) and values.setdefault(_column(name), value) is not value:
-                raise InputError(f"{where}: {_column(name)} is given twice")
+        """Check one record. `where` names its file and place in a message."""
+        values = by_column(where, record)
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -51,18 +51,46 @@ R = TypeVar("R", bound=Row)
 
 
 def read_rows(path: Path, kind: type[R]) -> list[R]:
-    return parse_rows(path, read_records(path, kind), kind)
+    return parse_rows(path, stream_records(path, kind), kind)
 
 
 def read_records(path: Path, kind: type[Row]) -> list[Placed]:
-    text = read_text(path)
-    if path.suffix.lower() in _JSON_SUFFIXES:
-        records = list(_json_records(path, text))
-    else:
-        records = _with_decimal_points(path, list(_csv_records(path, text, kind)), kind)
-    if not records:
+    return list(stream_records(path, kind))
+
+
+def stream_records(path: Path, kind: type[Row]) -> Iterator[Placed]:
+    """Yield each record with its place, such as `line 7`, holding one at a time.
+
+    Records are not yet checked: pass them to `kind.parse` or, where speed matters, to `by_column`.
+    A file far past `kind.max_rows` or `kind.max_bytes` is refused before any is parsed.
+    """
+    with _opened(path, kind.max_bytes) as file:
+        if path.suffix.lower() not in _JSON_SUFFIXES:
+            _require_few_lines(path, file, kind.max_rows)
+            records = _with_decimal_points(path, _csv_records(path, file, kind), kind)
+        elif _first_character(file) == "[":
+            records = iter(numbered(parse_json(path, file.read(), kind.max_rows)))
+        else:
+            _require_few_lines(path, file, kind.max_rows)
+            records = _json_lines(path, file)
+        count = 0
+        for count, placed in enumerate(records, start=1):
+            if count > kind.max_rows:
+                raise _too_long(path, kind.max_rows)
+            yield placed
+    if not count:
         raise InputError(f"{path} holds no records")
-    return records
+
+
+def by_column(where: str, record: object) -> JsonObject:
+    """Return a record's values that are not blank, under names such as `heading_deg`."""
+    if not isinstance(record, dict):
+        raise InputError(f"{where}: expected a JSON object, got {record!r:.60}")
+    values: JsonObject = {}
+    for name, value in record.items():
+        if not _is_blank(value) and values.setdefault(_column(name), value) is not value:
+            raise InputError(f"{where}: {_column(name)} is given twice")
+    return values
 
 
 def parse_rows(path: Path, records: Iterable[Placed], kind: type[R]) -> list[R]:
@@ -75,7 +103,7 @@ def parse_rows(path: Path, records: Iterable[Placed], kind: type[R]) -> list[R]:
 
 
 def notes_on_columns(path: Path, records: Sequence[Placed], kind: type[Row]) -> list[str]:
-    """Of parsed records. An optional column under another name would be lost without a word."""
+    """Point out ignored columns of parsed records that look like an absent optional one."""
     names = {name for _, row in records for name, value in row.items() if not _is_blank(value)}
     given = set(map(_column, names))
     return [
@@ -95,9 +123,26 @@ def numbered(records: Iterable[object], noun: str = "record") -> list[Placed]:
 
 
 def read_text(path: Path) -> str:
-    require_readable_size(path)
+    with _opened(path, MAX_TABLE_BYTES) as file:
+        return file.read()
+
+
+def parse_json(where: Path | str, text: str, max_records: int | None = None) -> Any:
+    """Parse JSON, unless it plainly holds more than `max_records` records."""
+    if max_records and text.count("{") > _BRACES_A_RECORD * max_records:
+        raise _too_long(where, max_records)
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where} is cut off or is not valid JSON: {error}") from error
+
+
+@contextmanager
+def _opened(path: Path, max_bytes: int) -> Iterator[TextIO]:
+    require_readable_size(path, max_bytes)
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path} is not UTF-8 text; save it as UTF-8 (in a spreadsheet, as 'CSV UTF-8')"
@@ -106,32 +151,44 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def parse_json(where: Path | str, text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{where} is cut off or is not valid JSON: {error}") from error
+def _first_character(file: TextIO) -> str:
+    start = file.read(4096).lstrip()[:1]
+    file.seek(0)
+    return start
 
 
-def _json_records(path: Path, text: str) -> Iterator[Placed]:
-    if text.lstrip().startswith("["):
-        yield from numbered(parse_json(path, text))
-        return
-    for number, line in enumerate(text.split("\n"), start=1):
-        if line.strip():
-            where = f"{path}, line {number} (each line must hold one whole record)"
+def _require_few_lines(path: Path, file: TextIO, max_rows: int) -> None:
+    """Refuse a long file by counting its lines, which is far quicker than parsing them."""
+    filled = (line for line in file if line.strip(" ,;|\t\n"))
+    if any(itertools.islice(filled, max_rows + _HEADER_WITHIN_ROWS, None)):
+        raise _too_long(path, max_rows)
+    file.seek(0)
+
+
+def _too_long(where: Path | str, max_rows: int) -> InputError:
+    return InputError(f"{where} has too many records; the limit is {max_rows:,}")
+
+
+def _json_lines(path: Path, file: TextIO) -> Iterator[Placed]:
+    name = str(path)
+    for number, line in enumerate(file, start=1):
+        if not line.isspace():
+            where = f"{name}, line {number} (each line must hold one whole record)"
             yield f"line {number}", parse_json(where, line)
 
 
-def _csv_records(path: Path, text: str, kind: type[Row]) -> Iterator[Placed]:
-    delimiter, header_line, columns = _header(path, text, kind)
-    body = itertools.islice(io.StringIO(text), header_line, None)
+def _csv_records(path: Path, file: TextIO, kind: type[Row]) -> Iterator[Placed]:
+    top = list(itertools.islice(file, _HEADER_WITHIN_ROWS))
+    delimiter, header_line, columns = _header(path, top, kind)
+    body = itertools.chain(top[header_line:], file)
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    header = [cell.strip() for cell in _cells(top[header_line - 1], delimiter)]
     named = max(index for index, column in enumerate(columns) if column) + 1
     place = f"line {header_line + 1}"
     try:
-        for cells in reader:
-            if any(map(str.strip, cells)) and list(map(_column, cells)) != columns:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if any(cells) and cells != header:  # files joined end to end repeat it
                 # Even an empty cell too many: a stray delimiter has shifted those before it.
                 if not named <= len(cells) <= len(columns):
                     raise InputError(
@@ -139,18 +196,17 @@ def _csv_records(path: Path, text: str, kind: type[Row]) -> Iterator[Placed]:
                         f"give every column a cell, and quote any cell that holds {delimiter!r}"
                     )
                 pairs = zip(columns, cells, strict=False)
-                yield place, {name: cell.strip() for name, cell in pairs if name}
+                yield place, {name: cell for name, cell in pairs if name}
             place = f"line {header_line + reader.line_num + 1}"
     except csv.Error as error:
         raise InputError(f"{path}, {place}: a quotation mark is unmatched ({error})") from error
 
 
-def _header(path: Path, text: str, kind: type[Row]) -> tuple[str, int, list[str]]:
-    """The delimiter, line number and columns of the row that names the most fields."""
+def _header(path: Path, lines: list[str], kind: type[Row]) -> tuple[str, int, list[str]]:
+    """Find the delimiter, line number and columns of the row that names the most fields."""
     fields = kind.model_fields
-    lines = itertools.islice(io.StringIO(text), _HEADER_WITHIN_ROWS)
     readings = [
-        (delimiter, number, [_column(cell) for cell in line.split(delimiter)])
+        (delimiter, number, [_column(cell) for cell in line[:10_000].split(delimiter)])
         for number, line in enumerate(lines, start=1)
         for delimiter in ",;\t|"
     ]
@@ -168,36 +224,42 @@ def _header(path: Path, text: str, kind: type[Row]) -> tuple[str, int, list[str]
     if repeated := [name for name in fields if columns.count(name) > 1]:
         raise InputError(f"{path}, line {number}: the header has {repeated[0]} twice")
     # Read again as CSV, since the name of an ignored column may hold the delimiter.
-    line = text.split("\n", number)[number - 1]
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return delimiter, number, [_column(cell) for cell in cells]
+    return delimiter, number, [_column(cell) for cell in _cells(lines[number - 1], delimiter)]
 
 
-def _with_decimal_points(path: Path, records: list[Placed], kind: type[Row]) -> list[Placed]:
-    """A file may mark decimals by point or by comma. With both, 1,234 could mean either."""
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
+
+
+def _with_decimal_points(
+    path: Path, records: Iterable[Placed], kind: type[Row]
+) -> Iterator[Placed]:
+    """Write decimal commas as points. In a file that has both, 1,234 could mean either."""
     numeric = [
         name
         for name, field in kind.model_fields.items()
         if field.annotation in (float, float | None)
     ]
     first_use: dict[str, str] = {}
-    for (place, record), name in itertools.product(records, numeric):
-        cell = record[name] = record.get(name, "").replace("−", "-")
-        if decimal := _DECIMAL.fullmatch(cell):
-            first_use.setdefault(decimal[1], f"{place} has {name} {cell}")
-            record[name] = cell.replace(",", ".")
-    if len(first_use) > 1:
-        raise InputError(
-            f"{path}: {' but '.join(first_use.values())}; "
-            "use one decimal mark throughout, and no thousands separator"
-        )
-    return records
+    for place, record in records:
+        for name in numeric:
+            cell = record[name] = clean_text(record.get(name, ""))
+            if decimal := _DECIMAL.fullmatch(cell):
+                first_use.setdefault(decimal[1], f"{place} has {name} {cell}")
+                record[name] = cell.replace(",", ".")
+        if len(first_use) > 1:
+            raise InputError(
+                f"{path}: {' but '.join(first_use.values())}; "
+                "use one decimal mark throughout, and no thousands separator"
+            )
+        yield place, record
 
 
 @functools.lru_cache(maxsize=1024)
 def _column(name: str) -> str:
-    """`Heading (deg)` and `headingDeg` as `heading_deg`."""
-    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+    """Return `Heading (deg)` and `headingDeg` as `heading_deg`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", clean_text(name)).casefold()
+    return "_".join(re.findall(r"[^\W_]+", words))
 
 
 def _is_blank(value: object) -> bool:

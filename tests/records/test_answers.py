@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tame3d.records.matching import OTHER, label_index, labels_for
+from tame3d.records.matching import OTHER, label_index, labels_for, matches, tidy_answer
 from tame3d.records.sqa3d_scoring import exact_match, normalise, question_type, refined_match
 
 
@@ -69,3 +69,30 @@ def test_plain_matching_keeps_decimals_and_other_scripts():
     labels = labels_for(["1.5", "15", "左边", "右边"], "plain")
     assert label_index("右边 ", labels, "plain") == 3
     assert label_index("15", labels, "plain") == 1
+
+
+@pytest.mark.parametrize("matching", ["plain", "sqa3d"])
+@pytest.mark.parametrize(
+    ("written", "truth"),
+    [
+        ("three,", "3"),
+        ("3.0", "three"),
+        ("Left.", "left"),
+        ('**Answer:** "The sofa".', "sofa"),
+        ("3 o\u2019clock", "three o'clock"),
+    ],
+)
+def test_an_answer_matches_as_a_model_writes_it(written, truth, matching):
+    assert matches(tidy_answer(written), truth, matching)
+
+
+def test_tidying_is_no_part_of_the_official_score():
+    assert not exact_match("three,", "three")
+    assert not matches("three,", "three", "sqa3d")
+
+
+def test_plain_matching_keeps_different_answers_apart():
+    answers = ["1.5", "15", "1-5", "-1", "1", ".1", "1%", "1.000", "C", "C++", "C#", "A", "A-"]
+    answers += ["a or b", "or b", "chair 1", "chair 2", "5'", "5", "10\u00b2", "102", "?", "!"]
+    assert labels_for(answers, "plain") == [*answers, OTHER]
+    assert [a for a in answers if matches(a, "1", "plain")] == ["1"]

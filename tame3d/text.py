@@ -1,0 +1,58 @@
+"""Text as it reads, however it was typed, pasted or exported.
+
+Labels, questions, options, candidates and true answers all pass through here.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_PLAIN_MARKS = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u201a\u201b\u2032\u02bc\u00b4", "'")
+    | dict.fromkeys("\u201c\u201d\u201e\u201f\u2033\u00ab\u00bb", '"')
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
+)
+# Compatibility forms would turn 1½ into 11/2, and 10² into 102.
+_ALL_BUT_FRACTIONS_AND_POWERS = re.compile("[^\u00b2\u00b3\u00b9\u00bc-\u00be\u2070-\u215f]+")
+# Not in "t-shirt", "a-b" or "1-2".
+_JOINER = re.compile(r"(?<=[^\W\d_]{2})[-_](?=[^\W\d_]{2})")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+# Unity's copies, WordNet's senses, and hexadecimal ids.
+_EXPORT_TAG = re.compile(r"\(clone\)|\.n\.\d+|[-_ ](?=[a-f]*\d)[\da-f]{8,}(?![^\W_])", re.I)
+_LABEL_SEPARATOR = re.compile(r"[\s_.,|#:+()\[\]]+|-(?![^\W\d_])|(?<![^\W\d_])-")
+
+
+def clean_text(text: str) -> str:
+    """Return the text with ordinary letters, quotes, hyphens and single spaces.
+
+    Characters that do not show are dropped. Letter case is kept.
+    """
+    if not (text.isascii() and text.isprintable()):
+        shown = "".join(filter(_shows, text.translate(_PLAIN_MARKS)))
+        text = _ALL_BUT_FRACTIONS_AND_POWERS.sub(
+            lambda run: unicodedata.normalize("NFKC", run[0]), shown
+        )
+    return " ".join(text.split())
+
+
+@lru_cache(maxsize=16_384)
+def clean_label(label: str) -> str:
+    """Return the kind of thing that a label names, in lower-case words.
+
+    `chair_7`, `Chair.007`, `07 chair` and `chair (2)` give `chair`; `TVStand1` gives `tv stand`.
+    A label with no word in it is kept, so that it can be reported.
+    """
+    text = clean_text(label)
+    spaced = spaced_words(_CAMEL_HUMP.sub(" ", _EXPORT_TAG.sub(" ", text)))
+    words = (word.strip("'\"").rstrip("0123456789") for word in _LABEL_SEPARATOR.split(spaced))
+    return (" ".join(filter(None, words)) or text).lower()
+
+
+def spaced_words(text: str) -> str:
+    """Return `front-left` and `coffee_table` as two words each."""
+    return _JOINER.sub(" ", text)
+
+
+def _shows(character: str) -> bool:
+    hidden = unicodedata.category(character) in ("Cc", "Cf", "Cs") or character in "\ufe0e\ufe0f"
+    return character.isspace() or not hidden
