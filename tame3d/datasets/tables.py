@@ -4,7 +4,6 @@ import csv
 import difflib
 import functools
 import itertools
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self, TextIO, TypeAlias, TypeVar
 
 from pydantic import ConfigDict, ValidationError
+from pydantic_core import from_json
 
 from tame3d.datasets.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS, require_readable_size
 from tame3d.errors import InputError, invalid
@@ -88,7 +88,8 @@ def by_column(where: str, record: object) -> JsonObject:
         raise InputError(f"{where}: expected a JSON object, got {record!r:.60}")
     values: JsonObject = {}
     for name, value in record.items():
-        if not _is_blank(value) and values.setdefault(_column(name), value) is not value:
+        blank = value is None or (type(value) is str and not value.strip())
+        if not blank and values.setdefault(_column(name), value) is not value:
             raise InputError(f"{where}: {_column(name)} is given twice")
     return values
 
@@ -104,8 +105,7 @@ def parse_rows(path: Path, records: Iterable[Placed], kind: type[R]) -> list[R]:
 
 def notes_on_columns(path: Path, records: Sequence[Placed], kind: type[Row]) -> list[str]:
     """Point out ignored columns of parsed records that look like an absent optional one."""
-    names = {name for _, row in records for name, value in row.items() if not _is_blank(value)}
-    given = set(map(_column, names))
+    given = {column for place, record in records for column in by_column(place, record)}
     return [
         f"{path.name}: {column} is ignored; if it holds {field}, name it so."
         for field, others in kind.lookalikes.items()
@@ -132,8 +132,8 @@ def parse_json(where: Path | str, text: str, max_records: int | None = None) -> 
     if max_records and text.count("{") > _BRACES_A_RECORD * max_records:
         raise _too_long(where, max_records)
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
+        return from_json(text)
+    except ValueError as error:
         raise InputError(f"{where} is cut off or is not valid JSON: {error}") from error
 
 
@@ -187,7 +187,7 @@ def _csv_records(path: Path, file: TextIO, kind: type[Row]) -> Iterator[Placed]:
     place = f"line {header_line + 1}"
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = list(map(str.strip, row))
             if any(cells) and cells != header:  # files joined end to end repeat it
                 # Even an empty cell too many: a stray delimiter has shifted those before it.
                 if not named <= len(cells) <= len(columns):
@@ -195,8 +195,9 @@ def _csv_records(path: Path, file: TextIO, kind: type[Row]) -> Iterator[Placed]:
                         f"{path}, {place} has {len(cells)} cells under {len(columns)} columns; "
                         f"give every column a cell, and quote any cell that holds {delimiter!r}"
                     )
-                pairs = zip(columns, cells, strict=False)
-                yield place, {name: cell for name, cell in pairs if name}
+                record = dict(zip(columns, cells, strict=False))
+                record.pop("", None)
+                yield place, record
             place = f"line {header_line + reader.line_num + 1}"
     except csv.Error as error:
         raise InputError(f"{path}, {place}: a quotation mark is unmatched ({error})") from error
@@ -245,7 +246,8 @@ def _with_decimal_points(
         for name in numeric:
             cell = record[name] = clean_text(record.get(name, ""))
             if decimal := _DECIMAL.fullmatch(cell):
-                first_use.setdefault(decimal[1], f"{place} has {name} {cell}")
+                if decimal[1] not in first_use:
+                    first_use[decimal[1]] = f"{place} has {name} {cell}"
                 record[name] = cell.replace(",", ".")
         if len(first_use) > 1:
             raise InputError(
@@ -260,7 +262,3 @@ def _column(name: str) -> str:
     """Return `Heading (deg)` and `headingDeg` as `heading_deg`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", clean_text(name)).casefold()
     return "_".join(re.findall(r"[^\W_]+", words))
-
-
-def _is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())

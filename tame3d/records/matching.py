@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from typing import Literal, TypeAlias
 
 from tame3d.records.sqa3d_scoring import normalise
 from tame3d.text import clean_text, spaced_words
+from tame3d.units import Measure, read_measure
 
 Matching: TypeAlias = Literal["plain", "sqa3d"]
 
 OTHER = "<OTHER>"  # the last label of every round; stands for any answer not listed
 
-_SAME_WORD = {str(number): normalise(str(number)) for number in range(21)}
+_NUMBER_WORDS = {str(number): normalise(str(number)) for number in range(21)}
+_DIGITS = {word: digits for digits, word in _NUMBER_WORDS.items()}
+_ROUNDING = 1e-13  # of a change of unit, as a share of the value
 _SAME_ANSWER = {"true": "yes", "false": "no"}
 _LEAD_IN = re.compile(r"^\**(?:(?:the|final) )?answer(?: is:?|\**:\**) ", re.IGNORECASE)
 _WRAPPED = re.compile(r"""(\*\*|["'`*])((?:(?!\1).)+)\1""")
@@ -43,19 +48,43 @@ def canonical(answer: str, matching: Matching) -> str:
     if matching == "sqa3d":
         return normalise(answer)
     text = _ARTICLE.sub("", spaced_words(tidy_answer(answer).casefold()))
-    return _SAME_ANSWER.get(text) or " ".join(_SAME_WORD.get(word, word) for word in text.split())
+    return _SAME_ANSWER.get(text) or " ".join(
+        _NUMBER_WORDS.get(word, word) for word in text.split()
+    )
 
 
 def matches(
     answer: str | None, truth: str, matching: Matching, tolerance: float | None = None
 ) -> bool:
-    """Whether an answer is the true one. An absent or empty answer never is."""
+    """Return whether an answer is the true one. An absent or empty answer never is.
+
+    A number is right within `tolerance`, a share of the truth. Lengths are compared in one unit,
+    so `1.8 m` is `180 cm`, and a bare number is taken to be in the other's unit.
+    """
     given = canonical(answer or "", matching)
-    return bool(given.strip()) and given == canonical(truth, matching)
+    if answer is None or not given.strip():
+        return False
+    if matching == "sqa3d" and tolerance is None:
+        return given == canonical(truth, matching)
+    measure, true_measure = _measure(answer), _measure(truth)
+    if measure is None or true_measure is None:
+        return given == canonical(truth, matching)
+    value = measure.to(true_measure.unit) if true_measure.unit else measure.value
+    allowed = ((tolerance or 0) + _ROUNDING) * abs(true_measure.value)
+    return abs(value - true_measure.value) <= allowed
+
+
+@lru_cache(maxsize=65_536)
+def _measure(answer: str) -> Measure | None:
+    """Read an answer that is one number, in digits or a word, with or without sign and unit."""
+    first, space, rest = tidy_answer(answer).casefold().partition(" ")
+    text = _DIGITS.get(first, first) + space + rest
+    measure = read_measure(text[1:] if text.startswith(("-", "+")) else text)
+    return replace(measure, value=-measure.value) if measure and text[0] == "-" else measure
 
 
 def labels_for(candidates: Iterable[str], matching: Matching) -> list[str]:
-    """The first spelling of each distinct, non-empty candidate, then `<OTHER>`."""
+    """Return the first spelling of each distinct, non-empty candidate, then `<OTHER>`."""
     spellings: dict[str, str] = {}
     for candidate in map(str.strip, candidates):
         key = canonical(candidate, matching)
@@ -65,7 +94,8 @@ def labels_for(candidates: Iterable[str], matching: Matching) -> list[str]:
 
 
 def label_index(answer: str, labels: Sequence[str], matching: Matching) -> int:
-    """Where an answer stands among a round's labels; an unlisted one maps to `<OTHER>`."""
-    key = canonical(answer, matching)
-    listed = (index for index, label in enumerate(labels[:-1]) if canonical(label, matching) == key)
-    return next(listed, len(labels) - 1)
+    """Return where an answer stands among a round's labels; an unlisted one maps to `<OTHER>`."""
+    key, listed = canonical(answer, matching), list(enumerate(labels[:-1]))
+    same = (index for index, label in listed if canonical(label, matching) == key)
+    equal = (index for index, label in listed if matches(label, answer, matching))
+    return next(chain(same, equal), len(labels) - 1)

@@ -69,6 +69,7 @@ def test_plain_matching_keeps_decimals_and_other_scripts():
     labels = labels_for(["1.5", "15", "左边", "右边"], "plain")
     assert label_index("右边 ", labels, "plain") == 3
     assert label_index("15", labels, "plain") == 1
+    assert label_index("1.50 m", labels, "plain") == 0
 
 
 @pytest.mark.parametrize("matching", ["plain", "sqa3d"])
@@ -92,7 +93,35 @@ def test_tidying_is_no_part_of_the_official_score():
 
 
 def test_plain_matching_keeps_different_answers_apart():
-    answers = ["1.5", "15", "1-5", "-1", "1", ".1", "1%", "1.000", "C", "C++", "C#", "A", "A-"]
+    answers = ["1.5", "15", "1-5", "-1", "1", ".1", "1%", "C", "C++", "C#", "A", "A-"]
     answers += ["a or b", "or b", "chair 1", "chair 2", "5'", "5", "10\u00b2", "102", "?", "!"]
     assert labels_for(answers, "plain") == [*answers, OTHER]
     assert [a for a in answers if matches(a, "1", "plain")] == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "truth", "tolerance", "right"),
+    [
+        ("1.8 m", "180 cm", None, True),
+        ("1.80 Metres.", "1.8", None, True),
+        ("1.8 m", "1.8 cm", 0.2, False),
+        ("1.8 m", "180", 0.2, False),
+        ("6 ft", "1.8m", 0.05, True),
+        ("1.2", "1", 0.2, True),
+        ("1", "1.25", 0.2, True),
+        ("1.25", "1", 0.2, False),
+        ("nine", "10", 0.1, True),
+        ("-1", "1", 0.5, False),
+        ("-1.1", "\u22121", 0.2, True),
+        ("0.01", "0", 0.5, False),
+        ("3 o'clock", "3", 0.5, False),
+        ("left", "Left", 0.2, True),
+    ],
+)
+def test_a_number_is_right_within_a_share_of_the_truth(answer, truth, tolerance, right):
+    assert matches(answer, truth, "plain", tolerance) == right
+
+
+def test_a_tolerance_is_not_misled_by_the_official_normaliser():
+    assert matches("1.5", "15", "sqa3d")
+    assert not matches("1.5", "15", "sqa3d", 0.2)
