@@ -1,11 +1,21 @@
 """SQA3D's poses, which refer to the raw mesh, in the aligned frame that everything else uses."""
 
 import math
+from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
+from tame3d.datasets.tables import read_text
+from tame3d.errors import invalid
 from tame3d.geometry.frames import Pose
 from tame3d.records.record import Record
 
@@ -22,6 +32,8 @@ def _rigid(numbers: tuple[float, ...]) -> tuple[float, ...]:
     if len(numbers) != 16:
         raise ValueError(f"needs 16 numbers, not {len(numbers)}")
     matrix = np.reshape(numbers, (4, 4))
+    if not np.isfinite(matrix).all():
+        raise ValueError("must be finite")
     turns = abs(np.linalg.det(matrix[:3, :3]) - 1) < 0.01 and matrix[2, 2] > 0.9
     if not (turns and np.allclose(matrix[3], (0, 0, 0, 1))):
         raise ValueError("must be a turn about z and a shift, written row by row")
@@ -29,6 +41,16 @@ def _rigid(numbers: tuple[float, ...]) -> tuple[float, ...]:
 
 
 Alignment = Annotated[tuple[float, ...], BeforeValidator(_flattened), AfterValidator(_rigid)]
+
+
+def read_alignment(info: Path) -> tuple[float, ...] | None:
+    """The `axisAlignment` of a scan's `<id>.txt`, which some scans lack."""
+    lines = (line.partition("=") for line in read_text(info).splitlines())
+    numbers = {key.strip(): value for key, _, value in lines}.get("axisAlignment")
+    try:
+        return None if numbers is None else TypeAdapter(Alignment).validate_python(numbers.split())
+    except ValidationError as error:
+        raise invalid(f"{info}, axisAlignment", error) from error
 
 
 class Position(Record):
