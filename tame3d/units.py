@@ -25,7 +25,7 @@ UNIT_NAMES: dict[Unit, tuple[str, ...]] = {
     "yd": ("yd", "yds", "yard", "yards"),
 }
 _UNIT_BY_NAME = {name: unit for unit, names in UNIT_NAMES.items() for name in names}
-_DECIMALS: dict[Unit, int] = {"m": 2, "cm": 0, "mm": 0, "km": 5, "ft": 1, "in": 1, "yd": 2}
+_DECIMALS: dict[Unit, int] = {"m": 2, "cm": 0, "mm": 0, "km": 5, "ft": 2, "in": 1, "yd": 2}
 
 _NUMBER = r"(\d{1,12}(?:\.\d{1,20})?|\.\d{1,20})"
 _NAME = r"([^\d\s.]{1,12})\.?"
@@ -71,11 +71,10 @@ def read_measure(text: str) -> Measure | None:
 
 
 def write_measure(length_m: float, unit: Unit = "m", power: int = 1) -> str:
-    """Write a length to about a centimetre, as `1.8 m` or `5.9 ft`.
+    """Write a length to about a centimetre, as `1.8 m`, `2.0 m` or `5.91 ft`.
 
     With `power` 2 or 3, the value is an area in m² or a volume in m³.
     """
     number = f"{length_m / METRES_PER_UNIT[unit] ** power:.{_DECIMALS[unit]}f}"
-    if "." in number:
-        number = number.rstrip("0").rstrip(".")
+    number = re.sub(r"(\.\d+?)0+$", r"\1", number)
     return f"{number} {('', 'square ', 'cubic ')[power - 1]}{unit}"

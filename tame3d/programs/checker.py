@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-from tame3d.programs.graph import OBSERVER, CheckCount, Node, Program, Relate, Select
+from tame3d.programs import graph
+from tame3d.programs.graph import OBSERVER, Node, Program
 
 MAX_NODES = 24
 
-Type: TypeAlias = Literal["objects", "a frame", "a count", "yes or no", "text"]
+Type: TypeAlias = Literal["objects", "a frame", "a count", "yes or no", "text", "an answer"]
+_ANSWERS = ("a count", "yes or no", "text")
 
 # For each operation: the type of its `source`, and the type that it gives.
 _SIGNATURES: dict[str, tuple[Type | None, Type]] = {
@@ -24,8 +26,26 @@ _SIGNATURES: dict[str, tuple[Type | None, Type]] = {
     "check_count": ("a count", "yes or no"),
     "compare": ("objects", "yes or no"),
     "choose": ("yes or no", "text"),
+    "join": ("objects", "objects"),
+    "in_room": ("objects", "objects"),
+    "limit": ("objects", "objects"),
+    "measure": ("objects", "text"),
+    "every": ("objects", "yes or no"),
+    "located": (None, "yes or no"),
+    "not": ("yes or no", "yes or no"),
+    "connect": ("yes or no", "yes or no"),
+    "match_option": ("an answer", "text"),
 }
-_OBJECT_FIELDS = ("anchor", "second_anchor", "without", "other", "stand_at", "face")
+_OBJECT_FIELDS = (
+    "anchor",
+    "second_anchor",
+    "without",
+    "other",
+    "stand_at",
+    "face",
+    "than",
+    "minus",
+)
 
 
 def check(program: Program) -> list[str]:
@@ -36,10 +56,10 @@ def check(program: Program) -> list[str]:
     types: dict[str, Type] = {OBSERVER: "a frame"}
     faults = []
     for node in program.nodes:
-        found = [*_reference_faults(node, types, ids), *_argument_faults(node)]
+        own = [*_reference_faults(node, types, ids), *_argument_faults(node)]
         if node.id in types:
-            found.append("its id is already taken")
-        faults += [f"node {node.id!r}: {fault}" for fault in found]
+            own.append("its id is already taken")
+        faults += [f"node {node.id!r}: {fault}" for fault in own]
         types.setdefault(node.id, _SIGNATURES[node.op][1])
     if program.nodes[-1].op == "transform":
         faults.append("the last node gives a frame, which is no result")
@@ -54,6 +74,8 @@ def references(node: Node) -> Iterator[tuple[str, str, Type]]:
     for field in _OBJECT_FIELDS:
         if fields.get(field):
             yield field, fields[field], "objects"
+    if "second" in fields:
+        yield "second", fields["second"], "yes or no"
     if "frame" in fields:
         yield "frame", fields["frame"], "a frame"
 
@@ -61,7 +83,7 @@ def references(node: Node) -> Iterator[tuple[str, str, Type]]:
 def _reference_faults(node: Node, earlier: dict[str, Type], ids: set[str]) -> Iterator[str]:
     for field, name, wanted in references(node):
         if name in earlier:
-            if earlier[name] != wanted:
+            if earlier[name] not in (_ANSWERS if wanted == "an answer" else (wanted,)):
                 yield f"{field} must be {wanted}, but {name!r} is {earlier[name]}"
         elif name in ids:
             yield f"{field} {name!r} does not come earlier; cycles are not allowed"
@@ -73,14 +95,20 @@ def _reference_faults(node: Node, earlier: dict[str, Type], ids: set[str]) -> It
 
 def _argument_faults(node: Node) -> Iterator[str]:
     match node:
-        case Relate():
+        case graph.Relate():
             if (node.relation == "clock") != (node.hour is not None):
                 yield "the relation clock needs an hour, and no other relation takes one"
             if node.second_anchor and node.relation != "between":
                 yield "only the relation between takes a second_anchor"
             if node.relation == "between" and not node.anchor:
                 yield "the relation between needs an anchor"
-        case Select(color=None, without=None, extreme=None):
-            yield "select needs a color, without or extreme"
-        case CheckCount(test="divisible_by", number=0):
+        case graph.Select(color=None, without=None, extreme=None, is_open=None):
+            yield "select needs a color, without or extreme, or is_open"
+        case graph.Limit() if (node.metres is None) == (node.than is None):
+            yield "limit needs either metres or than"
+        case graph.Limit() | graph.Measure() if node.anchor and node.quantity != "distance":
+            yield "only a distance takes an anchor"
+        case graph.MatchOption() if len(node.meanings) not in (0, len(node.options)):
+            yield "meanings must be empty, or as many as options"
+        case graph.CheckCount(test="divisible_by", number=0):
             yield "nothing is divisible by 0"

@@ -1,6 +1,6 @@
 """A world as arrays, in one or many draws of how it might be perceived.
 
-A point of the floor plan is a complex number, forward + i·left of the observer. Its angle is the
+A point of the floor plan is a complex number, forward + i·left of the world's pose. Its angle is the
 left turn that faces it, and multiplying turns it.
 """
 
@@ -44,8 +44,17 @@ class BoxDraws:
         return 2 * np.minimum(self.half_length, self.half_width)
 
     @property
+    def height_m(self) -> Floats:
+        return self.top - self.bottom
+
+    @property
     def volume(self) -> Floats:
-        return 4 * self.half_length * self.half_width * (self.top - self.bottom)
+        return 4 * self.half_length * self.half_width * self.height_m
+
+    def corners(self) -> list[Points]:
+        """The four corners of each footprint."""
+        along, across = self.half_length * self.axis, 1j * self.half_width * self.axis
+        return [self.center + a * along + b * across for a in (-1, 1) for b in (-1, 1)]
 
     def closest_to(self, point: Points) -> Points:
         """The point of each footprint that is closest to `point`."""
@@ -70,7 +79,10 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class WorldDraws:
-    """Besides where things are, a draw settles how loosely words are taken."""
+    """A world in one or many draws of noise. A draw also settles how loosely words are taken.
+
+    Each draw may have its own observer. `present`, `rgb` and `slack` have a row for each draw.
+    """
 
     world: World
     labels: tuple[str, ...]

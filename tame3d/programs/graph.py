@@ -4,9 +4,13 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tame3d.units import Unit
+
 OBSERVER = "observer"
 ANYTHING = "*"
 MAX_NAME_LENGTH = 60
+MAX_OPTIONS = 32
+MAX_LENGTH_M = 10_000
 
 Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
 Direction: TypeAlias = Literal[
@@ -15,12 +19,40 @@ Direction: TypeAlias = Literal[
 Relation: TypeAlias = Literal[
     Direction, "clock", "on", "above", "under", "near", "between", "within_reach", "in_path"
 ]
-Extreme: TypeAlias = Literal["largest", "smallest", "tallest", "shortest", "longest", "highest"]
-Attribute: TypeAlias = Literal["label", "color", "shape", "direction", "clock", "distance"]
+Extreme: TypeAlias = Literal[
+    "largest", "smallest", "tallest", "shortest", "longest", "highest", "lowest"
+]
+Attribute: TypeAlias = Literal[
+    "label", "color", "shape", "direction", "clock", "distance", "state", "room"
+]
 Comparison: TypeAlias = Literal[
-    "nearer", "larger", "taller", "longer", "higher", "more", "same_color", "same_size"
+    "nearer",
+    "larger",
+    "taller",
+    "longer",
+    "higher",
+    "more",
+    "same_count",
+    "same_color",
+    "same_size",
 ]
 CountTest: TypeAlias = Literal["equal_to", "more_than", "fewer_than", "divisible_by"]
+Quantity: TypeAlias = Literal[
+    "distance",
+    "height",
+    "longer_side",
+    "shorter_side",
+    "longest_dimension",
+    "shortest_dimension",
+    "bottom",
+    "top",
+    "area",
+    "volume",
+]
+LengthTest: TypeAlias = Literal[
+    "more_than", "less_than", "at_least", "at_most", "equal_to", "about"
+]
+Between: TypeAlias = Literal["centers", "closest_points"]
 
 
 class _Data(BaseModel):
@@ -40,23 +72,65 @@ class Detect(_Node):
 
 
 class Select(_Node):
-    """Objects of `source` that have a colour, are not in `without`, or are the most extreme."""
+    """Objects of `source` that are not in `without`, have a colour or state, or are most extreme."""
 
     op: Literal["select"] = "select"
     source: Name
     color: Name | None = None
     without: Name | None = None
     extreme: Extreme | None = None
+    rank: int = Field(1, ge=1, le=20, description="2 for the second most extreme")
+    is_open: bool | None = Field(None, description="of doors and windows, where the table says")
+    or_any: bool = Field(False, description="if none has the colour, keep them all")
+
+
+class Join(_Node):
+    """Objects that are in `source` or in `other`."""
+
+    op: Literal["join"] = "join"
+    source: Name
+    other: Name
+
+
+class InRoom(_Node):
+    """Objects of `source` in a named `room`, or else in the room where `frame` is.
+
+    If the table names no rooms, all are kept.
+    """
+
+    op: Literal["in_room"] = "in_room"
+    source: Name
+    room: Name | None = None
+    frame: Name = OBSERVER
+
+
+class Limit(_Node):
+    """Objects of `source` whose `quantity`, as in measure, passes a test.
+
+    It is tested against either `metres` or the same quantity of the nearest object of `than`.
+    """
+
+    op: Literal["limit"] = "limit"
+    source: Name
+    quantity: Quantity
+    test: LengthTest
+    metres: float | None = Field(None, ge=0, le=MAX_LENGTH_M)
+    than: Name | None = None
+    anchor: Name | None = Field(None, description="a distance is to the closest of these")
+    between: Between | None = Field(None, description="if the question says; else centers")
+    frame: Name = OBSERVER
 
 
 class Transform(_Node):
-    """A new frame: move to the objects `stand_at`, face the objects `face`, then turn."""
+    """A new frame: move to the objects `stand_at`, face the objects `face`, turn, then walk."""
 
     op: Literal["transform"] = "transform"
     frame: Name = OBSERVER
     stand_at: Name | None = None
     face: Name | None = None
     turn_left_deg: float = Field(0.0, ge=-360, le=360, description="180 around, -90 right")
+    forward_m: float = Field(0.0, ge=-MAX_LENGTH_M, le=MAX_LENGTH_M, description="negative: back")
+    left_m: float = Field(0.0, ge=-MAX_LENGTH_M, le=MAX_LENGTH_M, description="negative: right")
 
 
 class Visible(_Node):
@@ -85,6 +159,7 @@ class Count(_Node):
 
     op: Literal["count"] = "count"
     source: Name
+    minus: Name | None = Field(None, description="objects whose number is taken off")
 
 
 class Nearest(_Node):
@@ -94,11 +169,13 @@ class Nearest(_Node):
     source: Name
     anchor: Name | None = None
     farthest: bool = False
+    rank: int = Field(1, ge=1, le=20, description="2 for the second nearest or farthest")
+    between: Between | None = Field(None, description="if the question says; else centers")
     frame: Name = OBSERVER
 
 
 class Describe(_Node):
-    """An attribute of the nearest object of `source`, as text."""
+    """An attribute of the nearest object of `source`, as text. Its state is open or closed."""
 
     op: Literal["describe"] = "describe"
     source: Name
@@ -109,11 +186,64 @@ class Describe(_Node):
     frame: Name = OBSERVER
 
 
+class Measure(_Node):
+    """A size or distance of the nearest object of `source`, as text such as "1.8 m".
+
+    A distance is to `anchor`, or else to the observer. The sides and area are the footprint's,
+    the dimensions include the height, and bottom and top are heights above the floor.
+    """
+
+    op: Literal["measure"] = "measure"
+    source: Name
+    quantity: Quantity
+    unit: Unit = "m"
+    anchor: Name | None = None
+    between: Between | None = Field(None, description="if the question says; else centers")
+    minus: Name | None = Field(None, description="an object whose same quantity is taken off")
+    frame: Name = OBSERVER
+
+
 class Exists(_Node):
     """Yes if `source` has any object, else no."""
 
     op: Literal["exists"] = "exists"
     source: Name
+
+
+class Every(_Node):
+    """Yes if all objects of `source` are among the objects `other`. No result if there are none."""
+
+    op: Literal["every"] = "every"
+    source: Name
+    other: Name
+    expected: int | None = Field(None, ge=1, description='how many are spoken of: 2 for "both"')
+
+
+class Located(_Node):
+    """Yes or no: is `frame` in the named `room`?"""
+
+    op: Literal["located"] = "located"
+    room: Name
+    fittings: tuple[Name, ...] = Field(
+        (), max_length=16, description="labels that mark such a room, if the table names no rooms"
+    )
+    frame: Name = OBSERVER
+
+
+class Not(_Node):
+    """The opposite of the yes or no of `source`."""
+
+    op: Literal["not"] = "not"
+    source: Name
+
+
+class Connect(_Node):
+    """Yes or no: do both, or does either, of the yes or no of `source` and `second` hold?"""
+
+    op: Literal["connect"] = "connect"
+    source: Name
+    second: Name
+    by: Literal["and", "or"]
 
 
 class Parity(_Node):
@@ -151,6 +281,22 @@ class Choose(_Node):
     if_no: Name
 
 
+class MatchOption(_Node):
+    """The option that says the same as the count, yes or no, or text of `source`.
+
+    Of options that are lengths, the closest is taken.
+    """
+
+    op: Literal["match_option"] = "match_option"
+    source: Name
+    options: tuple[Name, ...] = Field(min_length=1, max_length=MAX_OPTIONS)
+    meanings: tuple[Name, ...] = Field(
+        (),
+        max_length=MAX_OPTIONS,
+        description="the result for which each option stands, if not itself",
+    )
+
+
 Node: TypeAlias = (
     Detect
     | Select
@@ -165,6 +311,15 @@ Node: TypeAlias = (
     | CheckCount
     | Compare
     | Choose
+    | Join
+    | InRoom
+    | Limit
+    | Measure
+    | Every
+    | Located
+    | Not
+    | Connect
+    | MatchOption
 )
 
 

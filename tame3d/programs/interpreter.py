@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tame3d.programs import answering, graph, picking
+from tame3d.programs import answering, graph, measuring, picking, sections
 from tame3d.programs.checker import references
 from tame3d.programs.draws import WorldDraws, exact_draw
 from tame3d.programs.evidence import Evidence, Step
@@ -19,18 +19,33 @@ _NAMED_OBJECTS = 6  # in a step's value; more are only counted
 
 def execute(program: Program, world: World) -> Evidence:
     """The program's result without noise, and each step on the way."""
-    if not world.sightings:  # a closer look changes nothing without noise
-        world = _object_table(world.objects, world.pose, world.camera, world.complete)
-    return _execute(program, world)
+    return _execute(program, _without_windows(world))
+
+
+def exact_values(program: Program, world: World) -> Mapping[str, Value]:
+    """Every node's value without noise."""
+    return _exact_values(program, _without_windows(world))
+
+
+def _without_windows(world: World) -> World:
+    """One world for equal tables, to key caches: a closer look changes nothing without noise."""
+    if world.sightings:
+        return world
+    return _object_table(world.objects, world.pose, world.camera, world.complete)
 
 
 _object_table = lru_cache(maxsize=16)(World)
 
 
 @lru_cache(maxsize=16)
+def _exact_values(program: Program, world: World) -> Mapping[str, Value]:
+    return evaluate(program, exact_draw(world))
+
+
+@lru_cache(maxsize=16)
 def _execute(program: Program, world: World) -> Evidence:
     draws = exact_draw(world)
-    values = evaluate(program, draws)
+    values = _exact_values(program, world)
     last = program.nodes[-1]
     outcome = final_outcome(program, draws, values)
     turned = [name for node in program.nodes if (name := vars(node).get("frame", OBSERVER))]
@@ -43,7 +58,7 @@ def _execute(program: Program, world: World) -> Evidence:
 
 
 def evaluate(program: Program, draws: WorldDraws) -> dict[str, Value]:
-    """Every node's value, in each of the draws's draws."""
+    """Every node's value, in each draw."""
     everywhere = np.ones(len(draws.slack), dtype=bool)
     values: dict[str, Value] = {OBSERVER: Viewpoint(draws.observer, everywhere, 0.0)}
     for node in program.nodes:
@@ -53,7 +68,7 @@ def evaluate(program: Program, draws: WorldDraws) -> dict[str, Value]:
 
 
 def final_outcome(program: Program, draws: WorldDraws, values: Mapping[str, Value]) -> Outcome:
-    """A program that ends in objects gives the label of the nearest."""
+    """The result in each draw. A program that ends in objects gives the label of the nearest."""
     value, observer = values[program.nodes[-1].id], values[OBSERVER]
     if isinstance(value, Outcome):
         return value
@@ -64,7 +79,7 @@ def final_outcome(program: Program, draws: WorldDraws, values: Mapping[str, Valu
 
 
 def _apply(node: Node, draws: WorldDraws, inputs: Mapping[str, Any]) -> Value:
-    """The checker has seen to it that each input has the type that its field needs."""
+    """Run one node. The checker has seen to it that each input has the type that it needs."""
     source: Any = inputs.get("source")
     frame: Any = inputs.get("frame")
     anchor = inputs.get("anchor")
@@ -83,7 +98,7 @@ def _apply(node: Node, draws: WorldDraws, inputs: Mapping[str, Any]) -> Value:
         case graph.Nearest():
             return picking.nearest(node, draws, source, frame, anchor)
         case graph.Count():
-            return answering.count(source)
+            return answering.count(source, inputs.get("minus"))
         case graph.Describe():
             return answering.describe(node, draws, source, frame)
         case graph.Exists():
@@ -96,6 +111,24 @@ def _apply(node: Node, draws: WorldDraws, inputs: Mapping[str, Any]) -> Value:
             return answering.compare(node, draws, source, inputs["other"], frame)
         case graph.Choose():
             return Outcome(source.codes, source.settled, (node.if_no, node.if_yes))
+        case graph.Join():
+            return picking.join(source, inputs["other"])
+        case graph.InRoom():
+            return sections.in_room(node, draws, source, frame)
+        case graph.Located():
+            return sections.located(node, draws, frame)
+        case graph.Limit():
+            return measuring.limit(node, draws, source, frame, anchor, inputs.get("than"))
+        case graph.Measure():
+            return measuring.measure(node, draws, source, frame, anchor, inputs.get("minus"))
+        case graph.Every():
+            return answering.every(source, inputs["other"], draws.world.complete)
+        case graph.Not():
+            return answering.negate(source)
+        case graph.Connect():
+            return answering.connect(node, source, inputs["second"])
+        case graph.MatchOption():
+            return answering.match_option(node, source)
 
 
 def _cited(program: Program, node: Node, values: Mapping[str, Value]) -> list[int]:
@@ -110,7 +143,7 @@ def _cited(program: Program, node: Node, values: Mapping[str, Value]) -> list[in
         if step.id in wanted and isinstance(value, Objects):
             cited.update(np.flatnonzero(value.members[0]).tolist())
         for field, name, _ in references(step):
-            narrowed = isinstance(value, Objects) and field in ("source", "without")
+            narrowed = isinstance(value, Objects) and field in ("source", "without", "other")
             (passed if narrowed else wanted).add(name)
     return sorted(cited)
 
@@ -128,8 +161,14 @@ def _call(node: Node) -> str:
 def _argument(name: str, value: object) -> str:
     if value is True:
         return name
+    if isinstance(value, float) and name != "turn_left_deg":
+        value = round(value, 3)
     text = " | ".join(value) if isinstance(value, tuple) else str(value)
-    return text if name in ("source", "labels", "relation", "attribute") else f"{name}={text}"
+    return (
+        text
+        if name in ("source", "labels", "relation", "attribute", "quantity")
+        else f"{name}={text}"
+    )
 
 
 def _shown(value: Value, world: World) -> str:

@@ -10,6 +10,7 @@ import yaml
 
 from tame3d.geometry.frames import Floats
 from tame3d.programs.graph import ANYTHING
+from tame3d.text import clean_label
 
 SAME, SUBKIND, BROADER, SIMILAR = 1.0, 0.8, 0.5, 0.3
 
@@ -41,13 +42,36 @@ def singular(word: str) -> str:
 
 @lru_cache(maxsize=16_384)
 def kind_of(label: str) -> str:
-    """`Mini_Fridges` as `mini refrigerator`."""
+    """The first name of a label's kind, in the singular: `Mini_Fridges` as `mini refrigerator`."""
     first_name: dict[str, str] = _tables()["first_name"]
-    words = [singular(word) for word in re.findall(r"[^\W_]+", label.casefold())]
+    words = _stems(label)
     for start in range(len(words)):
         if (ending := " ".join(words[start:])) in first_name:
             return " ".join([*words[:start], first_name[ending]])
     return " ".join(words)
+
+
+def _stems(label: str) -> list[str]:
+    return [singular(word) for word in re.findall(r"[^\W_]+", label.casefold())]
+
+
+def is_near_synonym(word: str) -> bool:
+    """Whether a word means the same as another only in a table that does not use both."""
+    return " ".join(_stems(word)) in _tables()["near_synonyms"]
+
+
+def room_names() -> dict[str, str]:
+    """Each name of a room, with the first name of its kind."""
+    return {name: names[0] for names in _tables()["rooms"] for name in names}
+
+
+@lru_cache(maxsize=1024)
+def names_room(wanted: str, section: str) -> bool:
+    """Whether `wanted` names a section: `lounge` names `livingRoom`, and `bedroom` `bedroom 2`."""
+    first_name = {name.replace(" ", ""): first for name, first in room_names().items()}
+    asked, given = ("".join(_stems(clean_label(name))) for name in (wanted, section))
+    same_kind = first_name.get(asked, asked) == first_name.get(given, given)
+    return same_kind or given.endswith(asked)
 
 
 @lru_cache(maxsize=16_384)
@@ -74,11 +98,20 @@ def affinity(wanted: str, label: str) -> float:
 @lru_cache(maxsize=1024)
 def affinities(wanted: tuple[str, ...], labels: tuple[str, ...]) -> Floats:
     """For each label, its best affinity. Wanting nothing in particular leaves out structure."""
-    fits = [
-        [not is_structure(label) if word == ANYTHING else affinity(word, label) for label in labels]
-        for word in wanted or (ANYTHING,)
-    ]
+    fits = [_affinities_of(word, labels) for word in wanted or (ANYTHING,)]
     return np.asarray(np.max(fits, axis=0), dtype=float)
+
+
+def _affinities_of(word: str, labels: tuple[str, ...]) -> list[float]:
+    if word == ANYTHING:
+        return [not is_structure(label) for label in labels]
+    fits = [affinity(word, label) for label in labels]
+    if not is_near_synonym(word):
+        return fits
+    literal = [_stems(label)[-1:] == _stems(word) for label in labels]
+    if not any(literal):
+        return fits
+    return [fit if same else min(fit, BROADER) for fit, same in zip(fits, literal, strict=True)]
 
 
 def _takes_in(general: str, label: str) -> bool:

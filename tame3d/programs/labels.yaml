@@ -56,6 +56,26 @@ synonyms:
   - [dresser, chest of drawer]
   - [bicycle, bike]
 
+# Synonyms that a table may tell apart. Where it uses the very word, its synonyms are left out.
+near_synonyms: [pillow, cushion, rug, carpet, cupboard, painting, photo]
+
+# Each line names one kind of room, for the `section` of an object.
+rooms:
+  - [living room, livingroom, lounge, sitting room, family room]
+  - [bedroom, bed room]
+  - [bathroom, bath room]
+  - [kitchen, kitchenette]
+  - [dining room, dining area]
+  - [hallway, hall, corridor]
+  - [office, study]
+  - [laundry room, utility room]
+  - [classroom]
+  - [garage]
+  - [balcony]
+  - [basement, cellar]
+  - [attic]
+  - [garden]
+
 # Kinds that a general word takes in, beyond those whose label ends with it.
 includes:
   chair: [armchair]

@@ -8,13 +8,14 @@ from tame3d.geometry.frames import Floats, angle_between_deg
 from tame3d.programs import relations
 from tame3d.programs.colors import COLOR_NAMES, color_index, color_word
 from tame3d.programs.draws import BoxDraws, Frame, Indices, Mask, Points, WorldDraws
-from tame3d.programs.graph import Detect, Nearest, Relate, Select, Transform
+from tame3d.programs.graph import Between, Detect, Nearest, Relate, Select, Transform
 from tame3d.programs.labels import affinities
 from tame3d.programs.values import Objects, Viewpoint, least
+from tame3d.programs.world import World
 
 MEASURES: dict[str, Callable[[BoxDraws], Floats]] = {
     "larger": lambda boxes: boxes.volume,
-    "taller": lambda boxes: boxes.top - boxes.bottom,
+    "taller": lambda boxes: boxes.height_m,
     "longer": lambda boxes: boxes.longer_side_m,
     "higher": lambda boxes: (boxes.top + boxes.bottom) / 2,
 }
@@ -25,8 +26,10 @@ _EXTREMES = {
     "shortest": ("taller", 1),
     "longest": ("longer", -1),
     "highest": ("higher", -1),
+    "lowest": ("higher", 1),
 }
-_BEST_DEVIATION = 2.5  # one who says "the chair on my left" means the best fit, even if it is poor
+BEST_DEVIATION = 2.5  # one who says "the chair on my left" means the best fit, even if it is poor
+_SAME_VIEW_M, _SAME_VIEW_DEG = 0.25, 15.0  # an observer further off would see other things
 _PAIRS_AT_ONCE = 2**16  # over all draws; thousands of objects would take gigabytes at once
 
 
@@ -41,19 +44,36 @@ def detect(node: Detect, draws: WorldDraws) -> Objects:
 def select(node: Select, draws: WorldDraws, source: Objects, without: Objects | None) -> Objects:
     members, whole, defined = source.members, source.whole, source.defined
     if without:
-        members = members & ~without.members
+        # Where the whole table leaves open what to take away, it leaves open what remains.
+        known = without.whole or not draws.world.complete
+        members, defined = members & ~without.members, defined & without.defined & known
+    if node.is_open is not None:
+        states = open_codes(draws.world)
+        whole = whole and not (members & (states < 0)).any()
+        members = members & (states == node.is_open)
     if node.color:
         word = color_word(node.color)
         named = np.full(members.shape, -1)
         named[members] = color_index(draws.rgb[members])
         # An object without a colour, like a word that names none, leaves the matter open.
         whole = whole and word is not None and bool((named[members] >= 0).all())
-        members = named == COLOR_NAMES.index(word) if word else np.zeros_like(members)
+        colored = named == COLOR_NAMES.index(word) if word else np.zeros_like(members)
+        members = colored | (members & node.or_any & ~colored.any(axis=1, keepdims=True))
     if node.extreme:
         measure, sign = _EXTREMES[node.extreme]
         size = np.log(MEASURES[measure](draws.boxes).clip(1e-6))
-        members = least(sign * size - 0.2 * draws.salience, members)
+        members = least(sign * size - 0.2 * draws.salience, members, node.rank)
     return Objects(members, whole, defined)
+
+
+def open_codes(world: World) -> Indices:
+    """For each object, 1 if it is open, 0 if it is closed, and −1 if the table does not say."""
+    return np.array([-1 if o.is_open is None else o.is_open for o in world.objects], dtype=np.intp)
+
+
+def join(first: Objects, second: Objects) -> Objects:
+    whole, defined = first.whole and second.whole, first.defined & second.defined
+    return Objects(first.members | second.members, whole, defined)
 
 
 def transform(
@@ -67,19 +87,32 @@ def transform(
         frame = Frame(frame.origin, relations.unit(_place(draws, face, frame) - frame.origin))
         defined = defined & face.nonempty
     turned = Frame(frame.origin, frame.forward * relations.heading(node.turn_left_deg))
-    if stand or face or base.turn_deg is None:
+    if step := complex(node.forward_m, node.left_m):
+        turned = Frame(turned.origin + step * turned.forward, turned.forward)
+    if stand or face or step or base.turn_deg is None:
         return Viewpoint(turned, defined, None)
     return Viewpoint(turned, defined, base.turn_deg + node.turn_left_deg)
 
 
 def visible(draws: WorldDraws, source: Objects, viewpoint: Viewpoint) -> Objects:
-    """What a view that was taken showed; for any other view, what the boxes imply."""
-    world, frame = draws.world, viewpoint.frame
-    defined = source.defined & viewpoint.defined
+    """Keep what a view that was taken showed; for any other view, what the boxes imply."""
+    world, observer = draws.world, draws.observer
     for sighting in world.sightings if viewpoint.turn_deg is not None else ():
         if angle_between_deg(sighting.turn_deg, viewpoint.turn_deg or 0.0) < 1:
             shown = np.array([item.id in sighting.shares for item in world.objects], dtype=bool)
-            return Objects(source.members & shown, True, defined)
+            # The views were taken from the world's pose, and say nothing of a draw's other pose.
+            there = np.abs(observer.origin) <= _SAME_VIEW_M
+            there = there & (relations.degrees_off(observer.forward, 0.0) <= _SAME_VIEW_DEG)
+            if there.all():
+                return Objects(source.members & shown, True, source.defined & viewpoint.defined)
+            implied = _in_line_of_sight(draws, source, viewpoint)
+            members = np.where(there, source.members & shown, implied.members)
+            return Objects(members, source.whole, implied.defined)
+    return _in_line_of_sight(draws, source, viewpoint)
+
+
+def _in_line_of_sight(draws: WorldDraws, source: Objects, viewpoint: Viewpoint) -> Objects:
+    world, frame, defined = draws.world, viewpoint.frame, source.defined & viewpoint.defined
     offsets = draws.offsets(frame)
     spread_deg = np.degrees(np.arctan2(draws.boxes.shorter_side_m / 2, np.abs(offsets)))
     deviation = (relations.degrees_off(offsets, 0.0) - spread_deg) / (world.camera.fov_deg / 2)
@@ -114,8 +147,8 @@ def relate(
         deviation, remoteness = _to_anchor(node, draws, viewpoint.frame, members, anchor)
     members = members & defined[:, None]
     if node.best:
-        plausible = members & (deviation <= _BEST_DEVIATION * draws.slack * _reach_of_best(node))
-        members = least(deviation / _reach_of_best(node) + remoteness - draws.salience, plausible)
+        plausible = members & (deviation <= BEST_DEVIATION * draws.slack * reach_of_best(node))
+        members = least(deviation / reach_of_best(node) + remoteness - draws.salience, plausible)
     else:
         members = members & (np.round(deviation, 7) <= draws.slack)
     return Objects(members, source.whole, defined, deviation)
@@ -128,13 +161,42 @@ def nearest(
     frame = viewpoint.frame
     if anchor:
         members, defined = members & ~anchor.members, defined & anchor.nonempty
-        frame = Frame(_place(draws, anchor, frame), frame.forward)
-    cost = np.abs(draws.offsets(frame)) * (-1 if node.farthest else 1)
-    members = least(cost - 0.5 * draws.salience, members & defined[:, None])
+        if node.between:
+            anchor = Objects(closest_member(draws, anchor, frame), anchor.whole, anchor.defined)
+        else:
+            frame, anchor = Frame(_place(draws, anchor, frame), frame.forward), None
+    cost = distances_m(draws, frame, anchor, node.between) * (-1 if node.farthest else 1)
+    members = least(cost - 0.5 * draws.salience, members & defined[:, None], node.rank)
     return Objects(members, source.whole, defined)
 
 
+def distances_m(
+    draws: WorldDraws, frame: Frame, anchor: Objects | None, between: Between | None
+) -> Floats:
+    """Each object's distance to the closest anchor, or in the floor plan to the frame's origin.
+
+    Without `between`, each draw's `edge` says how far to go from centres towards closest points.
+    """
+    if anchor is None:
+        if between is None:
+            return np.abs(draws.offsets(frame))
+        places = draws.boxes.center if between == "centers" else draws.closest(frame)
+        return np.abs(places - frame.origin)
+    distances = np.full(anchor.members.shape, np.inf)
+    edge = draws.edge[..., None] if between is None else np.array(between == "closest_points")
+    item = draws.boxes[:, :, None]
+    for columns in _in_batches(anchor.members, partners=len(draws.labels)):
+        other = draws.boxes[:, None, columns]
+        pairs = relations.center_distance_m(item, other)
+        if edge.any():
+            pairs = pairs + edge * (relations.closest_distance_m(item, other) - pairs)
+        pairs = np.where(anchor.members[:, None, columns], pairs, np.inf)
+        distances = np.minimum(distances, pairs.min(axis=2))
+    return distances
+
+
 def closest_member(draws: WorldDraws, objects: Objects, frame: Frame) -> Mask:
+    """The one object that is meant where a set has several: the nearest."""
     if objects.members.sum(axis=1).max() <= 1:
         return objects.members
     return least(np.abs(draws.offsets(frame)) - draws.salience, objects.members)
@@ -145,8 +207,8 @@ def _place(draws: WorldDraws, objects: Objects, frame: Frame) -> Points:
     return np.asarray((draws.boxes.center * single).sum(axis=1, keepdims=True))
 
 
-def _reach_of_best(node: Relate) -> float:
-    """People miss an hour by more than its narrow sector."""
+def reach_of_best(node: Relate) -> float:
+    """How many times its limit a best fit may be off: people miss an hour's narrow sector."""
     return 2.0 if node.relation == "clock" else 1.0
 
 

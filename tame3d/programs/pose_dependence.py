@@ -46,6 +46,8 @@ def _borrowed_by(node: graph.Transform, borrowed: _Part) -> _Part:
         borrowed &= ~_Part.PLACE
     if node.face:
         borrowed = _Part.BOTH if _Part.PLACE in borrowed else _Part.NONE
+    if (node.forward_m or node.left_m) and _Part.HEADING in borrowed:
+        borrowed = _Part.BOTH
     return borrowed
 
 
@@ -66,6 +68,9 @@ def _used_by(node: Node) -> _Part:
             | graph.Nearest(anchor=None)
             | graph.Describe(attribute="distance")
             | graph.Compare(by="nearer")
+            | graph.Measure(quantity="distance", anchor=None)
+            | graph.Limit(quantity="distance", anchor=None)
+            | graph.Located()
         ):
             return _Part.PLACE
     return _Part.NONE

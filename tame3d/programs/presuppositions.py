@@ -1,12 +1,127 @@
 """What a program takes for granted about a room, and whether that is so."""
 
-from tame3d.programs.graph import Program
-from tame3d.programs.interpreter import execute
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from tame3d.programs import graph
+from tame3d.programs.checker import references
+from tame3d.programs.colors import COLOR_NAMES, color_index, color_word
+from tame3d.programs.draws import exact_draw
+from tame3d.programs.graph import Node, Program
+from tame3d.programs.interpreter import exact_values, execute
+from tame3d.programs.labels import BROADER, affinities, names_room
+from tame3d.programs.picking import reach_of_best
+from tame3d.programs.sections import section_names
+from tame3d.programs.values import NO_YES, Objects
 from tame3d.programs.world import World
+
+# A best fit that is further out than this, in multiples of its limit, is no fit at all.
+LOOSEST_DEVIATION = 1.75
+
+# The fields whose objects must exist, by operation.
+_NEEDED = {
+    "nearest": ("source",),
+    "describe": ("source",),
+    "measure": ("source", "minus"),
+    "every": ("source",),
+}
+_ALWAYS_NEEDED = ("anchor", "second_anchor", "stand_at", "face", "than")
 
 
 def failed_presupposition(program: Program, world: World) -> str | None:
-    """One sentence on what a checked program presupposes and the whole room lacks, or None."""
+    """One sentence on what a checked program presupposes and the whole room lacks, or None.
+
+    The program may still give a result, such as the colour of the most similar object.
+    """
+    nodes = {node.id: node for node in program.nodes}
+    values = exact_values(program, world)
+    for node in program.nodes:
+        for failure in (*_missing(node, nodes, values), *_false(node, nodes, values, world)):
+            return failure
     if execute(program, world).result is None:
-        return "The room has no object that fits the description."
+        return "The object table does not settle it."
     return None
+
+
+def _missing(node: Node, nodes: Mapping[str, Node], values: Mapping[str, Any]) -> Iterator[str]:
+    needed = (*_ALWAYS_NEEDED, *_NEEDED.get(node.op, ()))
+    if isinstance(node, graph.Compare) and node.by not in ("more", "same_count"):
+        needed += ("source", "other")
+    for field, name, _ in references(node):
+        if field in needed and not values[name].nonempty[0]:
+            yield _none_fits(nodes[name], nodes)
+
+
+def _false(
+    node: Node, nodes: Mapping[str, Node], values: Mapping[str, Any], world: World
+) -> Iterator[str]:
+    value, exact = values[node.id], exact_draw(world)
+    match node:
+        case graph.Detect(or_similar=True):
+            if affinities(node.labels, exact.labels).max(initial=0) < BROADER:
+                yield _none_fits(node, nodes)
+        case graph.Select(color=str(color)):
+            word, given = color_word(color), values[node.source].members[0]
+            colors = color_index(exact.rgb[0, given])
+            if word is None:
+                yield f'"{color}" is not a known colour.'
+            elif (colors < 0).any():
+                yield f"The object table does not give the colour of the {_kind(node, nodes)}."
+            elif node.or_any and COLOR_NAMES.index(word) not in colors:
+                yield f'The room has no "{word}" {_kind(node, nodes)}.'
+        case graph.Select(is_open=bool()) | graph.Describe(attribute="state"):
+            unknown = [item.is_open is None for item in world.objects]
+            if not _settled(value) and (values[node.source].members[0] & unknown).any():
+                yield f'The object table does not say whether the {_kind(node, nodes)} is "open".'
+        case graph.Describe(attribute="color" | "room") if not value.settled[0]:
+            what = "colour" if node.attribute == "color" else "room"
+            yield f"The object table does not give the {what} of the {_kind(node, nodes)}."
+        case graph.Relate(best=True):
+            if (value.deviation[value.members] > LOOSEST_DEVIATION * reach_of_best(node)).any():
+                yield _none_fits(node, nodes)
+        case graph.Nearest() if values[node.source].nonempty[0] and not value.nonempty[0]:
+            yield f"The room has too few of the kind: {_kind(node, nodes)}."
+        case graph.InRoom(room=str(room)):
+            if not (names := section_names(world)):
+                yield f'The object table names no rooms, so "{room}" cannot be placed.'
+            elif not any(names_room(room, name) for name in names):
+                yield f'The object table names no "{room}"; its rooms are {", ".join(names)}.'
+        case graph.Every(expected=int(expected)):
+            if (count := np.count_nonzero(values[node.source].members)) != expected:
+                yield f"It speaks of {expected} of the kind {_kind(node, nodes)}, not of {count}."
+        case graph.Choose() if {node.if_no, node.if_yes}.isdisjoint((*NO_YES, "true", "false")):
+            if _ties(nodes[node.source], world, nodes):
+                yield f'Neither "{node.if_yes}" nor "{node.if_no}" is right, since they are level.'
+        case graph.Measure(minus=str()) | graph.Count(minus=str()) if value.codes[0] < 0:
+            yield "The difference is the other way round."
+        case graph.MatchOption() if values[node.source].settled[0] and value.codes[0] < 0:
+            result = values[node.source].text(values[node.source].codes[0])
+            yield f'The result, "{result}", is none of the options.'
+
+
+def _settled(value: Any) -> bool:
+    return value.whole if isinstance(value, Objects) else bool(value.settled[0])
+
+
+def _ties(test: Node, world: World, nodes: Mapping[str, Node]) -> bool:
+    """Whether a comparison fails both ways round."""
+    if not isinstance(test, graph.Compare) or test.by.startswith("same"):
+        return False
+    earlier = tuple(nodes.values())[: list(nodes).index(test.id)]
+    swapped = test.model_copy(update={"source": test.other, "other": test.source})
+    return all(execute(Program(nodes=(*earlier, t)), world).result == "no" for t in (test, swapped))
+
+
+def _none_fits(node: Node, nodes: Mapping[str, Node]) -> str:
+    fitting = "" if isinstance(node, graph.Detect) else " that fits the description"
+    return f"The room has no {_kind(node, nodes)}{fitting}."
+
+
+def _kind(node: Node, nodes: Mapping[str, Node]) -> str:
+    """The labels from which a node's objects come, in quotes."""
+    while not isinstance(node, graph.Detect):
+        node = nodes[vars(node)["source"]]
+    labels = [f'"{label}"' for label in node.labels if label != graph.ANYTHING]
+    return " or ".join(labels) or "object"

@@ -1,4 +1,4 @@
-"""Spatial relations as deviation: a deviation over its limit, so that a relation holds up to 1."""
+"""Spatial relations. Each gives a deviation in multiples of its limit, and holds up to 1."""
 
 import cmath
 import math
@@ -61,6 +61,24 @@ def height_gap_m(first: BoxDraws, second: BoxDraws) -> Floats:
 
 def gap_m(first: BoxDraws, second: BoxDraws) -> Floats:
     return np.hypot(np.maximum(plan_gap_m(first, second), 0), height_gap_m(first, second))
+
+
+def closest_distance_m(first: BoxDraws, second: BoxDraws) -> Floats:
+    """The exact distance between the closest points of two turned boxes; 0 where they touch."""
+    apart_m = np.min(
+        [
+            np.abs(other.closest_to(corner) - corner)
+            for own, other in ((first, second), (second, first))
+            for corner in own.corners()
+        ],
+        axis=0,
+    )
+    return np.hypot(apart_m * (plan_gap_m(first, second) > 0), height_gap_m(first, second))
+
+
+def center_distance_m(first: BoxDraws, second: BoxDraws) -> Floats:
+    rise_m = (first.top + first.bottom - second.top - second.bottom) / 2
+    return np.hypot(np.abs(first.center - second.center), rise_m)
 
 
 def within_footprint(item: BoxDraws, other: BoxDraws) -> Mask:

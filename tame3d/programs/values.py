@@ -14,9 +14,11 @@ NO_YES = ("no", "yes")
 
 @dataclass(frozen=True)
 class Objects:
+    """A set of objects in each draw."""
+
     members: Mask  # (draws, objects)
     whole: bool  # nothing unseen could belong to it
-    defined: Mask  # (draws,): whatever it was described by, such as an anchor, was found
+    defined: Mask  # (draws,): whatever it was described by, such as an anchor, exists
     deviation: Floats | None = None  # (draws, objects), of the relation that picked the members
 
     @property
@@ -26,6 +28,8 @@ class Objects:
 
 @dataclass(frozen=True)
 class Viewpoint:
+    """The frame that a transform gives, or the observer's own."""
+
     frame: Frame
     defined: Mask  # (draws,)
     turn_deg: float | None  # set if it is only a turn of the observer
@@ -48,10 +52,17 @@ class Outcome:
 Value: TypeAlias = Objects | Viewpoint | Outcome
 
 
-def least(cost: Floats, among: Mask) -> Mask:
-    """Only the member with the least cost in each draw. Of those that tie, the first."""
+def truth(holds: Mask, defined: Mask, settled: Mask) -> Outcome:
+    """Yes or no in each draw where it is defined."""
+    return Outcome(np.where(defined, holds, -1), defined & settled, NO_YES)
+
+
+def least(cost: Floats, among: Mask, rank: int = 1) -> Mask:
+    """Only the member with the least cost in each draw, or the `rank`-th least. Ties go by order."""
     if not among.size:
         return among
+    for _ in range(rank - 1):
+        among = among & ~least(cost, among)
     # Rounded, or the last bit of a rotation would decide between equals.
     first = np.where(among, cost.round(7), np.inf).argmin(axis=1)
     return np.asarray(among & (np.arange(among.shape[1]) == first[:, None]))

@@ -38,6 +38,6 @@ def test_a_written_length_reads_back_to_two_centimetres(unit):
 def test_a_length_is_written_without_idle_zeros():
     assert [write_measure(1.8), write_measure(2), write_measure(1, "cm")] == [
         "1.8 m",
-        "2 m",
+        "2.0 m",
         "100 cm",
     ]

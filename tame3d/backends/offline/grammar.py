@@ -41,6 +41,9 @@ class Parse:
         return self.match.options or tuple(option.text for option in self.sentence.options)
 
 
+Reading = Parse  # its name in the first release
+
+
 def other_choice(s: Sentence, draft: ProgramBuilder) -> Match | None:
     """Is the door open or closed? A box cannot tell, but the experts may still measure the door."""
     return other(s, draft) if s.options and not s.polar else None

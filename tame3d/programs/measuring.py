@@ -1,0 +1,101 @@
+"""The primitives that measure: sizes and distances, as answers and as conditions."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from tame3d.geometry.frames import Floats
+from tame3d.programs.draws import BoxDraws, Frame, WorldDraws, exact_draw
+from tame3d.programs.graph import Limit, Measure
+from tame3d.programs.picking import closest_member, distances_m
+from tame3d.programs.values import Objects, Outcome, Viewpoint, of_member
+from tame3d.units import write_measure
+
+EQUAL_SHARE = 0.03  # of the length that is compared with
+ABOUT_SHARE = 0.15
+
+_SIZES: dict[str, Callable[[BoxDraws], Floats]] = {
+    "height": lambda boxes: boxes.height_m,
+    "longer_side": lambda boxes: boxes.longer_side_m,
+    "shorter_side": lambda boxes: boxes.shorter_side_m,
+    "longest_dimension": lambda boxes: np.maximum(boxes.longer_side_m, boxes.height_m),
+    "shortest_dimension": lambda boxes: np.minimum(boxes.shorter_side_m, boxes.height_m),
+    "bottom": lambda boxes: boxes.bottom,
+    "top": lambda boxes: boxes.top,
+    "area": lambda boxes: boxes.longer_side_m * boxes.shorter_side_m,
+    "volume": lambda boxes: boxes.volume,
+}
+_POWERS = {"area": 2, "volume": 3}
+
+
+def measure(
+    node: Measure,
+    draws: WorldDraws,
+    source: Objects,
+    viewpoint: Viewpoint,
+    anchor: Objects | None,
+    minus: Objects | None,
+) -> Outcome:
+    """Read a size or distance off the table. Draws differ only in which objects they measure."""
+    frame, defined = viewpoint.frame, viewpoint.defined
+    measured = replace(source, members=closest_member(draws, source, frame))
+    if anchor:  # "between the two chairs" gives one set as both
+        anchor = replace(anchor, members=anchor.members & ~measured.members)
+        anchor = replace(anchor, members=closest_member(draws, anchor, frame))
+    tabled = replace(draws, boxes=exact_draw(draws.world).boxes, edge=np.zeros((1, 1)))
+    values = _values(node, tabled, frame, anchor)
+    amounts = of_member(values, measured.members)
+    if minus:
+        amounts = amounts - of_member(values, closest_member(draws, minus, frame))
+    for objects in filter(None, (measured, anchor, minus)):
+        defined = defined & objects.nonempty
+    defined = defined & (amounts > -1e-6)
+    distinct, codes = np.unique(np.where(defined, amounts, 0).clip(0), return_inverse=True)
+    power = _POWERS.get(node.quantity, 1)
+    texts = [write_measure(round(amount, 7), node.unit, power) for amount in distinct.tolist()]
+    return Outcome(np.where(defined, codes, -1), defined, texts)
+
+
+def limit(
+    node: Limit,
+    draws: WorldDraws,
+    source: Objects,
+    viewpoint: Viewpoint,
+    anchor: Objects | None,
+    than: Objects | None,
+) -> Objects:
+    """Keep the objects whose size or distance passes a test."""
+    members, defined = source.members, source.defined & viewpoint.defined
+    values = _values(node, draws, viewpoint.frame, anchor)
+    bound = np.full((1, 1), node.metres or 0.0)
+    if anchor:
+        members, defined = members & ~anchor.members, defined & anchor.nonempty
+    if than:
+        single = closest_member(draws, than, viewpoint.frame)
+        members, defined = members & ~single, defined & than.nonempty
+        bound = of_member(values, single)[:, None]
+    excess = np.round(np.minimum(values, 1e9) - np.minimum(bound, 1e9), 6)
+    match node.test:
+        case "more_than":
+            passes = excess > 0
+        case "less_than":
+            passes = excess < 0
+        case "at_least":
+            passes = excess >= 0
+        case "at_most":
+            passes = excess <= 0
+        case "equal_to":
+            passes = np.abs(excess) <= EQUAL_SHARE * bound * draws.slack
+        case "about":
+            passes = np.abs(excess) <= ABOUT_SHARE * bound * draws.slack
+    return Objects(members & passes & defined[:, None], source.whole, defined)
+
+
+def _values(
+    node: Measure | Limit, draws: WorldDraws, frame: Frame, anchor: Objects | None
+) -> Floats:
+    """Each object's quantity, in a shape that broadcasts to (draws, objects)."""
+    if node.quantity == "distance":
+        return distances_m(draws, frame, anchor, node.between)
+    return _SIZES[node.quantity](draws.boxes)
