@@ -34,7 +34,7 @@ def exists(source: Objects) -> Outcome:
 
 def every(source: Objects, other: Objects, complete: bool) -> Outcome:
     """One exception settles it, unless the whole table leaves open who belongs to `other`."""
-    holds = ~(source.members & ~other.members).any(axis=1)
+    holds = np.asarray(~(source.members & ~other.members).any(axis=1))
     defined = source.nonempty & source.defined & other.defined
     return truth(holds, defined, np.where(holds, source.whole, other.whole or not complete))
 

@@ -1,7 +1,7 @@
 """A world as arrays, in one or many draws of how it might be perceived.
 
-A point of the floor plan is a complex number, forward + i·left of the world's pose. Its angle is the
-left turn that faces it, and multiplying turns it.
+A point of the floor plan is a complex number, forward + i·left of the world's pose. Its angle is
+the left turn that faces it, and multiplying turns it.
 """
 
 from dataclasses import dataclass

@@ -72,7 +72,7 @@ class Detect(_Node):
 
 
 class Select(_Node):
-    """Objects of `source` that are not in `without`, have a colour or state, or are most extreme."""
+    """Objects of `source` that are not in `without`, have a colour or state, or are extreme."""
 
     op: Literal["select"] = "select"
     source: Name
@@ -94,7 +94,6 @@ class Join(_Node):
 
 class InRoom(_Node):
     """Objects of `source` in a named `room`, or else in the room where `frame` is.
-
     If the table names no rooms, all are kept.
     """
 
@@ -106,7 +105,6 @@ class InRoom(_Node):
 
 class Limit(_Node):
     """Objects of `source` whose `quantity`, as in measure, passes a test.
-
     It is tested against either `metres` or the same quantity of the nearest object of `than`.
     """
 
@@ -188,7 +186,6 @@ class Describe(_Node):
 
 class Measure(_Node):
     """A size or distance of the nearest object of `source`, as text such as "1.8 m".
-
     A distance is to `anchor`, or else to the observer. The sides and area are the footprint's,
     the dimensions include the height, and bottom and top are heights above the floor.
     """
@@ -283,7 +280,6 @@ class Choose(_Node):
 
 class MatchOption(_Node):
     """The option that says the same as the count, yes or no, or text of `source`.
-
     Of options that are lengths, the closest is taken.
     """
 

@@ -73,7 +73,8 @@ def closest_distance_m(first: BoxDraws, second: BoxDraws) -> Floats:
         ],
         axis=0,
     )
-    return np.hypot(apart_m * (plan_gap_m(first, second) > 0), height_gap_m(first, second))
+    apart_m = np.where(plan_gap_m(first, second) > 0, apart_m, 0.0)
+    return np.asarray(np.hypot(apart_m, height_gap_m(first, second)))
 
 
 def center_distance_m(first: BoxDraws, second: BoxDraws) -> Floats:

@@ -51,7 +51,7 @@ def located(node: Located, draws: WorldDraws, viewpoint: Viewpoint) -> Outcome:
         frame.origin[..., None],
         world.camera.eye_height_m,
     )
-    holds = (fit[:, fittings] & ~parted.any(axis=2)).any(axis=1)
+    holds = np.asarray((fit[:, fittings] & ~parted.any(axis=2)).any(axis=1))
     return truth(holds, viewpoint.defined, holds | world.complete)
 
 

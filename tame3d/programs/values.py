@@ -58,7 +58,7 @@ def truth(holds: Mask, defined: Mask, settled: Mask) -> Outcome:
 
 
 def least(cost: Floats, among: Mask, rank: int = 1) -> Mask:
-    """Only the member with the least cost in each draw, or the `rank`-th least. Ties go by order."""
+    """Keep each draw's member of least cost, or the `rank`-th least. Ties: the first."""
     if not among.size:
         return among
     for _ in range(rank - 1):
