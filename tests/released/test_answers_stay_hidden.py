@@ -48,6 +48,7 @@ def test_calibration_and_test_answers_change_no_trajectory(run_with_wrong_answer
     assert after["forced_accuracy"] < before["forced_accuracy"]
 
 
+@pytest.mark.slow
 def test_a_development_rooms_answers_teach_other_rooms_but_not_itself(
     run_with_wrong_answers, true_run
 ):

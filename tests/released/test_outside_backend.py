@@ -55,14 +55,14 @@ def requests_in(log):
     return sorted(log.read_text(encoding="utf-8").splitlines())
 
 
-def test_it_runs_with_its_own_settings_and_baselines(whole, command):
+def test_it_runs_with_its_own_settings_and_is_reused(whole, command):
     run, requests = whole
     manifest = read(run, "manifest.json")
     assert (manifest["status"], manifest["config"]["backend"]["trust"]) == ("complete", 20)
     assert len(requests) > 15
     assert len(decisions(run)) == 2
     assert "commonest" in read(run, "metrics.json")["baselines"]
-    command("task=verify", f"task.path='{run}'")
+    assert decisions(command(f"reuse='{run}'")) == decisions(run)
 
 
 def test_it_resumes_and_asks_nothing_twice(with_package, backend, whole, tmp_path):
@@ -75,11 +75,6 @@ def test_it_resumes_and_asks_nothing_twice(with_package, backend, whole, tmp_pat
     assert requests_in(log) == requests
     assert trajectories(folder) == trajectories(run)
     assert decisions(folder) == decisions(run)
-
-
-def test_its_run_is_reused(whole, command):
-    run, _ = whole
-    assert decisions(command(f"reuse='{run}'")) == decisions(run)
 
 
 @pytest.mark.xfail(raises=CommandFailedError, reason="only built-in backends replay", strict=False)

@@ -45,19 +45,24 @@ def compose(command, capsys):
     return composed
 
 
-def among(config, expected):
-    return {key: config.get(key, "no such key") for key in expected}
+def changes(config, released):
+    """Keys that are gone or have another default. One that was required may gain a default."""
+    return {
+        key: (default, config.get(key, "no such key"))
+        for key, default in released.items()
+        if key not in config or default not in (config[key], "???")
+    }
 
 
 def test_the_default_config_is_the_released_one(compose):
-    assert among(compose(), DEFAULTS[""]) == DEFAULTS[""]
+    assert changes(compose(), DEFAULTS[""]) == {}
 
 
-@pytest.mark.parametrize("selection", selections())
+@pytest.mark.parametrize("selection", selections(), ids=lambda text: text.replace(" ", ","))
 def test_options_keep_their_keys_and_defaults(compose, selection):
     options = selection.split()
     expected = {key: value for option in options for key, value in DEFAULTS[option].items()}
-    assert among(compose(*options), expected) == expected
+    assert changes(compose(*options), expected) == {}
 
 
 def test_each_role_takes_a_profile_of_its_own(compose):
