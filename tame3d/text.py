@@ -42,10 +42,15 @@ def clean_label(label: str) -> str:
     `chair_7`, `Chair.007`, `07 chair` and `chair (2)` give `chair`; `TVStand1` gives `tv stand`.
     A label with no word in it is kept, so that it can be reported.
     """
-    text = clean_text(label)
-    spaced = spaced_words(_CAMEL_HUMP.sub(" ", _EXPORT_TAG.sub(" ", text)))
-    words = (word.strip("'\"").rstrip("0123456789") for word in _LABEL_SEPARATOR.split(spaced))
-    return (" ".join(filter(None, words)) or text).lower()
+    words = _LABEL_SEPARATOR.split(clean_name(_EXPORT_TAG.sub(" ", clean_text(label))))
+    kind = " ".join(filter(None, (word.strip("'\"").rstrip("0123456789") for word in words)))
+    return kind or clean_name(label)
+
+
+def clean_name(name: str) -> str:
+    """Return a name in lower-case words, keeping its numbers: `guestRoom_2` as `guest room 2`."""
+    words = spaced_words(_CAMEL_HUMP.sub(" ", clean_text(name))).replace("_", " ")
+    return " ".join(words.lower().split()) or name
 
 
 def spaced_words(text: str) -> str:

@@ -1,12 +1,12 @@
 """Converted scans on disk, named by the content of the files that they came from."""
 
-import functools
 import os
 import warnings
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,12 @@ from tame3d.datasets.reading import Reading
 from tame3d.datasets.scan_frame import ScanFrame
 from tame3d.errors import Tame3DWarning
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
-from tame3d.records.hashes import digest, source_digest
+from tame3d.records.hashes import digest
 from tame3d.records.record import Record
 from tame3d.records.storage import replacing
+
+# Raise it when a scan is converted differently, so that older copies are not served.
+_CONVERTER_VERSION = 2
 
 
 class _Header(Record):
@@ -28,9 +31,9 @@ class _Header(Record):
 
 
 def cached(cache_dir: Path | None, key: object, convert: Callable[[], Reading]) -> Reading:
-    """What `convert` gives. `key` is a JSON value that changes whenever that would."""
+    """Return what `convert` gives, from disk if it is there. `key` is JSON that decides it."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "tame3d"
-    path = (cache_dir or default).expanduser() / f"{digest([_converter(), key])[:32]}.npz"
+    path = (cache_dir or default).expanduser() / f"{digest([_CONVERTER_VERSION, key])[:32]}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):  # absent or damaged
         return _load(path)
     reading = convert()
@@ -40,12 +43,6 @@ def cached(cache_dir: Path | None, key: object, convert: Callable[[], Reading]) 
         message = f"scans cannot be cached in {path.parent} ({error.strerror}); set data.cache_dir"
         warnings.warn(message, Tame3DWarning, stacklevel=2)
     return reading
-
-
-@functools.cache
-def _converter() -> str:
-    """So that a release that converts differently does not serve an older one's scans."""
-    return source_digest(Path(__file__).parent.glob("*.py"))
 
 
 def _save(path: Path, reading: Reading) -> None:
@@ -59,13 +56,20 @@ def _save(path: Path, reading: Reading) -> None:
         notes=reading.notes,
     )
     text = np.frombuffer(header.model_dump_json().encode(), np.uint8)
+    arrays: dict[str, Any] = {
+        "xyz": points.xyz_world,
+        "rgb": points.rgb,
+        "index": points.object_index,
+    }
+    if points.faces is not None:
+        arrays["faces"] = points.faces
     with replacing(path) as partial, partial.open("wb") as file:
-        np.savez(file, header=text, xyz=points.xyz_world, rgb=points.rgb, index=points.object_index)
+        np.savez(file, header=text, **arrays)
 
 
 def _load(path: Path) -> Reading:
     with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
         header = _Header.model_validate_json(arrays["header"].tobytes())
-        points = PointCloud(arrays["xyz"], arrays["rgb"], arrays["index"])
+        points = PointCloud(arrays["xyz"], arrays["rgb"], arrays["index"], arrays.get("faces"))
     scene = Scene(header.scene_id, header.objects, points)
     return Reading(scene, header.frame, header.floor_z, header.notes)

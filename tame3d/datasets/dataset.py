@@ -30,7 +30,6 @@ class Dataset:
     checksums: dict[str, str]  # of input files, under names that survive moving their folder
     caveats: tuple[str, ...] = ()  # what to say beside any figure from this data
     measurements: JsonObject = field(default_factory=dict)  # such as a localiser's accuracy
-    unposed: tuple[str, ...] = ()  # questions that hold a placeholder until a localiser places them
     # Questions that only teach: they are in the answer key, and in no split.
     training: tuple[Question, ...] = ()  # those whose scenes `scenes` can load
     training_texts: tuple[Question, ...] = ()  # those whose rooms have no table

@@ -1,91 +1,78 @@
 """`data=files`: a user's own scenes and questions, split by room."""
 
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from tame3d.datasets.cells import Answer, Name, Text
+from tame3d.datasets.copies import Signature, find_copies, room_signature
 from tame3d.datasets.dataset import Dataset, DataSource
-from tame3d.datasets.poses import PoseRow, notes_on_poses, warn_of_radians
+from tame3d.datasets.poses import notes_on_poses, warn_of_radians
+from tame3d.datasets.question_tables import QuestionRow, read_questions
 from tame3d.datasets.scene_files import SceneFolder, warn_of
-from tame3d.datasets.tables import notes_on_columns, parse_rows, read_records
 from tame3d.errors import InputError
-from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
 from tame3d.records.hashes import digest, file_checksum
-from tame3d.records.questions import AnswerKey, Question
+from tame3d.records.questions import AnswerKey
 from tame3d.records.seeds import derive_seed
 from tame3d.records.splits import Splits, room_of
 from tame3d.records.sqa3d_scoring import question_type
 from tame3d.settings import InputPath
-
-_NO_POSE = Pose(0.0, 0.0, 0.0)
-
-
-class _QuestionRow(PoseRow):
-    lookalikes: ClassVar = {"answer": ("gt", "truth"), "situation": ("context",)}
-    scene_id: Name
-    question: Text
-    situation: Text = ""
-    answer: Answer | None = None
-    kind: Name | None = None
 
 
 class UserFiles(DataSource):
     name: Literal["files"] = "files"
     scenes: InputPath
     questions: InputPath
+    protocol: Literal["split", "leave_one_out"] = "split"
     development_share: float = Field(0.3, gt=0, lt=1)  # of the rooms that have answers
     calibration_share: float = Field(0.45, gt=0, lt=1)
     test_only: bool = False  # set when a stored calibration is applied
     cache_dir: Path | None = None
 
     def load(self, seed: int) -> Dataset:
+        rows, notes = read_questions(self.questions)
         by_scene = defaultdict(list)
-        records = read_records(self.questions, _QuestionRow)
-        rows = parse_rows(self.questions, records, _QuestionRow)
         for row in rows:
             by_scene[row.scene_id].append(row)
         folder = SceneFolder.open(self.scenes, by_scene, self.cache_dir)
-        notes = notes_on_columns(self.questions, records, _QuestionRow)
-        contents = {}
+        questions, truths, signatures = {}, {}, {}
         for scene_id, of_scene in by_scene.items():
             reading = folder.read(scene_id)
             where = f"{self.questions.name}, question_id"
             poses = {f"{where} {row.question_id}": row.pose for row in of_scene if row.pose}
             notes += (*reading.notes, *notes_on_poses(reading.scene, poses))
-            contents[scene_id] = boxes_digest(reading.scene) or folder.files[scene_id].checksum
-        warn_of(notes)
-        warn_of_radians([row.heading_deg for row in rows], self.questions.name)
+            signatures[scene_id] = room_signature(reading.scene)
+            for row in of_scene:
+                questions[row.question_id], truths[row.question_id] = row.about(reading.scene)
 
-        answered = {room_of(row.scene_id) for row in rows if row.answer}
+        answered = {room_of(row.scene_id) for row in rows if truths[row.question_id]}
         splits = self._splits(sorted(by_scene), answered)
         if not self.test_only:
-            _require_no_copies(contents)
-        questions = (
-            Question(
-                question_id=row.question_id,
-                scene_id=row.scene_id,
-                text=row.question,
-                situation=row.situation,
-                pose=row.pose or _NO_POSE,
-            )
-            for row in rows
-        )
+            _require_no_copies(folder, signatures)
+        warn_of([*notes, *self._notes_on_unanswered(rows, splits)])
+        warn_of_radians([row.heading_deg for row in rows], self.questions.name)
         return Dataset(
-            questions=tuple(questions),
-            answer_key=AnswerKey(
-                matching="plain",
-                answers={row.question_id: row.answer for row in rows if row.answer},
-                kinds={row.question_id: row.kind or question_type(row.question) for row in rows},
-            ),
+            questions=tuple(questions[row.question_id] for row in rows),
+            answer_key=_answer_key(rows, truths),
             splits=splits,
             scenes=folder,
             checksums={"questions": file_checksum(self.questions)} | folder.checksums(),
-            unposed=tuple(row.question_id for row in rows if not row.pose),
         )
+
+    def _notes_on_unanswered(self, rows: list[QuestionRow], splits: Splits) -> list[str]:
+        undecided = set(splits.scenes["development"])
+        if self.protocol == "split":
+            undecided |= set(splits.scenes["calibration"])
+        idle = [row for row in rows if row.scene_id in undecided and not row.truths]
+        if not idle:
+            return []
+        return [
+            f"{self.questions.name}: {len(idle):,} question(s) with no answer, such as "
+            f"{idle[0].question_id}, are in development or calibration rooms, and get no decision."
+        ]
 
     def _splits(self, scene_ids: list[str], answered: set[str]) -> Splits:
         if self.test_only:
@@ -114,14 +101,27 @@ class UserFiles(DataSource):
         return Splits(scenes=drawn.scenes | {"test": sorted(drawn.scenes["test"] + unanswered)})
 
 
-def _require_no_copies(contents: dict[str, str]) -> None:
-    """Even within one split, since copies would count twice and a redrawn split may part them."""
+def _answer_key(rows: list[QuestionRow], truths: dict[str, list[str]]) -> AnswerKey:
+    answered = [row.question_id for row in rows if truths[row.question_id]]
+    return AnswerKey(
+        matching="plain",
+        answers={name: truths[name][0] for name in answered},
+        further_answers={name: truths[name][1:] for name in answered if truths[name][1:]},
+        tolerances={row.question_id: row.tolerance for row in rows if row.tolerance is not None},
+        kinds={row.question_id: row.kind or question_type(row.question) for row in rows},
+    )
+
+
+def _require_no_copies(folder: SceneFolder, signatures: dict[str, Signature]) -> None:
+    """Refuse copies even within one split: they would count twice, and a redraw may part them."""
     first_with: dict[str, str] = {}
-    for scene_id, content in contents.items():
-        other = first_with.setdefault(content, scene_id)
-        if room_of(other) != room_of(scene_id):
+    same_files = (
+        (name, first_with.setdefault(file.checksum, name)) for name, file in folder.files.items()
+    )
+    for name, other in chain(find_copies(signatures, signatures), same_files):
+        if room_of(name) != room_of(other):
             raise InputError(
-                f"{other} and {scene_id} are copies of one room, which "
+                f"{name} and {other} are copies of one room, which "
                 "would void the guarantee; give its questions one scene_id"
             )
 

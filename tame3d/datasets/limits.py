@@ -5,7 +5,12 @@ from pathlib import Path
 from tame3d.errors import InputError
 
 MAX_POINTS = 10_000_000
+MAX_FACES = 20_000_000
 MAX_OBJECTS = 5_000
+MAX_WALLS = 1_000  # of a RoomPlan scan
+MAX_SECTIONS = 100
+MAX_OPTIONS = 100  # of a question; also of its true answers
+MAX_COORDINATE = 1e9  # so that no square of one overflows
 MAX_TEXT_CHARACTERS = 2_000  # of a question, a situation or an answer
 MAX_ROOM_M = 200
 MAX_TABLE_BYTES = 100_000_000

@@ -1,17 +1,17 @@
 """Instance predictions in the ScanNet benchmark's format: a list of scored vertex masks a scan."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from tame3d.datasets.cells import Label
 from tame3d.datasets.limits import MAX_OBJECTS, require_at_most
 from tame3d.datasets.tables import Row, read_rows, read_text
-from tame3d.errors import InputError
+from tame3d.errors import InputError, Tame3DWarning
 
 LabelIds: TypeAlias = Literal["id", "nyu40id"]
 
@@ -32,7 +32,7 @@ class _Line(Row):
     key = None
     mask: str
     label_id: int
-    score: float = Field(ge=0, le=1)
+    score: float  # ScanNet's evaluator only ranks by it, so it may be any number
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ def read_label_table(path: Path, label_ids: LabelIds) -> dict[int, str]:
 
 def read_mask_list(path: Path, labels: dict[int, str]) -> list[Mask]:
     lines = read_text(path).splitlines()
+    require_at_most(MAX_OBJECTS, sum(map(bool, map(str.strip, lines))), "objects", path)
     masks = []
     for number, text in enumerate(lines, start=1):
         if cells := text.strip().rsplit(maxsplit=2):
@@ -80,5 +81,16 @@ def read_mask_list(path: Path, labels: dict[int, str]) -> list[Mask]:
             if not mask_path.is_file():
                 raise InputError(f"{where}: the mask {mask_path} is missing")
             masks.append(Mask(mask_path, labels[line.label_id], line.score))
-    require_at_most(MAX_OBJECTS, len(masks), "objects", path)
-    return masks
+    if all(0 <= mask.score <= 1 for mask in masks):
+        return masks
+    message = (
+        f"{path.parent.name}: mask scores outside 0 to 1 are read as near 0 or 1, in their order. "
+        "If they are in percent or logits, convert them, or instances.min_score means little."
+    )
+    warnings.warn(message, Tame3DWarning, stacklevel=2)
+    return [replace(mask, score=_squeezed(mask.score)) for mask in masks]
+
+
+def _squeezed(score: float) -> float:
+    """Bring a score into 0 to 1, keeping the order of all that are positive."""
+    return max(score, 0) if score <= 0.99 else 1 - 0.01 / (score + 0.01)

@@ -1,13 +1,15 @@
-"""A scene as a table of boxes, in JSON or CSV."""
+"""A scene as a table of boxes, in JSON or CSV, or as RoomPlan exports it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from tame3d.datasets.cells import Id, Label, Name
+from tame3d.datasets.cells import Extent, Id, IsOpen, Label, Metres, Name, Section, Share
 from tame3d.datasets.limits import MAX_OBJECTS, require_at_most
-from tame3d.datasets.reading import Reading
+from tame3d.datasets.reading import Reading, checked
+from tame3d.datasets.roomplan import is_roomplan, read_roomplan
 from tame3d.datasets.scan_frame import IDENTITY, Alignment, ScanFrame
 from tame3d.datasets.tables import (
     Row,
@@ -20,19 +22,32 @@ from tame3d.datasets.tables import (
 )
 from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene, SceneObject
+from tame3d.text import clean_text
 
 TABLE_SUFFIXES = (".json", ".csv", ".tsv")
 
-Extent = Annotated[float, Field(ge=0)]
 Channel = Annotated[float, Field(ge=0, le=255)]
 
 
 class Labelled(Row):
     """What every table of objects has, be they boxes or a cloud's instances."""
 
-    lookalikes: ClassVar = {"score": ("conf", "confidence", "prob", "probability")}
+    lookalikes: ClassVar = {
+        "score": ("conf", "confidence", "prob", "probability"),
+        "is_open": ("open",),
+    }
+    max_rows = MAX_OBJECTS
     label: Label
-    score: float | None = Field(None, ge=0, le=1)
+    score: Share | None = None
+    room: Section | None = None
+    section: Section | None = None  # another name for the same
+    is_open: IsOpen = None
+
+    def describing(self, box: SceneObject) -> SceneObject:
+        """Return the box with this row's score, room and state."""
+        return replace(
+            box, score=self.score, section=self.room or self.section, is_open=self.is_open
+        )
 
 
 class _Object(Labelled):
@@ -45,16 +60,16 @@ class _Object(Labelled):
 
 class _JsonObject(_Object):
     lookalikes: ClassVar = _Object.lookalikes | {"color": ("rgb", "red")}
-    center: tuple[float, float, float]
+    center: tuple[Metres, Metres, Metres]
     size: tuple[Extent, Extent, Extent]
     color: tuple[Channel, Channel, Channel] | None = None
 
 
 class _CsvObject(_Object):
     lookalikes: ClassVar = _Object.lookalikes | {"red": ("r", "rgb", "color")}
-    x: float
-    y: float
-    z: float
+    x: Metres
+    y: Metres
+    z: Metres
     size_x: Extent
     size_y: Extent
     size_z: Extent
@@ -85,7 +100,7 @@ class _CsvObject(_Object):
 
 class _JsonTable(Row):
     key = None
-    scene_id: Name | None = None
+    scene_id: Id | None = None
     objects: list[Any]  # a detector may have found none
     axis_alignment: Alignment | None = None
     mesh_center: tuple[float, float, float] | None = None
@@ -93,20 +108,26 @@ class _JsonTable(Row):
 
 
 def read_object_table(path: Path) -> Reading:
-    """The boxes at the heights that the file gives. The file's name is the scene's id."""
+    """Read and check the boxes. The file's name is the scene's id."""
     if path.suffix.lower() != ".json":
         records = read_records(path, _CsvObject)
-        require_at_most(MAX_OBJECTS, len(records), "objects", path)
         scene = _scene(path, parse_rows(path, records, _CsvObject))
-        return Reading(scene, notes=tuple(notes_on_columns(path, records, _CsvObject)))
+        reading = Reading(scene, notes=tuple(notes_on_columns(path, records, _CsvObject)))
+    elif is_roomplan(content := parse_json(path, read_text(path), MAX_OBJECTS)):
+        reading = read_roomplan(path, content)
+    else:
+        reading = _json_table(path, {"objects": content} if isinstance(content, list) else content)
+    return checked(reading, path)
 
-    table = _JsonTable.parse(str(path), parse_json(path, read_text(path)))
+
+def _json_table(path: Path, content: object) -> Reading:
+    table = _JsonTable.parse(str(path), content)
     require_at_most(MAX_OBJECTS, len(table.objects), "objects", path)
     records = numbered(table.objects, "object")
     scene = _scene(path, parse_rows(path, records, _JsonObject))
     frame, notes = None, notes_on_columns(path, records, _JsonObject)
-    if table.scene_id not in (None, path.stem):
-        notes.append(f"{path.name} calls itself {table.scene_id}; it is used as {path.stem}.")
+    if table.scene_id not in (None, clean_text(path.stem)):
+        notes.append(f"{path.name}: it calls itself {table.scene_id}, but its file's name is used.")
     if table.mesh_center:
         alignment = table.axis_alignment or IDENTITY
         frame = ScanFrame(
@@ -115,16 +136,20 @@ def read_object_table(path: Path) -> Reading:
             mesh_center_source=table.mesh_center_source,
         )
         if not table.axis_alignment:
-            notes.append(f"{path.name} has no axis_alignment; the identity is used.")
+            notes.append(f"{path.name}: it has no axis_alignment; the identity is used.")
     return Reading(scene, frame, notes=tuple(notes))
 
 
 def _scene(path: Path, rows: list[_JsonObject] | list[_CsvObject]) -> Scene:
     channels = [channel for row in rows for channel in row.color or ()]
     if 0 < max(channels, default=0) <= 1:
-        raise InputError(f"{path}: no colour is above 1; colours run from 0 to 255")
+        raise InputError(
+            f"{path}: no colour is above 1; colours run from 0 to 255, so multiply by 255"
+        )
     objects = (
-        SceneObject(row.id, row.label, row.center, row.size, _rgb(row), row.score, row.yaw_deg)
+        row.describing(
+            SceneObject(row.id, row.label, row.center, row.size, _rgb(row), yaw_deg=row.yaw_deg)
+        )
         for row in rows
     )
     return Scene(path.stem, tuple(objects))

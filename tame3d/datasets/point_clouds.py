@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tame3d.datasets.limits import MAX_OBJECTS, MAX_POINTS, require_at_most
+from tame3d.datasets.limits import MAX_FACES, MAX_POINTS, require_at_most
 from tame3d.datasets.object_tables import TABLE_SUFFIXES, Labelled
-from tame3d.datasets.reading import Reading
+from tame3d.datasets.reading import Reading, checked
 from tame3d.datasets.tables import notes_on_columns, parse_rows, read_records
 from tame3d.errors import InputError
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
@@ -19,18 +19,20 @@ from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 UNLABELLED = -1
 
 _HEADER_BYTES = 65_536
-_VERTEX_COUNT = re.compile(rb"^element\s+vertex\s+(\d+)", re.MULTILINE)
+_VERTEX_COUNT = re.compile(rb"^element\s+vertex\s+(\d{1,30})", re.MULTILINE)
+_FACE_COUNT = re.compile(rb"^element\s+face\s+(\d{1,30})", re.MULTILINE)
 _GREY = 170
 _LARGEST_COORDINATE_M = 50_000  # single precision resolves 4 mm there
 
 
 @dataclass(frozen=True, eq=False)
 class Vertices:
-    """In the file's order, to which segments and masks refer."""
+    """A PLY file's points in its own order, to which faces, segments and masks refer."""
 
     xyz: NDArray[np.float32]  # (P, 3)
     rgb: NDArray[np.uint8] | None  # (P, 3)
     instance_ids: NDArray[Any] | None = None  # (P,)
+    faces: NDArray[np.int32] | None = None  # (F, 3)
 
     def box(
         self, members: NDArray[np.intp], object_id: str, label: str, score: float | None = None
@@ -47,7 +49,7 @@ class Vertices:
 
     def cloud(self, object_index: NDArray[np.int32]) -> PointCloud:
         rgb = np.full(self.xyz.shape, _GREY, np.uint8) if self.rgb is None else self.rgb
-        return PointCloud(self.xyz, rgb, object_index)
+        return PointCloud(self.xyz, rgb, object_index, self.faces)
 
 
 class _Instance(Labelled):
@@ -58,6 +60,7 @@ def read_ply(path: Path) -> Vertices:
     count = vertex_count(path)
     try:
         from trimesh.exchange.ply import load_ply
+        from trimesh.geometry import triangulate_quads
     except ImportError as error:
         raise InputError(
             f'reading {path.name} needs the scannet extra: pip install "tame3d[scannet]"'
@@ -73,6 +76,7 @@ def read_ply(path: Path) -> Vertices:
             for column in names.keys() & {"x", "y", "z", "red", "green", "blue", "instance_id"}
         }
         xyz = np.column_stack([columns[axis] for axis in "xyz"]).astype(np.float32)
+        faces = np.asarray(triangulate_quads(loaded.get("faces", []))).reshape(-1, 3)
     except (ValueError, KeyError, IndexError, TypeError) as error:
         raise InputError(
             f"{path} is cut off or damaged: x, y, z of its {count:,} vertices cannot be read "
@@ -86,17 +90,22 @@ def read_ply(path: Path) -> Vertices:
             f"{path}, vertex {vertex}: {'xyz'[axis]} is {xyz[vertex, axis]}; coordinates must be "
             f"in metres (not millimetres), within {_LARGEST_COORDINATE_M:,} of the origin"
         )
-    return Vertices(xyz, _colors(columns), columns.get("instance_id"))
+    if faces.size and not 0 <= faces.min() <= faces.max() < count:
+        raise InputError(f"{path} is damaged: a face names a vertex that it does not have")
+    triangles = faces.astype(np.int32) if faces.size else None
+    return Vertices(xyz, _colors(columns), columns.get("instance_id"), triangles)
 
 
 def vertex_count(path: Path) -> int:
-    """From the header alone, so that a file past the limit is refused unread."""
+    """Read the count from the header alone, so that a file past the limit is refused unread."""
     with path.open("rb") as file:
         header = file.read(_HEADER_BYTES)
     declared = _VERTEX_COUNT.search(header)
     if not (header.startswith(b"ply") and declared and int(declared[1])):
         raise InputError(f"{path} is not a PLY file with vertices")
     require_at_most(MAX_POINTS, int(declared[1]), "points", path)
+    if faces := _FACE_COUNT.search(header):
+        require_at_most(MAX_FACES, int(faces[1]), "faces", path)
     return int(declared[1])
 
 
@@ -113,14 +122,14 @@ def _colors(columns: Mapping[str, NDArray[Any]]) -> NDArray[np.uint8] | None:
 
 
 def members_by_value(values: NDArray[Any]) -> dict[int, NDArray[np.intp]]:
-    """Where each distinct value stands."""
+    """Return where each distinct value stands."""
     order = np.argsort(values, kind="stable")
     distinct, starts = np.unique(values[order], return_index=True)
     return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=True))
 
 
 def cloud_files(path: Path) -> list[Path]:
-    """A cloud and, if there is one, the table of labels beside it."""
+    """Return a cloud's path and, if there is one, that of the table of labels beside it."""
     names = {
         f"{path.stem}{infix}{suffix}".lower()
         for infix in ("", ".labels", "_labels")
@@ -133,25 +142,24 @@ def cloud_files(path: Path) -> list[Path]:
 
 
 def read_cloud(path: Path, label_table: Path | None = None) -> Reading:
-    """A cloud without instances gives a scene without objects, which a detector may fill."""
+    """Read and check a cloud. Without instances it has no objects, which a detector may fill."""
     vertices = read_ply(path)
     object_index = np.full(len(vertices.xyz), UNLABELLED, np.int32)
     if vertices.instance_ids is None or label_table is None:
-        return Reading(Scene(path.stem, (), vertices.cloud(object_index)))
+        return checked(Reading(Scene(path.stem, (), vertices.cloud(object_index))), path)
 
     records = read_records(label_table, _Instance)
-    require_at_most(MAX_OBJECTS, len(records), "objects", label_table)
     labels = parse_rows(label_table, records, _Instance)
     members = members_by_value(vertices.instance_ids)
     objects: list[SceneObject] = []
     for row in labels:
         if row.id in members:
             object_index[members[row.id]] = len(objects)
-            objects.append(vertices.box(members[row.id], str(row.id), row.label, row.score))
+            objects.append(row.describing(vertices.box(members[row.id], str(row.id), row.label)))
     listed, notes = {row.id for row in labels}, notes_on_columns(label_table, records, _Instance)
     if empty := sorted(listed - members.keys()):
         notes.append(f"{label_table.name}: ids {empty!s:.80} have no points and are left out.")
     if unnamed := sorted(members.keys() - listed - {0, UNLABELLED}):
         notes.append(f"{path.name}: instance ids {unnamed!s:.80} have no label and are left out.")
     scene = Scene(path.stem, tuple(objects), vertices.cloud(object_index))
-    return Reading(scene, notes=tuple(notes))
+    return checked(Reading(scene, notes=tuple(notes)), path)

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 from tame3d.datasets.cells import Label
 from tame3d.datasets.limits import MAX_OBJECTS, require_at_most
 from tame3d.datasets.point_clouds import UNLABELLED, Vertices, members_by_value, read_ply
-from tame3d.datasets.reading import Reading
+from tame3d.datasets.reading import Reading, checked
 from tame3d.datasets.scan_frame import IDENTITY, ScanFrame
 from tame3d.datasets.tables import read_text
 from tame3d.errors import InputError, invalid
@@ -39,7 +39,7 @@ class _Aggregation(Record):
 
 
 def scan_files(folder: Path) -> list[Path]:
-    """Those of the scan's files that are there to be read, the mesh first."""
+    """Return those of the scan's files that are there to be read, the mesh first."""
     meshes = sorted(folder.glob(f"[!.]*{_MESH}"))
     if len(meshes) != 1:
         raise InputError(f"{folder} is not one scan's folder: it needs one file named <id>{_MESH}")
@@ -48,7 +48,7 @@ def scan_files(folder: Path) -> list[Path]:
 
 
 def read_scan(mesh: Path) -> Reading:
-    """The aligned scan. Without annotations it has no objects, which a detector may supply."""
+    """Read, align and check a scan. Without annotations it has no objects."""
     raw = read_ply(mesh)
     frame, notes = _frame(_beside(mesh, _INFO), raw)
     raw_to_aligned = np.reshape(frame.axis_alignment, (4, 4))
@@ -77,7 +77,7 @@ def read_scan(mesh: Path) -> Reading:
             object_index[members] = len(objects)
             objects.append(vertices.box(members, str(group.object_id), group.label))
     scene = Scene(mesh.name.removesuffix(_MESH), tuple(objects), vertices.cloud(object_index))
-    return Reading(scene, frame, notes=tuple(notes))
+    return checked(Reading(scene, frame, notes=tuple(notes)), mesh)
 
 
 def _beside(mesh: Path, ending: str) -> Path:
@@ -95,11 +95,11 @@ def _frame(info: Path, raw: Vertices) -> tuple[ScanFrame, list[str]]:
         raise invalid(f"{info}, axisAlignment", error) from error
     if "axisAlignment" in values:
         return frame, []
-    return frame, [f"{info.name} gives no axisAlignment; mesh and poses stay in the raw frame."]
+    return frame, [f"{info.name}: no axisAlignment; mesh and poses stay in the raw frame."]
 
 
 def _distinct_groups(path: Path) -> tuple[list[_Group], list[str]]:
-    """Some of ScanNet's scans list every object twice."""
+    """Read each object once, though some of ScanNet's scans list them all twice."""
     groups = [group for group in read_record(path, _Aggregation).groups if group.segments]
     require_at_most(MAX_OBJECTS, len(groups), "objects", path)
     by_segments: dict[frozenset[int], _Group] = {}

@@ -1,6 +1,7 @@
 """Scenes on disk, in any format: one by its path, or a folder of them by id."""
 
 import difflib
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,18 +10,18 @@ from pathlib import Path
 from typing import Literal
 
 from tame3d.datasets.cache import cached
-from tame3d.datasets.limits import require_readable_size
 from tame3d.datasets.object_tables import TABLE_SUFFIXES, read_object_table
 from tame3d.datasets.point_clouds import cloud_files, read_cloud, vertex_count
-from tame3d.datasets.reading import Reading, settled
+from tame3d.datasets.reading import Reading, grounded
 from tame3d.datasets.scan_frame import ScanFrame
 from tame3d.datasets.scannet import read_scan, scan_files
 from tame3d.datasets.tables import read_text
 from tame3d.errors import InputError, Tame3DWarning
 from tame3d.geometry.scene import Scene
 from tame3d.records.hashes import digest, file_checksum
+from tame3d.text import clean_text
 
-_NOTES_SHOWN = 5
+_KINDS_OF_NOTE_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,20 @@ class SceneFile:
 
     @classmethod
     def at(cls, path: Path) -> "SceneFile":
+        try:
+            return cls._at(path)
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+    @classmethod
+    def _at(cls, path: Path) -> "SceneFile":
         if not path.exists():
             raise InputError(f"{path} does not exist")
         if path.suffix.lower() in TABLE_SUFFIXES:
-            require_readable_size(path)
             return cls("table", (path,), digest(read_text(path)))
         if not path.is_dir() and path.suffix.lower() != ".ply":
             raise InputError(
-                f"{path} is not a scene: give an object table (.json, .csv), "
+                f"{path} is not a scene: give an object table (.json, .csv), RoomPlan's JSON, "
                 "a labelled point cloud (.ply) or a ScanNet scan's folder"
             )
         paths = scan_files(path) if path.is_dir() else cloud_files(path)
@@ -49,11 +56,11 @@ class SceneFile:
     def read(self, cache_dir: Path | None) -> Reading:
         first = self.paths[0]
         if self.kind == "table":
-            return settled(read_object_table(first), first)
+            return grounded(read_object_table(first), first)
 
         def convert() -> Reading:
             reading = read_scan(first) if self.kind == "scan" else read_cloud(*self.paths)
-            return settled(reading, first)
+            return grounded(reading, first)
 
         return cached(cache_dir, [self.checksum, *(path.name for path in self.paths)], convert)
 
@@ -103,7 +110,7 @@ class SceneFolder:
 
 
 def read_scene(path: Path, cache_dir: Path | None = None) -> Scene:
-    """One object table, labelled point cloud or scan folder."""
+    """Read an object table, RoomPlan export, labelled point cloud or scan folder."""
     reading = SceneFile.at(path).read(cache_dir)
     require_instances(reading.scene)
     warn_of(reading.notes)
@@ -122,7 +129,7 @@ def require_instances(scene: Scene) -> None:
 
 
 def find_scenes(folder: Path, scene_ids: Iterable[str]) -> dict[str, Path]:
-    """Each scene's file or folder, which is named after it."""
+    """Find each scene's file or folder, which is named after it."""
     if not folder.is_dir():
         raise InputError(
             f"{folder} must be a folder, with a file or a scan's folder for each scene"
@@ -130,28 +137,38 @@ def find_scenes(folder: Path, scene_ids: Iterable[str]) -> dict[str, Path]:
     entries = defaultdict(list)
     for path in sorted(folder.iterdir()):
         if path.suffix.lower() in (*TABLE_SUFFIXES, ".ply"):
-            entries[path.stem].append(path)
+            entries[clean_text(path.stem)].append(path)
         elif path.is_dir():
-            entries[path.name].append(path)
+            entries[clean_text(path.name)].append(path)
     wanted = sorted(set(scene_ids))
     if missing := [scene_id for scene_id in wanted if scene_id not in entries]:
         others = f" (nor {len(missing) - 1} other scenes)" if missing[1:] else ""
         alike = difflib.get_close_matches(missing[0], sorted(entries.keys() - set(wanted)), n=1)
         hint = f"; the closest name is {alike[0]}" if alike else ""
         raise InputError(f"{folder} has no table, cloud or scan named {missing[0]}{others}{hint}")
-    found = {}
+    paths = {}
     for scene_id in wanted:
         # A table beside a cloud holds its labels.
         clouds = [path for path in entries[scene_id] if path.suffix.lower() == ".ply"]
-        found[scene_id], *rivals = clouds or entries[scene_id]
+        paths[scene_id], *rivals = clouds or entries[scene_id]
         if rivals:
             raise InputError(
-                f"both {found[scene_id]} and {rivals[0].name} are {scene_id}; keep one"
+                f"both {paths[scene_id]} and {rivals[0].name} are {scene_id}; keep one"
             )
-    return found
+    return paths
 
 
 def warn_of(notes: Sequence[str]) -> None:
-    more = [f"{len(notes) - _NOTES_SHOWN} more such notes."] if notes[_NOTES_SHOWN:] else []
-    for note in (*notes[:_NOTES_SHOWN], *more):
-        warnings.warn(note, Tame3DWarning, stacklevel=3)
+    """Warn once of each kind of note. Notes of a kind differ only in numbers and before a colon."""
+    by_kind = defaultdict(list)
+    for note in notes:
+        by_kind[re.sub(r"^.*?: |-?\d[\d.,]*", "", note)].append(note)
+    kinds = sorted(by_kind.values(), key=len, reverse=True)
+    shown = [
+        f"{first} The same holds for {len(others):,} more." if others else first
+        for first, *others in kinds[:_KINDS_OF_NOTE_SHOWN]
+    ]
+    if hidden := sum(map(len, kinds[_KINDS_OF_NOTE_SHOWN:])):
+        shown.append(f"{hidden:,} more such notes.")
+    for message in shown:
+        warnings.warn(message, Tame3DWarning, stacklevel=3)

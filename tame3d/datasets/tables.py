@@ -8,7 +8,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, Self, TextIO, TypeAlias, TypeVar
+from types import UnionType
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Self,
+    TextIO,
+    TypeAlias,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+)
 
 from pydantic import ConfigDict, ValidationError
 from pydantic_core import from_json
@@ -139,8 +151,8 @@ def parse_json(where: Path | str, text: str, max_records: int | None = None) -> 
 
 @contextmanager
 def _opened(path: Path, max_bytes: int) -> Iterator[TextIO]:
-    require_readable_size(path, max_bytes)
     try:
+        require_readable_size(path, max_bytes)
         with path.open(encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError as error:
@@ -236,11 +248,7 @@ def _with_decimal_points(
     path: Path, records: Iterable[Placed], kind: type[Row]
 ) -> Iterator[Placed]:
     """Write decimal commas as points. In a file that has both, 1,234 could mean either."""
-    numeric = [
-        name
-        for name, field in kind.model_fields.items()
-        if field.annotation in (float, float | None)
-    ]
+    numeric = [name for name, field in kind.model_fields.items() if _is_float(field.annotation)]
     first_use: dict[str, str] = {}
     for place, record in records:
         for name in numeric:
@@ -255,6 +263,12 @@ def _with_decimal_points(
                 "use one decimal mark throughout, and no thousands separator"
             )
         yield place, record
+
+
+def _is_float(annotation: object) -> bool:
+    """Return whether a field holds one number, optional or constrained as it may be."""
+    wraps = get_origin(annotation) in (Annotated, Union, UnionType)
+    return annotation is float or (wraps and any(map(_is_float, get_args(annotation))))
 
 
 @functools.lru_cache(maxsize=1024)

@@ -90,7 +90,7 @@ def test_a_floor_elsewhere_is_moved_to_zero(tmp_path):
 
 
 def test_input_past_a_limit_is_refused(tmp_path, saved):
-    objects = [CHAIR | {"id": number} for number in range(MAX_OBJECTS)]
+    objects = [CHAIR | {"id": n, "center": [n / 100, 0, 0.4]} for n in range(MAX_OBJECTS)]
     assert len(read_scene(write_json(tmp_path / "a.json", {"objects": objects})).objects) >= 5000
     with pytest.raises(InputError, match="limit"):
         read_scene(write_json(tmp_path / "a.json", {"objects": [*objects, CHAIR]}))
@@ -119,13 +119,12 @@ def test_a_copied_room_cannot_serve_two_splits(tmp_path, saved):
         load(path, tmp_path / "scenes")
 
 
-def test_questions_without_poses_need_a_localiser(saved):
+def test_a_question_needs_no_pose_and_a_localiser_may_give_one(saved):
     path = saved('{"question_id": 1, "scene_id": "kitchen", "question": "Why?"}', "q.jsonl")
     with pytest.raises(InputError, match="calibration=RUN_DIR"):
         load(path)
     dataset = load(path, test_only=True)
-    with pytest.raises(InputError, match="pose=predicted"):
-        OraclePose().apply(dataset, 0)
+    assert OraclePose().apply(dataset, 0).questions[0].pose is None
     placed = PredictedPose(path=saved("question_id,x,y,heading_deg\n1,1,2,-90")).apply(dataset, 0)
     assert (placed.questions[0].pose, placed.measurements) == (Pose(1, 2, 270), {})
 
@@ -145,7 +144,7 @@ def test_an_answer_is_read_as_it_was_meant(saved, typed, meant):
 
 @pytest.mark.parametrize("gap", ["NA", "nan", "#N/A", "#DIV/0!", "-", "?"])
 def test_a_mark_for_a_missing_answer_is_not_scored_as_one(saved, gap):
-    with pytest.raises(InputError, match=r"line 2.*answer: .*leave the cell empty"):
+    with pytest.raises(InputError, match=r"line 2.*answer.*leave the cell empty"):
         answered(saved, gap)
 
 

@@ -1,0 +1,132 @@
+"""A user's questions, as a table with a row for each."""
+
+import re
+from pathlib import Path
+from typing import ClassVar, Self
+
+from pydantic import model_validator
+
+from tame3d.datasets.cells import (
+    LETTERED,
+    LETTERS,
+    Answers,
+    Id,
+    ListedAnswers,
+    Name,
+    Options,
+    Share,
+    Text,
+)
+from tame3d.datasets.poses import PoseRow
+from tame3d.datasets.tables import by_column, notes_on_columns, parse_rows, stream_records
+from tame3d.geometry.scene import Scene
+from tame3d.records.matching import canonical, matches
+from tame3d.records.questions import Question
+from tame3d.records.record import JsonObject
+from tame3d.text import clean_label
+
+_SERIES_COLUMN = re.compile(r"(answer|option)_?(\d+|(?<=_)[a-z])")
+_SEVERAL = re.compile(r";|(?<!\d)[,/]|[,/](?!\d)| or ")
+
+
+class QuestionRow(PoseRow):
+    lookalikes: ClassVar = {
+        "answer": ("gt", "truth"),
+        "situation": ("context",),
+        "options": ("choices", "candidates"),
+        "tolerance": ("tol", "margin"),
+        "heading_deg": ("heading", "yaw", "position", "pose", "rotation"),
+    }
+    scene_id: Id
+    question: Text
+    situation: Text = ""
+    answer: Answers = ()
+    answers: ListedAnswers = ()
+    options: Options = ()
+    tolerance: Share | None = None
+    kind: Name | None = None
+
+    @model_validator(mode="after")
+    def _can_be_answered(self) -> Self:
+        if not self.question:
+            raise ValueError("the question is empty")
+        if len(self.options) == 1:
+            raise ValueError("options has one item; separate them by |, as in left|right")
+        if len({canonical(option, "plain") for option in self.options}) < len(self.options):
+            raise ValueError("options has the same answer twice")
+        for answer in (*self.answer, *self.answers):
+            self._meant(answer)
+        return self
+
+    @property
+    def truths(self) -> list[str]:
+        """Every true answer, spelt as its option is if there are options."""
+        return list(dict.fromkeys(map(self._meant, (*self.answer, *self.answers))))
+
+    def _meant(self, answer: str) -> str:
+        """Return the option that an answer names, by its text, its letter or both."""
+        if not self.options:
+            return answer
+        text = lettered[2] if (lettered := LETTERED.fullmatch(answer)) else answer
+        for option in self.options:
+            if matches(option, answer, "plain") or matches(option, text, "plain"):
+                return option
+        by_letter = dict(zip(LETTERS, self.options, strict=False))
+        if option := by_letter.get(answer.strip("()").upper(), ""):
+            return option
+        raise ValueError(f"the answer {answer!r:.60} is none of the options, nor the letter of one")
+
+    def about(self, scene: Scene) -> tuple[Question, list[str]]:
+        """Return the question and its true answers, with labels read as the scene's are.
+
+        An answer `chair_7` becomes `chair`, unless that would make two options the same.
+        """
+        labels = {item.label for item in scene.objects}
+        kinds = {
+            text: kind if (kind := clean_label(text)) in labels and not _is_count(text) else text
+            for text in (*self.options, *self.truths)
+        }
+        if len({kinds[option] for option in self.options}) < len(self.options):
+            kinds = {text: text for text in kinds}
+        question = Question(
+            question_id=self.question_id,
+            scene_id=self.scene_id,
+            text=self.question,
+            situation=self.situation,
+            pose=self.pose,
+            options=tuple(kinds[option] for option in self.options),
+        )
+        return question, list(dict.fromkeys(kinds[truth] for truth in self.truths))
+
+
+def read_questions(path: Path) -> tuple[list[QuestionRow], list[str]]:
+    """Return the rows, and notes on what may have been meant otherwise."""
+    records = [
+        (place, _with_series_joined(by_column(f"{path}, {place}", record)))
+        for place, record in stream_records(path, QuestionRow)
+    ]
+    rows = parse_rows(path, records, QuestionRow)
+    notes = notes_on_columns(path, records, QuestionRow)
+    notes += (
+        f"{path.name}, question_id {row.question_id}, answer {row.answer[0]!r:.40}: it is read as "
+        "one answer. If any of several is right, separate them by |."
+        for row in rows
+        if len(row.answer) == 1 and not row.options and _SEVERAL.search(row.answer[0])
+    )
+    return rows, notes
+
+
+def _with_series_joined(record: JsonObject) -> JsonObject:
+    """Gather columns such as `answer_2` into `answers`, and `option_a` into `options`."""
+    series: dict[str, list[object]] = {}
+    joined = {}
+    for column in sorted(record, key=lambda column: (len(column), column)):
+        if (member := _SERIES_COLUMN.fullmatch(column)) and f"{member[1]}s" not in record:
+            series.setdefault(f"{member[1]}s", []).append(record[column])
+        else:
+            joined[column] = record[column]
+    return joined | series
+
+
+def _is_count(answer: str) -> bool:
+    return bool(re.match(r"\d+ ", answer))
