@@ -43,7 +43,7 @@ def clean_label(label: str) -> str:
     A label with no word in it is kept, so that it can be reported.
     """
     words = _LABEL_SEPARATOR.split(clean_name(_EXPORT_TAG.sub(" ", clean_text(label))))
-    kind = " ".join(filter(None, (word.strip("'\"").rstrip("0123456789") for word in words)))
+    kind = " ".join(filter(None, (word.lstrip("'\"").rstrip("'\"0123456789") for word in words)))
     return kind or clean_name(label)
 
 

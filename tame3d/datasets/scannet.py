@@ -4,15 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from tame3d.datasets.cells import Label
 from tame3d.datasets.limits import MAX_OBJECTS, require_at_most
 from tame3d.datasets.point_clouds import UNLABELLED, Vertices, members_by_value, read_ply
 from tame3d.datasets.reading import Reading, checked
-from tame3d.datasets.scan_frame import IDENTITY, ScanFrame
-from tame3d.datasets.tables import read_text
-from tame3d.errors import InputError, invalid
+from tame3d.datasets.scan_frame import IDENTITY, ScanFrame, read_alignment
+from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.records.record import Record
 from tame3d.records.storage import read_record
@@ -85,17 +84,11 @@ def _beside(mesh: Path, ending: str) -> Path:
 
 
 def _frame(info: Path, raw: Vertices) -> tuple[ScanFrame, list[str]]:
-    lines = read_text(info).splitlines() if info.is_file() else []
-    values = {key.strip(): value for key, _, value in (line.partition("=") for line in lines)}
-    alignment = values["axisAlignment"].split() if "axisAlignment" in values else IDENTITY
+    alignment = read_alignment(info) if info.is_file() else None
     center = (raw.xyz.min(axis=0).astype(float) + raw.xyz.max(axis=0)) / 2
-    try:
-        frame = ScanFrame(axis_alignment=alignment, mesh_center=center.tolist())
-    except ValidationError as error:
-        raise invalid(f"{info}, axisAlignment", error) from error
-    if "axisAlignment" in values:
-        return frame, []
-    return frame, [f"{info.name}: no axisAlignment; mesh and poses stay in the raw frame."]
+    frame = ScanFrame(axis_alignment=alignment or IDENTITY, mesh_center=center.tolist())
+    note = f"{info.name}: no axisAlignment; mesh and poses stay in the raw frame."
+    return frame, [] if alignment else [note]
 
 
 def _distinct_groups(path: Path) -> tuple[list[_Group], list[str]]:

@@ -98,6 +98,23 @@ def test_input_past_a_limit_is_refused(tmp_path, saved):
         load(saved(f"{QUESTIONS}long,kitchen,{'why ' * 600},0,0,0,,\n"))
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.csv", TABLE + "damaged\n" * 6000), ("a.json", "[" + "{}," * 200_000)],
+    ids=["csv", "json"],
+)
+def test_a_long_table_is_refused_before_it_is_parsed(saved, name, text):
+    with pytest.raises(InputError, match="the limit is 5,000"):
+        read_scene(saved(text, name))
+
+
+@pytest.mark.parametrize("column", ["room", "Section"])
+def test_an_object_may_name_its_room_and_say_whether_it_is_open(saved, column):
+    table = TABLE.replace("z\n", f"z,{column},isOpen\n").replace("8\n", "8,GuestRoom_2,TRUE\n")
+    objects = read_scene(saved(f"{table}8,door,0,0,1,1,0,2,N/A,closed\n")).objects
+    assert [(o.section, o.is_open) for o in objects] == [("guest room 2", True), (None, False)]
+
+
 def test_the_example_is_split_by_room():
     first, second = (load(EXAMPLES / "questions.csv", split_seed=seed) for seed in (0, 1))
     assert [len(scenes) for scenes in first.splits.scenes.values()] == [4, 5, 3]

@@ -6,7 +6,7 @@ import pytest
 
 from tame3d.datasets.files import UserFiles
 from tame3d.datasets.instances import DegradedInstances, OracleInstances, PredictedInstances
-from tame3d.datasets.masks import Mask
+from tame3d.datasets.masks import Mask, read_mask_list
 from tame3d.datasets.point_clouds import read_ply
 from tame3d.datasets.rooms.source import generate_room
 from tame3d.datasets.scene_files import SceneFile, read_scene
@@ -44,6 +44,7 @@ def assert_is_the_room(scene):
     np.testing.assert_allclose(*boxes, atol=1e-3)
     np.testing.assert_allclose(scene.points.xyz_world, XYZ, atol=1e-3)
     np.testing.assert_array_equal(scene.points.object_index, INDEX)
+    assert scene.points.faces.tolist() == [[2, 1, 0]]
 
 
 def test_a_scan_gives_back_its_room_whatever_else_its_folder_holds(scan):
@@ -106,6 +107,8 @@ def test_the_cache_converts_once_mends_itself_and_notices_changes(scan, cache):
         ("_vh_clean_2.ply", lambda data: data[:-300], r"clean_2\.ply is cut off"),
         ("_vh_clean_2.ply", lambda data: data.replace(b"vertex ", b"vertex 99999", 1), "limit"),
         ("_vh_clean_2.0.010000.segs.json", lambda data: data.replace(b"[", b"[1,"), "vertices"),
+        ("_vh_clean_2.ply", lambda data: data.replace(b"face ", b"face 99999999", 1), "limit"),
+        ("_vh_clean_2.ply", lambda data: data[:-1] + b"\x01", "a face names a vertex"),
         (".aggregation.json", lambda data: data[:-9], r"aggregation\.json"),
         (".txt", lambda data: data[:60], "axisAlignment.*16 numbers"),
     ],
@@ -233,3 +236,39 @@ def test_a_text_cloud_is_read_as_cloudcompare_saves_it_unless_cut_off(tmp_path):
     path.write_text(text[:-3], encoding="utf-8")
     with pytest.raises(InputError, match="cut off"):
         read_ply(path)
+
+
+@pytest.mark.parametrize(
+    ("faces", "triangles"),
+    [([], 0), (["3 0 1 2"], 1), (["4 0 1 2 3"], 2), (["3 0 1 2", "4 0 1 2 3"], 3)],
+)
+def test_faces_are_cut_into_triangles(tmp_path, faces, triangles):
+    lines = ["ply", "format ascii 1.0", "element vertex 4", *(f"property float {a}" for a in "xyz")]
+    lines += [f"element face {len(faces)}", "property list uchar int vertex_indices", "end_header"]
+    lines += ["0 0 0", "1 0 0", "1 1 0", "0 1 0", *faces, ""]
+    (path := tmp_path / "room.ply").write_text("\n".join(lines), encoding="utf-8")
+    read = read_ply(path).faces
+    assert read.shape == (triangles, 3) if triangles else read is None
+
+
+def test_mask_scores_above_one_keep_their_order(tmp_path):
+    (tmp_path / "m.txt").touch()
+    lines = "".join(f"m.txt 5 {score}\n" for score in (-2, 0.4, 1, 1.02, 37))
+    (path := tmp_path / "scan.txt").write_text(lines, encoding="utf-8")
+    with pytest.warns(Tame3DWarning, match="mask scores outside 0 to 1"):
+        scores = [mask.score for mask in read_mask_list(path, {5: "chair"})]
+    assert scores[:2] == [0, 0.4]
+    assert 0.99 < scores[2] < scores[3] < scores[4] <= 1
+
+
+@pytest.mark.filterwarnings("error::tame3d.errors.Tame3DWarning")
+def test_a_real_scan_agrees_with_its_published_table(real_data):
+    if not (folder := real_data / "scans" / "scene0000_00").exists():
+        pytest.skip("no scan beside the data")
+    table = read_scene(real_data / "object_tables" / "oracle" / "scene0000_00.json")
+    for scene in (read_scene(folder), read_scene(folder)):  # converted, then from the cache
+        assert (scene.points.xyz_world.shape, scene.points.faces.shape) == ((81369, 3), (153587, 3))
+        assert len(scene.objects) == 55
+        for label in ("bed", "toilet", "tv"):
+            scanned, listed = ([o for o in s.objects if o.label == label] for s in (scene, table))
+            assert scanned[0].center == pytest.approx(listed[0].center, abs=0.15)
