@@ -68,7 +68,7 @@ def test_an_object_is_in_the_section_on_its_side_of_the_wall(tmp_path):
     [
         ({"transform": [1, 0, 0, 2, 0, 1, 0, 1, 0, 0, 1, 3, 0, 0, 0, 1]}, "column by column"),
         ({"dimensions": [2, 1]}, r"objects\.0\.dimensions"),
-        ({"dimensions": [200, 80, 90]}, "centimetres"),
+        ({"dimensions": [200, 80, 90]}, "times their usual size"),
     ],
 )
 def test_a_faulty_item_is_named(tmp_path, change, message):
