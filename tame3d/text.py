@@ -12,6 +12,7 @@ _PLAIN_MARKS = str.maketrans(
     | dict.fromkeys("\u201c\u201d\u201e\u201f\u2033\u00ab\u00bb", '"')
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
 )
+_TERMINAL_COLOR = re.compile(r"\x1b\[[\d;]*m")
 # Compatibility forms would turn 1½ into 11/2, and 10² into 102.
 _ALL_BUT_FRACTIONS_AND_POWERS = re.compile("[^\u00b2\u00b3\u00b9\u00bc-\u00be\u2070-\u215f]+")
 # Not in "t-shirt", "a-b" or "1-2".
@@ -19,7 +20,7 @@ _JOINER = re.compile(r"(?<=[^\W\d_]{2})[-_](?=[^\W\d_]{2})")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 # Unity's copies, WordNet's senses, and hexadecimal ids.
 _EXPORT_TAG = re.compile(r"\(clone\)|\.n\.\d+|[-_ ](?=[a-f]*\d)[\da-f]{8,}(?![^\W_])", re.I)
-_LABEL_SEPARATOR = re.compile(r"[\s_.,|#:+()\[\]]+|-(?![^\W\d_])|(?<![^\W\d_])-")
+_LABEL_SEPARATOR = re.compile(r"[\s_.,;!?*|#:+()\[\]]+|-(?![^\W\d_])|(?<![^\W\d_])-")
 
 
 def clean_text(text: str) -> str:
@@ -28,7 +29,7 @@ def clean_text(text: str) -> str:
     Characters that do not show are dropped. Letter case is kept.
     """
     if not (text.isascii() and text.isprintable()):
-        shown = "".join(filter(_shows, text.translate(_PLAIN_MARKS)))
+        shown = "".join(filter(_shows, _TERMINAL_COLOR.sub("", text).translate(_PLAIN_MARKS)))
         text = _ALL_BUT_FRACTIONS_AND_POWERS.sub(
             lambda run: unicodedata.normalize("NFKC", run[0]), shown
         )

@@ -10,7 +10,7 @@ from tame3d.text import clean_label, clean_text
         ("\ufeffso\u00adfa\u200b\u00a0 bed\r\n", "sofa bed"),
         ("cafe\u0301 \uff54\uff56", "café tv"),
         ("\u22121\u00bd m\u00b2", "-1\u00bd m\u00b2"),
-        ("左边", "左边"),
+        ("\x1b[32m左边\x1b[0m", "左边"),
     ],
 )
 def test_text_is_read_as_it_looks(typed, read):

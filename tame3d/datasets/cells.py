@@ -44,7 +44,7 @@ def structured(cell: object) -> object:
 def _listed(cell: object, separators: tuple[str, ...]) -> list[object]:
     """Return a cell's items: those of its list, or its text cut at the first separator in it."""
     if isinstance(cell, str) and (bare := _UNQUOTED_LIST.fullmatch(cell)):
-        cell, separators = bare[1], _ANY_SEPARATOR
+        cell = re.split("[,;|]", bare[1])
     items = structured(cell)
     if isinstance(items, str):
         number = re.fullmatch(r"-?\d+,\d+", items)
@@ -101,6 +101,11 @@ def _whole(text: str) -> str:
     return whole[1] if (whole := re.fullmatch(r"(\d+)[.,]00?", text)) else text
 
 
+def _decimal_point(answer: str) -> str:
+    """Read `1,8 m` as `1.8 m`. Three digits stay, since 1,800 may be in the thousands."""
+    return re.sub(r"^(-?\d+),(\d\d?)(?=\D*$)", r"\1.\2", answer)
+
+
 def _yes_or_no(answer: object) -> object:
     """Undo a data frame's export of yes as true."""
     return {"true": "yes", "false": "no"}.get(str(answer).strip().lower(), answer)
@@ -119,8 +124,8 @@ Answer = Annotated[
     Text,
     BeforeValidator(_yes_or_no),
     AfterValidator(_present),
+    AfterValidator(_decimal_point),
     AfterValidator(tidy_answer),
-    AfterValidator(_whole),
 ]
 _Several = Annotated[tuple[Answer, ...], Field(max_length=MAX_OPTIONS)]
 # One answer may hold a comma or a semicolon, so only a list or a bar makes it several.

@@ -35,6 +35,7 @@ class Labelled(Row):
     lookalikes: ClassVar = {
         "score": ("conf", "confidence", "prob", "probability"),
         "is_open": ("open",),
+        "room": ("region", "zone"),
     }
     max_rows = MAX_OBJECTS
     label: Label

@@ -77,7 +77,7 @@ def read_ply(path: Path) -> Vertices:
         }
         xyz = np.column_stack([columns[axis] for axis in "xyz"]).astype(np.float32)
         faces = np.asarray(triangulate_quads(loaded.get("faces", []))).reshape(-1, 3)
-    except (ValueError, KeyError, IndexError, TypeError) as error:
+    except Exception as error:  # trimesh has no error of its own, and raises any
         raise InputError(
             f"{path} is cut off or damaged: x, y, z of its {count:,} vertices cannot be read "
             f"({error})"

@@ -20,7 +20,7 @@ from tame3d.datasets.cells import (
 from tame3d.datasets.poses import PoseRow
 from tame3d.datasets.tables import by_column, notes_on_columns, parse_rows, stream_records
 from tame3d.geometry.scene import Scene
-from tame3d.records.matching import canonical, matches
+from tame3d.records.matching import canonical, matches, read_quantity
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
 from tame3d.text import clean_label
@@ -35,7 +35,7 @@ class QuestionRow(PoseRow):
         "situation": ("context",),
         "options": ("choices", "candidates"),
         "tolerance": ("tol", "margin"),
-        "heading_deg": ("heading", "yaw", "position", "pose", "rotation"),
+        "heading_deg": ("heading", "yaw", "pos", "position", "pose", "rotation"),
     }
     scene_id: Id
     question: Text
@@ -112,6 +112,13 @@ def read_questions(path: Path) -> tuple[list[QuestionRow], list[str]]:
         "one answer. If any of several is right, separate them by |."
         for row in rows
         if len(row.answer) == 1 and not row.options and _SEVERAL.search(row.answer[0])
+    )
+    notes += (
+        f"{path.name}, question_id {row.question_id}, answer {truth!r:.40}: it is no number with "
+        "a known unit, so its tolerance does not apply."
+        for row in rows
+        for truth in row.truths
+        if row.tolerance and re.search(r"\d", truth) and not read_quantity(truth)
     )
     return rows, notes
 

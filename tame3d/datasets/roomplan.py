@@ -17,7 +17,7 @@ from tame3d.errors import InputError, invalid
 from tame3d.geometry.frames import Floats
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.records.record import Record
-from tame3d.text import clean_name
+from tame3d.text import clean_label, clean_name
 
 _Y_UP_TO_Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 _IN_WALL_M = 0.1  # a door, a window or a wall belongs to the section on either side
@@ -53,7 +53,7 @@ class _Item(Record):
     @property
     def label(self) -> str:
         given = self.attributes.items() if isinstance(self.attributes, dict) else ()
-        finer = (_LABELS_BY_ATTRIBUTE.get((key, str(value))) for key, value in given)
+        finer = (_LABELS_BY_ATTRIBUTE.get((key, clean_label(str(value)))) for key, value in given)
         (category,) = self.category
         return next(filter(None, finer), _LABELS.get(category, category))
 

@@ -143,8 +143,9 @@ def find_scenes(folder: Path, scene_ids: Iterable[str]) -> dict[str, Path]:
     wanted = sorted(set(scene_ids))
     if missing := [scene_id for scene_id in wanted if scene_id not in entries]:
         others = f" (nor {len(missing) - 1} other scenes)" if missing[1:] else ""
-        alike = difflib.get_close_matches(missing[0], sorted(entries.keys() - set(wanted)), n=1)
-        hint = f"; the closest name is {alike[0]}" if alike else ""
+        names = {name.casefold(): name for name in entries}
+        alike = difflib.get_close_matches(missing[0].casefold(), names, n=1)
+        hint = f"; the closest name is {names[alike[0]]}" if alike else ""
         raise InputError(f"{folder} has no table, cloud or scan named {missing[0]}{others}{hint}")
     paths = {}
     for scene_id in wanted:

@@ -121,7 +121,7 @@ def notes_on_columns(path: Path, records: Sequence[Placed], kind: type[Row]) -> 
     return [
         f"{path.name}: {column} is ignored; if it holds {field}, name it so."
         for field, others in kind.lookalikes.items()
-        if field not in given
+        if given.isdisjoint((field, f"{field}s"))
         for column in sorted(given - kind.model_fields.keys())
         if any(
             difflib.get_close_matches(word, (field, *others), cutoff=0.8)

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from tame3d.records.sqa3d_scoring import normalise
 from tame3d.text import clean_text, spaced_words
-from tame3d.units import Measure, read_measure
+from tame3d.units import METRES_PER_UNIT, read_measure
 
 Matching: TypeAlias = Literal["plain", "sqa3d"]
+Dimension: TypeAlias = Literal["length", "area", "volume", "angle"]
 
 OTHER = "<OTHER>"  # the last label of every round; stands for any answer not listed
 
@@ -23,6 +23,10 @@ _LEAD_IN = re.compile(r"^\**(?:(?:the|final) )?answer(?: is:?|\**:\**) ", re.IGN
 _WRAPPED = re.compile(r"""(\*\*|["'`*])((?:(?!\1).)+)\1""")
 _TRAILING_ZEROS = re.compile(r"([-+]?\d+)\.00?")  # with three, 1.000 may be a thousand
 _ARTICLE = re.compile(r"^(?:an?|the) (?!(?:and|or) )(?=[^\W\d_]{2})")
+_SQUARED = re.compile(r"(?:square |sq\.? ?)(?=[a-z])|(?<=[a-z])\^?[2²]$")
+_CUBED = re.compile(r"cubic (?=[a-z])|(?<=[a-z])\^?[3³]$")
+_DEGREES = re.compile(r" ?(?:°|deg|degrees?)$")
+_DIMENSIONS: dict[int, Dimension] = {1: "length", 2: "area", 3: "volume"}
 _END_MARKS = " .,;:!?\u3002\u3001"
 
 
@@ -58,7 +62,7 @@ def matches(
 ) -> bool:
     """Return whether an answer is the true one. An absent or empty answer never is.
 
-    A number is right within `tolerance`, a share of the truth. Lengths are compared in one unit,
+    A number is right within `tolerance`, a share of the truth. Measures are compared in one unit,
     so `1.8 m` is `180 cm`, and a bare number is taken to be in the other's unit.
     """
     given = canonical(answer or "", matching)
@@ -66,21 +70,39 @@ def matches(
         return False
     if matching == "sqa3d" and tolerance is None:
         return given == canonical(truth, matching)
-    measure, true_measure = _measure(answer), _measure(truth)
-    if measure is None or true_measure is None:
+    quantity, true = read_quantity(answer), read_quantity(truth)
+    if quantity is None or true is None:
         return given == canonical(truth, matching)
-    value = measure.to(true_measure.unit) if true_measure.unit else measure.value
-    allowed = ((tolerance or 0) + _ROUNDING) * abs(true_measure.value)
-    return abs(value - true_measure.value) <= allowed
+    value = quantity.value
+    if quantity.dimension and true.dimension:
+        if quantity.dimension != true.dimension:
+            return False
+        value *= quantity.scale / true.scale
+    return abs(value - true.value) <= ((tolerance or 0) + _ROUNDING) * abs(true.value)
+
+
+class Quantity(NamedTuple):
+    value: float
+    dimension: Dimension | None = None  # None without a unit
+    scale: float = 1.0  # the unit's size, in powers of a metre
 
 
 @lru_cache(maxsize=65_536)
-def _measure(answer: str) -> Measure | None:
-    """Read an answer that is one number, in digits or a word, with or without sign and unit."""
+def read_quantity(answer: str) -> Quantity | None:
+    """Read an answer that is one number, as `three`, `-1.5`, `5 ft 3 in`, `9 m²` or `90°` is."""
     first, space, rest = tidy_answer(answer).casefold().partition(" ")
     text = _DIGITS.get(first, first) + space + rest
-    measure = read_measure(text[1:] if text.startswith(("-", "+")) else text)
-    return replace(measure, value=-measure.value) if measure and text[0] == "-" else measure
+    sign, unsigned = (-1, text[1:]) if text.startswith("-") else (1, text.removeprefix("+"))
+    length, areas = _SQUARED.subn("", unsigned)
+    length, volumes = _CUBED.subn("", length)
+    length, angles = _DEGREES.subn("", length)
+    if (measure := read_measure(length)) is None:
+        return None
+    value = sign * measure.value
+    if measure.unit is None:
+        return Quantity(value, "angle" if angles else None)
+    power = 2 if areas else 3 if volumes else 1
+    return Quantity(value, _DIMENSIONS[power], METRES_PER_UNIT[measure.unit] ** power)
 
 
 def labels_for(candidates: Iterable[str], matching: Matching) -> list[str]:

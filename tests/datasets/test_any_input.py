@@ -25,6 +25,14 @@ JSON_BOX = COMMON | {"center": [0, 0, 0.4], "size": [1, 1, 0.8], "color": [9, 9,
 CSV_BOX = COMMON | dict.fromkeys(["x", "y", "z", "size_x", "size_y", "size_z"], 0.5)
 QUESTION = {"question_id": 1, "scene_id": "kitchen", "question": "Which?", "x": 1, "y": 1}
 QUESTION |= {"heading_deg": 90, "answer": "a", "answers": "b", "options": "a|b", "tolerance": 0}
+CLOUD = "\n".join(
+    [
+        *("ply", "format ascii 1.0", "element vertex 3"),
+        *(f"property float {name}" for name in (*"xyz", "red", "green", "blue", "instance_id")),
+        *("element face 1", "property list uchar int vertex_indices", "end_header"),
+        *("0 0 0 9 9 9 1", "1 0 0 9 9 9 1", "0 1 1 9 9 9 1", "3 0 1 2"),
+    ]
+)
 
 MARKS = st.text("[]{}()'\"|;,.:%-+*_\\ \n\r\t\0\u200b\u2019aB1e", max_size=10)
 TEXTS = MARKS | st.text(max_size=10)
@@ -55,20 +63,23 @@ def damaged(draw, texts):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("any")
+    folder = tmp_path_factory.mktemp("any")
+    (folder / "cloud.csv").write_text("id,label\n1,chair", encoding="utf-8")
+    return folder
 
 
 @pytest.mark.parametrize(
     ("name", "texts"),
     [
         ("den.json", altered(JSON_BOX).map(lambda box: json.dumps({"objects": [box]}))),
+        ("cloud.ply", st.just(CLOUD)),
         ("den.csv", altered(CSV_BOX).map(as_csv)),
         ("den.json", altered(FLAT).map(json.dumps)),
         ("den.json", altered(FLAT["walls"][0]).map(lambda w: json.dumps(FLAT | {"walls": [w]}))),
     ],
 )
 @given(data=st.data())
-def test_any_table_gives_a_scene_or_a_message(folder, name, texts, data):
+def test_any_scene_file_gives_a_scene_or_a_message(folder, name, texts, data):
     (folder / name).write_bytes(data.draw(damaged(texts)))
     with suppress(Tame3DError):
         assert all(item.label and min(item.size) >= 0 for item in read_scene(folder / name).objects)

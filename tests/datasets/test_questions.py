@@ -93,9 +93,15 @@ def test_an_unclear_question_is_refused_with_its_line(load, fields, message):
         load(**fields)
 
 
-@pytest.mark.parametrize("tolerance", [0.2, "20%"])
-def test_a_measure_is_right_within_its_tolerance(load, tolerance):
-    key = load(answer="180 cm", tolerance=tolerance).answer_key
+def test_numbers_in_brackets_are_a_list_and_an_unreadable_measure_is_pointed_out(load):
+    assert load(answer="[1,2]").answer_key.truths("1") == ["1", "2"]
+    with pytest.warns(Tame3DWarning, match="tolerance does not apply"):
+        load(answer="1,800 mm", tolerance=0.1)
+
+
+@pytest.mark.parametrize(("answer", "tolerance"), [("180 cm", 0.2), ("1,8 m", "20%"), (1.8, 0.2)])
+def test_a_measure_is_right_within_its_tolerance(load, answer, tolerance):
+    key = load(answer=answer, tolerance=tolerance).answer_key
     assert [key.is_right("1", answer) for answer in ("1.5 m", "1.4 m")] == [True, False]
 
 

@@ -115,6 +115,10 @@ def test_plain_matching_keeps_different_answers_apart():
         ("-1.1", "\u22121", 0.2, True),
         ("0.01", "0", 0.5, False),
         ("3 o'clock", "3", 0.5, False),
+        ("9 square m", "9.8", 0.2, True),
+        ("100 sq ft", "9.8 m\u00b2", 0.1, True),
+        ("9.8 m", "9.8 m2", 0.1, False),
+        ("85 degrees", "90\u00b0", 0.1, True),
         ("left", "Left", 0.2, True),
     ],
 )
