@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tame3d.agents.acquisition import Acquisition
 from tame3d.agents.episode import Episode, Policy
 from tame3d.backends.offline.backend import sample_votes
-from tame3d.backends.offline.noise import perceive
+from tame3d.backends.offline.noise import noisy_draws
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import Development
@@ -102,8 +102,8 @@ def test_more_views_of_an_object_leave_less_noise():
     view = Sighting(0.0, {"0": 0.1})
     once = World(STUDY[:1], POSE, Camera(), complete=False, sightings=(view,))
     often = replace(once, sightings=(view,) * 4)
-    assert perceive(often).boxes.center.std() == pytest.approx(
-        perceive(once).boxes.center.std() / 2
+    assert noisy_draws(often).boxes.center.std() == pytest.approx(
+        noisy_draws(once).boxes.center.std() / 2
     )
 
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tame3d.backends.offline.geometry_features import geometry_features
 from tame3d.backends.offline.grammar import read
 from tame3d.backends.offline.meanings import meaning
-from tame3d.backends.offline.survey import survey
 from tame3d.backends.offline.words import _lexicon
 from tame3d.geometry.scene import SceneObject
 from tame3d.programs.checker import check
@@ -120,4 +120,4 @@ WORD_SALAD = st.lists(st.sampled_from(PHRASES), max_size=14).map(" ".join)
 def test_any_text_is_read_and_any_program_passes_the_checker(question, situation):
     reading = read(question, situation)
     assert reading.program is None or check(reading.program) == []
-    assert sum(survey(reading, whole()).results.values()) <= 1 + 1e-9
+    assert sum(geometry_features(reading, whole()).results.values()) <= 1 + 1e-9

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tame3d.backends.offline.noise import perceive
+from tame3d.backends.offline.noise import noisy_draws
 from tame3d.geometry.camera import Camera, Sighting
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import SceneObject
@@ -166,6 +166,6 @@ def test_pairing_objects_in_batches_changes_no_result(objects, relation):
     tables, anything = ("detect", {"labels": ["table"]}), ("detect", {"labels": ["chair", "lamp"]})
     for last in (("relate", anchor), ("visible", {})):
         written = program(tables, anything, last)
-        at_once = evaluate(written, perceive(whole(objects)))["c"].members
+        at_once = evaluate(written, noisy_draws(whole(objects)))["c"].members
         with mock.patch("tame3d.programs.picking._PAIRS_AT_ONCE", 1):
-            assert (evaluate(written, perceive(whole(objects)))["c"].members == at_once).all()
+            assert (evaluate(written, noisy_draws(whole(objects)))["c"].members == at_once).all()

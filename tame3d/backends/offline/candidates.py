@@ -1,14 +1,20 @@
-"""The manager's list of answers: from the question, from the room, and from the prior."""
+"""The manager's list of answers: from the question, from the room, and from the text model."""
 
+from collections.abc import Sequence
+
+from tame3d.backends.offline.geometry_features import GeometryFeatures
 from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.meanings import meaning
-from tame3d.backends.offline.prior import Prior, contexts
-from tame3d.backends.offline.survey import Survey
-from tame3d.records.matching import Matching, labels_for
+from tame3d.backends.offline.measures import is_measure
+from tame3d.backends.offline.text_model import TextModel, TextPrediction
+from tame3d.backends.offline.words import stems
+from tame3d.geometry.frames import Floats
+from tame3d.records.matching import Matching, canonical, labels_for
 
 MAX_CANDIDATES = 24
-_SUGGESTED_KINDS = 11
-_LEAST_SHARE = 0.012
+_SUGGESTED_KINDS = 10
+_LEAST_CHANCE = 0.008
+_LEAST_CHANCE_OFF_OPTIONS = 0.03
 _LEAST_SPELLING_SHARE = 0.06
 _ALWAYS = {
     "which_way": ("front", "left", "behind", "right"),
@@ -16,29 +22,46 @@ _ALWAYS = {
 }
 
 
-def propose(reading: Parse, room: Survey, prior: Prior, matching: Matching) -> list[str]:
-    """`room` is a survey of the whole object table."""
-    named = list(reading.options)
-    if not named and reading.sentence.polar:
-        named = list(reading.sentence.yes_and_no)
-    closed = bool(named)
-    likely = [a for a, share in prior.likely(contexts(reading)).items() if share >= _LEAST_SHARE]
-    if closed:
-        named += list(room.results)[:2]
+def propose(
+    parse: Parse, room: GeometryFeatures, text: TextPrediction, matching: Matching
+) -> list[str]:
+    """List the answers worth scoring. `room` describes the whole object table."""
+    results = list(room.results)
+    if results and is_measure(results[0]):
+        return results[:4]
+    named = list(parse.options)
+    if not named and parse.sentence.polar:
+        named = list(parse.sentence.yes_and_no)
+    if named:
+        named += results[:2]
+        likely = text.likeliest(_LEAST_CHANCE_OFF_OPTIONS)[:4]
     else:
-        named = [*list(room.results)[:6], *_ALWAYS.get(reading.rule, ())]
-        if reading.rule == "how_many":
-            counts = [int(text) for text in room.results] or [1]
+        named = [*results[:6], *_ALWAYS.get(parse.rule, ())]
+        if parse.rule == "how_many":
+            counts = [int(result) for result in results if result.isdecimal()] or [1]
             named += [str(n) for n in range(max(min(counts) - 1, 0), max(counts) + 3)][:10]
-        named += room.suggestions[:_SUGGESTED_KINDS]
-        named += reading.sentence.uses[:2] if room.suggestions else ()
-    spelt = [spelling for answer in named for spelling in _spellings(answer, prior)]
-    extra = likely[: 1 if closed else 4 if room.suggestions else 10]
-    return labels_for([*named, *extra[:2], *spelt, *extra], matching)[:-1][:MAX_CANDIDATES]
+        likely = text.likeliest(_LEAST_CHANCE)[:12]
+        if room.suggestions:
+            named += [*room.suggestions[:_SUGGESTED_KINDS], *parse.sentence.uses[:2]]
+            present = [answer for answer in likely if meaning(answer) in room.rows]
+            likely = [*likely[:2], *present, *likely[2:6]]
+    meanings = dict.fromkeys(map(meaning, named))
+    spelt = [a for meant in meanings for a in text.spellings(meant, _LEAST_SPELLING_SHARE)]
+    listed = labels_for([*named, *likely[:3], *spelt, *likely], matching)[:-1]
+    return listed[:MAX_CANDIDATES]
 
 
-def _spellings(answer: str, prior: Prior) -> list[str]:
-    """The ways in which people commonly put the same answer."""
-    total = prior.meanings("any")[meaning(answer)]
-    others = prior.spellings.get(meaning(answer), [])
-    return [a for a in others if prior.answers("any")[a] >= _LEAST_SPELLING_SHARE * total]
+def with_inflections(candidates: Sequence[str], model: TextModel, matching: Matching) -> list[str]:
+    """The candidates, followed by any singular or plural of one that the model knows."""
+    answers = [canonical(candidate, matching) for candidate in candidates]
+    known = (form for answer in answers for form in model.inflections.get(stems(answer), ()))
+    return [*candidates, *(form for form in dict.fromkeys(known) if form not in answers)]
+
+
+def likeliest_inflections(candidates: Sequence[str], chances: Floats) -> list[str]:
+    """Keep the likelier of `window` and `windows`, in the place of the first."""
+    best: dict[str, tuple[str, float]] = {}
+    for candidate, chance in zip(candidates, chances.tolist(), strict=False):
+        if chance > best.get(stems(candidate), ("", -1.0))[1]:
+            best[stems(candidate)] = candidate, chance
+    return [candidate for candidate, _ in best.values()]

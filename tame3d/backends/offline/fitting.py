@@ -1,10 +1,12 @@
-"""Fitting the experts on development rooms, once on all and once without each fold of them."""
+"""Fitting the experts: once on all rooms, and once without each fold of development's."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
+from typing import TypeAlias
 
 import joblib
 from threadpoolctl import threadpool_limits
@@ -12,112 +14,141 @@ from threadpoolctl import threadpool_limits
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
 from tame3d.agents.critic import Critic
 from tame3d.agents.episode import Episode, Policy
-from tame3d.backends.offline.backend import OfflineBackend
-from tame3d.backends.offline.candidates import propose
-from tame3d.backends.offline.features import Rows, rows, wording
-from tame3d.backends.offline.fitted import INDEX, UNFITTED, WHOLE, Fit, Fits, write_fit
-from tame3d.backends.offline.grammar import Parse, read
-from tame3d.backends.offline.prior import Prior, contexts, count_room, pooled
-from tame3d.backends.offline.scorer import train
-from tame3d.backends.offline.survey import Survey, survey
+from tame3d.backends.offline.backend import OfflineBackend, parse_of
+from tame3d.backends.offline.candidates import propose, with_inflections
+from tame3d.backends.offline.checkpoint import (
+    ALL_ROOMS,
+    UNFITTED,
+    Checkpoint,
+    Fit,
+    write_checkpoint,
+)
+from tame3d.backends.offline.features import candidate_features
+from tame3d.backends.offline.geometry_features import GeometryFeatures, geometry_features
+from tame3d.backends.offline.scorer import Scorer
+from tame3d.backends.offline.text_features import QuestionCues
+from tame3d.backends.offline.text_model import TextModel, TextNetwork, terms
+from tame3d.backends.offline.traits import taught_traits, traits
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import Development
+from tame3d.errors import Tame3DWarning
 from tame3d.geometry.scene import Scene
 from tame3d.records.matching import OTHER, Matching, canonical, label_index
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
-from tame3d.records.splits import room_of
-from tame3d.records.storage import write_json
-from tame3d.records.trajectory import EXPERTS, Claim, Expert
+from tame3d.records.trajectory import Claim
 
 LEAST_QUESTIONS = 40  # with fewer, the program's draws are a better guide than a fit
+_TEXT_FOLDS = 2
 
 
 @dataclass(frozen=True)
 class Observed:
-    """What the manager and the experts saw in one episode. It does not depend on any fit."""
+    """What the experts saw in one episode. It does not depend on any fit."""
 
-    question: Question
-    room: Survey  # the manager's
-    surveys: dict[Expert, list[Survey]]  # by round
+    question_id: str
+    scene_id: str
+    cues: QuestionCues
+    traits: frozenset[str]
+    options: tuple[str, ...]
+    views: tuple[GeometryFeatures, ...]  # the global expert's, then the egocentric's in one round
 
-    @property
-    def reading(self) -> Parse:
-        return read(self.question.text, self.question.situation)
+
+Example: TypeAlias = tuple[Observed, str]  # with its canonical answer
+TextExample: TypeAlias = tuple[tuple[str, ...], str]  # terms, and the canonical answer
 
 
-def fit_policy(development: Development, folds: int, policy_dir: Path, config_hash: str) -> None:
+def fit_checkpoint(development: Development, folds: int, policy_dir: Path, stamp: str) -> None:
+    """Observe the episodes, fit the experts on them, and write the fits to `policy_dir`."""
     job = partial(observe, development.policy, development.seed)
-    observed = list(chain.from_iterable(development.map_scenes(job)))
-    fit_without = deal_folds(observed, folds)
-    training = {
-        name: [o for o in observed if fit_without[room_of(o.question.scene_id)] != name]
-        for name in [WHOLE, *sorted(set(fit_without.values()))]
+    observed = chain.from_iterable(development.map_scenes(job))
+    write_checkpoint(policy_dir, *fit_folds(development, list(observed), folds), stamp)
+
+
+def fit_folds(
+    development: Development, observed: Sequence[Observed], folds: int
+) -> tuple[dict[str, Fit], dict[str, str]]:
+    """The fits by name, and the name of the one that left out each development scene."""
+    matching, room_of = development.matching, development.room_of
+    answers = {key: canonical(answer, matching) for key, answer in development.answers.items()}
+    by_room: dict[str, list[Example]] = {}
+    for each in observed:
+        by_room.setdefault(room_of(each.scene_id), []).append((each, answers[each.question_id]))
+    scored = sorted(by_room.keys() - development.training_rooms)
+    without = {room: f"without_fold_{index % folds}" for index, room in enumerate(scored)}
+    taught = {
+        name: [by_room[room] for room in sorted(by_room) if without.get(room) != name]
+        for name in [ALL_ROOMS, *sorted(set(without.values()))]
     }
+    scenes = sorted({question.scene_id for question in development.questions})
+    fit_without = {s: without[room_of(s)] for s in scenes if room_of(s) in without}
     # All learn or none does, or the temperatures would belong to other experts than those tested.
-    fits = [UNFITTED] * len(training)
-    if min(map(len, training.values())) >= LEAST_QUESTIONS:
-        shared = (development.answers, development.matching, development.seed)
-        fits = joblib.Parallel(development.workers, backend="loky", max_nbytes=None)(
-            joblib.delayed(fit_experts)(kept, *shared) for kept in training.values()
+    if (fewest := min(sum(map(len, rooms)) for rooms in taught.values())) < LEAST_QUESTIONS:
+        warnings.warn(
+            f"Too few questions to fit the experts: a fit would have {fewest} and needs "
+            f"{LEAST_QUESTIONS}. They vote by their programs' draws alone.",
+            Tame3DWarning,
+            stacklevel=2,
         )
-    checksums = {
-        name: write_fit(policy_dir, name, fit, config_hash)
-        for name, fit in zip(training, fits, strict=True)
-    }
-    index = {"config_hash": config_hash, "fit_without": fit_without, "checksums": checksums}
-    write_json(policy_dir / INDEX, index)
-
-
-def deal_folds(observed: Sequence[Observed], folds: int) -> dict[str, str]:
-    rooms = sorted({room_of(episode.question.scene_id) for episode in observed})
-    return {room: f"without_fold_{index % folds}" for index, room in enumerate(rooms)}
+        return dict.fromkeys(taught, UNFITTED), fit_without
+    texts = [(terms(parse_of(each)), answers[each.question_id]) for each in development.texts]
+    fits = joblib.Parallel(development.workers, backend="loky", max_nbytes=None)(
+        joblib.delayed(fit_experts)(rooms, texts, matching, development.seed)
+        for rooms in taught.values()
+    )
+    return dict(zip(taught, fits, strict=True)), fit_without
 
 
 def fit_experts(
-    observed: Sequence[Observed], answers: Mapping[str, str], matching: Matching, seed: int
+    rooms: Sequence[Sequence[Example]], texts: Sequence[TextExample], matching: Matching, seed: int
 ) -> Fit:
-    by_room: dict[str, list[tuple[Observed, str]]] = {}
-    for episode in observed:
-        answer = canonical(answers[episode.question.question_id], matching)
-        by_room.setdefault(room_of(episode.question.scene_id), []).append((episode, answer))
-    counts = {
-        room: count_room((contexts(episode.reading), answer) for episode, answer in episodes)
-        for room, episodes in by_room.items()
-    }
-    total = pooled(counts.values())
-    examples: dict[Expert, list[tuple[Rows, int]]] = {expert: [] for expert in EXPERTS}
-    for room, episodes in by_room.items():
-        # A new room is never part of the prior, so the scorers learn from one that lacks this room.
-        prior = Prior(total, left_out=counts[room])
-        for episode, answer in episodes:
-            candidates = propose(episode.reading, episode.room, prior, matching)
-            words = wording(episode.reading, candidates, prior, matching)
-            truth = label_index(answer, [*candidates, OTHER], matching)
-            for expert, surveys in episode.surveys.items():
-                examples[expert] += [(rows(words, seen), truth) for seen in surveys]
+    """Fit the text model, and then the scorer on what that says about rooms it has not met."""
+    parts = [list(chain.from_iterable(rooms[part::_TEXT_FOLDS])) for part in range(_TEXT_FOLDS)]
+    networks, features, truths = [], [], []
     with threadpool_limits(1):  # sums over threads depend on how many there are
-        scorers = {
-            e: train(examples[e], len(observed), derive_seed(seed, "fit", e)) for e in EXPERTS
-        }
-    return Fit(Prior(total), scorers)
+        for index, part in enumerate(parts):
+            others = (example for other in parts if other is not part for example in other)
+            taught = [*texts, *((observed.cues.terms, answer) for observed, answer in others)]
+            bags, answers = [bag for bag, _ in taught], [answer for _, answer in taught]
+            networks.append(TextNetwork.train(bags, answers, derive_seed(seed, "text", index)))
+            model = TextModel((networks[-1],))
+            predictions = model.predict([observed.cues.terms for observed, _ in part])
+            for (observed, answer), text in zip(part, predictions, strict=True):
+                cues, views = observed.cues, observed.views
+                listed = observed.options or with_inflections(
+                    propose(cues.parse, views[0], text, matching), model, matching
+                )
+                words = cues.features(listed, text, matching)
+                features += [candidate_features(words, view) for view in views]
+                truths += [label_index(answer, [*listed, OTHER], matching)] * len(views)
+        scorer = Scorer.train(features, truths, sum(map(len, parts)), derive_seed(seed, "scorer"))
+    familiar = taught_traits(observed.traits for part in parts for observed, _ in part)
+    return Fit(TextModel(tuple(networks)), scorer, familiar)
 
 
 def observe(
     policy: Policy, seed: int, scene: Scene, questions: Sequence[Question]
 ) -> list[Observed]:
-    """Play the episodes for their views, which depend on programs and evidence alone."""
+    """Run the episodes for their views, which depend on programs and evidence alone."""
     observed = []
     policy = replace(policy, critic=Critic(name="none"))
     for question in questions:
         episode = Episode(scene, question, _Abstaining(policy.samples), policy, seed)
-        worlds = [{e: r.world for e, r in episode.last_requests.items()} for _ in episode]
-        # Rounds are so alike that two teach as much as all: the last, and one before it.
-        earlier = derive_seed(seed, question.question_id) % max(len(worlds) - 1, 1)
-        reading = read(question.text, question.situation)
-        rounds: dict[Expert, list[int]] = {"egocentric": [earlier, -1], "global": [0]}
-        surveys = {e: [survey(reading, worlds[r][e]) for r in rounds[e]] for e in EXPERTS}
-        observed.append(Observed(question, surveys["global"][0], surveys))
+        # Rounds are so alike that one teaches as much as all.
+        rounds = 1 + derive_seed(seed, question.question_id) % (policy.acquisition.budget + 1)
+        list(islice(episode, rounds))
+        parse = parse_of(question)
+        worlds = [episode.last_requests[expert].world for expert in ("global", "egocentric")]
+        observed.append(
+            Observed(
+                question_id=question.question_id,
+                scene_id=question.scene_id,
+                cues=QuestionCues(parse, question.situation),
+                traits=traits(parse),
+                options=question.options,
+                views=tuple(geometry_features(parse, world) for world in worlds),
+            )
+        )
     return observed
 
 
@@ -125,11 +156,11 @@ class _Abstaining(OfflineBackend):
     """Writes the same programs, but spends nothing on candidates or votes."""
 
     def __init__(self, samples: int) -> None:
-        super().__init__(Fits(None), Responses(), samples)
+        super().__init__(Checkpoint(None), Responses(), samples)
 
     def plan(self, request: PlanRequest) -> Plan:
-        program = read(request.question.text, request.question.situation).program
-        return Plan((), dict.fromkeys(EXPERTS, program) if program else {})
+        program = parse_of(request.question).program
+        return Plan((), dict.fromkeys(request.worlds, program) if program else {})
 
     def choose(self, request: ExpertRequest, claim: Claim) -> Votes:
-        return Votes((self.samples,))
+        return Votes((0,) * (len(request.labels) - 1) + (self.samples,))

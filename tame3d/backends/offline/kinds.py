@@ -4,7 +4,7 @@ import numpy as np
 
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.measurements import Columns
-from tame3d.backends.offline.scope import Scope
+from tame3d.backends.offline.scope import Scope, mean
 from tame3d.geometry.frames import Floats
 from tame3d.programs.colors import COLOR_NAMES, color_distances
 from tame3d.programs.labels import affinities
@@ -25,6 +25,7 @@ _APPEAL = {
     "colored": 0.5,
     "closeness": 0.3,
 }
+_RINGS, _RING_M = 50, 0.2
 
 
 def describe(scope: Scope) -> tuple[list[str], Columns]:
@@ -56,20 +57,29 @@ def describe(scope: Scope) -> tuple[list[str], Columns]:
 
 
 def _from_observer(scope: Scope) -> dict[str, Floats]:
-    closeness = np.exp(-scope.range_m / 1.5)
+    closeness = mean(np.exp(-scope.range_m / 1.5))
     if not scope.asked:
         return {"closeness": closeness}
-    aside_m = np.abs((scope.boxes.center * scope.asked.conjugate()).imag)
-    miss_m = np.maximum(aside_m - scope.boxes.radius_along(np.array(1j * scope.asked)), 0)
+    aside_m = np.abs((scope.offset * scope.asked.conjugate()).imag)
+    across = 1j * scope.asked * scope.poses.forward
+    miss_m = np.maximum(aside_m - scope.boxes.radius_along(across), 0)
     ray = np.exp(-miss_m / 0.4) * (scope.alignment > 0)
-    standing = ray * scope.presence * affinities((), scope.labels) * (scope.range_m > 0)
-    before = (scope.range_m[:, None] > scope.range_m + 0.1) @ standing
+    standing = ray * scope.presence * affinities((), scope.labels) * (scope.range_m > 1e-6)
     return {
         "closeness": closeness,
-        "alignment": scope.alignment,
-        "ray": ray,
-        "first_on_ray": standing * np.exp(-before),
+        "alignment": mean(scope.alignment),
+        "ray": mean(ray),
+        "first_on_ray": mean(standing * np.exp(-_sum_of_nearer(standing, scope.range_m))),
     }
+
+
+def _sum_of_nearer(values: Floats, range_m: Floats) -> Floats:
+    """For each pose and object, the sum of `values` over the objects in nearer rings."""
+    poses = np.arange(len(values))[:, None]
+    ring = np.minimum(range_m / _RING_M, _RINGS - 1).astype(int)
+    sums = np.bincount((ring + _RINGS * poses).ravel(), values.ravel(), _RINGS * len(values))
+    sums = sums.reshape(-1, _RINGS)
+    return np.asarray((sums.cumsum(axis=1) - sums)[poses, ring])
 
 
 def _from_anchor(scope: Scope) -> dict[str, Floats]:
@@ -88,8 +98,9 @@ def _from_anchor(scope: Scope) -> dict[str, Floats]:
     if subject.relation in DIRECTION_TURNS_DEG or subject.relation_hour:
         # "Left of the desk" may be meant along the observer's axes, or as seen facing the desk.
         turned = unit(offsets) * heading(-turn_deg)
-        features["side_by_axes"] = turned.real
-        features["side_by_sight"] = (turned * unit(anchor.center).conj()).real
+        sight = unit(anchor.center - scope.poses.origin)
+        features["side_by_axes"] = (turned * mean(scope.poses.forward).conj()).real
+        features["side_by_sight"] = (turned * mean(sight).conj()).real
     return features
 
 

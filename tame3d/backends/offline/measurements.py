@@ -1,7 +1,7 @@
 """What a scorer is told about a world, beside the program's result.
 
 Each function describes either the question's subject, by name and value, or some possible answers,
-by a list of meanings and a column of values for each feature.
+by a list of meanings and a column of values for each feature. All are means over the poses.
 """
 
 import math
@@ -9,9 +9,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tame3d.backends.offline.scope import Scope
+from tame3d.backends.offline.scope import Scope, mean
 from tame3d.geometry.frames import Floats
 from tame3d.programs.colors import COLOR_NAMES, color_distances, opponent
+from tame3d.programs.draws import Mask
 from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading, within_footprint
 
 Columns: TypeAlias = tuple[list[str], dict[str, Floats]]
@@ -33,25 +34,31 @@ _ROOM_LIGHTNESS = 115.0  # of a scanned room's objects, on average
 
 
 def subject_weights(scope: Scope) -> Floats:
-    """The program's pick or, where it found nothing, whatever of the kind lies that way."""
+    """How much each object is the subject, (poses, objects).
+
+    It is the program's pick or, where that found nothing, whatever of the kind lies that way.
+    """
     guess = scope.kinship * np.exp(2 * scope.alignment - scope.range_m / 2)
-    weights = scope.picked + 0.02 * guess / (guess.sum() + 1e-9)
-    return np.asarray(weights / (weights.sum() + 1e-9))
+    return _normalised(scope.picked_by_pose + 0.02 * _normalised(guess, 1e-9), 1e-9)
 
 
-def subject(scope: Scope, weights: Floats) -> dict[str, float]:
+def subject(scope: Scope, by_pose: Floats) -> dict[str, float]:
+    """Where the subject is, how large, and how many others might be it."""
     kinship, bearing, boxes = scope.kinship, scope.bearing, scope.boxes
+    nearness = [np.exp(-scope.range_m), 1 + bearing.real, 1 - bearing.real, 1 + scope.alignment]
+    nearest, ahead, behind, asked = mean((kinship * nearness).max(axis=2).T).tolist()
     features = {
         "members": math.log1p(scope.picked.sum()),
         "of_kind": math.log1p(kinship @ (kinship > 0.4)),
         "kinship": kinship.max(),
-        "nearest_of_kind": (kinship * np.exp(-scope.range_m)).max(),
-        "most_ahead": (kinship * (1 + bearing.real)).max(),
-        "most_behind": (kinship * (1 - bearing.real)).max(),
-        "most_asked": (kinship * (1 + scope.alignment)).max() if scope.asked else 0.0,
+        "nearest_of_kind": nearest,
+        "most_ahead": ahead,
+        "most_behind": behind,
+        "most_asked": asked if scope.asked else 0.0,
         "anchor_found": min(scope.anchored.sum(), 1.0),
         "anchor_fit": scope.anchor_fit,
     }
+    weights = mean(by_pose)
     if not weights.any():
         return features
     main = boxes[int(weights.argmax())]
@@ -60,9 +67,6 @@ def subject(scope: Scope, weights: Floats) -> dict[str, float]:
     averaged = {
         "subject_fit": scope.fit,
         "detector": scope.presence,
-        "range": np.log(0.3 + scope.range_m),
-        "ahead": bearing.real,
-        "aside": np.abs(bearing.imag),
         "length": length,
         "width": width,
         "aspect": length - width,
@@ -70,35 +74,47 @@ def subject(scope: Scope, weights: Floats) -> dict[str, float]:
         "elevation": boxes.bottom,
     }
     features |= zip(averaged, (np.array(list(averaged.values())) @ weights).tolist(), strict=True)
+    placed = np.array([np.log(0.3 + scope.range_m), bearing.real, np.abs(bearing.imag)])
+    means = placed.reshape(3, -1) @ by_pose.ravel() / len(by_pose)
+    features |= zip(("range", "ahead", "aside"), means.tolist(), strict=True)
     features["ambiguity"] = 1 - weights.max()
     features["clutter"] = math.log1p(scope.presence @ (inside & (boxes.bottom > main.bottom + 0.1)))
     return features
 
 
-def directions(scope: Scope, weights: Floats) -> Columns:
-    """Of several doors, people often ask the way to one that is not at hand."""
-    cosines = (scope.bearing[:, None] * _DIRECTIONS.conj()).real
-    sharp, kinship = np.exp(3 * (cosines - 1)), scope.kinship**2
-    distant = kinship * (1.02 - sharp[:, 0]) * np.minimum(scope.range_m, 1.0)
-    large = kinship * scope.boxes.volume
+def directions(scope: Scope, by_pose: Floats) -> Columns:
+    """How well each direction aims at the subject, under several ideas of which one is meant.
+
+    Of several doors, people often ask the way to one that is not at hand.
+    """
+    relevant = np.flatnonzero(scope.kinship + scope.picked)
+    cosines = (scope.bearing[:, relevant, None] * _DIRECTIONS.conj()).real
+    sharp, kinship = np.exp(3 * (cosines - 1)), scope.kinship[relevant] ** 2
+    distant = kinship * (1.02 - sharp[..., 0]) * np.minimum(scope.range_m[:, relevant], 1.0)
+    large = kinship * scope.boxes.volume[relevant]
+
+    def aimed(weights: Floats, values: Floats = sharp) -> Floats:
+        return mean((weights[..., None] * values).sum(axis=1))
+
     return list(DIRECTION_TURNS_DEG), {
-        "aim": weights @ cosines,
-        "aim_sharp": weights @ sharp,
-        "aim_any": (kinship[:, None] * sharp).max(axis=0),
-        "aim_most": kinship @ sharp / (kinship.sum() + 0.1),
-        "aim_distant": distant @ sharp / (distant.sum() + 0.05),
-        "aim_largest": large @ sharp / (large.sum() + 1e-3),
+        "aim": aimed(by_pose[:, relevant], cosines),
+        "aim_sharp": aimed(by_pose[:, relevant]),
+        "aim_any": mean((kinship[:, None] * sharp).max(axis=1, initial=0)),
+        "aim_most": aimed(_normalised(kinship, 0.1)),
+        "aim_distant": aimed(_normalised(distant, 0.05)),
+        "aim_largest": aimed(_normalised(large, 1e-3)),
     }
 
 
-def colors(scope: Scope, weights: Floats) -> tuple[dict[str, float], Columns]:
-    """The subject's shade, also as it would be if the room were lit like most."""
+def colors(scope: Scope, by_pose: Floats) -> tuple[dict[str, float], Columns]:
+    """The subject's shade, and its fit to each colour, also if the room were lit like most."""
     colored = ~np.isnan(scope.rgb[:, 0])
-    if not weights[colored].any():
+    weights = mean(by_pose) * colored
+    if not weights.any():
         return {}, ([], {})
-    rgb, weights = scope.rgb[colored], weights[colored] / weights[colored].sum()
+    rgb, weights = scope.rgb[weights > 0], weights[weights > 0] / weights.sum()
     light, red, yellow = weights @ opponent(rgb)
-    room = rgb.mean(axis=0) + 1
+    room = mean(scope.rgb[colored]) + 1
     distances, relit = color_distances(np.stack([rgb, rgb * (_ROOM_LIGHTNESS / room) ** 0.5]))
     shade = {
         "lightness": (light - _ROOM_LIGHTNESS) / 40,
@@ -122,15 +138,20 @@ def counts(scope: Scope) -> Columns:
     numbers = np.arange(max(int(expected) - 12, 0), int(expected) + 12)
     excess = np.append((numbers - expected) / math.sqrt(1 + expected), [np.inf, np.inf])
 
-    def equal_to(count: int) -> Floats:
-        return np.append(numbers == count, [count % 2 == 0, count % 2 == 1]).astype(float)
+    def counted(members: Mask) -> Floats:
+        count = np.atleast_2d(members).sum(axis=1, keepdims=True)
+        return mean(np.hstack([numbers == count, count % 2 == (0, 1)]))
 
     return [*map(str, numbers), "even", "odd"], {
         "count_above": np.exp(-np.abs(excess)) * (excess >= 0),
         "count_below": np.exp(-np.abs(excess)) * (excess < 0),
-        "is_room_count": equal_to(of_kind.sum()),
+        "is_room_count": counted(of_kind),
         "over_room_count": np.append(numbers > of_kind.sum(), [0.0, 0.0]),
-        "is_near_count": equal_to(((scope.picked > 0.3) & (scope.range_m < 1.5)).sum()),
-        "is_half_count": equal_to((of_kind & (scope.alignment >= 0)).sum()),
-        "is_sure_count": equal_to((scope.picked > 0.55).sum()),
+        "is_near_count": counted((scope.picked_by_pose > 0.3) & (scope.range_m < 1.5)),
+        "is_half_count": counted(of_kind & (scope.alignment >= 0)),
+        "is_sure_count": counted(scope.picked > 0.55),
     }
+
+
+def _normalised(weights: Floats, spare: float) -> Floats:
+    return np.asarray(weights / (weights.sum(axis=-1, keepdims=True) + spare))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,58 +10,72 @@ from numpy.typing import NDArray
 
 from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.mentions import Mention
+from tame3d.backends.offline.noise import pose_draws, stated_turn_deg
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.geometry.frames import Floats
-from tame3d.programs.draws import BoxDraws, Points, WorldDraws, exact_draw
+from tame3d.programs.draws import BoxDraws, Frame, Points, WorldDraws, exact_draw
 from tame3d.programs.labels import affinities
-from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading, unit
+from tame3d.programs.relations import heading
 from tame3d.programs.values import Objects, Value
 
 
 @dataclass(frozen=True)
 class Scope:
-    """Arrays have one entry an object. Shares are over the noise draws."""
+    """Arrays are (objects,), or (poses, objects) where they depend on the observer.
+
+    A known pose is one pose; a pose sample has one for each draw. Shares are over the draws.
+    """
 
     subject: Mention
     sentence: Sentence
     labels: tuple[str, ...]
     boxes: BoxDraws
     rgb: Floats
-    range_m: Floats  # to the closest point
-    bearing: Points  # a unit direction
+    poses: Frame
+    range_m: Floats  # (poses, objects), to the closest point
+    offset: Points  # (poses, objects), of the centre: forward + i·left
+    bearing: Points  # (poses, objects), a unit direction
     asked: complex | None  # the unit direction in which the question looks
     presence: Floats  # a detector's doubt lowers it
     kinship: Floats  # how well the label fits the subject's, times presence
-    picked: Floats  # the share in which the program takes it for the subject
+    picked_by_pose: Floats  # (poses, objects): the share in which it is taken for the subject
+    picked: Floats
     fit: Floats  # from 0 to 1, to the relation that describes the subject
     anchored: Floats  # the share in which it is that relation's anchor
     anchor_fit: float
 
-    @property
+    @cached_property
     def alignment(self) -> Floats:
-        """The cosine between each object's bearing and the direction asked about."""
+        """The cosine between each bearing and the direction asked about, (poses, objects)."""
         return (self.bearing * (self.asked or 0j).conjugate()).real
 
     @classmethod
-    def of(cls, reading: Parse, draws: WorldDraws, values: Mapping[str, Value]) -> "Scope":
-        nodes = reading.draft.nodes if reading.draft else ()
-        node = next(node for node in nodes if node.id == reading.match.node)
-        found, anchor = values[node.id], values.get(vars(node).get("anchor") or "")
-        exact, subject = exact_draw(draws.world), reading.match.subject or Mention()
-        presence, asked_deg = _shares(draws.present), asked_turn_deg(reading)
-        picked, fit = _membership(found, presence)
+    def of(cls, parse: Parse, draws: WorldDraws, values: Mapping[str, Value]) -> "Scope":
+        """Gather it from the values of `parse.draft`'s nodes in `draws`."""
+        nodes = parse.draft.nodes if parse.draft else ()
+        node = next(node for node in nodes if node.id == parse.match.node)
+        value, anchor = values[node.id], values.get(vars(node).get("anchor") or "")
+        exact, subject = exact_draw(draws.world), parse.match.subject or Mention()
+        presence, asked_deg = mean(draws.present), asked_turn_deg(parse)
+        picked, fit = _membership(value, presence)
         anchored, anchor_fit = _membership(anchor, presence)
+        poses = pose_draws(draws.world)
+        offset = (exact.boxes.center - poses.origin) * poses.forward.conj()
+        by_draw = draws.world.pose_sample and isinstance(value, Objects)
         return cls(
             subject=subject,
-            sentence=reading.sentence,
+            sentence=parse.sentence,
             labels=draws.labels,
             boxes=exact.boxes[0],
             rgb=exact.rgb[0],
-            range_m=np.abs(exact.closest(exact.observer)[0]),
-            bearing=unit(exact.boxes.center[0]),
+            poses=poses,
+            range_m=np.abs(exact.closest(poses) - poses.origin),
+            offset=offset,
+            bearing=offset / (np.abs(offset) + 1e-9),
             asked=None if asked_deg is None else heading(asked_deg),
             presence=presence,
             kinship=affinities(subject.labels, draws.labels) * presence,
+            picked_by_pose=vars(value)["members"] * 1.0 if by_draw else picked[None],
             picked=picked,
             fit=fit,
             anchored=anchored,
@@ -68,24 +83,25 @@ class Scope:
         )
 
 
-def asked_turn_deg(reading: Parse) -> float | None:
+def asked_turn_deg(parse: Parse) -> float | None:
     """The direction in which the question looks, if it has one."""
-    turn_deg, subject = reading.sentence.turn_left_deg, reading.match.subject
+    turn_deg, subject = parse.sentence.turn_left_deg, parse.match.subject
     for mention in (subject, *subject.anchors[:1]) if subject else ():
-        if mention.hour:
-            return (turn_deg or 0.0) - 30.0 * mention.hour
-        if mention.direction:
-            return (turn_deg or 0.0) + DIRECTION_TURNS_DEG[mention.direction]
-    return turn_deg or (0.0 if reading.rule in ("can_see", "clear_path") else None)
+        if (stated_deg := stated_turn_deg(mention)) is not None:
+            return (turn_deg or 0.0) + stated_deg
+    return turn_deg or (0.0 if parse.rule in ("can_see", "clear_path") else None)
+
+
+def mean(values: NDArray[Any]) -> NDArray[Any]:
+    """The mean over the first axis, without the overhead that `np.mean` has on small arrays."""
+    if len(values) == 1:
+        return np.asarray(values[0] * 1.0)
+    return np.asarray(np.add.reduce(values, axis=0) / len(values))
 
 
 def _membership(value: Value | None, presence: Floats) -> tuple[Floats, Floats]:
-    nothing = np.zeros_like(presence)
+    nothing = np.zeros(len(presence))
     if not isinstance(value, Objects):
         return nothing, nothing
-    fit = nothing if value.deviation is None else _shares(np.exp(-value.deviation / 1.5))
-    return _shares(value.members), fit
-
-
-def _shares(draws: NDArray[Any]) -> Floats:
-    return np.asarray(draws.sum(axis=0) / len(draws))
+    fit = nothing if value.deviation is None else mean(np.exp(-value.deviation / 1.5))
+    return mean(value.members), fit

@@ -1,135 +1,159 @@
-"""An expert's fitted model: a few small networks that score each label, and their training.
+"""The experts' fitted model: a few small networks that score each label.
 
-A label's logit starts from its first feature, the log of what the program's draws gave it. Three
+A label's logit starts from the logs of what the program's draws and the text model gave it. Three
 learnt parts are added: a weighted sum of its features, with weights for each rule of the grammar;
-one hidden layer over the same features; and weights for pairs of a word and the label's meaning.
-Members differ in their hidden layer, are trained side by side, and average their probabilities.
+a hidden layer over those features, the question's, and embeddings of its words and of the label's
+meaning; and weights for pairs of a cue and that meaning. Members differ in their hidden layer, are
+trained side by side, and average their probabilities.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
 
+import autograd.numpy as anp
 import numpy as np
-from numpy.typing import NDArray
 
-from tame3d.backends.offline.features import BUCKETS, Rows
-from tame3d.backends.offline.grammar import RULES
+from tame3d.backends.offline.features import BUCKETS, CandidateFeatures
+from tame3d.backends.offline.networks import Array, Bags, Weights, embedded, minimise, vocabulary_of
 from tame3d.geometry.frames import Floats
 
-Array: TypeAlias = NDArray[Any]
-
 _MEMBERS, _UNITS = 4, 24
-_STEPS, _BATCH_SIZE, _RATE = 320, 96, 0.015
-_MOST_EPOCHS = 20  # so that a small development split is fitted quickly, and not by heart
+_EPOCHS, _BATCH_SIZE, _STEP_SIZE = 5, 192, 0.012
+_LEAST_STEPS, _MOST_STEPS, _MOST_EPOCHS = 160, 1200, 20
+_LEAST_COUNT = 30
+_START = [0, 5]  # the columns of the draws' and the text model's logs
 # The precision of each part's Gaussian prior. With few questions, the draws keep the last word.
-_PRECISION = {"hidden": 2.5, "bias": 0.0, "out": 2.5, "linear": 1.0, "by_rule": 8.0, "pairs": 16.0}
+_PRECISION = {
+    "label": 2.5,
+    "question": 2.5,
+    "terms": 20.0,
+    "meanings": 10.0,
+    "output": 2.5,
+    "linear": 1.0,
+    "by_rule": 8.0,
+    "pairs": 16.0,
+}
 
 
 @dataclass(frozen=True)
 class Scorer:
-    weights: dict[str, Array]
+    vocabularies: dict[str, dict[str, int]]  # of terms, meanings and rules
+    weights: Weights
 
-    def probabilities(self, rows: Rows) -> Floats:
-        rules = np.full(len(rows.dense), rows.rule)
-        logits, _ = _forward(self.weights, rows.dense, rows.pairs, rules)
+    def probabilities(self, features: CandidateFeatures) -> Floats:
+        """One for each label; they sum to 1."""
+        logits = _logits(self.weights, _Batch.of([features], self.vocabularies))
         odds = np.exp(logits - logits.max(axis=0), dtype=float)
         return np.asarray(odds @ (1 / odds.sum(axis=0)) / odds.shape[1])
 
+    @classmethod
+    def train(
+        cls, examples: Sequence[CandidateFeatures], truths: Sequence[int], questions: int, seed: int
+    ) -> "Scorer":
+        """Minimise the negative log-likelihood of each example's true label.
 
-def train(examples: Sequence[tuple[Rows, int]], questions: int, seed: int) -> Scorer:
-    """Minimise the negative log-likelihood of each example's true label, with Adam.
+        Examples of one question are nearly the same, so it is `questions` that the prior yields to.
+        """
+        rng = np.random.default_rng(seed)
+        vocabularies = {
+            "terms": vocabulary_of((each.terms for each in examples), _LEAST_COUNT),
+            "meanings": vocabulary_of((set(each.meanings) for each in examples), _LEAST_COUNT),
+            "by_rule": vocabulary_of((each.terms[:1] for each in examples), 1),
+        }
+        groups = np.array_split(rng.permutation(len(examples)), len(examples) // _BATCH_SIZE + 1)
+        batches = [_Batch.of([examples[i] for i in group], vocabularies) for group in groups]
+        true_rows = [b.starts + np.take(truths, g) for b, g in zip(batches, groups, strict=True)]
+        steps = int(np.clip(_EPOCHS * len(batches), _LEAST_STEPS, _MOST_STEPS))
+        steps = min(steps, _MOST_EPOCHS * len(batches))
+        order = np.concatenate([rng.permutation(len(batches)) for _ in range(_MOST_EPOCHS)])
 
-    Examples from rounds of one question are nearly the same, so it is questions that count.
-    """
-    rng = np.random.default_rng(seed)
-    shuffled = [examples[index] for index in rng.permutation(len(examples))]
-    starts = range(0, len(shuffled), _BATCH_SIZE)
-    batches = [_Batch.of(shuffled[start : start + _BATCH_SIZE]) for start in starts]
-    weights = _initial(batches[0].dense.shape[1], rng)
-    mean = {name: np.zeros_like(value) for name, value in weights.items()}
-    square = {name: np.zeros_like(value) for name, value in weights.items()}
-    steps = max(min(_STEPS, _MOST_EPOCHS * len(batches)), 3 * len(batches))
-    for step in range(steps):
-        rate = _RATE * (1 - step / steps) * (1 - 0.99 ** (step + 1)) ** 0.5
-        for name, gradient in _gradients(weights, batches[step % len(batches)]).items():
-            gradient += _PRECISION[name] / questions * weights[name]
-            mean[name] += 0.1 * (gradient - mean[name])
-            square[name] += 0.01 * (gradient**2 - square[name])
-            weights[name] -= rate * mean[name] / (np.sqrt(square[name]) + 1e-3)
-    return Scorer(weights)
+        def loss(weights: Weights, step: int) -> Any:
+            batch, true = batches[order[step]], true_rows[order[step]]
+            logits = _logits(weights, batch)
+            totals = embedded(_padded(anp.exp(logits)), batch.rows_of_example)
+            return anp.sum(anp.log(totals) - logits[true]) / len(true)
+
+        start = _initial_weights(examples[0], vocabularies, rng)
+        decay = {name: precision / questions for name, precision in _PRECISION.items()}
+        return cls(vocabularies, minimise(loss, start, steps, _STEP_SIZE, decay))
 
 
 @dataclass(frozen=True)
 class _Batch:
-    dense: Array
-    pairs: Array
-    rules: Array
+    """Several examples, with their labels' rows one after another."""
+
+    per_label: Array
+    per_question: Array
+    bags: dict[str, Bags]  # for each table of embeddings
     starts: Array  # the first row of each example
-    truths: Array  # the row of its true label
+    example_of_row: Bags  # counted from 1
+
+    @cached_property
+    def rows_of_example(self) -> Bags:
+        """Counted from 1."""
+        sizes = np.diff(self.starts, append=len(self.per_label))[:, None]
+        places = np.arange(sizes.max())
+        return Bags((self.starts[:, None] + places + 1) * (places < sizes), len(self.per_label) + 1)
 
     @classmethod
-    def of(cls, examples: Sequence[tuple[Rows, int]]) -> "_Batch":
-        sizes = [len(rows.dense) for rows, _ in examples]
-        starts = np.cumsum([0, *sizes[:-1]])
+    def of(
+        cls, examples: Sequence[CandidateFeatures], vocabularies: dict[str, dict[str, int]]
+    ) -> "_Batch":
+        sizes = [len(each.per_label) for each in examples]
+        meanings, rules = vocabularies["meanings"], vocabularies["by_rule"]
+        meant = [meanings.get(meant, 0) for each in examples for meant in (*each.meanings, "")]
+        rule = [rules.get(each.terms[0], 0) for each in examples]
         return cls(
-            dense=np.concatenate([rows.dense for rows, _ in examples]),
-            pairs=np.concatenate([rows.pairs for rows, _ in examples]),
-            rules=np.repeat([rows.rule for rows, _ in examples], sizes),
-            starts=starts,
-            truths=starts + [truth for _, truth in examples],
+            per_label=np.concatenate([each.per_label for each in examples]),
+            per_question=np.array([each.per_question for each in examples]),
+            bags={
+                "terms": Bags.of([each.terms for each in examples], vocabularies["terms"]),
+                "meanings": Bags(np.array(meant)[:, None], len(meanings) + 1),
+                "by_rule": Bags(np.array(rule).repeat(sizes)[:, None], len(rules) + 1),
+                "pairs": Bags(np.concatenate([each.pairs for each in examples]), BUCKETS),
+            },
+            starts=np.array([0, *accumulate(sizes[:-1])]),
+            example_of_row=Bags(np.arange(len(sizes)).repeat(sizes)[:, None] + 1, len(sizes) + 1),
         )
 
 
-def _initial(features: int, rng: np.random.Generator) -> dict[str, Array]:
-    weights = {
-        "hidden": rng.normal(0, 0.15, (features, _MEMBERS * _UNITS)),
-        "bias": np.zeros(_MEMBERS * _UNITS),
-        "out": rng.normal(0, 0.1, (_MEMBERS, _UNITS)),
-        "linear": np.zeros(features),
-        "by_rule": np.zeros((len(RULES), features)),
-        "pairs": np.zeros(BUCKETS),
-    }
-    return {name: value.astype(np.float32) for name, value in weights.items()}
-
-
-def _forward(
-    weights: dict[str, Array], dense: Array, pairs: Array, rules: Array
-) -> tuple[Array, Array]:
-    """Logits of shape (rows, members), and the hidden units, (rows, members, units)."""
-    hidden = np.maximum(dense @ weights["hidden"] + weights["bias"], 0)
-    hidden = hidden.reshape(len(dense), *weights["out"].shape)
-    by_rule = dense @ (weights["by_rule"] + weights["linear"]).T
-    shared = (
-        dense[:, 0] + by_rule[np.arange(len(dense)), rules] + weights["pairs"][pairs].sum(axis=1)
-    )
-    return np.einsum("rmu,mu->rm", hidden, weights["out"]) + shared[:, None], hidden
-
-
-def _softmax(logits: Array, starts: Array) -> Array:
-    """Within each run of rows that begins at one of `starts`."""
-    sizes = np.diff(starts, append=len(logits))
-    odds = np.exp(logits - np.maximum.reduceat(logits, starts).repeat(sizes, axis=0))
-    return np.asarray(odds / np.add.reduceat(odds, starts).repeat(sizes, axis=0))
-
-
-def _gradients(weights: dict[str, Array], batch: _Batch) -> dict[str, Array]:
-    logits, hidden = _forward(weights, batch.dense, batch.pairs, batch.rules)
-    errors = _softmax(logits, batch.starts)
-    errors[batch.truths] -= 1
-    errors /= _BATCH_SIZE
-    shared = errors.mean(axis=1)
-    into_hidden = ((hidden > 0) * (errors[:, :, None] * weights["out"])).reshape(len(errors), -1)
-    of_rule = np.zeros((len(RULES), len(shared)), dtype=np.float32)
-    of_rule[batch.rules, np.arange(len(shared))] = shared
-    by_rule = of_rule @ batch.dense
-    pairs = np.bincount(batch.pairs.ravel(), shared.repeat(batch.pairs.shape[1]), BUCKETS)
-    pairs[0] = 0
+def _initial_weights(
+    example: CandidateFeatures, vocabularies: dict[str, dict[str, int]], rng: np.random.Generator
+) -> Weights:
+    features, units = example.per_label.shape[1], _MEMBERS * _UNITS
     return {
-        "hidden": batch.dense.T @ into_hidden,
-        "bias": into_hidden.sum(axis=0),
-        "out": np.einsum("rm,rmu->mu", errors, hidden),
-        "linear": by_rule.sum(axis=0),
-        "by_rule": by_rule,
-        "pairs": pairs.astype(np.float32),
+        "label": rng.normal(0, 0.15, (features, units)),
+        "question": rng.normal(0, 0.1, (len(example.per_question), units)),
+        "bias": np.zeros(units),
+        "terms": np.zeros((len(vocabularies["terms"]) + 1, units)),
+        "meanings": np.zeros((len(vocabularies["meanings"]) + 1, units)),
+        "output": rng.normal(0, 0.1, (units, 1)),
+        "linear": np.zeros((features, 1)),
+        "by_rule": np.zeros((len(vocabularies["by_rule"]) + 1, features)),
+        "pairs": np.zeros((BUCKETS, 1)),
     }
+
+
+def _logits(weights: Weights, batch: _Batch) -> Any:
+    """Of shape (rows, members)."""
+    features = batch.per_label.astype(np.float32)
+    rows = {name: embedded(weights[name], bags) for name, bags in batch.bags.items()}
+    asked = anp.dot(batch.per_question, weights["question"]) + rows["terms"] + weights["bias"]
+    summed = anp.dot(features, weights["label"]) + rows["meanings"]
+    summed = summed + embedded(_padded(asked), batch.example_of_row)
+    hidden = anp.dot(summed * (summed > 0), weights["output"] * _membership())
+    by_rule = anp.dot(features * rows["by_rule"], np.ones((features.shape[1], 1), np.float32))
+    linear = anp.dot(features, weights["linear"]) + features[:, _START].sum(axis=1, keepdims=True)
+    return hidden + (linear + by_rule + rows["pairs"])
+
+
+def _membership() -> Array:
+    return np.eye(_MEMBERS, dtype=np.float32).repeat(_UNITS, axis=0)
+
+
+def _padded(table: Array) -> Any:
+    """With the row of zeros that `embedded` needs."""
+    return anp.concatenate([np.zeros((1, table.shape[1]), np.float32), table])

@@ -1,5 +1,6 @@
 """What an expert makes of its own world: its program's draws, and measurements around them."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,11 +11,18 @@ from tame3d.backends.offline import kinds, measurements
 from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.measurements import Columns
-from tame3d.backends.offline.noise import DRAWS, EDGE, LEAST_AFFINITY, perceive
-from tame3d.backends.offline.scope import Scope, asked_turn_deg
+from tame3d.backends.offline.measures import is_measure, pooled
+from tame3d.backends.offline.noise import (
+    DRAWS,
+    EDGE,
+    LEAST_AFFINITY,
+    noisy_draws,
+    pose_draws,
+    with_exact_boxes,
+)
+from tame3d.backends.offline.scope import Scope, asked_turn_deg, mean
 from tame3d.geometry.frames import Floats, angle_between_deg
 from tame3d.programs.interpreter import evaluate, execute, final_outcome
-from tame3d.programs.values import Outcome
 from tame3d.programs.world import World
 
 # An answer's share is taken in all draws, and in those that read words in one way or another,
@@ -31,7 +39,8 @@ _SUBSETS = {
 _SUBSET_WEIGHTS = np.array([subset / subset.sum() for subset in _SUBSETS.values()])
 ANSWER_FEATURES = (*_SUBSETS, "is_result", *measurements.ANSWER_FEATURES, *kinds.FEATURES)
 CONTEXT_FEATURES = (
-    *("undefined", "unsettled", "agreement", "coverage", "views"),
+    *("undefined", "unsettled", "agreement", "coverage", "views", "complete"),
+    *("position_doubt", "heading_doubt"),
     *measurements.SUBJECT_FEATURES,
 )
 _COLUMN = {name: column for column, name in enumerate(ANSWER_FEATURES)}
@@ -40,7 +49,9 @@ _NAMING_RULES = ("what_for", "what_by_anchor", "what_object", "which_named", "ot
 
 
 @dataclass(frozen=True)
-class Survey:
+class GeometryFeatures:
+    """One world's evidence on one question, whatever the candidates."""
+
     results: dict[str, float]  # the share of draws that gave each text, the largest first
     trust: float  # the chance that objects still unseen change nothing
     rows: dict[str, int]  # a meaning's row in `table`
@@ -49,49 +60,43 @@ class Survey:
     suggestions: tuple[str, ...]  # labels of objects that may be the answer, the likeliest first
 
 
-def survey(reading: Parse, world: World) -> Survey:
-    if not world.sightings:  # equal bird's-eye views share their survey
-        windows = tuple(dict.fromkeys(world.windows))
-        world = _same_world(world.objects, world.pose, world.camera, world.complete, (), windows)
-    return _survey(reading, world)
-
-
-_same_world = lru_cache(maxsize=16)(World)
-
-
-@lru_cache(maxsize=16)
-def _survey(reading: Parse, world: World) -> Survey:
-    context = {"coverage": _coverage(reading, world), "views": len(world.sightings) / 2}
+def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
+    """Run the question's program on noisy draws of `world`, and measure the objects it concerns."""
+    context = _about_world(parse, world)
     results: dict[str, float] = {}
     described: list[Columns] = []
     suggestions: list[str] = []
-    draws = perceive(world)
-    values = evaluate(reading.draft, draws) if reading.draft else {}
-    if reading.program:
-        outcome = final_outcome(reading.program, draws, values)
-        results, shares = _tally(outcome)
+    draws = noisy_draws(world, parse.situation)
+    result = execute(parse.program, world).result if parse.program else None
+    if is_measure(result) and all(item.score is None for item in world.objects):
+        draws = with_exact_boxes(draws)  # what is left in doubt is which objects are meant
+    values = evaluate(parse.draft, draws) if parse.draft else {}
+    if parse.program:
+        outcome = final_outcome(parse.program, draws, values)
+        texts = pooled([outcome.text(c) for c in outcome.codes.tolist()], result, parse.options)
+        results, shares = _tally(texts)
         described.append(shares)
-        if result := execute(reading.program, world).result:
+        if result:
             described.append(([meaning(result)], {"is_result": np.ones(1)}))
         context["unsettled"] = np.count_nonzero((outcome.codes >= 0) & ~outcome.settled) / DRAWS
     context |= {"undefined": 1 - sum(results.values()), "agreement": max([0, *results.values()])}
-    if values and world.objects:
-        scope = Scope.of(reading, draws, values)
+    if values and world.objects and parse.match.node:
+        scope = Scope.of(parse, draws, values)
         weights = measurements.subject_weights(scope)
         context |= measurements.subject(scope, weights)
-        if reading.rule in ("which_way", "which_side"):
+        if parse.rule in ("which_way", "which_side"):
             described.append(measurements.directions(scope, weights))
-        elif reading.rule in ("how_many", "count_parity"):
+        elif parse.rule in ("how_many", "count_parity"):
             described.append(measurements.counts(scope))
-        elif reading.rule == "what_color":
+        elif parse.rule == "what_color":
             shade, colors = measurements.colors(scope, weights)
             context |= shade
             described.append(colors)
-        elif reading.rule in _NAMING_RULES:
+        elif parse.rule in _NAMING_RULES:
             suggestions, columns = kinds.describe(scope)
             described.append(columns)
     rows, table = _tabulate(described)
-    return Survey(
+    return GeometryFeatures(
         results=results,
         # Even a direction that was looked at may hide something.
         trust=1 - context.get("unsettled", 0.0) * (1 - 0.8 * context["coverage"]),
@@ -102,19 +107,27 @@ def _survey(reading: Parse, world: World) -> Survey:
     )
 
 
-def _tally(outcome: Outcome) -> tuple[dict[str, float], Columns]:
-    draws: dict[str, list[int]] = {}
-    for draw, code in enumerate(outcome.codes.tolist()):
-        if text := outcome.text(code):
-            draws.setdefault(text, []).append(draw)
-    meanings = list(dict.fromkeys(map(meaning, draws)))
-    gave = np.zeros((DRAWS, len(meanings)))
-    for text, indices in draws.items():
-        gave[indices, meanings.index(meaning(text))] = 1
-    results = {
-        text: len(draws[text]) / DRAWS for text in sorted(draws, key=lambda t: -len(draws[t]))
-    }
-    return results, (meanings, dict(zip(_SUBSETS, _SUBSET_WEIGHTS @ gave, strict=True)))
+def _about_world(parse: Parse, world: World) -> dict[str, float]:
+    features = {"coverage": 1.0, "complete": 1.0}
+    if not world.complete:
+        taken_deg = tuple(sighting.turn_deg for sighting in world.sightings)
+        covered = _covered_share(taken_deg, world.camera.fov_deg, asked_turn_deg(parse))
+        features = {"coverage": covered, "views": len(taken_deg) / 2}
+    if world.pose_sample:
+        poses = pose_draws(world)
+        features["position_doubt"] = np.log1p(mean(np.abs(poses.origin))[0])
+        features["heading_doubt"] = 1 - mean(poses.forward.real)[0]
+    return features
+
+
+def _tally(texts: list[str | None]) -> tuple[dict[str, float], Columns]:
+    """Each text's share of the draws, and each meaning's share of each subset of them."""
+    results = {text: count / DRAWS for text, count in Counter(texts).most_common() if text}
+    meanings = list(dict.fromkeys(map(meaning, results)))
+    column = {text: meanings.index(meaning(text)) for text in results}
+    gave = np.array([column.get(text or "", -1) for text in texts])
+    shares = _SUBSET_WEIGHTS @ (gave[:, None] == np.arange(len(meanings)))
+    return results, (meanings, dict(zip(_SUBSETS, shares, strict=True)))
 
 
 def _tabulate(described: list[Columns]) -> tuple[dict[str, int], NDArray[np.float32]]:
@@ -129,16 +142,9 @@ def _tabulate(described: list[Columns]) -> tuple[dict[str, int], NDArray[np.floa
     return rows, table
 
 
-def _coverage(reading: Parse, world: World) -> float:
-    """The share of the directions in question that the expert's views have covered."""
-    if world.complete:
-        return 1.0
-    taken_deg = tuple(sighting.turn_deg for sighting in world.sightings)
-    return _covered_share(taken_deg, world.camera.fov_deg, asked_turn_deg(reading))
-
-
 @lru_cache(maxsize=4096)
 def _covered_share(taken_deg: tuple[float, ...], fov_deg: float, asked_deg: float | None) -> float:
+    """The share of the directions in question that the views have covered."""
     off_deg = angle_between_deg(np.array(taken_deg)[:, None], _BEARINGS_DEG)
     asked = angle_between_deg(_BEARINGS_DEG, asked_deg or 0) <= (180 if asked_deg is None else 60)
     return float(np.mean(np.any(off_deg <= fov_deg / 2, axis=0), where=asked))
