@@ -15,8 +15,10 @@ vision_model: null  # both experts
 api_key_env: null  # the name of the environment variable that holds the key, never the key
 
 manager: model  # offline: the grammar plans, for a model too weak to
+scoring: samples  # logprobs: read the letters' probabilities, at a request for each of a few orders
 samples: 16
 smoothing: 0.25
+learn: true  # how the development answers word each meaning, such as "backward" for "behind"
 baselines: false  # also answer blind, as one vision model, and by self-consistency
 
 # These cannot change a result, and may differ when a run is resumed.

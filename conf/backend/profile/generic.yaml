@@ -4,6 +4,8 @@ max_n: 8  # a server that ignores or rejects `n` is topped up with further reque
 max_images: null
 omit: []
 token_limit_field: max_tokens
+system_role: system
+top_logprobs: 20
 reasoning_tokens: 0
 response_format: json_schema
 schema_bounds: false

@@ -1,4 +1,4 @@
-# Ollama takes top_k and the context length from the model's Modelfile, not from a request.
+# Set top_k, the penalties and the context length in the Modelfile.
 name: ollama
 max_n: 1  # it ignores `n`
 max_images: 1  # it accepts two pictures, but some models then misread one

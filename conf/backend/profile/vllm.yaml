@@ -2,6 +2,9 @@
 name: vllm
 max_n: 16
 schema_bounds: true
-extra_body:  # a model's generation_config.json may set top_k=1, which makes every vote unanimous
+extra_body:  # or a model's generation_config.json sets them, outside the fingerprint
   top_k: -1
   min_p: 0
+  repetition_penalty: 1
+  presence_penalty: 0
+  frequency_penalty: 0

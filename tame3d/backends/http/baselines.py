@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 from tame3d.agents.backend import ExpertRequest, RoleFailedError
 from tame3d.backends.http.briefs import captioned_pictures
-from tame3d.backends.http.cast import Cast
-from tame3d.backends.http.chat import Call, Chat
+from tame3d.backends.http.call import Call
+from tame3d.backends.http.chat import Chat
 from tame3d.backends.http.guards import FailureShare
 from tame3d.backends.http.options import BASELINES_ROLE
 from tame3d.backends.http.pictures import at_most
 from tame3d.backends.http.prompts import Prompt, render
+from tame3d.backends.http.role_models import RoleModels
 from tame3d.backends.http.schemas import AnswerReply
 from tame3d.records.matching import Matching, canonical
 from tame3d.records.seeds import derive_seed
@@ -21,7 +22,7 @@ from tame3d.records.trajectory import Expert
 @dataclass(frozen=True)
 class Baselines:
     chat: Chat
-    cast: Cast
+    models: RoleModels
     failures: Mapping[str, FailureShare]
 
     def answers(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
@@ -37,14 +38,14 @@ class Baselines:
         )
         sighted = Prompt(
             render("baseline_system", sighted=True),
-            at_most(pictures, self.cast.endpoints[BASELINES_ROLE].profile.max_images),
+            at_most(pictures, self.models.endpoints[BASELINES_ROLE].profile.max_images),
             render("baseline", question=question, objects=request.world.objects),
         )
 
         def call(name: str, prompt: Prompt) -> Call[AnswerReply]:
             seed = derive_seed(request.seed, name)
             return replace(
-                self.cast.call(BASELINES_ROLE, question, prompt, AnswerReply, seed), role=name
+                self.models.call(BASELINES_ROLE, question, prompt, AnswerReply, seed), role=name
             )
 
         answers = {
@@ -52,7 +53,7 @@ class Baselines:
             "single_vlm": self._answer(call("single_vlm", sighted)),
         }
         sampled = replace(
-            call("self_consistency", sighted), temperature=self.cast.sampling.vote_temperature
+            call("self_consistency", sighted), temperature=self.models.sampling.vote_temperature
         )
         samples: list[str | None] = []
         end = self.chat.requests[place] + episode_requests
@@ -71,7 +72,7 @@ class Baselines:
 
 
 def majority(answers: Sequence[str | None], matching: Matching) -> str | None:
-    """The commonest answer, in its first spelling. A tie goes to the one given first."""
+    """Return the commonest answer, in its first spelling. A tie goes to the one given first."""
     given = [answer for answer in answers if answer]
     votes = Counter(canonical(answer, matching) for answer in given)
     return max(given, key=lambda answer: votes[canonical(answer, matching)], default=None)

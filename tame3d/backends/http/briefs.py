@@ -1,53 +1,18 @@
-"""What each role is told. An expert's brief is built from its own world alone."""
-
-from collections import Counter
-from functools import cache
+"""What the experts and the critic are told. An expert's brief is built from its own world alone."""
 
 import numpy as np
-import yaml
 
-from tame3d.agents.backend import ExpertRequest, PlanRequest
-from tame3d.agents.manager import MAX_CANDIDATES
-from tame3d.backends.http.language import language_reference
+from tame3d.agents.backend import ExpertRequest
 from tame3d.backends.http.pictures import Picture, at_most, drawn
-from tame3d.backends.http.prompts import TEMPLATES, Prompt, render
+from tame3d.backends.http.prompts import Prompt, render
 from tame3d.geometry.frames import turn_to_face_deg
-from tame3d.programs.checker import MAX_NODES
 from tame3d.programs.colors import COLOR_NAMES, color_index
 from tame3d.programs.world import World
-from tame3d.records.record import JsonObject
 from tame3d.records.trajectory import Claim
 
 
-def example_plans() -> list[JsonObject]:
-    return list(yaml.safe_load((TEMPLATES / "examples.yaml").read_text(encoding="utf-8")))
-
-
-@cache
-def _manager_system() -> str:
-    return render(
-        "manager_system",
-        language=language_reference(),
-        examples=example_plans(),
-        max_nodes=MAX_NODES,
-        max_candidates=MAX_CANDIDATES,
-    )
-
-
-def manager_brief(request: PlanRequest) -> Prompt:
-    labels = Counter(item.label for item in request.worlds["global"].objects)
-    text = render(
-        "manager",
-        labels=dict(sorted(labels.items())),
-        question=request.question,
-        earlier=request.earlier,
-        objections=request.objections,
-    )
-    return Prompt(_manager_system(), (), text)
-
-
 def expert_brief(request: ExpertRequest, max_images: int | None) -> Prompt:
-    """The prefix that an expert's claim and all its ballots share."""
+    """Build the prefix that an expert's claim and all its ballots share."""
     pictures = at_most(captioned_pictures(request), max_images)
     return Prompt(render("expert_system", expert=request.expert), pictures, _case(request))
 
@@ -90,7 +55,7 @@ def _seen_rows(world: World) -> list[list[object]]:
 
 
 def _geometry_rows(world: World) -> list[list[object]]:
-    """Nearest first, in the observer's frame, so that the model need not rotate anything."""
+    """Tabulate the objects, nearest first, in the observer's frame: a model rotates badly."""
     centers = world.pose.world_to_observer(np.reshape([o.center for o in world.objects], (-1, 3)))
     distances_m = np.hypot(centers[:, 0], centers[:, 1])
     hours = np.rint(-turn_to_face_deg(centers) / 30).astype(int) % 12
@@ -100,5 +65,7 @@ def _geometry_rows(world: World) -> list[list[object]]:
         lengths_m = (*centers[index], distances_m[index], *sorted(item.size[:2]), item.size[2])
         color = item.color and COLOR_NAMES[int(color_index(np.array(item.color, dtype=float)))]
         rounded_m = [round(float(length), 1) + 0.0 for length in lengths_m]  # no "-0.0"
-        rows.append([item.id, item.label, color, int(hours[index]) or 12, *rounded_m])
+        state = None if item.is_open is None else "open" if item.is_open else "closed"
+        notes = filter(None, (item.section, state))
+        rows.append([item.id, item.label, color, int(hours[index]) or 12, *rounded_m, *notes])
     return rows

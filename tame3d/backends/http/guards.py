@@ -1,12 +1,14 @@
 """What stops a run that costs too much, or whose numbers would not mean what they seem to."""
 
+import math
 import threading
 import warnings
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
 
 from tame3d.backends.http.exchange import Exchange
 from tame3d.backends.http.halt import Halt
-from tame3d.backends.http.options import BASELINES, BASELINES_ROLE, Endpoint
+from tame3d.backends.http.options import BASELINES, BASELINES_ROLE, Endpoint, Role
 from tame3d.backends.http.prompts import Prompt
 from tame3d.errors import RunStoppedError, Tame3DWarning
 
@@ -14,17 +16,21 @@ from tame3d.errors import RunStoppedError, Tame3DWarning
 class Budget:
     """Caps on a whole run: what it paid for before a stop counts, so a requeue gets no more."""
 
+    UNCOUNTED_GRACE = 5  # Ollama counts nothing for a reply that it ends for repeating itself
+
     def __init__(self, max_requests: int | None, max_tokens: int | None) -> None:
         self._max_requests = max_requests
         self._max_tokens = max_tokens
         self._requests = 0
         self._tokens = 0
-        self._uncounted = False
+        self._counted = 0
+        self._uncounted = 0
         self._lock = threading.Lock()
 
     def recall(self, exchange: Exchange) -> None:
         self._requests += exchange.attempts > 0
         self._tokens += exchange.tokens
+        self._counted += exchange.tokens > 0
 
     def admit(self) -> None:
         with self._lock:
@@ -37,7 +43,8 @@ class Budget:
                     f"reached backend.max_tokens_total={self._max_tokens} with {self._tokens} "
                     "tokens; resume with a higher cap"
                 )
-            if self._max_tokens is not None and self._uncounted:
+            blind = self._uncounted > self.UNCOUNTED_GRACE + self._counted // 4
+            if self._max_tokens is not None and blind:
                 raise RunStoppedError(
                     "the server reports no token counts, so backend.max_tokens_total cannot be "
                     "kept; use backend.max_requests instead"
@@ -47,11 +54,12 @@ class Budget:
     def spend(self, exchange: Exchange) -> None:
         with self._lock:
             self._tokens += exchange.tokens
-            self._uncounted |= not exchange.tokens and any(c.content for c in exchange.choices)
+            self._counted += exchange.tokens > 0
+            self._uncounted += not exchange.tokens and any(c.content for c in exchange.choices)
 
 
 class ModelWatch:
-    """Calibration holds for one frozen policy, so a role's model must never change."""
+    """Stops a run in which a role's model changes, since calibration holds for one policy."""
 
     def __init__(self) -> None:
         self._reported: dict[tuple[str, str], str] = {}
@@ -74,7 +82,7 @@ class ModelWatch:
 
 
 def names_agree(requested: str, reported: str) -> bool:
-    """Servers add a date, a tag or a folder to the name."""
+    """Tell whether two names are one model's, though servers add a date, a tag or a folder."""
     return (
         requested.casefold() in reported.casefold() or reported.casefold() in requested.casefold()
     )
@@ -86,26 +94,28 @@ class ContextWatch:
     Fewer tokens than words prove a cut. A smaller cut shows when the prompt is sent again behind
     some padding and its count does not grow. That costs a request, so it is tried only on a prompt
     longer than any cleared so far: always under `context_check: padding`, and under `usage` when
-    the count looks like a context size.
+    the count looks like a ceiling.
     """
 
     PADDING_WORDS = 128
 
     def __init__(self) -> None:
         self._cleared_words: dict[tuple[object, ...], int] = {}
+        self._highest: dict[Role, tuple[int, int]] = {}  # tokens, and that prompt's words
 
     def check(
-        self, endpoint: Endpoint, prompt: Prompt, tokens: int, count: Callable[[Prompt], int]
+        self, endpoint: Endpoint, prompt: Prompt, tokens: int, count: Callable[[Prompt], int | None]
     ) -> None:
+        """Stop if `prompt`, counted as `tokens`, was cut. `count` has the server count another."""
         mode = endpoint.profile.context_check
-        # Words compare only beside pictures of the same sizes: a larger sheet takes more tokens.
-        kind = (endpoint.role, *(picture.png.size for picture in prompt.pictures))
         if mode == "none":
             return
+        # Words compare only beside pictures of the same sizes: a larger sheet takes more tokens.
+        kind = (endpoint.role, *(picture.png.size for picture in prompt.pictures))
         cut = tokens < 0.8 * prompt.words
-        doubtful = mode == "padding" or _is_context_size(tokens)
+        doubtful = mode == "padding" or self._looks_like_a_ceiling(endpoint.role, prompt, tokens)
         if not cut and doubtful and prompt.words > self._cleared_words.get(kind, 0):
-            cut = count(prompt.padded(self.PADDING_WORDS)) - tokens < self.PADDING_WORDS // 2
+            cut = self._stays_level(prompt, tokens, count)
             if not cut:
                 self._cleared_words[kind] = prompt.words + self.PADDING_WORDS // 4
         if cut:
@@ -116,9 +126,68 @@ class ContextWatch:
                 "If its counts are merely wrong, set backend.profile.context_check=none"
             )
 
+    def _looks_like_a_ceiling(self, role: Role, prompt: Prompt, tokens: int) -> bool:
+        """Tell whether a count is about a power of two, or the highest again for other words."""
+        highest, its_words = self._highest.get(role, (0, 0))
+        if tokens > highest:
+            self._highest[role] = tokens, prompt.words
+        repeated = tokens == highest and prompt.words != its_words
+        return repeated or (tokens > 500 and abs(tokens - 2 ** round(math.log2(tokens))) <= 5)
 
-def _is_context_size(tokens: int) -> bool:
-    return tokens > 500 and 1 in (tokens.bit_count(), (tokens + 1).bit_count())
+    def _stays_level(
+        self, prompt: Prompt, tokens: int, count: Callable[[Prompt], int | None]
+    ) -> bool:
+        padded = count(prompt.padded(self.PADDING_WORDS))
+        least_growth = self.PADDING_WORDS // 2
+        if padded is None or padded - tokens >= least_growth:
+            return False
+        # Ollama counts a model's thoughts as prompt. Asked for as short a reply, it has none.
+        plain = count(prompt)
+        return plain is not None and padded - plain < least_growth
+
+
+class BallotWatch:
+    """Warns when an expert's ballots carry no doubt, or no opinion."""
+
+    LEAST_BALLOTS = 8
+    EARLY_BALLOTS = 200  # a long run hears of it here, as well as at its end
+    LIMIT = 0.98
+
+    def __init__(self, expert: str) -> None:
+        self._expert = expert
+        self._ballots = 0
+        self._unanimous: Counter[bool] = Counter()
+        self._favourites: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def count(self, weights: Mapping[str, float], unanimous: bool | None) -> None:
+        """Note one order's weight for each letter. `unanimous` is None if it cannot be told."""
+        most = max(weights.values())
+        favourite, *level = (letter for letter, weight in weights.items() if weight == most)
+        with self._lock:
+            self._ballots += 1
+            self._favourites[favourite] += not level
+            if unanimous is not None:
+                self._unanimous[unanimous] += 1
+            if self._ballots == self.EARLY_BALLOTS:
+                self.check()
+
+    def check(self) -> None:
+        if self._dominates(self._unanimous[True], self._unanimous.total()):
+            self._warn(
+                "is unanimous, so the scores say little about doubt. The server may be greedy: "
+                "check its top_k, speculative decoding, and backend.sampling.vote_temperature"
+            )
+        for letter, count in self._favourites.most_common(1):
+            if self._dominates(count, self._ballots):
+                self._warn(f"goes to the letter {letter}, whatever it stands for")
+
+    def _dominates(self, count: int, total: int) -> bool:
+        return total >= self.LEAST_BALLOTS and count >= self.LIMIT * total
+
+    def _warn(self, fault: str) -> None:
+        message = f"nearly every ballot of the {self._expert} expert {fault}"
+        warnings.warn(message, Tame3DWarning, stacklevel=1)
 
 
 class FailureShare:

@@ -50,7 +50,7 @@ class Halt:
 
     @contextmanager
     def shared(self) -> Iterator[None]:
-        """A reason to stop that is found in this block stops the other threads too."""
+        """Stop the other threads too, if this block raises `RunStoppedError`."""
         try:
             yield
         except RunStoppedError as error:

@@ -1,9 +1,10 @@
 """Which model plays a role, where it is served, and what that server accepts."""
 
 import os
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias, get_args
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, Field
 
@@ -15,15 +16,23 @@ ROLES: tuple[Role, ...] = get_args(Role)
 BASELINES = ("model_blind", "single_vlm", "self_consistency")
 BASELINES_ROLE: Role = "egocentric"  # whose model answers them
 
-_OWN_FIELDS = frozenset({"model", "messages", "n", "seed", "stream", "response_format"})
+_OWN_FIELDS = frozenset(
+    {"model", "messages", "n", "seed", "stream", "response_format", "logprobs", "top_logprobs"}
+)
+_SECRET_PARAMETER = re.compile(r"key|token|secret|sig|code|auth|pass", re.IGNORECASE)
+_LONGEST_PARAMETER = 20  # holds `2025-04-01-preview`, but hardly a key
 
 
 # The checks of a URL and of a key's name never quote the value, which may hold a key.
 def _plain_url(url: str) -> str:
     parts = urlsplit(url.strip())
-    if "@" in parts.netloc or parts.query or parts.fragment:
+    secret = any(
+        _SECRET_PARAMETER.search(name) or max(len(name), len(value)) > _LONGEST_PARAMETER
+        for name, value in parse_qsl(parts.query, keep_blank_values=True)
+    )
+    if "@" in parts.netloc or secret or parts.fragment:
         raise ValueError(
-            "a URL is stored with the run, so it may hold no user, password or query; "
+            "a URL is stored with the run, so it may hold no user, password or key; "
             "put a key in an environment variable and name that in backend.api_key_env"
         )
     try:
@@ -32,7 +41,7 @@ def _plain_url(url: str) -> str:
         usable = False
     if not usable:
         raise ValueError("must look like http://HOST:PORT/v1")
-    return parts.geturl().rstrip("/").removesuffix("/chat/completions")
+    return parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")).geturl()
 
 
 def _variable_name(name: str) -> str:
@@ -62,6 +71,8 @@ class Profile(Settings):
     max_images: int | None = Field(None, ge=1)  # more pictures than this are tiled into one
     omit: tuple[Literal["seed", "temperature", "top_p", "max_tokens"], ...] = ()
     token_limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    system_role: Literal["system", "developer", "user"] = "system"  # user: opens the one message
+    top_logprobs: int = Field(20, ge=2, le=100)  # alternatives asked for with each token
     reasoning_tokens: int = Field(0, ge=0)  # added to each limit, for models that think first
     response_format: Literal["json_schema", "json_object", "none"] = "json_schema"
     schema_bounds: bool = False  # whether a schema may limit lengths and ranges
@@ -72,7 +83,7 @@ class Profile(Settings):
 
 
 class Sampling(Settings):
-    """Always sent, since servers' defaults differ and some are greedy."""
+    """How replies are drawn. All is sent, since servers' defaults differ and some are greedy."""
 
     vote_temperature: float = Field(1.0, ge=0, le=2)
     reply_temperature: float = Field(0.2, ge=0, le=2)  # plans, claims and reviews
@@ -80,6 +91,7 @@ class Sampling(Settings):
     vote_tokens: int = Field(64, ge=1)
     reply_tokens: int = Field(2048, ge=1)
     rotations: int = Field(8, ge=1)  # at most this many orders of the options on a ballot
+    logprob_rotations: int = Field(3, ge=1)  # the same, where probabilities are read
     repairs: int = Field(2, ge=0, le=5)  # further requests after a reply that cannot be used
 
 
@@ -101,6 +113,16 @@ class Endpoint:
     base_url: str | None
     api_key_env: str | None
     profile: Profile
+
+    @property
+    def completions_url(self) -> str:
+        parts = urlsplit(self.base_url or "")
+        return parts._replace(path=f"{parts.path}/chat/completions").geturl()
+
+    def key_headers(self, key: str) -> dict[str, str]:
+        """Put a key into headers. Azure, known by its `api-version`, reads `api-key`."""
+        azure = {"api-key": key} if "api-version=" in self.completions_url else {}
+        return {"Authorization": f"Bearer {key}", **azure}
 
     def read_key(self) -> str | None:
         if self.api_key_env is None:

@@ -17,7 +17,7 @@ _GUTTER_PX = 8
 
 @dataclass(frozen=True)
 class Png:
-    """An episode keeps its pictures in this form, since their pixels take far more memory."""
+    """An encoded picture. An episode keeps these, since pixels take far more memory."""
 
     content: bytes
     size: tuple[int, int]
@@ -46,7 +46,7 @@ def drawn(drawing: Drawing) -> Png:
 
 
 def at_most(pictures: tuple[Picture, ...], limit: int | None) -> tuple[Picture, ...]:
-    """The pictures as they are or, if there are too many, as one sheet."""
+    """Return the pictures as they are or, if there are too many, as one sheet."""
     return pictures if limit is None or len(pictures) <= limit else (_sheet(pictures),)
 
 

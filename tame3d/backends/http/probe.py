@@ -8,12 +8,13 @@ from tempfile import TemporaryDirectory
 
 from tame3d.agents.backend import Backend, Plan, PlanRequest, RoleFailedError
 from tame3d.agents.episode import Episode, Policy
-from tame3d.backends.http.ballot import ballots
-from tame3d.backends.http.cast import Cast
+from tame3d.backends.http.ballot import Scoring, orders_of
 from tame3d.backends.http.options import Role, RoleOverride
 from tame3d.backends.http.probe_checks import Checks, Finding
+from tame3d.backends.http.role_models import RoleModels
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.http.usage import usage
+from tame3d.backends.http.wordings import same_meanings
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
 from tame3d.geometry.scene import Scene
@@ -33,7 +34,10 @@ def probe(
     policy: Policy,
     announce: Callable[[JsonObject], None] = lambda finding: None,
 ) -> JsonObject:
-    """`ok` is false if a run would stop or mean nothing; `estimate` is then None."""
+    """Check each model, then rehearse a round of `sample` and scale its cost to the run.
+
+    In the result, `ok` is false if a run would stop or mean nothing; `estimate` is then None.
+    """
     source = source.model_copy(update={"retries": min(source.retries, 2)})
     findings: list[JsonObject] = []
     choices_per_request: dict[Role, int] = {}
@@ -44,21 +48,25 @@ def probe(
 
     for roles in _roles_by_model(source):
         with source.connect(Responses()) as chat:
-            checks = Checks(chat, Cast(source.endpoints(), source.sampling), roles[0], sample[1])
-            for finding in _run(checks, sighted=any(role in EXPERTS for role in roles)):
+            checks = Checks(
+                chat, RoleModels(source.endpoints(), source.sampling), roles[0], sample[1]
+            )
+            for finding in _run(checks, source.scoring, any(role in EXPERTS for role in roles)):
                 add(roles, finding)
         choices_per_request |= dict.fromkeys(roles, checks.choices_per_request)
 
     estimate = None
-    if all(found["status"] != "failed" for found in findings):
+    if all(finding["status"] != "failed" for finding in findings):
         try:
-            played, spent, baselines = _rehearse(source, sample, policy)
-            outcome = _judge(played, baselines)
+            last_round, spent, baselines = _rehearse(source, sample, policy)
+            outcome = _judge(last_round, spent, baselines)
         except RunStoppedError as error:
             outcome = Finding("round", "failed", str(error))
         add(list(source.endpoints()), outcome)
         if outcome.status != "failed":
-            estimate = _estimate(source, played, spent, choices_per_request, questions, rounds)
+            estimate = _estimate(
+                source, sample[1], last_round, spent, choices_per_request, questions, rounds
+            )
     return {
         "ok": estimate is not None,
         "findings": findings,
@@ -74,8 +82,9 @@ def _roles_by_model(source: HttpSource) -> list[list[Role]]:
     return list(groups.values())
 
 
-def _run(checks: Checks, sighted: bool) -> Iterator[Finding]:
-    of_experts = (checks.n, checks.diversity, checks.image, checks.two_images) if sighted else ()
+def _run(checks: Checks, scoring: Scoring, sighted: bool) -> Iterator[Finding]:
+    of_scores = (checks.logprobs,) if scoring == "logprobs" else (checks.n, checks.diversity)
+    of_experts = (*of_scores, checks.image, checks.two_images) if sighted else ()
     for check in (checks.model, checks.schema, checks.seed, *of_experts):
         try:
             yield check()
@@ -104,37 +113,43 @@ class _LastRoundOnly:
 def _rehearse(
     source: HttpSource, sample: tuple[Scene, Question], policy: Policy
 ) -> tuple[Round, JsonObject, dict[str, str | None]]:
-    """Play the round with the longest prompts, for one vote each and with a test for a cut."""
+    """Run the round with the longest prompts, for one vote each and with a test for a cut."""
     roles = {}
     for role, endpoint in source.endpoints().items():
         profile = endpoint.profile
         if profile.context_check == "usage":
             profile = profile.model_copy(update={"context_check": "padding"})
         roles[role] = source.roles.get(role, RoleOverride()).model_copy(update={"profile": profile})
-    source = source.model_copy(update={"samples": 1, "roles": roles, "max_failure_share": 1.0})
+    once = source.sampling.model_copy(update={"logprob_rotations": 1})
+    source = source.model_copy(
+        update={"samples": 1, "sampling": once, "roles": roles, "max_failure_share": 1.0}
+    )
     with TemporaryDirectory() as folder, source.open(None, Responses(Path(folder))) as backend:
         actor = _LastRoundOnly(backend, policy.acquisition.budget)
         episode = Episode(*sample, actor, replace(policy, samples=1), seed=0)
-        *_, played = episode
+        *_, last_round = episode
         spent = usage(Path(folder)).get("roles", {})
         # The baselines send the most pictures, and a run reaches them only after much is spent.
-        return played, spent, backend.baselines(episode.last_requests)
+        return last_round, spent, backend.baselines(episode.last_requests)
 
 
-def _judge(played: Round, baselines: Mapping[str, str | None]) -> Finding:
-    if not played.failures:
+def _judge(last_round: Round, spent: JsonObject, baselines: Mapping[str, str | None]) -> Finding:
+    if not last_round.failures:
         if silent := [name for name, answer in baselines.items() if answer is None]:
             return Finding("round", "warning", f"no usable answer from {', '.join(silent)}")
         return Finding("round", "ok", "the last round of a real question went through")
-    reasons = "; ".join(dict.fromkeys(played.failures.values()))
-    if len(played.candidates) == 1:
+    reasons = "; ".join(dict.fromkeys(last_round.failures.values()))
+    if any(role["server_faults"] for role in spent.values()):
+        return Finding("round", "failed", reasons)
+    if len(last_round.candidates) == 1:
         return Finding("round", "failed", f"{reasons}. backend.manager=offline can stand in")
     return Finding("round", "warning", f"an expert failed on a real question: {reasons}")
 
 
 def _estimate(
     source: HttpSource,
-    played: Round,
+    question: Question,
+    last_round: Round,
     spent: JsonObject,
     choices_per_request: Mapping[Role, int],
     questions: int,
@@ -144,17 +159,22 @@ def _estimate(
         key: sum(role[key] for role in spent.values())
         for key in ("requests", "prompt_tokens", "completion_tokens")
     }
-    orders = ballots(len(played.candidates), source.samples, source.sampling.rotations, seed=0)
+    options = len(same_meanings(last_round.candidates[:-1], question)) + 1
+    orders = orders_of(options, source.scoring, source.samples, source.sampling, seed=0)
     both_prompts = 0.0
     for expert in EXPERTS:
-        voted = expert not in played.failures
+        voted = expert not in last_round.failures
         more = sum(math.ceil(b.samples / choices_per_request[expert]) for b in orders) - voted
         prompt_tokens = spent[expert]["prompt_tokens"] / spent[expert]["requests"]
         round_cost["requests"] += more
         round_cost["prompt_tokens"] += more * prompt_tokens
-        round_cost["completion_tokens"] += (source.samples - voted) * _TOKENS_PER_VOTE
+        round_cost["completion_tokens"] += (
+            sum(b.samples for b in orders) - voted
+        ) * _TOKENS_PER_VOTE
         both_prompts += prompt_tokens
-    cost = {key: value * rounds for key, value in round_cost.items()}
+    # A plan that serves is not asked for again.
+    planning = spent.get("manager", dict.fromkeys(round_cost, 0))
+    cost = {key: value * rounds - planning[key] * (rounds - 1) for key, value in round_cost.items()}
     if source.baselines:
         more = cost["requests"] + 2
         cost["requests"] += more

@@ -5,13 +5,16 @@ from typing import Literal
 
 from PIL import Image
 
-from tame3d.backends.http.cast import Cast
-from tame3d.backends.http.chat import Call, Chat
+from tame3d.backends.http.call import Call
+from tame3d.backends.http.chat import Chat
 from tame3d.backends.http.guards import names_agree
+from tame3d.backends.http.logprobs import LEAST_PROBABILITY
 from tame3d.backends.http.options import Role
 from tame3d.backends.http.pictures import Picture, Png, at_most
 from tame3d.backends.http.prompts import Prompt
-from tame3d.backends.http.schemas import Phrase, R, Reply, UnusableReplyError, parse, vote_reply
+from tame3d.backends.http.replies import UnusableReplyError, parse
+from tame3d.backends.http.role_models import RoleModels
+from tame3d.backends.http.schemas import Phrase, R, ReplySchema, vote_reply
 from tame3d.records.questions import Question
 
 _SAMPLES = 4
@@ -25,31 +28,34 @@ class Finding:
     detail: str
 
 
-class _Word(Reply):
+class _Word(ReplySchema):
     word: Phrase
 
 
-class _OneColor(Reply):
+class _OneColor(ReplySchema):
     color: _Color
 
 
-class _TwoColors(Reply):
+class _TwoColors(ReplySchema):
     first: _Color
     second: _Color
 
 
 @dataclass
 class Checks:
+    """The checks of one model. Each method makes a few requests, and gives its finding."""
+
     chat: Chat
-    cast: Cast
+    models: RoleModels
     role: Role
     question: Question
-    choices_per_request: int = 1  # found by `n`
+    choices_per_request: int = 1  # measured by `n`
 
     def model(self) -> Finding:
-        exchange = self.chat.exchange(self._call("Say hello.", vote_reply("AB")))
+        call = self._call("Say hello.", vote_reply("AB"))
+        exchange = self.chat.exchange(call)
         asked, reported = exchange.model, exchange.reported_model
-        if not exchange.choices[0].content.strip():
+        if not self.chat.thought_through(call, exchange.choices[0]).content.strip():
             advice = "if it thinks first, raise backend.profile.reasoning_tokens"
             return Finding("model", "failed", f"{asked} gave an empty reply; {advice}")
         if reported is None:
@@ -59,16 +65,16 @@ class Checks:
         return Finding("model", "ok", f"{reported} answered in {exchange.latency_s:.1f} s")
 
     def schema(self) -> Finding:
-        """The prompt does not describe the reply, so only an enforced schema gives it."""
+        """Ask for a reply that the prompt does not describe: only an enforced schema gives it."""
         call = self._call("Name a fruit.", vote_reply("QZ"))
         try:
-            parse(self.chat.exchange(call).choices[0], call.reply)
+            parse(self.chat.thought_through(call, self.chat.exchange(call).choices[0]), call.reply)
         except UnusableReplyError:
             return Finding("schema", "warning", "not enforced; bad replies will cost repairs")
         return Finding("schema", "ok", "enforced")
 
     def n(self) -> Finding:
-        max_n = self.cast.endpoints[self.role].profile.max_n
+        max_n = self.models.endpoints[self.role].profile.max_n
         if max_n == 1:
             return Finding("n", "ok", "not sent; each choice is a request")
         wanted = min(max_n, _SAMPLES)
@@ -89,8 +95,16 @@ class Checks:
             return Finding("diversity", "warning", detail)
         return Finding("diversity", "ok", f"{len(words)} of {_SAMPLES} samples were distinct")
 
+    def logprobs(self) -> Finding:
+        text = 'Toss a coin: A is heads, B is tails. Reply as {"choice": "<letter>"}.'
+        letters = self.chat.probabilities(self._call(text, vote_reply("AB")), "AB")
+        if min(letters.values()) <= LEAST_PROBABILITY:
+            detail = "it is certain of a coin's toss; they may be taken after a greedy sampler"
+            return Finding("logprobs", "warning", detail)
+        return Finding("logprobs", "ok", f"it gave heads {letters['A']:.0%} in a coin's toss")
+
     def seed(self) -> Finding:
-        if "seed" in self.cast.endpoints[self.role].profile.omit:
+        if "seed" in self.models.endpoints[self.role].profile.omit:
             return Finding("seed", "ok", "not sent; only a replay repeats a run")
         if self.chat.reply(self._word_call(99)) != self.chat.reply(self._word_call(99)):
             return Finding("seed", "warning", "ignored; only a replay repeats a run")
@@ -104,7 +118,7 @@ class Checks:
         return Finding("image", "ok", "it named a picture's colour")
 
     def two_images(self) -> Finding:
-        if self.cast.endpoints[self.role].profile.max_images == 1:
+        if self.models.endpoints[self.role].profile.max_images == 1:
             return Finding("two_images", "ok", "not sent; pictures are tiled into one")
         text = (
             'What colours are the pictures? Reply as {"first": "<colour>", "second": "<colour>"}.'
@@ -120,7 +134,7 @@ class Checks:
 
     def _word_call(self, seed: int) -> Call[_Word]:
         text = 'Invent a nonsense word, at random. Reply as {"word": "<word>"}.'
-        temperature = self.cast.sampling.vote_temperature
+        temperature = self.models.sampling.vote_temperature
         return replace(self._call(text, _Word), seed=seed, temperature=temperature)
 
     def _call(self, text: str, reply: type[R], *colors: str) -> Call[R]:
@@ -128,6 +142,6 @@ class Checks:
             Picture(f"Picture {number}.", Png.of(Image.new("RGB", (256, 256), color)))
             for number, color in enumerate(colors, start=1)
         )
-        max_images = self.cast.endpoints[self.role].profile.max_images
+        max_images = self.models.endpoints[self.role].profile.max_images
         prompt = Prompt("Answer briefly.", at_most(pictures, max_images), text)
-        return self.cast.call(self.role, self.question, prompt, reply, seed=0)
+        return self.models.call(self.role, self.question, prompt, reply, seed=0)

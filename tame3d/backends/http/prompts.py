@@ -13,7 +13,7 @@ TEMPLATES = Path(__file__).parent / "templates"
 
 
 def as_data(value: object) -> str:
-    """One line of JSON. `<` is escaped, as it opens chat templates' tokens such as `<|im_end|>`."""
+    """Write one line of JSON, escaping `<`, which opens chat tokens such as `<|im_end|>`."""
     return json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
 
 
@@ -25,6 +25,7 @@ _environment = Environment(
     auto_reload=False,
 )
 _environment.filters["data"] = as_data
+_environment.filters["number"] = "{:g}".format
 
 
 def render(template: str, **values: object) -> str:
@@ -33,7 +34,7 @@ def render(template: str, **values: object) -> str:
 
 @dataclass(frozen=True)
 class Prompt:
-    """Sent in this order, what varies most coming last, so that servers can cache the prefix."""
+    """What a model is shown. What varies most comes last, so that servers can cache the prefix."""
 
     system: str
     pictures: tuple[Picture, ...]

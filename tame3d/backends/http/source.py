@@ -1,4 +1,4 @@
-"""`backend=http`."""
+"""`backend=http`: its settings, and how its parts are put together."""
 
 import os
 import warnings
@@ -10,11 +10,12 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from tame3d.backends.http.backend import HttpBackend
+from tame3d.backends.http.ballot import Scoring
 from tame3d.backends.http.baselines import Baselines
-from tame3d.backends.http.cast import Cast
 from tame3d.backends.http.chat import Chat
-from tame3d.backends.http.guards import Budget, FailureShare
+from tame3d.backends.http.guards import BallotWatch, Budget, FailureShare
 from tame3d.backends.http.halt import Halt
+from tame3d.backends.http.manager import ModelManager, system_prompt
 from tame3d.backends.http.options import (
     BASELINES,
     ROLES,
@@ -27,19 +28,25 @@ from tame3d.backends.http.options import (
     VariableName,
 )
 from tame3d.backends.http.prompts import TEMPLATES
+from tame3d.backends.http.role_models import RoleModels
+from tame3d.backends.http.scoring import Scorer
 from tame3d.backends.http.transport import Transport
+from tame3d.backends.http.usage import usage
+from tame3d.backends.http.wordings import count_wordings, read_wordings, write_wordings
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
-from tame3d.backends.source import BackendSource
+from tame3d.backends.source import BackendSource, Development
 from tame3d.errors import Tame3DWarning
-from tame3d.records.hashes import code_digest
+from tame3d.records.hashes import digest, source_digest
 from tame3d.records.record import JsonObject
-
-_OFFLINE_PACKAGE = Path(__file__).parents[1] / "offline"
+from tame3d.records.trajectory import EXPERTS
 
 
 class HttpSource(BackendSource):
+    """Models behind OpenAI-compatible chat servers. docs/models.md explains every key."""
+
     remote: ClassVar[bool] = True
+    version: ClassVar[int | None] = 1
 
     name: Literal["http"] = "http"
     samples: int = Field(16, ge=1, le=1024)
@@ -53,6 +60,8 @@ class HttpSource(BackendSource):
     )
     sampling: Sampling = Field(default_factory=Sampling)
     manager: Literal["model", "offline"] = "model"
+    scoring: Scoring = "samples"
+    learn: bool = True  # how the development answers word each meaning
     baselines: bool = False
 
     concurrency: int = Field(8, ge=1, le=1024)
@@ -83,14 +92,18 @@ class HttpSource(BackendSource):
         return self
 
     @property
+    def learns(self) -> bool:
+        return self.learn
+
+    @property
     def episodes_at_once(self) -> int:
-        """A few more than may ask at once, so that no slot is idle while pictures are drawn."""
+        """Run a few more than may ask at once, so that no slot idles while pictures are drawn."""
         return self.concurrency + self.concurrency // 4
 
     def endpoints(self) -> dict[Role, Endpoint]:
-        """Of the roles that a model plays."""
-        played = (role for role in ROLES if role != "manager" or self.manager == "model")
-        return {role: self._endpoint(role) for role in played}
+        """Return the endpoint of each role that a model plays."""
+        roles = (role for role in ROLES if role != "manager" or self.manager == "model")
+        return {role: self._endpoint(role) for role in roles}
 
     def _endpoint(self, role: Role) -> Endpoint:
         own = self.roles.get(role, RoleOverride())
@@ -105,21 +118,40 @@ class HttpSource(BackendSource):
         )
 
     def fingerprint(self) -> JsonObject:
-        parts = self.model_dump(
-            mode="json", include={"name", "samples", "smoothing", "sampling", "manager"}
-        )
-        parts["prompts"] = code_digest([TEMPLATES])
+        deciding = {"name", "samples", "smoothing", "sampling", "manager", "scoring", "learn"}
+        parts = self.model_dump(mode="json", include=deciding)
+        parts["prompts"] = source_digest(TEMPLATES.glob("*.j2"))[:16]
         parts["roles"] = {
-            role: {"model": endpoint.model, "profile": endpoint.profile.model_dump(mode="json")}
+            role: {
+                "model": endpoint.model,
+                "profile": endpoint.profile.model_dump(mode="json", exclude={"context_check"}),
+            }
             for role, endpoint in self.endpoints().items()
         }
         if self.manager == "offline":
-            parts["offline_manager"] = code_digest([_OFFLINE_PACKAGE])
+            parts["offline_manager"] = OfflineSource.version
+        else:
+            parts["manager_prompt"] = digest(system_prompt())[:16]  # it follows the language
         return parts
+
+    def describe(self) -> str:
+        """Name the models, for the label that is quoted beside a run's figures."""
+        names = dict.fromkeys(endpoint.model for endpoint in self.endpoints().values())
+        stand_in = " with the offline manager" if self.manager == "offline" else ""
+        return f"model server ({', '.join(names)}){stand_in}"
+
+    def measurements(self, replay_dir: Path) -> JsonObject:
+        """Tally what a run asked of its servers, for its metrics."""
+        return {"usage": usage(replay_dir)}
+
+    def fit(self, development: Development, policy_dir: Path, config_hash: str) -> None:
+        """Count how the development answers word each meaning. This makes no request."""
+        if self.learn:
+            write_wordings(policy_dir, count_wordings(development), config_hash)
 
     @contextmanager
     def connect(self, responses: Responses) -> Iterator[Chat]:
-        """Leaving it wakes the threads that wait, and lets the requests in flight be recorded."""
+        """Open a chat. Leaving wakes waiting threads, and lets requests in flight be recorded."""
         halt = Halt(self.concurrency)
         transport = None
         if not responses.replaying:
@@ -140,7 +172,7 @@ class HttpSource(BackendSource):
         # A replay pays for nothing, and one question alone has no share to speak of.
         watched = responses.folder is not None and not responses.replaying
         limit = self.max_failure_share if watched else 1.0
-        cast = Cast(self.endpoints(), self.sampling)
+        models = RoleModels(self.endpoints(), self.sampling)
         with ExitStack() as stack:
             chat = stack.enter_context(self.connect(responses))
             failures = FailureShare(limit, "experts' turns", chat.halt)
@@ -148,11 +180,16 @@ class HttpSource(BackendSource):
             baseline_failures = {
                 name: FailureShare(limit, f"{name} answers", chat.halt) for name in BASELINES
             }
-            baselines = Baselines(chat, cast, baseline_failures) if self.baselines else None
-            stand_in = None
+            baselines = Baselines(chat, models, baseline_failures) if self.baselines else None
+            manager = ModelManager(chat, models).plan
             if self.manager == "offline":
-                stand_in = stack.enter_context(OfflineSource().open(None, Responses())).plan
-            yield HttpBackend(chat, cast, self.samples, failures, stand_in, baselines)
+                manager = stack.enter_context(OfflineSource().open(None, Responses())).plan
+            wordings = read_wordings(policy_dir if self.learn else None)
+            watches = {expert: BallotWatch(expert) for expert in EXPERTS}
+            scorer = Scorer(chat, models, wordings, self.scoring, self.samples, watches)
+            yield HttpBackend(chat, models, manager, scorer, failures, baselines)
+            for watch in watches.values():
+                watch.check()
             for share in (failures, *baseline_failures.values()):
                 share.check()
 

@@ -1,25 +1,34 @@
 """Sending one request: retries, timeouts, and errors that name their cause and never a key."""
 
 import json
+import math
 import re
 import time
 import warnings
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from email.utils import mktime_tz, parsedate_tz
 from functools import cache
+from typing import TypeAlias
+from urllib.parse import urlsplit
 
 import httpx
 from tenacity import (
     RetryCallState,
     Retrying,
-    retry_if_exception_type,
+    retry_if_exception,
     stop_after_attempt,
     wait_random_exponential,
 )
 
 from tame3d.backends.http.exchange import Choice, Exchange, read_completion
+from tame3d.backends.http.faults import (
+    FaultError,
+    FaultKind,
+    connection_fault,
+    response_fault,
+    usual_advice,
+)
 from tame3d.backends.http.halt import Halt
 from tame3d.backends.http.options import Endpoint
 from tame3d.errors import InputError, RunStoppedError, Tame3DWarning
@@ -30,40 +39,38 @@ BACK_OFF = wait_random_exponential(multiplier=0.5, max=60)
 
 _PATIENT_ATTEMPTS = 4  # before we say that we are waiting, or give up on a URL that never answered
 _SHORTEST_SECRET = 8  # shorter keys are placeholders, which a model's reply may hold by chance
-_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt")
-_ADVICE = {
-    401: "Check the key, and that backend.api_key_env names its variable",
-    403: "Check that the key may use this model",
-    404: "Check the model's name, and that the URL ends in the API's root, usually /v1",
-}
-_ADVICE_ON_REJECTION = (
-    "If it names a field, choose the server's backend/profile or set backend.profile.omit; "
-    "if the images, set backend.profile.max_images=1; if the length, serve a longer context"
-)
+_TRANSIENT = (FaultKind.LIMITED, FaultKind.BUSY, FaultKind.BROKEN, FaultKind.UNREACHABLE)
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
+# By attempt, the body of a request with the same settings and harmless content.
+Control: TypeAlias = Callable[[int], JsonObject]
 
 _tls_context = cache(httpx.create_ssl_context)  # loading certificates takes 60 ms
 
 
-class RejectedError(RunStoppedError):
-    """The server will not take this request as it is written."""
+class RequestFailedError(Exception):
+    """The server fails on this one request, while it answers others."""
 
-
-class _TransientError(Exception):
-    def __init__(self, cause: str, wait_s: float = 0.0, connected: bool = True) -> None:
-        super().__init__(cause)
-        self.wait_s = wait_s
-        self.connected = connected
+    def __init__(self, fault: FaultError, attempts: int) -> None:
+        super().__init__(f"{fault}. {fault.advice}" if fault.advice else str(fault))
+        self.rejected = fault.kind is FaultKind.REJECTED
+        self.attempts = attempts
 
 
 class Transport:
+    """Posts chat requests. Safe to share between threads."""
+
     def __init__(
         self, endpoints: Iterable[Endpoint], halt: Halt, timeout_s: float, retries: int
     ) -> None:
         self._halt = halt
         self._timeout_s = timeout_s
         self._retries = retries
+        # The attempt from which we ask whether the request itself is what the server fails on.
+        self._suspect_from = {FaultKind.BROKEN: min(6, retries), FaultKind.BUSY: retries}
         self._keys: dict[str, str | None] = {}
+        self._clients: dict[str | None, httpx.Client] = {}
+        self._reached: set[str | None] = set()
         for endpoint in endpoints:
             if endpoint.base_url is None:
                 raise InputError(
@@ -71,22 +78,30 @@ class Transport:
                     "give backend=http backend.base_url=URL, such as http://localhost:8000/v1"
                 )
             self._keys[endpoint.role] = endpoint.read_key()
-        self._reached: set[str | None] = set()
-        self._client = httpx.Client(
-            timeout=httpx.Timeout(timeout_s, connect=min(timeout_s, 10.0)),
-            verify=_tls_context(),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
-            # A cluster's HTTP_PROXY must not swallow requests to a server on the same node.
-            mounts={"all://localhost": None, "all://127.0.0.1": None},
-        )
-        # Requests in flight outlive a stopped run, so that what was paid for is still recorded.
-        weakref.finalize(self, self._client.close)
+            if endpoint.base_url not in self._clients:
+                self._clients[endpoint.base_url] = client = _client(endpoint.base_url, timeout_s)
+                # Requests in flight outlive a stopped run, so that what was paid for is recorded.
+                weakref.finalize(self, client.close)
 
-    def send(self, endpoint: Endpoint, role: str, body: JsonObject) -> Exchange:
-        """Raises `RunStoppedError` for whatever a retry cannot mend."""
-        content = json.dumps(body).encode()
+    def send(self, endpoint: Endpoint, role: str, body: JsonObject, control: Control) -> Exchange:
+        """Post `body`, retrying what may pass.
+
+        Raises `RequestFailedError` if the request fails while its `control` is answered, and
+        `RunStoppedError` for whatever else a retry cannot mend.
+        """
+        controls: list[bool] = []
+
+        def blame_the_request(state: RetryCallState) -> None:
+            fault, attempt = _fault(state), state.attempt_number
+            if attempt >= self._suspect_from.get(fault.kind, math.inf):
+                controls.append(self._answers(endpoint, control(attempt)))
+                # Between two answered controls, the failure was not the end of an outage.
+                if all(controls[-2:]) and (len(controls) > 1 or not self._retries):
+                    raise RequestFailedError(fault, attempt)
+
         retrying = Retrying(
-            retry=retry_if_exception_type(_TransientError),
+            retry=retry_if_exception(lambda e: isinstance(e, FaultError) and e.kind in _TRANSIENT),
+            after=blame_the_request,
             stop=stop_after_attempt(self._retries + 1),
             wait=lambda state: _fault(state).wait_s + BACK_OFF(state),
             before_sleep=lambda state: self._before_waiting(endpoint, state),
@@ -94,10 +109,28 @@ class Transport:
             reraise=True,
         )
         try:
-            exchange = retrying(self._attempt, endpoint, role, content)
-        except _TransientError as error:
-            raise _given_up(endpoint, error, self._retries + 1) from None
+            exchange = retrying(self._attempt, endpoint, role, body)
+        except FaultError as fault:
+            attempts = retrying.statistics["attempt_number"]
+            if fault.kind in _TRANSIENT:
+                raise _given_up(endpoint, fault, attempts) from None
+            # The single requests that follow a rejected `n` are its control.
+            if fault.kind is FaultKind.REJECTED and (
+                "n" in body or self._answers(endpoint, control(attempts))
+            ):
+                raise RequestFailedError(fault, attempts) from None
+            raise RunStoppedError(
+                f"{endpoint.base_url} refused a request for {endpoint.model} ({role}), "
+                f"{fault}. {fault.advice or usual_advice(fault.kind)}"
+            ) from None
         return exchange.model_copy(update={"attempts": retrying.statistics["attempt_number"]})
+
+    def _answers(self, endpoint: Endpoint, body: JsonObject) -> bool:
+        try:
+            self._attempt(endpoint, endpoint.role, body)
+        except FaultError:
+            return False
+        return True
 
     def _before_waiting(self, endpoint: Endpoint, state: RetryCallState) -> None:
         fault = _fault(state)
@@ -106,45 +139,38 @@ class Transport:
                 f"{endpoint.base_url} asks to wait {fault.wait_s:.0f} s ({fault}); resume then"
             )
         if state.attempt_number == _PATIENT_ATTEMPTS:
-            if not fault.connected and endpoint.base_url not in self._reached:
+            if fault.kind is FaultKind.UNREACHABLE and endpoint.base_url not in self._reached:
                 raise _given_up(endpoint, fault, state.attempt_number) from None
-            message = f"{endpoint.base_url} is busy or down; waiting and trying again"
+            trouble = "limits the rate" if fault.kind is FaultKind.LIMITED else "is busy or down"
+            message = f"{endpoint.base_url} {trouble}; waiting and trying again"
             warnings.warn(message, Tame3DWarning, stacklevel=1)
 
-    def _attempt(self, endpoint: Endpoint, role: str, content: bytes) -> Exchange:
+    def _attempt(self, endpoint: Endpoint, role: str, body: JsonObject) -> Exchange:
         started = time.monotonic()
-        response, text = self._post(endpoint, content, started + self._timeout_s)
+        response, text = self._post(endpoint, json.dumps(body).encode(), started + self._timeout_s)
         self._reached.add(endpoint.base_url)
         latency_s = round(time.monotonic() - started, 4)
         known: JsonObject = {"role": role, "model": endpoint.model, "latency_s": latency_s}
-        status = response.status_code
-        if status == 200:
+        if response.status_code == 200:
             with suppress(ValueError, LookupError, TypeError, AttributeError):
-                body = json.loads(self._redact(text, _SHORTEST_SECRET))
-                return Exchange(**known, **read_completion(body))
-            raise _TransientError(f"HTTP 200, but no chat completion: {self._quote(text)}")
-        cause = f"HTTP {status}: {self._quote(text)}"
-        if status in (408, 429) or status >= 500:
-            raise _TransientError(cause, _retry_after_s(response.headers))
-        if status == 400 and _FILTERED.search(text):
-            # Stopping for one question that a filter dislikes would block the run for good.
-            return Exchange(**known, choices=(Choice(refusal=cause),))
-        refusal = f"{endpoint.base_url} refused a request for {endpoint.model} ({role}), {cause}"
-        if status in (400, 413, 422):
-            raise RejectedError(f"{refusal}. {_ADVICE_ON_REJECTION}")
-        raise RunStoppedError(f"{refusal}. {_ADVICE.get(status, 'Check backend.base_url')}")
+                completion = json.loads(self._redact(text, _SHORTEST_SECRET))
+                return Exchange(**known, **read_completion(completion))
+        fault = response_fault(response, text, self._quote(text))
+        if fault.kind is FaultKind.FILTERED:
+            return Exchange(**known, choices=(Choice(refusal=str(fault)),))
+        raise fault
 
     def _post(
         self, endpoint: Endpoint, content: bytes, deadline: float
     ) -> tuple[httpx.Response, str]:
         headers = {"Content-Type": "application/json", "Content-Length": str(len(content))}
         if key := self._keys[endpoint.role]:
-            headers["Authorization"] = f"Bearer {key}"
-        url = f"{endpoint.base_url}/chat/completions"
+            headers |= endpoint.key_headers(key)
+        client, url = self._clients[endpoint.base_url], endpoint.completions_url
         # A response is part of a reference cycle, which would keep plain bytes alive for long.
         once = iter([content])
         try:
-            with self._client.stream("POST", url, content=once, headers=headers) as response:
+            with client.stream("POST", url, content=once, headers=headers) as response:
                 pieces = []
                 for piece in response.iter_text():
                     # httpx times each read, so a server that trickles would never time out.
@@ -152,9 +178,7 @@ class Transport:
                         raise httpx.ReadTimeout("timed out")
                     pieces.append(piece)
         except httpx.RequestError as error:
-            cause = f"{type(error).__name__}: {self._quote(str(error))}"
-            connected = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-            raise _TransientError(cause, connected=connected) from None
+            raise connection_fault(error, self._quote(str(error))) from None
         return response, "".join(pieces)
 
     def _redact(self, text: str, shortest: int = 1) -> str:
@@ -164,27 +188,41 @@ class Transport:
         return text
 
     def _quote(self, text: str) -> str:
-        """A server's words as one short line. Bodies come in many shapes, so none is parsed."""
+        """Shorten a server's words to one printable line, without a key."""
         printable = "".join(c if c.isprintable() else " " for c in self._redact(text)[:2000])
         return " ".join(printable.split())[:400]
 
 
-def _fault(state: RetryCallState) -> _TransientError:
+def _client(base_url: str, timeout_s: float) -> httpx.Client:
+    try:
+        return httpx.Client(
+            timeout=httpx.Timeout(timeout_s, connect=min(timeout_s, 10.0)),
+            verify=_tls_context(),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            # A cluster's proxy must not swallow requests to a server on the same node.
+            trust_env=urlsplit(base_url).hostname not in _THIS_MACHINE,
+        )
+    except ImportError:
+        raise InputError(
+            "the environment names a SOCKS proxy: pip install 'httpx[socks]', or unset ALL_PROXY"
+        ) from None
+    except (ValueError, httpx.InvalidURL):  # not quoted, since a proxy's URL may hold a password
+        raise InputError(
+            "ALL_PROXY, HTTP_PROXY, HTTPS_PROXY or NO_PROXY cannot be read; "
+            "a proxy's URL starts with http://, https:// or socks5://"
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot load the certificates in SSL_CERT_FILE: {error}") from None
+
+
+def _fault(state: RetryCallState) -> FaultError:
     fault = state.outcome and state.outcome.exception()
-    assert isinstance(fault, _TransientError)
+    assert isinstance(fault, FaultError)
     return fault
 
 
-def _given_up(endpoint: Endpoint, fault: _TransientError, attempts: int) -> RunStoppedError:
+def _given_up(endpoint: Endpoint, fault: FaultError, attempts: int) -> RunStoppedError:
     return RunStoppedError(
         f"{endpoint.base_url} gave no answer in {attempts} attempts ({fault}). "
-        "Resume once it is up; backend.base_url and backend.timeout_s may change"
+        f"{fault.advice or usual_advice(fault.kind)}"
     )
-
-
-def _retry_after_s(headers: httpx.Headers) -> float:
-    for name, unit_s in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
-            return float(headers[name]) * unit_s
-    date = parsedate_tz(headers.get("retry-after"))
-    return max(0.0, mktime_tz(date) - time.time()) if date else 0.0

@@ -24,7 +24,10 @@ class _Tally:
             prompt_tokens=exchange.prompt_tokens or 0,
             completion_tokens=exchange.completion_tokens or 0,
             choices=len(exchange.choices),
-            refused_or_empty=sum(c.refused or not c.content.strip() for c in exchange.choices),
+            refused_or_empty=sum(
+                c.refused or not (c.content.strip() or c.fault) for c in exchange.choices
+            ),
+            server_faults=sum(c.fault is not None for c in exchange.choices),
             cut_off=sum(c.finish_reason == "length" for c in exchange.choices),
         )
         self.latencies_s.append(exchange.latency_s)
@@ -46,7 +49,7 @@ class _Tally:
 
 
 def usage(replay_dir: Path) -> JsonObject:
-    """`total`, and the same under `roles` for each role and baseline; empty with no request."""
+    """Tally the records in `total`, and under `roles` for each role and baseline; {} if none."""
     total = _Tally()
     roles: defaultdict[str, _Tally] = defaultdict(_Tally)
     for _, exchange in recorded_exchanges(replay_dir):

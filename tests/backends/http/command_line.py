@@ -1,8 +1,15 @@
 """`python run.py` on a few generated rooms."""
 
-import subprocess
+import io
+import signal
 import sys
+import warnings
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+
+import pytest
+
+from tame3d.cli import main
 
 RUN = [sys.executable, str(Path(__file__).parents[3] / "run.py")]
 
@@ -27,11 +34,21 @@ def into(folder):
 
 
 def run(*overrides, succeeds=True):
-    done = subprocess.run([*RUN, *overrides], capture_output=True, encoding="utf-8", check=False)
-    assert (done.returncode == 0) is succeeds, done.stderr
-    assert "Traceback" not in done.stderr
-    assert "HTTP Request" not in done.stdout
-    return done.stdout + done.stderr
+    """In this process, since a start costs seconds. Returns what was said."""
+    said, failure, handler = io.StringIO(), None, signal.getsignal(signal.SIGTERM)
+    with pytest.MonkeyPatch.context() as patch, redirect_stdout(said), redirect_stderr(said):
+        patch.setattr(sys, "argv", ["run.py", *overrides])
+        patch.setattr(warnings, "formatwarning", warnings.formatwarning)
+        patch.setenv("HYDRA_FULL_ERROR", "1")
+        try:
+            main()
+        except SystemExit as stop:
+            failure = stop.code
+        finally:
+            signal.signal(signal.SIGTERM, handler)
+    assert (not failure) is succeeds, failure
+    assert "HTTP Request" not in said.getvalue()
+    return f"{said.getvalue()}{failure or ''}"
 
 
 def results(folder):

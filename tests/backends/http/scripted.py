@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import json
+import math
 import random
 import re
 import socket
@@ -26,6 +27,8 @@ class Seen:
     body: dict
     authorization: str | None
     number: int
+    path: str = ""
+    headers: object = None
 
     @property
     def schema(self):
@@ -82,31 +85,54 @@ def completion(seen, *contents, finish_reason="stop", **changes):
     """With no `contents`, what a well-behaved model would say."""
     contents = contents or [sensible(seen, index) for index in range(seen.body.get("n", 1))]
     texts = [c if isinstance(c, str | None) else json.dumps(c) for c in contents]
+    choices = [{"message": {"content": t}, "finish_reason": finish_reason} for t in texts]
+    if seen.body.get("logprobs") and isinstance(contents[0], dict):
+        choices[0]["logprobs"] = logprobs(contents[0]["choice"], chances(seen))
     return {
         "model": seen.body["model"],
-        "choices": [{"message": {"content": t}, "finish_reason": finish_reason} for t in texts],
+        "choices": choices,
         "usage": {"prompt_tokens": seen.tokens, "completion_tokens": 7 * len(texts)},
         **changes,
     }
 
 
+def logprobs(letter, chances):
+    """Of the reply `{"choice": letter}`, in the shape that servers give."""
+    top = [{"token": token, "logprob": math.log(p)} for token, p in chances.items()]
+    tokens = ['{"', "choice", '":', ' "', letter, '"}']
+    return {
+        "content": [
+            {"token": t, "logprob": -0.1, "top_logprobs": top if t == letter else []}
+            for t in tokens
+        ]
+    }
+
+
+def chances(seen):
+    """Of each letter: the program's result has 0.8, and all share the rest."""
+    letters = seen.schema["properties"]["choice"]["enum"]
+    favourite = letter_of(seen, stated(seen, "result", None))
+    rest = (0.2 if favourite else 1) / len(letters)
+    return {letter: rest + 0.8 * (letter == favourite) for letter in letters}
+
+
+def stated(seen, name, default):
+    line = re.search(rf'^Its {name}: (null|".*")', seen.text, re.MULTILINE)
+    return json.loads(line[1]) if line else default
+
+
 def sensible(seen, index=0):
     rng = random.Random(f"{seen.body.get('seed', 0) + index} {seen.text}")
-
-    def stated(name, default):
-        found = re.search(rf'^Its {name}: (null|".*")', seen.text, re.MULTILINE)
-        return json.loads(found[1]) if found else default
-
     match seen.kind:
         case "PlanReply":
             return PLAN
         case "ClaimReply":
-            result, frame = stated("result", None), stated("frame", "observer")
+            result, frame = stated(seen, "result", None), stated(seen, "frame", "observer")
             return {"cited": [], "frame": frame, "program_result": result, "statement": result}
         case "ReviewReply":
             return {"supported": True}
         case "VoteReply":
-            favourite = letter_of(seen, stated("result", None))
+            favourite = letter_of(seen, stated(seen, "result", None))
             letters = seen.schema["properties"]["choice"]["enum"]
             return {
                 "choice": favourite if favourite and rng.random() < 0.8 else rng.choice(letters)
@@ -121,8 +147,8 @@ def sensible(seen, index=0):
 
 def letter_of(seen, label):
     label = {"1": "one", "2": "two", "3": "three"}.get(label, label)
-    found = re.search(rf"^([A-Z])\. {re.escape(json.dumps(label))}$", seen.text, re.MULTILINE)
-    return found and found[1]
+    line = re.search(rf"^([A-Z])\. {re.escape(json.dumps(label))}$", seen.text, re.MULTILINE)
+    return line and line[1]
 
 
 def _color(image):
@@ -170,7 +196,9 @@ class _Handler(BaseHTTPRequestHandler):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         with server.lock:
-            seen = Seen(body, self.headers["Authorization"], len(server.seen))
+            seen = Seen(
+                body, self.headers["Authorization"], len(server.seen), self.path, self.headers
+            )
             server.seen.append(seen)
             server.connections.append(self.connection)
         reply = server.script(seen) or completion(seen)

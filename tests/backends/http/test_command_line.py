@@ -1,4 +1,4 @@
-"""Whole runs in their own processes. Each start costs seconds, so most of these are `slow`."""
+"""Whole runs. Those that are killed or interrupted need a process of their own."""
 
 import json
 import os

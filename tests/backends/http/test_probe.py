@@ -13,15 +13,23 @@ def probed(server, **settings):
     return probe(source, questions=100, rounds=3, sample=(SCENE, QUESTION), policy=policy)
 
 
-@pytest.mark.parametrize("script", [lambda seen: None, lambda s: completion(s, sensible(s))])
-def test_a_few_requests_estimate_what_the_run_needs(serve, script):
+@pytest.mark.parametrize(
+    ("script", "scoring"),
+    [
+        (lambda seen: None, "samples"),
+        (lambda s: completion(s, sensible(s)), "samples"),
+        (lambda seen: None, "logprobs"),
+    ],
+)
+def test_a_few_requests_estimate_what_the_run_needs(serve, script, scoring):
     server, real = serve(script), serve(script)
-    report = json.loads(json.dumps(probed(server)))
+    report = json.loads(json.dumps(probed(server, scoring=scoring)))
     assert report["ok"]
     assert len(server.seen) < 30
-    play(source_for(real), rounds=3)
-    assert report["estimate"]["requests"] == 100 * len(real.seen)
-    tokens = 100 * sum(seen.tokens for seen in real.seen)
+    play(source_for(real, scoring=scoring), rounds=3)
+    replanned = len(real.of("PlanReply")) - 1
+    assert report["estimate"]["requests"] == 100 * (len(real.seen) - replanned)
+    tokens = 100 * (sum(seen.tokens for seen in real.seen) - replanned * real.seen[0].tokens)
     assert report["estimate"]["prompt_tokens"] == pytest.approx(tokens, rel=0.3)
 
 
@@ -49,7 +57,7 @@ def on(kind, reply):
         (lambda s: Raw(404, "no such model"), "model", False),
         (lambda s: completion(s, "", finish_reason="length"), "model", False),
         (on("PlanReply", lambda seen: "I cannot plan."), "round", False),
-        (lambda s: completion(s, usage={"prompt_tokens": min(s.tokens, 2100)}), "round", False),
+        (lambda s: completion(s, usage={"prompt_tokens": min(s.tokens, 3000)}), "round", False),
     ],
 )
 def test_the_probe_says_what_is_wrong(serve, script, check, ok):
@@ -57,6 +65,27 @@ def test_the_probe_says_what_is_wrong(serve, script, check, ok):
     assert any(warning.startswith(f"{check}: ") for warning in report["warnings"])
     assert report["ok"] is ok
     assert (report["estimate"] is not None) is ok
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        lambda s: completion(s, json.dumps(sensible(s))),
+        lambda s: Raw(400, 'Unknown name "logprobs"') if "logprobs" in s.body else None,
+    ],
+)
+def test_a_server_without_log_probabilities_fails_the_probe(serve, script):
+    report = probed(serve(script), scoring="logprobs")
+    assert not report["ok"]
+    assert "backend.scoring=samples" in report["warnings"][-1]
+
+
+@pytest.mark.parametrize("least", [2, 20])
+def test_a_server_that_refuses_a_tiny_token_limit_passes(serve, least):
+    def script(seen):
+        return Raw(400, "output limit was reached") if seen.body["max_tokens"] < least else None
+
+    assert probed(serve(script))["warnings"] == []
 
 
 def test_the_probe_tries_the_baselines_too(serve):

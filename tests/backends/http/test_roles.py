@@ -2,15 +2,11 @@ import json
 
 import pytest
 
-from tame3d.backends.http.briefs import example_plans
-from tame3d.backends.http.language import language_reference
 from tame3d.backends.http.schemas import ClaimReply, PlanReply, ReviewReply, strict_schema
 from tame3d.backends.http.usage import usage
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
 from tame3d.geometry.scene import Scene, SceneObject
-from tame3d.programs.checker import check
-from tame3d.programs.graph import Program
 from tests.backends.http.room import QUESTION, SCENE, episode, play, source_for
 from tests.backends.http.scripted import PLAN, Raw, completion, sensible
 
@@ -92,9 +88,15 @@ def test_questions_and_labels_enter_prompts_as_data(serve):
         "Sure!\n```\n{}\n```\nDone.",
         "<think>{{hm}}</think>\n{}",
         "Hm, ```{{}}```</think>{}",
+        "<answer>{}</answer>",
+        "<|begin_of_box|>{}<|end_of_box|>",
+        '[THINK]{{"choice": "A", "supported": false}}[/THINK]So: [{}].',
+        '<|channel|>analysis<|message|>{{"choice": "A"}}<|channel|>final<|message|>{}',
+        '{{"reply": {}}}',
+        "{0}\nOnce more: {0}",
     ],
 )
-def test_json_in_a_fence_or_after_thoughts_needs_no_repair(serve, wrapping):
+def test_json_that_is_wrapped_needs_no_repair(serve, wrapping):
     plain = serve()
     server = serve(lambda seen: completion(seen, wrapping.format(json.dumps(sensible(seen)))))
     settings = {"profile": {"max_n": 1}}
@@ -102,6 +104,21 @@ def test_json_in_a_fence_or_after_thoughts_needs_no_repair(serve, wrapping):
     assert len(server.seen) == len(plain.seen)
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        lambda text: {"content": None, "reasoning_content": text},
+        lambda text: {"content": None, "tool_calls": [{"function": {"arguments": text}}]},
+        lambda text: {"content": [{"type": "thinking", "thinking": []}, {"text": text}]},
+        lambda text: {"content": json.loads(text)},
+    ],
+)
+def test_a_reply_outside_the_usual_field_is_read(serve, message):
+    server = serve(lambda s: completion(s, choices=[{"message": message(json.dumps(sensible(s)))}]))
+    assert play(source_for(server)) == play(source_for(serve()))
+
+
+@pytest.mark.filterwarnings("ignore:.*thinks before")
 @pytest.mark.parametrize("opening", ["<think>", ""])
 def test_a_draft_in_thoughts_that_were_cut_off_is_no_vote(serve, opening):
     draft = opening + 'Maybe ```json\n{"choice": "A"}\n``` but wait, the'
@@ -132,6 +149,7 @@ def with_choices(*choices):
         (with_choices({"finish_reason": "content_filter"}), "refusal", "refused_or_empty"),
         (with_choices(), "empty", "refused_or_empty"),
         (lambda s: Raw(400, {"error": {"code": "content_filter"}}), "refusal", "refused_or_empty"),
+        (lambda s: completion(s, '{"choice": "A"} or {"choice": "B"}'), "several", "choices"),
         (lambda s: completion(s, "A"), "Invalid JSON", "choices"),
         (lambda s: completion(s, "\ud83d"), "Invalid JSON", "choices"),
         (lambda s: completion(s, {"choice": "Z"}), "choice: Input should be", "choices"),
@@ -157,7 +175,7 @@ CYCLE = [{"op": "count", "id": "a", "source": "b"}, {"op": "parity", "id": "b", 
         ("__import__('os').system('true')", "should be a valid array"),
         ([{"op": "__import__('os')", "id": "a"}], "does not match any of the expected tags"),
         (CYCLE, "cycles are not allowed"),
-        ([{"op": "detect", "id": f"n{i}"} for i in range(10_000)], "has 10000 nodes"),
+        ([{"op": "detect", "id": f"n{i}"} for i in range(1000)], "has 1000 nodes"),
     ],
     ids=["code", "code as op", "cycle", "huge"],
 )
@@ -202,32 +220,6 @@ def test_the_critics_reason_reaches_the_experts_repair(serve):
     assert rejected.reasons == ("wrong side",)
     assert accepted.accepted
     assert accepted.claim.cited == ("1",)
-
-
-def test_the_offline_manager_stands_in_without_a_request(serve):
-    server = serve()
-    [played] = play(source_for(server, manager="offline"))
-    assert not server.of("PlanReply")
-    assert played.evidence["global"].result in ("2", "two")
-    assert not played.failures
-
-
-def test_the_example_programs_pass_the_checker():
-    replies = [PlanReply.model_validate(example["reply"]) for example in example_plans()]
-    assert [check(Program(nodes=reply.global_program)) for reply in replies] == [[]] * len(replies)
-    assert replies
-
-
-def test_the_manager_is_taught_every_operation_and_field_of_the_schema():
-    nodes = strict_schema(PlanReply, False)["properties"]["global_program"]["items"]["anyOf"]
-    for node in nodes:
-        op, _, *fields = node["properties"]
-        [entry] = [
-            entry
-            for entry in language_reference().split("\n\n")
-            if entry.startswith(f"{node['properties'][op]['enum'][0]}: ")
-        ]
-        assert all(f"\n  {field}: " in entry for field in fields)
 
 
 @pytest.mark.parametrize("kind", [PlanReply, ClaimReply, ReviewReply])

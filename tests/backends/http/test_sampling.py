@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tame3d.backends.http.ballot import ballots
 from tame3d.backends.http.usage import usage
 from tame3d.backends.recording import Responses
-from tame3d.errors import RunStoppedError
+from tame3d.errors import RunStoppedError, Tame3DWarning
 from tests.backends.http.room import play, source_for
 from tests.backends.http.scripted import PLAN, Raw, completion, letter_of, sensible
 
@@ -53,9 +53,28 @@ def test_a_rejection_of_n_is_learnt_once_for_each_expert_and_is_replayed(serve, 
 
 def test_a_model_that_always_picks_one_letter_gets_flat_scores(serve):
     server = serve(lambda s: completion(s, {"choice": "B"}) if s.kind == "VoteReply" else None)
-    [played] = play(source_for(server))
+    with pytest.warns(Tame3DWarning) as caught:
+        played = play(source_for(server), rounds=2)[0]
+    assert any("goes to the letter B" in str(warning.message) for warning in caught)
     assert votes(played.scores["global"]) == [2, 2, 2, 2]
     assert not played.failures
+
+
+@pytest.mark.parametrize("samples", [4, 8])
+def test_a_run_in_which_every_ballot_is_unanimous_says_so(serve, samples):
+    def greedy(seen):
+        if seen.kind == "VoteReply":
+            return completion(seen, *[{"choice": letter_of(seen, "two")}] * seen.body.get("n", 1))
+        return None
+
+    with pytest.warns(Tame3DWarning, match="expert is unanimous.*greedy"):
+        play(source_for(serve(greedy), samples=samples), rounds=2)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scoring", ["samples", "logprobs"])
+def test_a_sound_server_draws_no_warning_from_a_run(serve, scoring):
+    assert len(play(source_for(serve(), scoring=scoring), rounds=3)) == 3
 
 
 def test_a_letter_is_mapped_back_to_its_label_in_every_rotation(serve):
@@ -97,7 +116,7 @@ def test_a_profile_omits_and_renames_the_fields_that_a_server_rejects(serve):
     server = serve(script)
     with pytest.raises(RunStoppedError, match=r"Unknown name max_tokens.*backend\.profile\.omit"):
         play(source_for(server))
-    assert len(server.seen) == 1
+    assert len(server.seen) == 2  # the request, and its control
     profile = {"omit": ["seed", "temperature"], "token_limit_field": "max_completion_tokens"}
     [played] = play(source_for(server, profile=profile | {"reasoning_tokens": 1000}))
     assert not played.failures

@@ -1,3 +1,4 @@
+import sys
 import traceback
 from pathlib import Path
 
@@ -124,7 +125,8 @@ def test_neither_hash_covers_what_cannot_change_a_result():
     assert config_hash(moved.model_dump(mode="json")) == config_hash(
         source_for(None).model_dump(mode="json")
     )
-    assert moved.fingerprint() == source_for(None, baselines=True).fingerprint()
+    unchecked = source_for(None, baselines=True, profile={"context_check": "none"})
+    assert moved.fingerprint() == unchecked.fingerprint()
 
 
 @pytest.mark.parametrize(
@@ -133,6 +135,7 @@ def test_neither_hash_covers_what_cannot_change_a_result():
         {"samples": 4},
         {"text_model": "other"},
         {"manager": "offline"},
+        {"scoring": "logprobs"},
         {"sampling": {"top_p": 0.9}},
         {"profile": {"extra_body": {"top_k": 1}}},
         {"profile": {"response_format": "none"}},
@@ -143,12 +146,65 @@ def test_the_fingerprint_covers_what_decides_the_scores(change):
     assert source_for(None, **change).fingerprint() != source_for(None).fingerprint()
 
 
-@pytest.mark.parametrize("folder", ["TEMPLATES", "_OFFLINE_PACKAGE"])
-def test_the_fingerprint_covers_the_prompts_and_the_stand_in(monkeypatch, tmp_path, folder):
-    monkeypatch.setattr(f"tame3d.backends.http.source.{folder}", tmp_path)
-    before = source_for(None, manager="offline").fingerprint()
-    (tmp_path / "edited.yaml").write_text("edited", encoding="utf-8")
-    assert source_for(None, manager="offline").fingerprint() != before
+def test_the_fingerprint_covers_the_prompts_and_the_stand_in(monkeypatch, tmp_path):
+    def fingerprint(manager):
+        return source_for(None, manager=manager).fingerprint()
+
+    for manager, name, changed in [
+        ("model", "system_prompt", lambda: "a language with more words"),
+        ("offline", "OfflineSource.version", -1),
+        ("model", "TEMPLATES", tmp_path),
+    ]:
+        before = fingerprint(manager)
+        monkeypatch.setattr(f"tame3d.backends.http.source.{name}", changed)
+        assert fingerprint(manager) != before
+
+
+def test_a_source_describes_its_models():
+    judged = source_for(None, manager="offline", roles={"critic": {"model": "judge"}})
+    assert judged.describe() == "model server (judge, vision) with the offline manager"
+
+
+def test_vllm_is_sent_neutral_penalties():
+    sent = yaml.safe_load((PROFILES / "vllm.yaml").read_bytes())["extra_body"]
+    assert [sent[f"{kind}_penalty"] for kind in ("repetition", "presence", "frequency")] == [
+        1,
+        0,
+        0,
+    ]
+
+
+def test_a_server_that_refuses_a_system_message_is_told_in_the_users(serve):
+    def script(seen):
+        roles = [message["role"] for message in seen.body["messages"]]
+        return Raw(400, "System role not supported") if "system" in roles else None
+
+    server = serve(script)
+    with pytest.raises(RunStoppedError, match="system_role=user"):
+        play(source_for(server))
+    assert not play(source_for(server, profile={"system_role": "user"}))[0].failures
+    assert server.seen[-1].text.startswith("You answer a question")
+
+
+def test_azures_url_keeps_its_version_and_gets_its_own_key_header(serve):
+    server = serve()
+    url = f"{server.url}/deployments/m/chat/completions?api-version=2025-04-01-preview"
+    play(source_for(None, base_url=url, api_key_env="TEST_KEY"))
+    assert url.endswith(server.seen[0].path)
+    assert server.seen[0].headers["api-key"] == KEY
+
+
+@pytest.mark.parametrize(("scheme", "advice"), [("socks5", r"httpx\[socks\]"), ("socks", "starts")])
+def test_a_proxy_that_cannot_be_used_is_named_and_spares_a_local_server(
+    serve, monkeypatch, scheme, advice
+):
+    proxy = serve()
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    monkeypatch.setenv("all_proxy", f"{scheme}://127.0.0.1:{proxy.server_port}")
+    assert not play(source_for(serve()))[0].failures
+    elsewhere = source_for(None, base_url="http://h.invalid/v1")
+    with pytest.raises(InputError, match=advice), elsewhere.connect(Responses()):
+        pass
 
 
 @pytest.mark.parametrize("path", sorted(PROFILES.glob("*.yaml")), ids=lambda path: path.stem)

@@ -87,7 +87,7 @@ def test_an_error_of_configuration_stops_every_thread_with_its_cause(serve, stat
     server = serve(lambda seen: Raw(status, {"detail": "the cause"}))
     with pytest.raises(RunStoppedError, match=rf"HTTP {status}.*the cause.*{advice}"):
         play_many(source_for(server, concurrency=4), Responses(), 20)
-    assert len(server.seen) <= 5
+    assert len(server.seen) <= 2 * 4  # those in flight, and their controls
 
 
 def test_a_server_that_is_down_for_good_stops_the_run_which_resumes_elsewhere(serve, tmp_path):
@@ -234,9 +234,10 @@ def counting(tokens):
     ("tokens", "check"),
     [
         (lambda seen: min(seen.tokens, 300), "usage"),
-        (lambda seen: min(seen.tokens, 2048), "usage"),
+        (lambda seen: min(seen.tokens, 4096), "usage"),
         (lambda seen: min(seen.tokens, 2047), "usage"),
-        (lambda seen: min(seen.tokens, 2100), "padding"),
+        (lambda seen: min(seen.tokens, 2050), "usage"),
+        (lambda seen: min(seen.tokens, 3000), "padding"),
     ],
 )
 def test_a_prompt_that_is_silently_cut_stops_the_run_unrecorded(serve, tmp_path, tokens, check):
@@ -245,6 +246,15 @@ def test_a_prompt_that_is_silently_cut_stops_the_run_unrecorded(serve, tmp_path,
         play(source_for(server, profile={"context_check": check}), Responses(tmp_path))
     assert usage(tmp_path) == {}
     assert not play(source_for(server, profile={"context_check": "none"}))[0].failures
+
+
+def test_any_count_that_stays_put_while_prompts_differ_stops_the_run(serve):
+    source = source_for(serve(counting(lambda seen: min(seen.tokens, 3000))))
+    with source.open(None, Responses()) as backend:
+        list(episode(backend, source))
+        longer = QUESTION.model_copy(update={"text": "How many chairs are there in this room?"})
+        with pytest.raises(RunStoppedError, match="silently cuts prompts: it counted 3000"):
+            list(episode(backend, source, question=longer))
 
 
 def test_fewer_words_beside_a_larger_picture_are_tested_for_a_cut_too():
@@ -262,7 +272,7 @@ def test_fewer_words_beside_a_larger_picture_are_tested_for_a_cut_too():
 
 
 def test_a_count_that_only_looks_like_a_context_size_costs_one_request(serve):
-    server = serve(counting(lambda seen: 2048 if seen.number == 0 else seen.tokens))
+    server = serve(counting(lambda seen: 4096 if seen.number == 0 else seen.tokens))
     assert not play(source_for(server))[0].failures
     assert len(server.seen) == 13 + 1
 

@@ -1,4 +1,4 @@
-# The plans that the manager is shown.
+# The plans that the manager is shown. Fields that are left out here are shown with their defaults.
 - question: How many chairs are behind me?
   reply:
     reasoning: Count the chairs in the sector behind the observer.
@@ -13,7 +13,7 @@
   reply:
     reasoning: Find the nearest table, then what rests on it. Any small thing in the room may.
     global_program:
-      - {op: detect, id: tables, labels: [table, coffee table]}
+      - {op: detect, id: tables, labels: [table, coffee table], or_similar: true}
       - {op: nearest, id: table, source: tables}
       - {op: detect, id: things, labels: []}
       - {op: relate, id: on_table, source: things, relation: "on", anchor: table}
@@ -26,18 +26,28 @@
     reasoning: That place is the sink. Give its side in a frame turned by 180 degrees.
     global_program:
       - {op: transform, id: turned, turn_left_deg: 180}
-      - {op: detect, id: sinks, labels: [sink]}
+      - {op: detect, id: sinks, labels: [sink], or_similar: true}
       - {op: describe, id: side, source: sinks, attribute: direction, directions: [left, right], frame: turned}
     egocentric_program: []
     candidates: [left, right]
+
+- question: What colour is the sofa on my right?
+  reply:
+    reasoning: One sofa is meant, the one that best fits the right.
+    global_program:
+      - {op: detect, id: sofas, labels: [sofa], or_similar: true}
+      - {op: relate, id: sofa, source: sofas, relation: right, best: true}
+      - {op: describe, id: colour, source: sofa, attribute: color}
+    egocentric_program: []
+    candidates: [brown, black, grey, blue, red, white]
 
 - question: Are there more pillows on the bed than on the sofa?
   reply:
     reasoning: Compare the two sets of pillows by their number.
     global_program:
       - {op: detect, id: pillows, labels: [pillow, cushion]}
-      - {op: detect, id: beds, labels: [bed]}
-      - {op: detect, id: sofas, labels: [sofa]}
+      - {op: detect, id: beds, labels: [bed], or_similar: true}
+      - {op: detect, id: sofas, labels: [sofa], or_similar: true}
       - {op: relate, id: on_bed, source: pillows, relation: "on", anchor: beds}
       - {op: relate, id: on_sofa, source: pillows, relation: "on", anchor: sofas}
       - {op: compare, id: more, source: on_bed, other: on_sofa, by: more}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tame3d.backends.http.chat import Call
+from tame3d.backends.http.call import Call
 from tame3d.backends.http.options import Endpoint, Role, Sampling
 from tame3d.backends.http.prompts import Prompt
 from tame3d.backends.http.schemas import R, VoteReply
@@ -11,14 +11,18 @@ from tame3d.records.questions import Question
 
 
 @dataclass(frozen=True)
-class Cast:
+class RoleModels:
+    """Each role's endpoint, and the sampling settings that they share."""
+
     endpoints: Mapping[Role, Endpoint]
     sampling: Sampling
 
     def call(
         self, role: Role, question: Question, prompt: Prompt, reply: type[R], seed: int
     ) -> Call[R]:
+        """Address a prompt to a role's model."""
         sampling, voting = self.sampling, issubclass(reply, VoteReply)
+        limit = sampling.vote_tokens if voting else sampling.reply_tokens
         return Call(
             endpoint=self.endpoints[role],
             role=role,
@@ -28,5 +32,5 @@ class Cast:
             seed=seed,
             temperature=sampling.vote_temperature if voting else sampling.reply_temperature,
             top_p=sampling.top_p,
-            max_tokens=sampling.vote_tokens if voting else sampling.reply_tokens,
+            max_tokens=limit + self.endpoints[role].profile.reasoning_tokens,
         )

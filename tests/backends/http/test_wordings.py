@@ -1,0 +1,67 @@
+import pytest
+
+from tame3d.backends.http.wordings import read_wordings, same_meanings
+from tame3d.backends.recording import Responses
+from tame3d.backends.source import Development
+from tests.backends.http.room import QUESTION, episode, policy_for, source_for
+from tests.backends.http.scripted import PLAN, completion, letter_of, logprobs
+
+WHERE = QUESTION.model_copy(update={"text": "Where is the piano?"})
+
+
+def fitted(folder, answers_by_scene):
+    answers = [(scene, answer) for scene, some in answers_by_scene.items() for answer in some]
+    questions = [
+        WHERE.model_copy(update={"question_id": str(index), "scene_id": scene})
+        for index, (scene, _) in enumerate(answers)
+    ]
+    truths = {str(index): answer for index, (_, answer) in enumerate(answers)}
+    source = source_for(None)
+    source.fit(Development(questions, truths, "sqa3d", policy_for(source), 0, 1, None), folder, "")
+    return read_wordings(folder)
+
+
+def test_a_room_is_never_taught_by_its_own_answers_or_those_of_its_other_scans(tmp_path):
+    wordings = fitted(tmp_path, {"scene0001_00": ["backward"] * 9, "scene0001_01": ["left"]})
+
+    def candidates(scene_id):
+        question = WHERE.model_copy(update={"scene_id": scene_id})
+        return wordings.candidates(["behind", "left"], question, "sqa3d")
+
+    assert candidates("scene0002_00") == ("behind", "left", "backward")
+    assert candidates("scene0001_00") == candidates("scene0001_01") == ("behind", "left")
+
+
+def test_unfitted_the_managers_candidates_stand():
+    assert read_wordings(None).candidates(["behind", "left"], WHERE, "sqa3d") == ("behind", "left")
+
+
+def test_synonyms_share_a_group_unless_the_question_tells_them_apart():
+    candidates = ["grey", "red", "silver"]
+    assert same_meanings(candidates, WHERE) == [(0, 2), (1,)]
+    asked = WHERE.model_copy(update={"text": "Is the lamp grey or silver?"})
+    assert same_meanings(candidates, asked) == [(0,), (1,), (2,)]
+
+
+@pytest.mark.parametrize("scoring", ["samples", "logprobs"])
+def test_a_meaning_has_one_letter_and_its_score_goes_to_the_commoner_wording(
+    serve, tmp_path, scoring
+):
+    def script(seen):
+        if seen.kind == "PlanReply":
+            return completion(seen, PLAN | {"candidates": ["behind", "left", "behind me"]})
+        if seen.kind == "VoteReply":
+            letter = letter_of(seen, "behind")
+            reply = completion(seen, {"choice": letter})
+            reply["choices"][0]["logprobs"] = logprobs(letter, {letter: 0.999})
+            return reply
+        return None
+
+    fitted(tmp_path, {"elsewhere": ["backward"] * 30 + ["behind"] * 10})
+    server = serve(script)
+    source = source_for(server, scoring=scoring)
+    with source.open(tmp_path, Responses()) as backend:
+        [played] = episode(backend, source, question=WHERE)
+    assert played.candidates == ["behind", "left", "behind me", "backward", "<OTHER>"]
+    assert played.scores["global"] == pytest.approx([0.25, 0, 0, 0.75, 0], abs=0.08)
+    assert server.of("VoteReply")[0].schema["properties"]["choice"]["enum"] == list("ABC")
