@@ -2,20 +2,32 @@
 
 import math
 from collections.abc import Sequence
+from heapq import nsmallest
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from tame3d.geometry.camera import Camera, Window
 from tame3d.geometry.frames import Pose
-from tame3d.geometry.marks import INK_RGB, PAPER_RGB, Mark, Rectangle, draw_marks, font
-from tame3d.geometry.overhead import MapFrame, draw_overhead, is_shell, whole_room
+from tame3d.geometry.marks import (
+    INK_RGB,
+    PAPER_RGB,
+    Mark,
+    Rectangle,
+    draw_marks,
+    font,
+    note_untagged,
+    small_regions,
+)
+from tame3d.geometry.overhead import MapFrame, is_shell, overhead_with_regions, whole_room
+from tame3d.geometry.regions import Region
 from tame3d.geometry.scene import Scene
 
 _OBSERVER_RGB = (214, 40, 40)
 _CONE_RGB = (30, 110, 220)
 _CONE_M = 2.0
 _PLAN_PX = 1000
+_MOST_TAGS = 200  # more would cover the picture
 
 
 def draw_birds_eye(
@@ -29,12 +41,12 @@ def draw_birds_eye(
     side_px = max(camera.width, camera.height) * 3 // 2
     frame = MapFrame(window or whole_room(scene, (pose.x, pose.y)), side_px)
     size_px = max(10, side_px // 60)
-    picture = draw_overhead(scene, frame)
+    picture, regions = overhead_with_regions(scene, frame)
     pen = ImageDraw.Draw(picture, "RGBA")
     for turn_deg in turns_deg:
         _draw_cone(pen, frame, pose.turned(turn_deg), camera.fov_deg)
     keep_clear = [_draw_observer(pen, frame, pose, size_px), _draw_scale(pen, frame, size_px)]
-    draw_marks(picture, _labels(scene, frame), size_px, keep_clear)
+    _draw_tags(picture, scene, frame, regions, (pose.x, pose.y), size_px, keep_clear)
     return picture
 
 
@@ -42,21 +54,37 @@ def draw_floor_plan(scene: Scene) -> Image.Image:
     """The room on a grid of world coordinates, with a key to headings."""
     room = whole_room(scene)
     frame = MapFrame(Window(room.x, room.y, room.side_m * 1.25), _PLAN_PX)
-    picture = draw_overhead(scene, frame)
+    picture, regions = overhead_with_regions(scene, frame)
     pen = ImageDraw.Draw(picture, "RGBA")
     _draw_grid(pen, frame)
-    draw_marks(picture, _labels(scene, frame), 13, [_draw_heading_key(pen)])
+    _draw_tags(picture, scene, frame, regions, (room.x, room.y), 13, [_draw_heading_key(pen)])
     return picture
 
 
-def _labels(scene: Scene, frame: MapFrame) -> list[Mark]:
-    """For objects whose centres are in the picture, the smallest first."""
+def _draw_tags(
+    picture: Image.Image,
+    scene: Scene,
+    frame: MapFrame,
+    regions: list[Region],
+    focus_world: tuple[float, float],
+    size_px: int,
+    keep_clear: list[Rectangle],
+) -> None:
+    """Tag the objects in the picture or, of too many, those nearest the focus.
+
+    A tag goes on its object's region, if it has one, and else on the centre of its box.
+    """
+    shown_at = {region.owner: (region.x_px, region.y_px) for region in regions}
+    focus_px = frame.world_to_pixel(focus_world).tolist()
     marks = []
-    for item in sorted(scene.objects, key=lambda item: item.size[0] * item.size[1]):
-        x, y = frame.world_to_pixel(item.center[:2]).tolist()
+    for index, item in sorted(enumerate(scene.objects), key=lambda at: math.prod(at[1].size[:2])):
+        x, y = shown_at.get(index) or frame.world_to_pixel(item.center[:2]).tolist()
         if not is_shell(item) and 0 <= x < frame.side_px and 0 <= y < frame.side_px:
             marks.append(Mark(f"{item.id} {item.label}", x, y))
-    return marks
+    nearest = set(nsmallest(_MOST_TAGS, marks, lambda m: math.dist((m.x_px, m.y_px), focus_px)))
+    tagged = [mark for mark in marks if mark in nearest]  # the smallest first
+    note = note_untagged(picture, len(tagged), len(marks), size_px)
+    draw_marks(picture, tagged, size_px, keep_clear + note + small_regions(regions, size_px))
 
 
 def _draw_cone(pen: ImageDraw.ImageDraw, frame: MapFrame, pose: Pose, fov_deg: float) -> None:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,13 +20,17 @@ _NESTED_SHARE = 0.3  # of a box's volume
 _RECESS_M = 0.15  # how far behind its wall's box a door or window may be set
 _OPENING = re.compile(r"\b(door|window)", re.IGNORECASE)
 _WALL = re.compile(r"\bwalls?$", re.IGNORECASE)
+_HOSTS_AT_ONCE = 128  # bounds the memory that pairs of boxes take
 _UNCOLOURED_RGB = (170, 170, 170)
 
 
 @dataclass(frozen=True, eq=False)
-class Boxes:
-    """A box only bounds its object. A pillow lies within its bed's box and a picture within its
-    wall's, yet both are in plain sight: a box never hides a smaller one that is nested in it."""
+class SceneBoxes:
+    """A scene's boxes as arrays, in the order of its objects.
+
+    A box only bounds its object. A pillow lies within its bed's box and a picture within its
+    wall's, yet both are in plain sight: a box never hides a smaller one that is nested in it.
+    """
 
     centers_world: Floats  # (B, 3)
     half_sizes: Floats  # (B, 3)
@@ -38,7 +42,8 @@ class Boxes:
 
 
 @while_alive
-def boxes_of(scene: Scene) -> Boxes:
+def boxes_of(scene: Scene) -> SceneBoxes:
+    """The scene's boxes, worked out once."""
     objects = scene.objects
     centers = np.array([item.center for item in objects], dtype=float).reshape(-1, 3)
     sizes = np.array([item.size for item in objects], dtype=float).reshape(-1, 3)
@@ -46,7 +51,7 @@ def boxes_of(scene: Scene) -> Boxes:
     yaws_rad = np.radians([item.yaw_deg for item in objects])
     colours = [item.color or _UNCOLOURED_RGB for item in objects]
     offsets = turned(CORNER_SIGNS * half_sizes[:, None], yaws_rad[:, None])
-    return Boxes(
+    return SceneBoxes(
         centers_world=centers,
         half_sizes=half_sizes,
         yaws_rad=yaws_rad,
@@ -60,29 +65,42 @@ def boxes_of(scene: Scene) -> Boxes:
 def turned(vectors: Floats, left_rad: Floats) -> Floats:
     """Vectors of shape (..., 3), turned about +z."""
     cos, sin = np.cos(left_rad), np.sin(left_rad)
-    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
-    return np.stack([cos * x - sin * y, sin * x + cos * y, z], axis=-1)
+    x, y, result = vectors[..., 0], vectors[..., 1], vectors.astype(np.result_type(vectors, cos))
+    result[..., 0], result[..., 1] = cos * x - sin * y, sin * x + cos * y
+    return result
 
 
 def _nesting(
     centers: Floats, half_sizes: Floats, yaws_rad: Floats, labels: Sequence[str]
 ) -> NDArray[np.bool_]:
+    """Which box is nested in which; see `SceneBoxes.nested_in`."""
     volumes = half_sizes.prod(axis=1)
-    openings = np.array([bool(_OPENING.search(label)) for label in labels])
+    openings = np.array([bool(_OPENING.search(label)) for label in labels], dtype=bool)
+    walls = np.array([bool(_WALL.search(label)) for label in labels], dtype=bool)
     nested_in = np.zeros((len(labels), len(labels) + 1), dtype=bool)
-    for host, label in enumerate(labels):
-        # Every box as an interval along each of the host's own axes.
-        middle = turned(centers - centers[host], -yaws_rad[host])
-        relative_rad = yaws_rad - yaws_rad[host]
-        reach = np.maximum(
-            np.abs(turned(half_sizes, relative_rad)), np.abs(turned(half_sizes, -relative_rad))
-        )
-        bound = half_sizes[host]
+    for guests, hosts in _close_pairs(centers, half_sizes, volumes):
+        # The guest as an interval along each of the host's own axes.
+        middle = turned(centers[guests] - centers[hosts], -yaws_rad[hosts])
+        half, relative_rad = half_sizes[guests], yaws_rad[guests] - yaws_rad[hosts]
+        reach = np.maximum(np.abs(turned(half, relative_rad)), np.abs(turned(half, -relative_rad)))
+        bound = half_sizes[hosts]
         overlap = np.minimum(middle + reach, bound) - np.maximum(middle - reach, -bound)
-        nested = (overlap.clip(min=0) / (2 * reach)).prod(axis=1) >= _NESTED_SHARE
-        if _WALL.search(label):
-            across = bound[:2].argmin()
-            within_face = (np.delete(overlap / reach, across, axis=1) >= 1).all(axis=1)
-            nested |= openings & within_face & (overlap[:, across] > -_RECESS_M)
-        nested_in[:, host] = nested & (volumes < volumes[host])
+        inside = (overlap.clip(min=0) / (2 * reach)).prod(axis=1) >= _NESTED_SHARE
+        across = np.arange(3) == bound[:, :2].argmin(axis=1, keepdims=True)
+        set_into = np.where(across, overlap > -_RECESS_M, overlap >= reach).all(axis=1)
+        nested_in[guests, hosts] = inside | (openings[guests] & walls[hosts] & set_into)
     return nested_in
+
+
+def _close_pairs(
+    centers: Floats, half_sizes: Floats, volumes: Floats
+) -> Iterator[tuple[Indices, Indices]]:
+    """Batches of smaller boxes, each with a larger one that is near enough to hold it."""
+    x, y = centers[:, 0], centers[:, 1]
+    # Seen along a host's axes, a guest's footprint grows by up to √2.
+    radii = np.sqrt(2) * np.hypot(half_sizes[:, 0], half_sizes[:, 1]) + _RECESS_M
+    for first in range(0, len(centers), _HOSTS_AT_ONCE):
+        batch = np.s_[first : first + _HOSTS_AT_ONCE, None]
+        close = (x - x[batch]) ** 2 + (y - y[batch]) ** 2 < (radii + radii[batch]) ** 2
+        hosts, guests = np.nonzero(close & (volumes < volumes[batch]))
+        yield guests, hosts + first

@@ -7,10 +7,13 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from tame3d.geometry.regions import Region
+
 INK_RGB = (20, 24, 31)
 PAPER_RGB = (255, 255, 255)
 
 _LONGEST_TEXT = 28
+_SMALL_SIDE = 2.2  # in heights of a tag: a region of this side would be mostly hidden by one
 _REACH = 12  # how many of its own heights a tag may move
 _SHIFTS = sorted(
     (
@@ -26,6 +29,8 @@ Rectangle = tuple[int, int, int, int]  # left, top, right, bottom, in pixels
 
 @dataclass(frozen=True)
 class Mark:
+    """A text, and the point of the picture that it names."""
+
     text: str
     x_px: float
     y_px: float
@@ -39,7 +44,7 @@ def font(size_px: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 def draw_marks(
     picture: Image.Image, marks: Sequence[Mark], size_px: int, keep_clear: Iterable[Rectangle] = ()
 ) -> list[Rectangle]:
-    """Earlier marks get the better places. Returns where each tag went."""
+    """Draw a tag for each mark, and return where each went. Earlier marks get the better places."""
     taken = np.zeros((picture.height, picture.width), dtype=bool)
     for left, top, right, bottom in keep_clear:
         taken[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)] = True
@@ -59,6 +64,24 @@ def draw_marks(
     for tag, place in zip(tags, places, strict=True):
         picture.paste(tag, place)
     return places
+
+
+def small_regions(regions: Iterable[Region], size_px: int) -> list[Rectangle]:
+    """A square on each region that a tag would hide, for `draw_marks` to keep clear."""
+    squares = []
+    for _, x, y, area_px in regions:
+        if (half := area_px**0.5 / 2) < _SMALL_SIDE * size_px / 2:
+            squares.append((int(x - half), int(y - half), int(x + half) + 1, int(y + half) + 1))
+    return squares
+
+
+def note_untagged(picture: Image.Image, tagged: int, total: int, size_px: int) -> list[Rectangle]:
+    """Say in the top left corner if only some objects have tags. Returns the place taken."""
+    if tagged == total:
+        return []
+    note = _tag(f"{tagged:,} of {total:,} are tagged", size_px)
+    picture.paste(note)
+    return [(0, 0, *note.size)]
 
 
 def _places(mark: Mark, tag: tuple[int, int], picture: tuple[int, int]) -> Iterator[Rectangle]:

@@ -11,13 +11,19 @@ from tame3d.geometry.boxes import boxes_of
 from tame3d.geometry.camera import Window
 from tame3d.geometry.frames import Floats
 from tame3d.geometry.marks import PAPER_RGB
-from tame3d.geometry.pixels import picture_of
+from tame3d.geometry.mesh import MeshRaster
+from tame3d.geometry.pixels import NOTHING, picture_of
+from tame3d.geometry.rasters import raster_of
+from tame3d.geometry.regions import Region, regions_of
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.geometry.splats import nearest_squares, splats_of
 
 _FOOTPRINT = [0, 2, 6, 4]  # a box's lower corners, in order around it
 _MARGIN_M = 0.4
 _CUT_M = 2.0  # a scan is shown from this height down
+_CEILING_THICKNESS_M = 0.05
+_STEP_M = 0.15  # a change of height that is outlined
+_DOWN = np.array([0.0, 0.0, -1.0])
 _CEILING = re.compile(r"ceiling", re.IGNORECASE)
 _FLOOR = re.compile(r"floor", re.IGNORECASE)
 _WALL = re.compile(r"walls?", re.IGNORECASE)
@@ -35,12 +41,18 @@ class MapFrame:
         return self.side_px / self.window.side_m
 
     def world_to_pixel(self, xy_world: ArrayLike) -> Floats:
+        """The (column, row) of points of shape (..., 2)."""
         offsets_m = np.asarray(xy_world, dtype=float) - (self.window.x, self.window.y)
         return np.asarray(offsets_m * (self.px_per_m, -self.px_per_m) + self.side_px / 2)
 
+    def pixel_centers_world(self) -> Floats:
+        """The (x, y) of each pixel. Shape (rows, columns, 2)."""
+        offsets_m = (np.arange(self.side_px) + (1 - self.side_px) / 2) / self.px_per_m
+        return np.dstack(np.meshgrid(self.window.x + offsets_m, self.window.y - offsets_m))
+
 
 def footprints_world(scene: Scene) -> Floats:
-    """Shape (B, 4, 2)."""
+    """The corners of each box in the floor plan, turned by its yaw. Shape (B, 4, 2)."""
     return boxes_of(scene).corners_world[:, _FOOTPRINT, :2]
 
 
@@ -48,7 +60,7 @@ def whole_room(scene: Scene, *also_xy_world: tuple[float, float]) -> Window:
     """The window that holds every object, and any further points."""
     points = np.vstack([footprints_world(scene).reshape(-1, 2), *also_xy_world])
     if scene.points is not None:  # its walls and floor may be unlabelled
-        scanned = splats_of(scene.points).xyz_world[:2]
+        scanned = scene.points.xyz_world[:, :2].T
         points = np.vstack([points, np.quantile(scanned, [0.001, 0.999], axis=1)])
     low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, 2))
     x, y = ((low + high) / 2).tolist()
@@ -56,15 +68,43 @@ def whole_room(scene: Scene, *also_xy_world: tuple[float, float]) -> Window:
 
 
 def is_shell(item: SceneObject) -> bool:
-    """Floor, ceiling and walls are plain from above, and get no label there."""
+    """Whether it is a floor, ceiling or wall. Those are plain from above, and get no tag there."""
     return any(kind.fullmatch(item.label) for kind in (_FLOOR, _CEILING, _WALL))
 
 
 def draw_overhead(scene: Scene, frame: MapFrame) -> Image.Image:
+    """The scene from above, in its `geometry_kind`."""
+    return overhead_with_regions(scene, frame)[0]
+
+
+def overhead_with_regions(scene: Scene, frame: MapFrame) -> tuple[Image.Image, list[Region]]:
+    """The picture of `draw_overhead` and, for a mesh, where each object shows in it."""
     if scene.points is None:
-        return _draw_footprints(scene, frame)
+        return _draw_footprints(scene, frame), []
     ceilings = [i for i, item in enumerate(scene.objects) if _CEILING.fullmatch(item.label)]
-    return _draw_points(scene.points, ceilings, frame)
+    if isinstance(raster := raster_of(scene), MeshRaster):
+        return _draw_mesh(raster, ceilings, frame)
+    return _draw_points(scene.points, ceilings, frame), []
+
+
+def _draw_mesh(
+    mesh: MeshRaster, ceilings: list[int], frame: MapFrame
+) -> tuple[Image.Image, list[Region]]:
+    origins = np.pad(frame.pixel_centers_world(), [(0, 0), (0, 0), (0, 1)], constant_values=_CUT_M)
+    hits = mesh.cast(origins, _DOWN)
+    owners, rgb = mesh.owners_of(hits), mesh.rgb_of(hits)
+    depths_m = np.where(hits.faces == NOTHING, _CUT_M, hits.distances)
+    if (roofed := np.isin(owners, ceilings)).any():  # by a ceiling that is lower than the cut
+        passed_m = depths_m[roofed] + _CEILING_THICKNESS_M
+        below = mesh.cast((origins[roofed] + passed_m[:, None] * _DOWN)[None], _DOWN)
+        owners[roofed], rgb[roofed] = mesh.owners_of(below)[0], mesh.rgb_of(below)[0]
+        depths_m[roofed] = np.where(below.faces == NOTHING, _CUT_M, passed_m + below.distances)[0]
+    # From straight above, a white table on a white floor shows only by its outline.
+    steps = np.zeros(owners.shape, dtype=bool)
+    steps[1:] = np.abs(np.diff(depths_m, axis=0)) > _STEP_M
+    steps[:, 1:] |= np.abs(np.diff(depths_m, axis=1)) > _STEP_M
+    rgb[steps] //= 2
+    return Image.fromarray(rgb), regions_of(owners)
 
 
 def _draw_points(points: PointCloud, ceilings: list[int], frame: MapFrame) -> Image.Image:

@@ -16,7 +16,7 @@ NEAR_M = 0.02  # nothing closer to the lens is drawn
 
 @dataclass(frozen=True, eq=False)
 class Pinhole:
-    """The camera frame has +x right, +y down and +z, the depth, along the line of sight."""
+    """A placed camera. Its frame has +x right, +y down and +z (depth) along the line of sight."""
 
     eye_world: Floats  # (3,)
     axes_world: Floats  # (3, 3); its columns are the camera frame's axes
@@ -26,6 +26,7 @@ class Pinhole:
 
     @classmethod
     def at(cls, pose: Pose, camera: Camera, width: int) -> "Pinhole":
+        """The observer's camera, for a picture `width` pixels wide."""
         pitch_rad = np.radians(camera.pitch_down_deg)
         cos, sin = np.cos(pitch_rad), np.sin(pitch_rad)
         axes_observer = np.array([[1.0, 0.0, 0.0], [0.0, -sin, cos], [0.0, -cos, -sin]])
@@ -37,9 +38,6 @@ class Pinhole:
             focal_px=float(width / 2 / np.tan(np.radians(camera.fov_deg) / 2)),
         )
 
-    def world_to_camera(self, points_world: Floats) -> Floats:
-        return (points_world - self.eye_world) @ self.axes_world
-
     def slopes(self) -> tuple[Singles, Singles]:
         """x / depth at the centre of each column, and y / depth at the centre of each row."""
         right, down = (
@@ -47,3 +45,9 @@ class Pinhole:
             for count in (self.width, self.height)
         )
         return right, down
+
+    def rays_world(self) -> Singles:
+        """Each pixel's direction, scaled to a depth of 1. Shape (height, width, 3)."""
+        right, down = self.slopes()
+        x_axis, y_axis, z_axis = self.axes_world.T.astype(np.float32)
+        return np.asarray(right[:, None] * x_axis + z_axis + down[:, None, None] * y_axis)

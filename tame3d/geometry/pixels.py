@@ -1,4 +1,4 @@
-"""What both z-buffers give: each pixel's object, and its colour."""
+"""What every raster gives: each pixel's object, and its colour."""
 
 from typing import TypeAlias
 
@@ -19,6 +19,6 @@ def packed(rgb: ArrayLike) -> NDArray[np.uint32]:
 
 
 def picture_of(words: NDArray[np.uint32]) -> Image.Image:
-    """From `packed` colours of shape (height, width)."""
+    """A picture of `packed` colours of shape (height, width)."""
     height, width = words.shape
     return Image.frombytes("RGB", (width, height), words.tobytes(), "raw", "RGBX")

@@ -23,6 +23,8 @@ class SceneObject:
 
 @dataclass(frozen=True, eq=False)
 class PointCloud:
+    """A scan's coloured points, and the triangles between them if it is a mesh."""
+
     xyz_world: NDArray[np.float32]  # (P, 3)
     rgb: NDArray[np.uint8]  # (P, 3)
     object_index: NDArray[np.int32]  # (P,), into `Scene.objects`; −1 where unlabelled
@@ -31,7 +33,7 @@ class PointCloud:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Compared and hashed by identity, so that it can key a cache of its views."""
+    """A room's objects and scan. Hashed by identity, so that it can key a cache of its views."""
 
     scene_id: str
     objects: tuple[SceneObject, ...]

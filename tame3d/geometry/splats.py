@@ -24,19 +24,21 @@ _EMPTY = np.iinfo(np.uint32).max
 
 @dataclass(frozen=True, eq=False)
 class Splats:
-    """`colours` and `object_index` end with an entry for `NOTHING`."""
+    """A cloud ready to draw. `colours` and `object_index` end with an entry for `NOTHING`."""
 
     xyz_world: Singles  # (3, P)
     radii_m: Singles  # (P,)
     colours: NDArray[np.uint32]  # (P + 1,), packed
     object_index: NDArray[np.int32]  # (P + 1,)
 
-    survey_width = 512
+    visibility_width = 512
 
     def owners(self, pinhole: Pinhole) -> Owners:
+        """The object that each pixel shows."""
         return self.object_index.take(self._nearest(pinhole))
 
     def picture(self, pinhole: Pinhole) -> tuple[Image.Image, Owners]:
+        """The view and its `owners`."""
         nearest = self._nearest(pinhole)
         return picture_of(self.colours.take(nearest)), self.object_index.take(nearest)
 
@@ -62,6 +64,7 @@ class Splats:
 
 @while_alive
 def splats_of(points: PointCloud) -> Splats:
+    """The cloud's splats, worked out once."""
     kept = _one_per_voxel(points)
     xyz_world, object_index = points.xyz_world[kept], points.object_index[kept]
     distances_m, neighbours = _neighbours(xyz_world, object_index)
@@ -148,8 +151,8 @@ def _neighbours(xyz_world: Singles, object_index: NDArray[np.int32]) -> tuple[Fl
     distances_m, neighbours = KDTree(apart, balanced_tree=False).query(
         apart, _NEIGHBOURS + 1, distance_upper_bound=_FARTHEST_NEIGHBOUR_M
     )
-    found = np.isfinite(distances_m)
-    return np.where(found, distances_m, 0), np.where(found, neighbours, neighbours[:, :1])
+    near = np.isfinite(distances_m)
+    return np.where(near, distances_m, 0), np.where(near, neighbours, neighbours[:, :1])
 
 
 def _brightness(xyz_world: Singles, neighbours: Indices) -> Floats:

@@ -1,7 +1,9 @@
 """Small rooms whose views can be worked out by hand. The observer stands at the origin."""
 
 import numpy as np
+import pytest
 
+from tame3d.geometry.boxes import boxes_of
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 
@@ -34,6 +36,18 @@ def scan_of(*objects, spacing_m=0.04, scattered=False):
     rgb = np.array([item.color for item in objects], dtype=np.uint8)[indices]
     points = PointCloud(np.vstack(faces).astype(np.float32), rgb, np.array(indices, dtype=np.int32))
     return Scene("scan", objects, points)
+
+
+def mesh_of(*objects):
+    """Each box as twelve triangles."""
+    pytest.importorskip("embreex")
+    corners = boxes_of(scene_of(*objects)).corners_world.reshape(-1, 3).astype(np.float32)
+    sides = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    triangles = np.array(sides)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    faces = np.vstack([triangles + 8 * index for index in range(len(objects))]).astype(np.int32)
+    indices = np.arange(len(objects), dtype=np.int32).repeat(8)
+    rgb = np.array([item.color for item in objects], dtype=np.uint8)[indices]
+    return Scene("mesh", objects, PointCloud(corners, rgb, indices, faces))
 
 
 def pixels_like(picture, rgb):

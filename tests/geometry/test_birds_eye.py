@@ -6,7 +6,7 @@ from tame3d.geometry.birds_eye import draw_birds_eye, draw_floor_plan
 from tame3d.geometry.camera import Camera, Window
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.overhead import MapFrame, draw_overhead
-from tests.geometry.rooms import NORTH, box, pixels_like, scan_of, scene_of
+from tests.geometry.rooms import NORTH, box, mesh_of, pixels_like, scan_of, scene_of
 
 CAMERA = Camera()
 RED, GREEN, BLUE = (220, 0, 0), (0, 220, 0), (0, 0, 220)
@@ -14,9 +14,10 @@ FLOOR = box("floor", (0, 0, -0.01), (6, 6, 0.02))
 DESK = box("desk", (2, 1, 0.4), (1, 0.5, 0.8), GREEN)
 
 
-@pytest.mark.parametrize("build", [scene_of, scan_of])
-def test_the_ceiling_is_cut_away_and_things_lie_at_their_coordinates(build):
-    scene = build(FLOOR, DESK, box("ceiling", (0, 0, 2.5), (6, 6, 0.02), RED))
+@pytest.mark.parametrize("build", [scene_of, scan_of, mesh_of])
+@pytest.mark.parametrize("ceiling_m", [1.8, 2.5])
+def test_the_ceiling_is_cut_away_and_things_lie_at_their_coordinates(build, ceiling_m):
+    scene = build(FLOOR, DESK, box("ceiling", (0, 0, ceiling_m), (6, 6, 0.02), RED))
     picture = draw_overhead(scene, MapFrame(Window(0, 0, 8), 400))
     rows, columns = pixels_like(picture, GREEN)
     assert not pixels_like(picture, RED)[0].size
@@ -24,9 +25,10 @@ def test_the_ceiling_is_cut_away_and_things_lie_at_their_coordinates(build):
     assert extent == pytest.approx([275, 325, 137.5, 162.5], abs=4)
 
 
-def test_a_yawed_box_turns_counter_clockwise():
+@pytest.mark.parametrize("build", [scene_of, mesh_of])
+def test_a_yawed_box_turns_counter_clockwise(build):
     plank = box("plank", (0, 0, 0), (3, 0.3, 0.1), GREEN, yaw_deg=45)
-    picture = draw_overhead(scene_of(plank), MapFrame(Window(0, 0, 4), 200))
+    picture = draw_overhead(build(plank), MapFrame(Window(0, 0, 4), 200))
     assert np.corrcoef(*pixels_like(picture, GREEN))[0, 1] < -0.9  # up to the right
 
 
@@ -51,6 +53,16 @@ def test_a_window_labels_only_what_is_in_it(monkeypatch):
     draw_birds_eye(scene, NORTH, CAMERA, [0])
     draw_birds_eye(scene, NORTH, CAMERA, [0], Window(1, 1, 3))
     assert texts == [["bin bin", "desk desk"], ["desk desk"]]
+
+
+def test_of_a_crowd_the_nearest_are_tagged(monkeypatch):
+    texts = []
+    monkeypatch.setattr(
+        birds_eye, "draw_marks", lambda _, marks, *rest: texts.extend(m.text for m in marks)
+    )
+    row = [box(str(step), (step / 10, 0, 0), (0.05,) * 3) for step in reversed(range(300))]
+    draw_birds_eye(scene_of(*row), NORTH, CAMERA, [0])
+    assert set(texts) == {f"{step} {step}" for step in range(200)}
 
 
 @pytest.mark.parametrize("label", ["椅子", "two\nlines", "x" * 500, ""])

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from tame3d.geometry import marks as marks_module
 from tame3d.geometry import views
 from tame3d.geometry.box_raster import BoxRaster
 from tame3d.geometry.boxes import boxes_of, turned
@@ -19,34 +20,34 @@ from tame3d.geometry.pinhole import Pinhole
 from tame3d.geometry.scene import PointCloud, Scene
 from tame3d.geometry.splats import nearest_squares, splats_of
 from tame3d.geometry.views import draw_view, visible_shares
-from tests.geometry.rooms import NORTH, box, pixels_like, scan_of, scene_of
+from tests.geometry.rooms import NORTH, box, mesh_of, pixels_like, scan_of, scene_of
 
 CAMERA = Camera()
 GREEN = (0, 200, 0)
 WALL = box("wall", (0, 2, 1.25), (8, 0.1, 2.5))
 BEHIND_WALL = box("safe", (0, 3, 1), (2, 1, 2), GREEN)
 
-both_geometries = pytest.mark.parametrize("build", [scene_of, scan_of])
+every_geometry = pytest.mark.parametrize("build", [scene_of, scan_of, mesh_of])
 
 
 def seen(scene, pose=NORTH):
     return set(visible_shares(scene, pose, CAMERA))
 
 
-@both_geometries
+@every_geometry
 def test_what_is_behind_the_observer_shows_only_after_turning(build):
     scene = build(box("ahead", (0, 2, 1), (0.5,) * 3), box("behind", (0, -2, 1), (0.5,) * 3))
     assert seen(scene) == {"ahead"}
     assert seen(scene, NORTH.turned(180)) == {"behind"}
 
 
-@both_geometries
+@every_geometry
 def test_a_wall_hides_what_is_behind_it_but_not_what_rises_above_it(build):
     screen, mast = box("screen", (0, 2, 1), (4, 0.1, 2)), box("mast", (0, 4, 2), (0.2, 0.2, 4))
     assert seen(build(screen, BEHIND_WALL, mast)) == {"screen", "mast"}
 
 
-@both_geometries
+@every_geometry
 def test_a_thing_on_the_left_is_drawn_on_the_left_and_a_low_one_low(build):
     picture = draw_view(build(box("bin", (-1, 2, 0.2), (0.4,) * 3, GREEN)), NORTH, CAMERA)
     rows, columns = pixels_like(picture, GREEN)
@@ -55,7 +56,7 @@ def test_a_thing_on_the_left_is_drawn_on_the_left_and_a_low_one_low(build):
     assert rows.min() > 192
 
 
-@both_geometries
+@every_geometry
 def test_a_share_is_the_projected_area(build):
     level = Camera(fov_deg=90, pitch_down_deg=0)
     shares = visible_shares(build(box("screen", (0, 2.01, 1.5), (2, 0.02, 1.5))), NORTH, level)
@@ -103,9 +104,8 @@ def test_the_z_buffer_agrees_with_casting_every_ray_at_every_box(seed):
         )
     )
     pinhole = Pinhole.at(Pose(*rng.uniform(-0.5, 0.5, 2), rng.uniform(0, 360)), CAMERA, 48)
-    right, down = np.meshgrid(*pinhole.slopes())
-    rays = np.stack([right, down, np.ones_like(right)], axis=-1) @ pinhole.axes_world.T
-    depths = [np.full(right.shape, 1e9)]
+    rays = pinhole.rays_world()
+    depths = [np.full(rays.shape[:2], 1e9)]
     for item in scene.objects:
         back_rad = -np.radians(item.yaw_deg)
         eye, half = turned(pinhole.eye_world - item.center, back_rad), np.array(item.size) / 2
@@ -177,11 +177,11 @@ def test_smearing_equals_painting_each_square(seed):
     assert (nearest_squares(np.arange(30), x, y, sides, depths, (40, 30)) == expected).all()
 
 
-@both_geometries
+@every_geometry
 @pytest.mark.parametrize("width", [None, 200])
 def test_marks_stand_on_exactly_the_visible_objects(build, width, monkeypatch):
     marks = []
-    monkeypatch.setattr(views, "draw_marks", lambda _, given, size_px: marks.extend(given))
+    monkeypatch.setattr(views, "draw_marks", lambda _, given, *rest: marks.extend(given))
     # The screen covers the middle of the green wall, where its centroid is.
     screen = box("screen", (0, 1.5, 1.2), (1.5, 0.1, 1.2))
     scene = build(replace(WALL, color=GREEN), screen, replace(BEHIND_WALL, color=(9, 9, 9)))
@@ -189,6 +189,25 @@ def test_marks_stand_on_exactly_the_visible_objects(build, width, monkeypatch):
     assert {mark.text for mark in marks} == seen(scene) == {"wall", "screen"}
     green = set(zip(*pixels_like(picture, GREEN), strict=True))
     assert [m.text for m in marks if (int(m.y_px), int(m.x_px)) in green] == ["wall"]
+
+
+def test_a_crowd_is_tagged_only_in_part_and_the_picture_says_so(monkeypatch):
+    texts, tag = [], marks_module._tag
+    monkeypatch.setattr(marks_module, "_tag", lambda text, px: texts.append(text) or tag(text, px))
+    grid = itertools.product(np.arange(-1.5, 1.5, 0.2), np.arange(0.2, 2.2, 0.2))
+    cups = [box(f"cup {x:.1f} {z:.1f}", (x, 2, z), (0.1,) * 3) for x, z in grid]
+    draw_view(scene_of(*cups, box("screen", (0, 3, 1), (4, 0.1, 2))), NORTH, CAMERA)
+    assert texts[0] == "100 of 151 are tagged"
+    assert len(texts[1:]) == 100
+    assert "screen" in texts
+
+
+def test_nesting_is_found_among_many_boxes():
+    places = list(itertools.product(range(0, 45, 3), repeat=2))
+    beds = [box("bed", (x, y, 0.5), (2, 1, 1), yaw_deg=90) for x, y in places]
+    pillows = [box("pillow", (x, y + 0.8, 0.6), (0.4, 0.3, 0.2)) for x, y in places]
+    guests, hosts = np.nonzero(boxes_of(scene_of(*beds, *pillows)).nested_in)
+    assert hosts.tolist() == (guests - len(beds)).tolist() == list(range(len(beds)))
 
 
 def test_crowded_tags_stay_apart_and_inside_the_picture():
