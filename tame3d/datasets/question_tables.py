@@ -68,9 +68,12 @@ class QuestionRow(PoseRow):
         if not self.options:
             return answer
         text = lettered[2] if (lettered := LETTERED.fullmatch(answer)) else answer
-        for option in self.options:
-            if matches(option, answer, "plain") or matches(option, text, "plain"):
-                return option
+        for spelling in (answer, text):
+            alike = [option for option in self.options if matches(option, spelling, "plain")]
+            if alike[1:] and spelling not in alike:
+                raise ValueError(f"the answer {answer!r:.60} fits several options; copy one")
+            if alike:
+                return spelling if spelling in alike else alike[0]
         by_letter = dict(zip(LETTERS, self.options, strict=False))
         if option := by_letter.get(answer.strip("()").upper(), ""):
             return option

@@ -80,6 +80,7 @@ def test_options_and_their_answer_are_read_as_benchmarks_write_them(load, fields
     [
         ({"options": ["left", "right"], "answer": "up"}, "none of the options"),
         ({"options": ["left", "right"], "answer": 1}, "none of the options"),
+        ({"options": ["2 m", "2 ft"], "answer": 2}, "several options"),
         ({"options": "left right"}, "one item"),
         ({"options": ["2", "Two"]}, "same answer twice"),
         ({"answer": '["left", "right"'}, "write it as"),
