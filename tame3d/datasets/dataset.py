@@ -3,8 +3,9 @@
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
+from tame3d.geometry.rasters import GeometryKind
 from tame3d.geometry.scene import Scene
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.record import JsonObject
@@ -16,7 +17,7 @@ class SceneStore(Protocol):
     """Loads scenes on demand, also in worker processes, so that few are in memory at a time."""
 
     @property
-    def geometry(self) -> Literal["boxes", "points"]: ...
+    def geometry(self) -> GeometryKind: ...
 
     def load(self, scene_id: str) -> Scene: ...
 

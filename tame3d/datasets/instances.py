@@ -17,6 +17,7 @@ from tame3d.datasets.reading import Reading, bounds, lowered
 from tame3d.datasets.scene_files import SceneFolder, require_instances, warn_of
 from tame3d.errors import InputError
 from tame3d.geometry.boxes import turned
+from tame3d.geometry.rasters import GeometryKind
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.records.hashes import digest, file_checksum
 from tame3d.records.seeds import rng_for
@@ -121,7 +122,7 @@ class _Altered:
     base: SceneStore
 
     @property
-    def geometry(self) -> Literal["boxes", "points"]:
+    def geometry(self) -> GeometryKind:
         return self.base.geometry
 
 
@@ -157,7 +158,7 @@ class _Detections(_Altered):
         base = dataset.scenes
         cache_dir = base.cache_dir if isinstance(base, SceneFolder) else None
         folder = SceneFolder.open(regime.path, dataset.scene_ids, cache_dir)
-        if (base.geometry, folder.geometry) == ("boxes", "points"):
+        if base.geometry == "boxes" != folder.geometry:
             raise InputError(f"the clouds in {regime.path} need points as data.scenes too")
         floors_z, notes = {}, list[str]()
         for name in dataset.scene_ids:
@@ -189,7 +190,7 @@ class _Masks(_Altered):
 
     @classmethod
     def open(cls, regime: PredictedInstances, dataset: Dataset) -> "_Masks":
-        if not (isinstance(dataset.scenes, SceneFolder) and dataset.scenes.geometry == "points"):
+        if not (isinstance(dataset.scenes, SceneFolder) and dataset.scenes.geometry != "boxes"):
             raise InputError(f"the masks in {regime.path} need the scans themselves as data.scenes")
         if not (regime.labels and regime.label_ids):
             raise InputError(
@@ -228,7 +229,7 @@ class _Masks(_Altered):
 
 
 def _as_detected(folder: SceneFolder, scene_id: str) -> Reading:
-    if folder.geometry == "points":
+    if folder.geometry != "boxes":
         return folder.read(scene_id)
     return read_object_table(folder.files[scene_id].paths[0])
 

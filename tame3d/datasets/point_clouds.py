@@ -19,8 +19,7 @@ from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 UNLABELLED = -1
 
 _HEADER_BYTES = 65_536
-_VERTEX_COUNT = re.compile(rb"^element\s+vertex\s+(\d{1,30})", re.MULTILINE)
-_FACE_COUNT = re.compile(rb"^element\s+face\s+(\d{1,30})", re.MULTILINE)
+_ELEMENT = re.compile(rb"^element\s+(vertex|face)\s+(\d{1,30})", re.MULTILINE)
 _GREY = 170
 _LARGEST_COORDINATE_M = 50_000  # single precision resolves 4 mm there
 
@@ -57,7 +56,7 @@ class _Instance(Labelled):
 
 
 def read_ply(path: Path) -> Vertices:
-    count = vertex_count(path)
+    count, face_count = declared_counts(path)
     try:
         from trimesh.exchange.ply import load_ply
         from trimesh.geometry import triangulate_quads
@@ -92,21 +91,23 @@ def read_ply(path: Path) -> Vertices:
         )
     if faces.size and not 0 <= faces.min() <= faces.max() < count:
         raise InputError(f"{path} is damaged: a face names a vertex that it does not have")
+    if face_count and not faces.size:
+        raise InputError(f"{path} is cut off or damaged: its faces cannot be read")
     triangles = faces.astype(np.int32) if faces.size else None
     return Vertices(xyz, _colors(columns), columns.get("instance_id"), triangles)
 
 
-def vertex_count(path: Path) -> int:
-    """Read the count from the header alone, so that a file past the limit is refused unread."""
+def declared_counts(path: Path) -> tuple[int, int]:
+    """Read the numbers of vertices and faces from the header, and refuse too many unread."""
     with path.open("rb") as file:
         header = file.read(_HEADER_BYTES)
-    declared = _VERTEX_COUNT.search(header)
-    if not (header.startswith(b"ply") and declared and int(declared[1])):
+    declared = {name: int(count) for name, count in reversed(_ELEMENT.findall(header))}
+    vertices, faces = declared.get(b"vertex", 0), declared.get(b"face", 0)
+    if not (header.startswith(b"ply") and vertices):
         raise InputError(f"{path} is not a PLY file with vertices")
-    require_at_most(MAX_POINTS, int(declared[1]), "points", path)
-    if faces := _FACE_COUNT.search(header):
-        require_at_most(MAX_FACES, int(faces[1]), "faces", path)
-    return int(declared[1])
+    require_at_most(MAX_POINTS, vertices, "points", path)
+    require_at_most(MAX_FACES, faces, "faces", path)
+    return vertices, faces
 
 
 def _colors(columns: Mapping[str, NDArray[Any]]) -> NDArray[np.uint8] | None:

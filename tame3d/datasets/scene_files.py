@@ -11,12 +11,13 @@ from typing import Literal
 
 from tame3d.datasets.cache import cached
 from tame3d.datasets.object_tables import TABLE_SUFFIXES, read_object_table
-from tame3d.datasets.point_clouds import cloud_files, read_cloud, vertex_count
+from tame3d.datasets.point_clouds import cloud_files, declared_counts, read_cloud
 from tame3d.datasets.reading import Reading, grounded
 from tame3d.datasets.scan_frame import ScanFrame
 from tame3d.datasets.scannet import read_scan, scan_files
 from tame3d.datasets.tables import read_text
 from tame3d.errors import InputError, Tame3DWarning
+from tame3d.geometry.rasters import GeometryKind, scan_geometry
 from tame3d.geometry.scene import Scene
 from tame3d.records.hashes import digest, file_checksum
 from tame3d.text import clean_text
@@ -29,6 +30,7 @@ class SceneFile:
     kind: Literal["table", "cloud", "scan"]
     paths: tuple[Path, ...]
     checksum: str
+    has_faces: bool = False
 
     @classmethod
     def at(cls, path: Path) -> "SceneFile":
@@ -49,9 +51,9 @@ class SceneFile:
                 "a labelled point cloud (.ply) or a ScanNet scan's folder"
             )
         paths = scan_files(path) if path.is_dir() else cloud_files(path)
-        vertex_count(paths[0])
+        _, faces = declared_counts(paths[0])
         checksum = digest([file_checksum(file) for file in paths])  # a renamed copy's is the same
-        return cls("scan" if path.is_dir() else "cloud", tuple(paths), checksum)
+        return cls("scan" if path.is_dir() else "cloud", tuple(paths), checksum, faces > 0)
 
     def read(self, cache_dir: Path | None) -> Reading:
         first = self.paths[0]
@@ -87,15 +89,24 @@ class SceneFolder:
         return cls(files, cache_dir and cache_dir.expanduser().resolve())
 
     @property
-    def geometry(self) -> Literal["boxes", "points"]:
-        return "boxes" if all(file.kind == "table" for file in self.files.values()) else "points"
+    def geometry(self) -> GeometryKind:
+        if all(file.kind == "table" for file in self.files.values()):
+            return "boxes"
+        return scan_geometry(self._all_have_faces)
+
+    @property
+    def _all_have_faces(self) -> bool:
+        return all(file.has_faces for file in self.files.values())
 
     def checksums(self, prefix: str = "scenes") -> dict[str, str]:
         return {f"{prefix}/{scene_id}": file.checksum for scene_id, file in self.files.items()}
 
     def read(self, scene_id: str) -> Reading:
         reading = self.files[scene_id].read(self.cache_dir)
-        return replace(reading, scene=replace(reading.scene, scene_id=scene_id))
+        points = reading.scene.points
+        if points and not self._all_have_faces:  # one calibration needs all drawn alike
+            points = replace(points, faces=None)
+        return replace(reading, scene=Scene(scene_id, reading.scene.objects, points))
 
     def load(self, scene_id: str) -> Scene:
         return self.read(scene_id).scene

@@ -22,6 +22,7 @@ from tame3d.datasets.scene_files import read_scene, warn_of
 from tame3d.errors import InputError, Tame3DWarning
 from tame3d.geometry.birds_eye import draw_floor_plan
 from tame3d.geometry.frames import Pose
+from tame3d.geometry.rasters import geometry_kind
 from tame3d.geometry.scene import Scene
 from tame3d.pipeline.episodes import Ending
 from tame3d.pipeline.fingerprints import policy_parts
@@ -125,7 +126,7 @@ class Room:
                 [], [], no_answers, Rule(), Fusion(), rounds=rounds, seed=seed
             )
             return
-        geometry = "points" if self.scene.points else "boxes"
+        geometry = geometry_kind(self.scene)
         under_calibration(policy_parts(self._agents, self._matching, geometry) | regimes, self._run)
         self._calibration = read_record(self._run.calibration_path, Calibration)
         promise = self._calibration.chosen_rule.guarantee()

@@ -9,9 +9,10 @@ from tame3d.datasets.instances import DegradedInstances, OracleInstances, Predic
 from tame3d.datasets.masks import Mask, read_mask_list
 from tame3d.datasets.point_clouds import read_ply
 from tame3d.datasets.rooms.source import generate_room
-from tame3d.datasets.scene_files import SceneFile, read_scene
+from tame3d.datasets.scene_files import SceneFile, SceneFolder, read_scene
 from tame3d.datasets.sqa3d import Sqa3d
 from tame3d.errors import InputError, Tame3DWarning
+from tame3d.geometry.rasters import geometry_kind, scan_geometry
 from tests.datasets.scans import alignment, surface, write_json, write_ply, write_scan, write_sqa3d
 
 ROOM = generate_room("scanned", "kitchen").scene
@@ -272,3 +273,13 @@ def test_a_real_scan_agrees_with_its_published_table(real_data):
         for label in ("bed", "toilet", "tv"):
             scanned, listed = ([o for o in s.objects if o.label == label] for s in (scene, table))
             assert scanned[0].center == pytest.approx(listed[0].center, abs=0.15)
+
+
+@pytest.mark.filterwarnings("ignore::tame3d.errors.Tame3DWarning")
+def test_scenes_are_drawn_as_meshes_only_if_all_have_faces(tmp_path):
+    store = clouds(tmp_path, "ab", "id,label\n6,chair", test_only=True).scenes
+    assert store.geometry == geometry_kind(store.load("a")) == scan_geometry(has_faces=True)
+    bare = tmp_path / "b.ply"
+    bare.write_bytes(bare.read_bytes().replace(b"face 1", b"face 0")[:-13])
+    store = SceneFolder.open(tmp_path, "ab")
+    assert store.geometry == geometry_kind(store.load("a")) == "points"

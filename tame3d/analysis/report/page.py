@@ -57,7 +57,8 @@ def write_report(run: RunFolder, load_scene: Callable[[str], Scene] | None, work
         charts=charts_of(metrics),
         filters=FILTERS,
         kinds=sorted({story.kind for story in stories if story.kind}),
-        scan_missing=load_scene is None and manifest.fingerprint_parts.get("geometry") == "points",
+        scan_missing=load_scene is None
+        and manifest.fingerprint_parts.get("geometry") in ("points", "mesh"),
         run={
             "entries": [story.entry() for story in stories],
             "scenes": _pictured_scenes(run, stories, load_scene or run.scene, workers),
