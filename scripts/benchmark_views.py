@@ -1,26 +1,33 @@
-"""Views from coloured points, beside Embree's ray casting of the same mesh.
+"""What pictures cost: of a mesh beside trimesh's ray casting, of splats, of boxes, and of a crowd.
 
-    python scripts/benchmark_views.py [--rooms 5] [--poses 20]
+    python scripts/benchmark_views.py [--rooms 3] [--poses 10] [--scan SCANNET_FOLDER]
 
-Needs the `benchmarks` extra. Rooms are generated; times are CPU time on one thread.
+Needs the `benchmarks` extra. Rooms are generated, unless a scan is given. Times are CPU time on one
+thread, and views are 512 × 384.
 """
 
 import argparse
 import time
-from collections import Counter
-from itertools import islice
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
-from embreex.mesh_construction import TriangleMesh
-from embreex.rtcore_scene import EmbreeScene
+import trimesh
 from threadpoolctl import threadpool_limits
 
-from tame3d.datasets.rooms.source import ask_about, generate_room
+from tame3d.datasets.limits import MAX_OBJECTS
+from tame3d.datasets.rooms.asking import ask_about
+from tame3d.datasets.rooms.source import generate_room
+from tame3d.datasets.scannet import read_scan, scan_files
+from tame3d.geometry.birds_eye import draw_birds_eye, draw_floor_plan
 from tame3d.geometry.boxes import turned
 from tame3d.geometry.camera import Camera
+from tame3d.geometry.frames import Pose
+from tame3d.geometry.overhead import whole_room
 from tame3d.geometry.pinhole import Pinhole
-from tame3d.geometry.scene import PointCloud, Scene
-from tame3d.geometry.splats import splats_of
+from tame3d.geometry.rasters import raster_of
+from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.geometry.views import draw_view, visible_shares
 
 POINTS = 150_000
@@ -28,7 +35,7 @@ CAMERA = Camera(width=512, height=384)
 
 
 def meshed(room, vertex_count):
-    """The room's boxes as a scan of about so many vertices, and the triangles between them."""
+    """The room's boxes as a mesh of about so many vertices."""
     sizes = np.array([item.size for item in room.objects])
     area = 2 * (sizes * np.roll(sizes, 1, axis=1)).sum()
     spacing = np.sqrt(area / vertex_count)
@@ -47,102 +54,92 @@ def meshed(room, vertex_count):
                 triangles.append((len(owners) + cells + [0, 1, m, 1, m + 1, m]).reshape(-1, 3))
                 owners += [index] * len(face)
     rgb = np.array([item.color for item in room.objects], dtype=np.uint8)[owners]
-    cloud = PointCloud(np.vstack(vertices).astype(np.float32), rgb, np.int32(owners))
-    return Scene(room.scene_id, room.objects, cloud), np.vstack(triangles).astype(np.int32)
+    xyz, faces = np.vstack(vertices).astype(np.float32), np.vstack(triangles).astype(np.int32)
+    return replace(room, points=PointCloud(xyz, rgb, np.int32(owners), faces))
 
 
-class RayCaster:
-    """Embree called directly, one ray for each pixel, with a vertex's colour for each triangle."""
-
-    def __init__(self, scan, triangles):
-        self.scan, self.embree = scan, EmbreeScene()
-        TriangleMesh(self.embree, scan.points.xyz_world, triangles)
-        self.owners = np.append(scan.points.object_index[triangles[:, 0]], -1)
-        self.colours = np.vstack([scan.points.rgb[triangles[:, 0]], np.zeros(3, np.uint8)])
-
-    def hits(self, pose):
-        pinhole = Pinhole.at(pose, CAMERA, CAMERA.width)
-        right, down = np.meshgrid(*pinhole.slopes())
-        rays = np.stack([right, down, np.ones_like(right)], -1).reshape(-1, 3)
-        rays = rays @ pinhole.axes_world.T.astype(np.float32)
-        return self.embree.run(np.tile(pinhole.eye_world.astype(np.float32), (len(rays), 1)), rays)
-
-    def picture(self, pose):
-        return self.colours.take(self.hits(pose), axis=0)
-
-    def visible(self, pose):
-        return {self.scan.objects[i].id for i in np.unique(self.owners[self.hits(pose)]) if i >= 0}
+def trimesh_view(mesh, pose):
+    """The same view as one would write it with trimesh, which also casts with Embree."""
+    pinhole = Pinhole.at(pose, CAMERA, CAMERA.width)
+    rays = pinhole.rays_world().reshape(-1, 3)
+    origins = np.tile(pinhole.eye_world, (len(rays), 1))
+    places, pixels, faces = mesh.ray.intersects_location(origins, rays, multiple_hits=False)
+    weights = trimesh.triangles.points_to_barycentric(mesh.triangles[faces], places)
+    colours = np.zeros((len(rays), 4))
+    colours[pixels] = np.einsum("pv,pvc->pc", weights, mesh.visual.vertex_colors[mesh.faces[faces]])
+    return colours
 
 
-def rooms_and_poses(room_count, pose_count):
-    """The poses of each room's questions, turned to look all around."""
-    for number in range(room_count):
+def scans_and_poses(options):
+    """Each scan with poses that look all around."""
+    if options.scan:
+        scan = read_scan(scan_files(options.scan)[0]).scene
+        middle = whole_room(scan)
+        yield scan, [Pose(middle.x, middle.y, 50 * i) for i in range(options.poses)]
+        return
+    for number in range(options.rooms):
         room = generate_room(f"benchmark-{number}")
-        asked = islice(ask_about(room), pose_count)
-        yield room.scene, [question.pose.turned(50 * i) for i, (question, *_) in enumerate(asked)]
+        asked = zip(range(options.poses), ask_about(room), strict=False)
+        yield meshed(room.scene, POINTS), [each.question.pose.turned(50 * i) for i, each in asked]
 
 
-def measure(room, poses, totals):
-    def timed(name, function, *arguments):
-        start = time.process_time()
-        result = function(*arguments)
-        totals[name] += time.process_time() - start
-        return result
-
-    scan, triangles = meshed(room, POINTS)
-    dense, _ = meshed(room, 10 * POINTS)
-    caster = RayCaster(scan, triangles)
-    caster.hits(poses[0])  # Embree builds its tree on first use
-    splats = timed("prepare", splats_of, scan.points)
-    dense_splats = timed("prepare dense", splats_of, dense.points)
-    totals.update(points=len(scan.points.rgb), dense_points=len(dense.points.rgb))
-    for pose in poses:
-        pinhole = Pinhole.at(pose, CAMERA, CAMERA.width)
-        timed("embree", caster.picture, pose)
-        timed("picture", splats.picture, pinhole)
-        timed("picture dense", dense_splats.picture, pinhole)
-        timed("marked", draw_view, scan, pose, CAMERA)
-        ours = set(timed("visible", visible_shares, scan, pose, CAMERA))
-        theirs = caster.visible(pose)
-        totals.update(views=1, objects=len(room.objects), both=len(ours & theirs))
-        totals.update(missed=len(theirs - ours), extra=len(ours - theirs))
+def crowd_pictures(side_m):
+    """The pictures of a question that takes three looks, and the plan, among the most objects."""
+    rng = np.random.default_rng(0)
+    centers = rng.uniform(
+        (-side_m / 2, -side_m / 2, 0), (side_m / 2, side_m / 2, 2), (MAX_OBJECTS, 3)
+    )
+    boxes = zip(centers.tolist(), rng.uniform(0.2, 0.8, centers.shape).tolist(), strict=True)
+    scene = Scene("crowd", tuple(SceneObject(str(i), "chair", *box) for i, box in enumerate(boxes)))
+    for turn_deg in 0, 120, 240:
+        visible_shares(scene, Pose(0, 0, turn_deg), CAMERA)
+        draw_view(scene, Pose(0, 0, turn_deg), CAMERA)
+        draw_birds_eye(scene, Pose(0, 0, 0), CAMERA, [turn_deg])
+    draw_floor_plan(scene)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rooms", type=int, default=5)
-    parser.add_argument("--poses", type=int, default=20)
+    parser.add_argument("--rooms", type=int, default=3)
+    parser.add_argument("--poses", type=int, default=10)
+    parser.add_argument("--scan", type=Path)
     options = parser.parse_args()
-    totals = Counter()
-    with threadpool_limits(1):
-        for room, poses in rooms_and_poses(options.rooms, options.poses):
-            measure(room, poses, totals)
+    seconds, seen = defaultdict(list), Counter()
 
-    views, rooms = totals["views"], options.rooms
-    print(f"{views} views of {rooms} generated rooms of {totals['points'] // rooms:,} points")
-    for name, label in {
-        "embree": "Embree, coloured",
-        "picture": "splats, coloured",
-        "marked": "splats, coloured and marked",
-        "visible": "splats, visible objects only",
-    }.items():
-        speed = totals["embree"] / totals[name]
-        print(
-            f"  {label:30}{1000 * totals[name] / views:6.1f} ms a view, {speed:.1f}× Embree's speed"
+    def timed(name, function, *arguments):
+        start = time.process_time()
+        result = function(*arguments)
+        seconds[name].append(time.process_time() - start)
+        return result
+
+    for scan, poses in scans_and_poses(options):
+        points = scan.points
+        peer = trimesh.Trimesh(
+            points.xyz_world, points.faces, vertex_colors=points.rgb, process=False
         )
-    differing = totals["missed"] + totals["extra"]
-    print(
-        f"Agreement on visibility: {1 - differing / totals['objects']:.1%} of all objects, "
-        f"{totals['both'] / (totals['both'] + differing):.1%} of those that either sees "
-        f"({totals['missed']} missed, {totals['extra']} extra, {totals['both']} shared)"
-    )
-    print(
-        f"{totals['dense_points'] / totals['points']:.1f}× the points: "
-        f"{totals['picture dense'] / totals['picture']:.1f}× the time a view, "
-        f"{totals['prepare dense'] / totals['prepare']:.1f}× the time to prepare a room "
-        f"(from {totals['prepare'] / rooms:.2f} s)"
-    )
+        trimesh_view(peer, poses[0])  # builds its tree
+        cloud, boxes = replace(scan, points=replace(points, faces=None)), replace(scan, points=None)
+        visible = defaultdict(set)
+        for kind, scene in {"mesh": scan, "points": cloud, "boxes": boxes}.items():
+            timed(f"{kind}: prepare a scene", raster_of, scene)
+            for pose in poses:
+                shares = timed(f"{kind}: visible objects", visible_shares, scene, pose, CAMERA)
+                visible[kind] |= {(pose, object_id) for object_id in shares}
+                timed(f"{kind}: tagged view", draw_view, scene, pose, CAMERA)
+            timed(f"{kind}: bird's-eye view", draw_birds_eye, scene, poses[0], CAMERA, [0])
+        for pose in poses:
+            timed("trimesh: untagged view", trimesh_view, peer, pose)
+        on_mesh, on_points = visible["mesh"], visible["points"]
+        seen.update(both=len(on_mesh & on_points), either=len(on_mesh | on_points))
+    for side_m in 50, 6:
+        timed(f"{MAX_OBJECTS:,} boxes in {side_m} m: 7 pictures", crowd_pictures, side_m)
+
+    for name, times in seconds.items():
+        print(f"{name:36}{1000 * np.mean(times):9.1f} ms")
+    agreement = seen["both"] / seen["either"]
+    print(f"Points and mesh agree on {agreement:.1%} of the objects that either sees")
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

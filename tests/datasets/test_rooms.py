@@ -1,3 +1,7 @@
+import hashlib
+import json
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
@@ -31,6 +35,18 @@ def test_rooms_depend_on_the_seed_and_not_on_the_split_seed(rooms):
     few = GeneratedRooms(development=1, calibration=1, test=1, questions_per_room=100).load(18)
     assert len(few.questions) == 300
     assert not set(few.scene_ids) & set(rooms.scene_ids)
+
+
+def test_the_released_rooms_and_questions_stay_as_they_are(rooms):
+    key = rooms.answer_key
+    texts = [(q, q.question_id, q.text, q.situation) for q in rooms.questions]
+    questions = [
+        (name, *words, *astuple(q.pose), key.answers[name], key.kinds[name])
+        for q, name, *words in texts
+    ]
+    objects = [astuple(o)[:5] for name in rooms.scene_ids for o in rooms.scenes.load(name).objects]
+    content = json.dumps([questions, objects]).encode()
+    assert hashlib.sha256(content).hexdigest()[:16] == "4d70de5b4484a6c6"  # as version 0.1.0 gives
 
 
 def test_every_room_has_its_questions_and_every_kind_occurs(rooms):

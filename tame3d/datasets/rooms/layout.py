@@ -1,5 +1,6 @@
 """Furnishing a rectangular room. Points and directions in the floor plan are complex numbers."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
@@ -9,7 +10,7 @@ from tame3d.geometry.scene import Scene, SceneObject
 
 _INWARDS = (1 + 0j, 1j, -1 + 0j, -1j)
 _HEIGHT_M = 2.6
-_WALL_M = 0.1
+WALL_M = 0.1
 _GAP_M = 0.03  # between neighbours
 _TRIES = 25
 _WALL_RGB = ((226, 222, 210), (208, 218, 224), (214, 222, 204), (230, 216, 200))
@@ -18,6 +19,8 @@ _FLOOR_RGB = ((168, 134, 96), (150, 148, 144), (188, 170, 140), (120, 96, 76))
 
 @dataclass(frozen=True)
 class Box:
+    """An upright box along the room's own axes."""
+
     center: complex
     half: complex  # half the extent along x and along y
     bottom: float
@@ -35,14 +38,28 @@ class Box:
     def volume(self) -> float:
         return 4 * self.half.real * self.half.imag * (self.top - self.bottom)
 
+    @property
+    def extent(self) -> tuple[float, float, float]:
+        return 2 * self.half.real, 2 * self.half.imag, self.top - self.bottom
+
     def radius_along(self, axis: complex) -> float:
         return abs(self.half.real * axis.real) + abs(self.half.imag * axis.imag)
 
     def distance_to(self, point: complex, half: complex = 0j) -> float:
-        """In the plan, to a point or to a footprint of that half extent around it."""
+        """The distance in the plan to a point, or to a footprint of that half extent around it."""
         offset, reach = point - self.center, self.half + half
         x, y = abs(offset.real) - reach.real, abs(offset.imag) - reach.imag
         return abs(complex(max(x, 0), max(y, 0)))
+
+    def gap_to(self, other: "Box") -> float:
+        """The distance in space between the two boxes' nearest points."""
+        rise = max(self.bottom - other.top, other.bottom - self.top, 0)
+        return math.hypot(self.distance_to(other.center, other.half), rise)
+
+    def span_to(self, other: "Box") -> float:
+        """The distance in space between the two boxes' centres."""
+        rise = (self.bottom + self.top - other.bottom - other.top) / 2
+        return math.hypot(abs(self.center - other.center), rise)
 
     def meets(self, other: "Box") -> bool:
         level = self.bottom < other.top and other.bottom < self.top
@@ -51,25 +68,30 @@ class Box:
 
 @dataclass(frozen=True, eq=False)
 class Thing:
+    """A piece of furniture or a smaller object, as the generator placed it."""
+
     label: str
     color: str
     box: Box
     front: complex
     rests_on: "Thing | None" = None
     hangs_over: "Thing | None" = None
+    section: str | None = None  # which room of a flat it is in
 
 
 @dataclass(frozen=True)
-class Room:
-    """Centred on the origin."""
+class FurnishedRoom:
+    """A room's things in its own frame, centred on the origin, and its scene in the world's."""
 
     kind: str
-    half: complex
+    half: complex  # of the floor that an observer may stand on
     things: tuple[Thing, ...]
     scene: Scene
+    yaw_deg: float = 0.0  # from its own frame to the world's
 
 
-def furnish(scene_id: str, rng: Random, kind: str | None = None) -> Room:
+def furnish(scene_id: str, rng: Random, kind: str | None = None) -> FurnishedRoom:
+    """Draw a room's size and place its things, as the catalogue describes that kind of room."""
     kind = kind or rng.choice(list(catalogue().rooms))
     plan = catalogue().rooms[kind]
     half = complex(rng.uniform(*plan.side_m), rng.uniform(*plan.side_m)) / 2
@@ -84,7 +106,7 @@ def furnish(scene_id: str, rng: Random, kind: str | None = None) -> Room:
         red, green, blue = (channel + shade for channel in colors[thing.color])
         parts.append((thing.label, thing.box, (red, green, blue)))
     objects = tuple(_scene_object(str(index), *part) for index, part in enumerate(parts))
-    return Room(kind, half, tuple(furnisher.things), Scene(scene_id, objects))
+    return FurnishedRoom(kind, half, tuple(furnisher.things), Scene(scene_id, objects))
 
 
 @dataclass
@@ -170,14 +192,20 @@ class _Furnisher:
             yield self._thing(label, center, host.front, host.box.top, rests_on=host)
 
     def _thing(
-        self, label: str, center: complex, front: complex, bottom: float = 0.0, **hosts: Thing
+        self,
+        label: str,
+        center: complex,
+        front: complex,
+        bottom: float = 0.0,
+        rests_on: Thing | None = None,
+        hangs_over: Thing | None = None,
     ) -> Thing:
-        """Things of one label mostly share a colour, as a set of chairs does."""
+        """Make a thing. Those of one label mostly share a colour, as a set of chairs does."""
         color = self.rng.choice(catalogue().things[label].colors)
         if self.rng.random() < 0.6:
             color = next((thing.color for thing in self.things if thing.label == label), color)
         box = Box.facing(center, front, self._size(label), bottom)
-        return Thing(label, color, box, front, **hosts)
+        return Thing(label, color, box, front, rests_on, hangs_over)
 
     def _size(self, label: str) -> tuple[float, float, float]:
         if label not in self.sizes:
@@ -200,13 +228,12 @@ def _shell(inside: Box, rng: Random) -> Iterator[tuple[str, Box, tuple[int, int,
     yield "floor", Box(0j, inside.half, -0.04, 0), rng.choice(_FLOOR_RGB)
     paint = rng.choice(_WALL_RGB)
     for front in _INWARDS:
-        center = -front * (inside.radius_along(front) + _WALL_M / 2)
-        size = (2 * inside.radius_along(front * 1j), _WALL_M, _HEIGHT_M)
+        center = -front * (inside.radius_along(front) + WALL_M / 2)
+        size = (2 * inside.radius_along(front * 1j), WALL_M, _HEIGHT_M)
         yield "wall", Box.facing(center, front, size, 0), paint
 
 
 def _scene_object(object_id: str, label: str, box: Box, rgb: tuple[int, int, int]) -> SceneObject:
     center = (box.center.real, box.center.imag, (box.bottom + box.top) / 2)
-    size = (2 * box.half.real, 2 * box.half.imag, box.top - box.bottom)
-    x, y, z, size_x, size_y, size_z = (round(value, 3) for value in (*center, *size))
+    x, y, z, size_x, size_y, size_z = (round(value, 3) for value in (*center, *box.extent))
     return SceneObject(object_id, label, (x, y, z), (size_x, size_y, size_z), rgb)

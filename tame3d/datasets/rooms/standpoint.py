@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
-from tame3d.datasets.rooms.layout import Room, Thing
+from tame3d.datasets.rooms.layout import FurnishedRoom, Thing
 from tame3d.geometry.frames import Pose
 
 _SIDES = ("front", "left", "behind", "right")
@@ -19,15 +19,17 @@ _BODY_M = 0.3
 _EYE_M = 1.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Standpoint:
-    room: Room
+    """A place and a heading in a room's own frame."""
+
+    room: FurnishedRoom
     place: complex
     heading_deg: float
 
     @classmethod
-    def draw(cls, room: Room, rng: Random) -> "Standpoint":
-        """On free floor, and more or less facing something across the room."""
+    def draw(cls, room: FurnishedRoom, rng: Random) -> "Standpoint":
+        """Draw a spot on free floor, more or less facing something across the room."""
         free = room.half - complex(_BODY_M, _BODY_M)
         while True:
             x, y = (round(rng.uniform(-reach, reach), 2) for reach in (free.real, free.imag))
@@ -39,7 +41,16 @@ class Standpoint:
 
     @property
     def pose(self) -> Pose:
-        return Pose(self.place.real, self.place.imag, float(self.heading_deg))
+        """The same place and heading in the world frame."""
+        place = self.place * cmath.rect(1, math.radians(self.room.yaw_deg))
+        heading_deg = (self.heading_deg + self.room.yaw_deg) % 360
+        return Pose(round(place.real, 3), round(place.imag, 3), heading_deg)
+
+    @property
+    def is_free(self) -> bool:
+        """Whether a person could stand here."""
+        spare = self.room.half - complex(abs(self.place.real), abs(self.place.imag))
+        return min(spare.real, spare.imag, *map(self.gap_m, self.room.things)) > _BODY_M / 2
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -47,11 +58,28 @@ class Standpoint:
 
     @cached_property
     def unique(self) -> list[Thing]:
-        """Those that "the" picks out."""
+        """The things that "the" picks out."""
         return [thing for thing in self.room.things if self.counts[thing.label] == 1]
 
     def every(self, label: str) -> list[Thing]:
         return [thing for thing in self.room.things if thing.label == label]
+
+    def carried_by(self, host: Thing) -> list[Thing]:
+        return [thing for thing in self.room.things if thing.rests_on is host]
+
+    def shares_room_with(self, thing: Thing) -> bool:
+        return thing.section in (None, self.room.kind)
+
+    def walked(self, left_deg: float, length_m: float) -> "Standpoint":
+        """Step in a direction `left_deg` from ahead, without turning."""
+        step = cmath.rect(length_m, math.radians(self.heading_deg + left_deg))
+        return replace(self, place=self.place + step)
+
+    def moved_to(self, thing: Thing) -> "Standpoint":
+        return replace(self, place=thing.box.center)
+
+    def facing(self, thing: Thing) -> "Standpoint":
+        return self.turned(self.bearing_deg(thing))
 
     def turned(self, left_deg: float) -> "Standpoint":
         return replace(self, heading_deg=self.heading_deg + left_deg)
@@ -67,9 +95,12 @@ class Standpoint:
         plain = abs(bearing_deg - 90 * quarter) < 45 - _SIDE_MARGIN_DEG
         return _SIDES[quarter % 4] if plain else None
 
+    def off_side_deg(self, thing: Thing, side: str) -> float:
+        """The angle between a thing's centre and the middle of a side."""
+        return abs((self.bearing_deg(thing) - 90 * _SIDES.index(side) + 180) % 360 - 180)
+
     def on_side(self, things: Sequence[Thing], side: str) -> list[Thing] | None:
-        middle_deg = 90 * _SIDES.index(side)
-        off_deg = [abs((self.bearing_deg(t) - middle_deg + 180) % 360 - 180) for t in things]
+        off_deg = [self.off_side_deg(thing, side) for thing in things]
         if any(abs(off - 45) < _SIDE_MARGIN_DEG for off in off_deg):
             return None
         return [thing for thing, off in zip(things, off_deg, strict=True) if off < 45]
@@ -83,7 +114,7 @@ class Standpoint:
         return thing.box.distance_to(self.place)
 
     def nearest(self, things: Sequence[Thing], sign: int = 1) -> Thing | None:
-        """By a clear lead, to centres and to edges alike. A `sign` of −1 gives the farthest."""
+        """The clearly nearest, by centres and edges alike. A `sign` of −1 gives the farthest."""
 
         def lead_m(first: Thing, second: Thing) -> float:
             centres = abs(second.box.center - self.place) - abs(first.box.center - self.place)
@@ -98,7 +129,7 @@ class Standpoint:
         return None if 0.6 < gap_m < 1.2 else gap_m <= 0.6
 
     def sees(self, thing: Thing) -> bool | None:
-        """Without turning."""
+        """Whether it is in sight without turning."""
         off_deg, gap_m = abs(self.bearing_deg(thing)), self.gap_m(thing)
         if gap_m < 1:
             return None
