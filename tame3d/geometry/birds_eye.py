@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from heapq import nsmallest
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -28,6 +27,7 @@ _CONE_RGB = (30, 110, 220)
 _CONE_M = 2.0
 _PLAN_PX = 1000
 _MOST_TAGS = 200  # more would cover the picture
+_CROWD_COLUMNS, _CROWD_ROWS = 7, 14  # a crowded picture has one tag in each such cell
 
 
 def draw_birds_eye(
@@ -46,7 +46,7 @@ def draw_birds_eye(
     for turn_deg in turns_deg:
         _draw_cone(pen, frame, pose.turned(turn_deg), camera.fov_deg)
     keep_clear = [_draw_observer(pen, frame, pose, size_px), _draw_scale(pen, frame, size_px)]
-    _draw_tags(picture, scene, frame, regions, (pose.x, pose.y), size_px, keep_clear)
+    _draw_tags(picture, scene, frame, regions, size_px, keep_clear)
     return picture
 
 
@@ -57,7 +57,7 @@ def draw_floor_plan(scene: Scene) -> Image.Image:
     picture, regions = overhead_with_regions(scene, frame)
     pen = ImageDraw.Draw(picture, "RGBA")
     _draw_grid(pen, frame)
-    _draw_tags(picture, scene, frame, regions, (room.x, room.y), 13, [_draw_heading_key(pen)])
+    _draw_tags(picture, scene, frame, regions, 13, [_draw_heading_key(pen)])
     return picture
 
 
@@ -66,23 +66,23 @@ def _draw_tags(
     scene: Scene,
     frame: MapFrame,
     regions: list[Region],
-    focus_world: tuple[float, float],
     size_px: int,
     keep_clear: list[Rectangle],
 ) -> None:
-    """Tag the objects in the picture or, of too many, those nearest the focus.
+    """Tag the objects in the picture or, of too many, the largest in each part of it.
 
     A tag goes on its object's region, if it has one, and else on the centre of its box.
     """
     shown_at = {region.owner: (region.x_px, region.y_px) for region in regions}
-    focus_px = frame.world_to_pixel(focus_world).tolist()
     marks = []
     for index, item in sorted(enumerate(scene.objects), key=lambda at: math.prod(at[1].size[:2])):
         x, y = shown_at.get(index) or frame.world_to_pixel(item.center[:2]).tolist()
         if not is_shell(item) and 0 <= x < frame.side_px and 0 <= y < frame.side_px:
             marks.append(Mark(f"{item.id} {item.label}", x, y))
-    nearest = set(nsmallest(_MOST_TAGS, marks, lambda m: math.dist((m.x_px, m.y_px), focus_px)))
-    tagged = [mark for mark in marks if mark in nearest]  # the smallest first
+    tagged = marks  # the smallest first, so that they get the better places
+    if len(marks) > _MOST_TAGS:
+        width_px, height_px = frame.side_px / _CROWD_COLUMNS, frame.side_px / _CROWD_ROWS
+        tagged = list({(m.x_px // width_px, m.y_px // height_px): m for m in marks}.values())
     note = note_untagged(picture, len(tagged), len(marks), size_px)
     draw_marks(picture, tagged, size_px, keep_clear + note + small_regions(regions, size_px))
 

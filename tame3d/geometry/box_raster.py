@@ -30,7 +30,7 @@ class BoxRaster:
         shades = (lifted[:, None] * _BRIGHTNESS[:, None]).clip(max=255).reshape(-1, 3)
         background = [BACKGROUND_RGB] * len(_BRIGHTNESS)
         self._palette = packed(np.vstack([shades, background]))
-        self._is_guest: list[bool] = boxes.nested_in.any(axis=1).tolist()
+        self._is_guest = np.asarray(boxes.nested_in.any(axis=1))
         # With the boxes along the last axis, each step of `_patches` is one pass over memory.
         self._corners_world = boxes.corners_world[boxes.largest_first].T.reshape(3, -1)
 

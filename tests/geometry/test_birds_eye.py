@@ -55,14 +55,14 @@ def test_a_window_labels_only_what_is_in_it(monkeypatch):
     assert texts == [["bin bin", "desk desk"], ["desk desk"]]
 
 
-def test_of_a_crowd_the_nearest_are_tagged(monkeypatch):
+def test_of_a_crowd_a_few_large_things_are_tagged_all_over(monkeypatch):
     texts = []
     monkeypatch.setattr(
         birds_eye, "draw_marks", lambda _, marks, *rest: texts.extend(m.text for m in marks)
     )
-    row = [box(str(step), (step / 10, 0, 0), (0.05,) * 3) for step in reversed(range(300))]
-    draw_birds_eye(scene_of(*row), NORTH, CAMERA, [0])
-    assert set(texts) == {f"{step} {step}" for step in range(200)}
+    row = [box("cup", (step / 100, 1, 0), (0.005,) * 3) for step in range(-300, 300)]
+    draw_birds_eye(scene_of(DESK, *row), NORTH, CAMERA, [0], Window(0, 0, 6))
+    assert sorted(texts) == ["cup cup"] * 6 + ["desk desk"]
 
 
 @pytest.mark.parametrize("label", ["椅子", "two\nlines", "x" * 500, ""])
