@@ -9,7 +9,8 @@ from pydantic import Field
 
 from tame3d.datasets.copies import Signature, find_copies, room_signature
 from tame3d.datasets.dataset import Dataset, DataSource
-from tame3d.datasets.poses import notes_on_poses, warn_of_radians
+from tame3d.datasets.pose_files import warn_of_radians
+from tame3d.datasets.poses import notes_on_poses
 from tame3d.datasets.question_tables import QuestionRow, read_questions
 from tame3d.datasets.scene_files import SceneFolder, warn_of
 from tame3d.errors import InputError

@@ -15,6 +15,7 @@ from tame3d.datasets.object_tables import read_object_table
 from tame3d.datasets.point_clouds import UNLABELLED, Vertices
 from tame3d.datasets.reading import Reading, bounds, lowered
 from tame3d.datasets.scene_files import SceneFolder, require_instances, warn_of
+from tame3d.datasets.simulated_detector import SimulatedDetector
 from tame3d.errors import InputError
 from tame3d.geometry.boxes import turned
 from tame3d.geometry.rasters import GeometryKind
@@ -31,7 +32,7 @@ class OracleInstances(Regime):
     name: Literal["oracle"] = "oracle"
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        return replace(dataset, scenes=_Annotated(dataset.scenes))
+        return replace(dataset, scenes=_Annotated(dataset.scenes)) if dataset.scenes else dataset
 
 
 class DegradedInstances(Regime):
@@ -44,7 +45,8 @@ class DegradedInstances(Regime):
     log_size_sd: float = Field(0.1, ge=0, le=2)
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        return replace(dataset, scenes=_Degraded(_Annotated(dataset.scenes), self, seed))
+        annotated = _Annotated(scenes_for(dataset, "instances=degraded"))
+        return replace(dataset, scenes=_Degraded(annotated, self, seed))
 
     def degrade(self, scene: Scene, seed: int) -> Scene:
         labels = {item.label for item in scene.objects if item.label.lower() not in _STRUCTURE}
@@ -68,6 +70,7 @@ class PredictedInstances(Regime):
 
     name: Literal["predicted"] = "predicted"
     path: InputPath
+    identity: str | None = None  # your name for the detector, which a calibration remembers
     min_score: float = Field(0.3, ge=0, le=1)
     duplicate_iou: float = Field(0.25, gt=0, le=1)  # between boxes of one label
     duplicate_iou_any_label: float = Field(0.7, gt=0, le=1)
@@ -75,9 +78,28 @@ class PredictedInstances(Regime):
     label_ids: LabelIds | None = None  # for masks: its column that the detector's ids refer to
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        masked = any((self.path / f"{scene_id}.txt").is_file() for scene_id in dataset.scene_ids)
-        store = _Masks.open(self, dataset) if masked else _Detections.open(self, dataset)
-        return replace(dataset, scenes=store, checksums=dataset.checksums | store.checksums)
+        base, scene_ids = scenes_for(dataset, "instances=predicted"), dataset.scene_ids
+        teaching = {q.scene_id for q in (*dataset.training, *dataset.training_situations)}
+        listed = {path.stem for path in self.path.glob("*")}
+        undetected = sorted(teaching - listed - set(scene_ids))
+        scene_ids = sorted(teaching & listed | set(scene_ids))
+        masked = any((self.path / f"{scene_id}.txt").is_file() for scene_id in scene_ids)
+        store = (_Masks if masked else _Detections).open(self, base, scene_ids)
+        dataset = replace(dataset, scenes=store, checksums=dataset.checksums | store.checksums)
+        if not undetected:
+            return dataset
+        annotated = _Annotated(base)
+        detector = SimulatedDetector.fit(
+            (annotated.load(scene_id), store.load(scene_id))
+            for scene_id in dataset.splits.scenes["development"]
+        )
+        boxes = detector.detect(map(annotated.load, undetected), seed)
+        caveat = (
+            f"{len(undetected):,} training scenes have no detections. Theirs were simulated, "
+            "from their annotations and the detector's errors in the development scenes."
+        )
+        simulated = _Simulated(base, store, self, boxes)
+        return replace(dataset, scenes=simulated, caveats=(*dataset.caveats, caveat))
 
     def notes_on_scores(self, scene_id: str, scores: Iterable[float | None]) -> list[str]:
         if all(score is not None and score < self.min_score for score in scores):
@@ -85,7 +107,7 @@ class PredictedInstances(Regime):
         return []
 
     def filtered(self, scene: Scene) -> Scene:
-        """A detector's scene less its doubtful objects, and those that a surer one overlaps."""
+        """Move doubtful objects, and those that a surer one overlaps, to `Scene.rejected`."""
         if unscored := [item.id for item in scene.objects if item.score is None]:
             raise InputError(
                 f"object {unscored[0]} of {scene.scene_id} has no score, so it is no detection. "
@@ -105,7 +127,23 @@ class PredictedInstances(Regime):
                 iou = (shared / (volumes + volumes[index] - shared)).round(9)
                 alike = labels == labels[index]
                 alive &= iou <= np.where(alike, self.duplicate_iou, self.duplicate_iou_any_label)
-        return _keeping(scene, {index: scene.objects[index] for index in sorted(kept)})
+        objects = {index: scene.objects[index] for index in sorted(kept)}
+        rejected = (item for index, item in enumerate(scene.objects) if index not in objects)
+        return replace(_keeping(scene, objects), rejected=(*scene.rejected, *rejected))
+
+
+def scenes_for(dataset: Dataset, option: str) -> SceneStore:
+    """The dataset's scenes, which the named option cannot do without."""
+    if dataset.scenes is None:
+        raise InputError(f"{option} needs scenes, and this data has none; give data.scenes")
+    return dataset.scenes
+
+
+def source_folder(store: SceneStore) -> SceneFolder | None:
+    """The folder that scenes came from before any regime altered them, if they came from one."""
+    while isinstance(store, _Altered):
+        store = store.base
+    return store if isinstance(store, SceneFolder) else None
 
 
 def require_annotated(scene: Scene) -> None:
@@ -154,27 +192,30 @@ class _Detections(_Altered):
     checksums: dict[str, str]
 
     @classmethod
-    def open(cls, regime: PredictedInstances, dataset: Dataset) -> "_Detections":
-        base = dataset.scenes
+    def open(
+        cls, regime: PredictedInstances, base: SceneStore, scene_ids: list[str]
+    ) -> "_Detections":
         cache_dir = base.cache_dir if isinstance(base, SceneFolder) else None
-        folder = SceneFolder.open(regime.path, dataset.scene_ids, cache_dir)
+        folder = SceneFolder.open(regime.path, scene_ids, cache_dir)
         if base.geometry == "boxes" != folder.geometry:
             raise InputError(f"the clouds in {regime.path} need points as data.scenes too")
         floors_z, notes = {}, list[str]()
-        for name in dataset.scene_ids:
+        for name in scene_ids:
             given = base.read(name) if isinstance(base, SceneFolder) else Reading(base.load(name))
-            found = _as_detected(folder, name)
-            _require_same_place(found.scene, given.scene)
+            detected = _as_detected(folder, name)
+            _require_same_place(detected.scene, given.scene)
             floors_z[name] = given.floor_z
-            notes += found.notes
-            notes += regime.notes_on_scores(name, (item.score for item in found.scene.objects))
+            notes += detected.notes
+            notes += regime.notes_on_scores(name, (item.score for item in detected.scene.objects))
         warn_of(notes)
         return cls(base, folder, regime, floors_z, folder.checksums("instances"))
 
     def load(self, scene_id: str) -> Scene:
-        found = _as_detected(self.folder, scene_id)
-        scene = self.regime.filtered(lowered(found.scene, self.floors_z[scene_id] - found.floor_z))
-        if self.geometry == self.folder.geometry:
+        detected = _as_detected(self.folder, scene_id)
+        scene = self.regime.filtered(
+            lowered(detected.scene, self.floors_z[scene_id] - detected.floor_z)
+        )
+        if self.geometry == "boxes" or self.folder.geometry != "boxes":
             return scene
         points = self.base.load(scene_id).points
         assert points
@@ -189,8 +230,8 @@ class _Masks(_Altered):
     checksums: dict[str, str]
 
     @classmethod
-    def open(cls, regime: PredictedInstances, dataset: Dataset) -> "_Masks":
-        if not (isinstance(dataset.scenes, SceneFolder) and dataset.scenes.geometry != "boxes"):
+    def open(cls, regime: PredictedInstances, base: SceneStore, scene_ids: list[str]) -> "_Masks":
+        if not (isinstance(base, SceneFolder) and base.geometry != "boxes"):
             raise InputError(f"the masks in {regime.path} need the scans themselves as data.scenes")
         if not (regime.labels and regime.label_ids):
             raise InputError(
@@ -199,23 +240,24 @@ class _Masks(_Altered):
             )
         labels, checksums = read_label_table(regime.labels, regime.label_ids), {}
         notes = []
-        for scene_id in dataset.scene_ids:
+        for scene_id in scene_ids:
             masks = read_mask_list(regime.path / f"{scene_id}.txt", labels)
             content = [(file_checksum(mask.path), mask.label, mask.score) for mask in masks]
             checksums[f"instances/{scene_id}"] = digest(content)
             notes += regime.notes_on_scores(scene_id, (mask.score for mask in masks))
         warn_of(notes)
-        return cls(dataset.scenes, regime, labels, checksums)
+        return cls(base, regime, labels, checksums)
 
     def load(self, scene_id: str) -> Scene:
         sources = (self.base.files[scene_id].checksum, self.checksums[f"instances/{scene_id}"])
-        key = (scene_id, *sources, self.regime.model_dump(exclude={"path", "labels"}))
+        key = (scene_id, *sources, self.regime.model_dump(exclude={"path", "labels", "identity"}))
         return cached(self.base.cache_dir, key, lambda: self._convert(scene_id)).scene
 
     def _convert(self, scene_id: str) -> Reading:
         points = self.base.load(scene_id).points
         assert points
-        vertices, members, boxes = Vertices(points.xyz_world, points.rgb), {}, []
+        vertices = Vertices(points.xyz_world, points.rgb, faces=points.faces)
+        members, boxes = {}, []
         masks = read_mask_list(Path(self.regime.path, f"{scene_id}.txt"), self.labels)
         for number, mask in enumerate(masks):
             if mask.score >= self.regime.min_score and len(held := mask.members(len(points.rgb))):
@@ -226,6 +268,22 @@ class _Masks(_Altered):
         for index, item in sorted(enumerate(objects), key=lambda pair: pair[1].score or 0):
             object_index[members[item.id]] = index  # the surest mask has the last word
         return Reading(Scene(scene_id, objects, vertices.cloud(object_index)))
+
+
+@dataclass(frozen=True)
+class _Simulated(_Altered):
+    """Real detections where there are any, and a simulated detector's in the other scenes."""
+
+    real: SceneStore
+    regime: PredictedInstances
+    boxes: dict[str, tuple[SceneObject, ...]]
+
+    def load(self, scene_id: str) -> Scene:
+        if scene_id not in self.boxes:
+            return self.real.load(scene_id)
+        scene = self.regime.filtered(Scene(scene_id, self.boxes[scene_id]))
+        points = None if self.geometry == "boxes" else self.base.load(scene_id).points
+        return replace(scene, points=_claimed(points, scene.objects)) if points else scene
 
 
 def _as_detected(folder: SceneFolder, scene_id: str) -> Reading:

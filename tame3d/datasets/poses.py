@@ -3,24 +3,23 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from tame3d.datasets.cells import Id
-from tame3d.datasets.dataset import Dataset, Regime
+from tame3d.datasets.dataset import Dataset, Regime, SceneStore
+from tame3d.datasets.instances import scenes_for, source_folder
 from tame3d.datasets.limits import MAX_ROOM_M
+from tame3d.datasets.pose_files import read_guesses
+from tame3d.datasets.pose_metrics import pose_metrics
 from tame3d.datasets.reading import bounds
-from tame3d.datasets.scan_frame import Position, Rotation, ScanFrame
-from tame3d.datasets.scene_files import SceneFolder, warn_of
-from tame3d.datasets.tables import Row, read_rows
+from tame3d.datasets.scene_files import warn_of
 from tame3d.errors import InputError
-from tame3d.geometry.frames import Floats, Pose, angle_between_deg
+from tame3d.geometry.frames import Floats, Pose, WeightedPose
 from tame3d.geometry.scene import Scene
 from tame3d.records.hashes import file_checksum
 from tame3d.records.questions import Question
-from tame3d.records.record import JsonObject
 from tame3d.records.seeds import rng_for
 from tame3d.settings import InputPath
 
@@ -44,7 +43,7 @@ class NoisyPose(Regime):
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
         posed = (q for q in (*dataset.questions, *dataset.training))
-        return _moved(
+        return with_poses(
             dataset, {q.question_id: self._noisy(q, q.pose, seed) for q in posed if q.pose}
         )
 
@@ -56,78 +55,43 @@ class NoisyPose(Regime):
         return Pose(true.x + dx, true.y + dy, true.heading_deg).turned(turn)
 
 
-class PoseRow(Row):
-    """A question's pose in the scene's aligned frame, whole or absent."""
-
-    key = "question_id"
-    question_id: Id
-    x: float | None = None
-    y: float | None = None
-    heading_deg: float | None = None
-
-    @model_validator(mode="after")
-    def _whole_pose(self) -> Self:
-        missing = [name for name in ("x", "y", "heading_deg") if getattr(self, name) is None]
-        if len(missing) in (1, 2):
-            raise ValueError(f"the pose lacks {' and '.join(missing)}")
-        return self
-
-    @property
-    def pose(self) -> Pose | None:
-        if self.x is None or self.y is None or self.heading_deg is None:
-            return None
-        return Pose(self.x, self.y, self.heading_deg % 360)
-
-
-class _Prediction(PoseRow):
-    position: Position | None = None
-    rotation: Rotation | None = None
-
-
 class PredictedPose(Regime):
-    """A localiser's output. Every question needs one: the true pose is never put in its place."""
+    """A localiser's output. Every scored question needs one: the true pose never stands in."""
 
     name: Literal["predicted"] = "predicted"
     path: InputPath
+    identity: str | None = None  # your name for the localiser, which a calibration remembers
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        rows = {row.question_id: row for row in read_rows(self.path, _Prediction)}
-        if missing := [q.question_id for q in dataset.questions if q.question_id not in rows]:
+        scenes = scenes_for(dataset, "pose=predicted")
+        guesses = read_guesses(self.path, (*dataset.questions, *dataset.training), scenes)
+        if missing := [q.question_id for q in dataset.questions if q.question_id not in guesses]:
             raise InputError(
                 f"{self.path} has no pose for question_id {missing[0]} ({len(missing):,} of "
                 f"{len(dataset.questions):,} lack one); every split's questions need a prediction"
             )
-        warn_of_radians([row.heading_deg for row in rows.values()], self.path.name)
-        frames: dict[str, ScanFrame] = {}
-        poses = {}
-        for question in dataset.questions:
-            row, scene_id = rows[question.question_id], question.scene_id
-            where = f"{self.path}, question_id {row.question_id}"
-            if row.pose and not (row.position or row.rotation):
-                poses[row.question_id] = row.pose
-            elif row.position and row.rotation and not row.pose:
-                if not isinstance(folder := dataset.scenes, SceneFolder):
-                    raise InputError(f"{where}: these scenes are no scans; give x, y, heading_deg")
-                if scene_id not in frames:
-                    frames[scene_id] = folder.frame_of(folder.read(scene_id))
-                poses[row.question_id] = frames[scene_id].pose(row.position, row.rotation)
-            else:
-                raise InputError(f"{where}: give either x, y, heading_deg or position, rotation")
-        self._check_places(dataset, poses)
+        if untouched := sum(q.question_id not in guesses for q in dataset.training):
+            note = f"{untouched:,} training questions have no prediction, and teach from true poses"
+            warn_of([f"{self.path.name}: {note}."])
+        poses = {question_id: each[0] for question_id, each in guesses.items()}
+        self._check_places(dataset.questions, scenes, poses)
         checksums = dataset.checksums | {"pose": file_checksum(self.path)}
-        return replace(_moved(dataset, poses), checksums=checksums)
+        return replace(with_poses(dataset, poses, guesses), checksums=checksums)
 
-    def _check_places(self, dataset: Dataset, poses: Mapping[str, Pose]) -> None:
-        """A localiser may miss by any distance, but most poses outside mean another frame."""
+    def _check_places(
+        self, questions: Sequence[Question], scenes: SceneStore, poses: Mapping[str, Pose]
+    ) -> None:
+        """Refuse poses in another frame. A localiser may miss by any distance, but not mostly."""
         by_scene = defaultdict(list)
-        for question in dataset.questions:
+        for question in questions:
             by_scene[question.scene_id].append(poses[question.question_id])
+        rooms = source_folder(scenes) or scenes  # a detector may have missed half of a room
         outside_m = np.concatenate(
-            [_outside_m(dataset.scenes.load(name), each) for name, each in by_scene.items()]
+            [_outside_m(rooms.load(name), each) for name, each in by_scene.items()]
         )
         outside = np.sum(outside_m > _OUTSIDE_M)
         note = (
-            f"{self.path.name}: {outside:,} of {len(poses):,} poses are over {_OUTSIDE_M:g} m "
+            f"{self.path.name}: {outside:,} of {len(questions):,} poses are over {_OUTSIDE_M:g} m "
             "outside their scene; x and y must be in its aligned frame, in metres"
         )
         if np.median(outside_m) > _ASTRAY_M:
@@ -136,20 +100,39 @@ class PredictedPose(Regime):
             warn_of([f"{note}."])
 
 
-def pose_accuracy(true: Sequence[Pose], given: Sequence[Pose]) -> JsonObject:
-    """SQA3D's localisation metrics: the share within each distance in the plan, and each angle."""
-    first, second = (np.array([(p.x, p.y, p.heading_deg) for p in side]) for side in (true, given))
-    off_m = np.linalg.norm(first[:, :2] - second[:, :2], axis=1).round(9)
-    off_deg = angle_between_deg(first[:, 2], second[:, 2]).round(9)
-    return {
-        "questions": len(true),
-        **{f"acc@{limit:g}m": float(np.mean(off_m <= limit)) for limit in (0.5, 1)},
-        **{f"acc@{limit}deg": float(np.mean(off_deg <= limit)) for limit in (15, 30)},
-    }
+def with_poses(
+    dataset: Dataset,
+    poses: Mapping[str, Pose],
+    guesses: Mapping[str, Sequence[Pose]] | None = None,
+    samples: Mapping[str, tuple[WeightedPose, ...]] | None = None,
+) -> Dataset:
+    """Give questions new poses, and measure them on the held-out questions with a true one.
+
+    All three are keyed by question id. `guesses` are those for the question's situation, best
+    first, which SQA3D's localisation task scores.
+    """
+    splits = dataset.answer_key.benchmark_splits or ("calibration", "test")
+    held_out = {scene_id for split in splits for scene_id in dataset.splits.scenes[split]}
+    known = [q for q in dataset.questions if q.scene_id in held_out and q.pose]
+    measurements = dict(dataset.measurements)
+    if known:
+        measurements["pose"] = pose_metrics(known, poses, guesses)
+
+    def moved(question: Question) -> Question:
+        pose = poses.get(question.question_id, question.pose)
+        sample = (samples or {}).get(question.question_id, ())
+        return question.model_copy(update={"pose": pose, "pose_sample": sample})
+
+    return replace(
+        dataset,
+        questions=tuple(map(moved, dataset.questions)),
+        training=tuple(map(moved, dataset.training)),
+        measurements=measurements,
+    )
 
 
 def notes_on_poses(scene: Scene, poses: Mapping[str, Pose]) -> list[str]:
-    """A warning for each named observer outside the scene; an error if one is nowhere near it."""
+    """Note each named observer who is outside the scene, and refuse one who is nowhere near it."""
     notes = []
     distances_m = _outside_m(scene, list(poses.values()))
     for (where, pose), outside_m in zip(poses.items(), distances_m, strict=True):
@@ -165,25 +148,3 @@ def _outside_m(scene: Scene, poses: Sequence[Pose]) -> Floats:
     low, high = bounds(scene)
     places = np.array([(pose.x, pose.y) for pose in poses]).reshape(-1, 2)
     return np.asarray(np.linalg.norm(places - places.clip(low[:2], high[:2]), axis=1))
-
-
-def warn_of_radians(headings_deg: Sequence[float | None], file_name: str) -> None:
-    turns = {abs(heading) for heading in headings_deg if heading}
-    if len(turns) > 1 and max(turns) < 6.3:
-        warn_of([f"{file_name}: every heading_deg is within 2π of zero. Are they in radians?"])
-
-
-def _moved(dataset: Dataset, poses: Mapping[str, Pose]) -> Dataset:
-    """With the new poses, and their accuracy on the held-out questions that have a true one."""
-    splits = dataset.answer_key.benchmark_splits or ("calibration", "test")
-    held_out = {scene_id for split in splits for scene_id in dataset.splits.scenes[split]}
-    known = [q for q in dataset.questions if q.scene_id in held_out and q.pose]
-    measurements = dict(dataset.measurements)
-    if known:
-        given = [poses[question.question_id] for question in known]
-        measurements["pose"] = pose_accuracy([q.pose for q in known if q.pose], given)
-    questions, training = (
-        tuple(q.model_copy(update={"pose": poses.get(q.question_id, q.pose)}) for q in each)
-        for each in (dataset.questions, dataset.training)
-    )
-    return replace(dataset, questions=questions, training=training, measurements=measurements)

@@ -17,7 +17,7 @@ from tame3d.datasets.cells import (
     Share,
     Text,
 )
-from tame3d.datasets.poses import PoseRow
+from tame3d.datasets.pose_files import PoseRow
 from tame3d.datasets.tables import by_column, notes_on_columns, parse_rows, stream_records
 from tame3d.geometry.scene import Scene
 from tame3d.records.matching import canonical, matches, read_quantity

@@ -77,7 +77,7 @@ class Sqa3d(DataSource):
 
         known = _flat(entries) + (_flat(texts) if self.train else [])
         questions = [_question(entry, frames) for entry in known]
-        answers = {each.asked.question_id: each.annotation.answers[0].answer for each in known}
+        answers = {each.asked.question_id: each.answers for each in known}
         if len(answers) < len(known):
             raise InputError(f"{self.root}: a question_id is used in two splits")
         teaching = [each for each in questions if each.scene_id not in in_splits]
@@ -85,7 +85,8 @@ class Sqa3d(DataSource):
             questions=tuple(each for each in questions if each.scene_id in in_splits),
             answer_key=AnswerKey(
                 matching="sqa3d",
-                answers=answers,
+                answers={key: truths[0] for key, truths in answers.items()},
+                further_answers={key: truths[1:] for key, truths in answers.items() if truths[1:]},
                 kinds={each.question_id: question_type(each.text) for each in questions},
                 benchmark_splits=("test",) if official else ("calibration", "test"),
             ),

@@ -54,6 +54,10 @@ class Entry:
     annotation: _Annotation
 
     @property
+    def answers(self) -> list[str]:
+        return [each.answer for each in self.annotation.answers]
+
+    @property
     def situation(self) -> Situation:
         return Situation.model_construct(
             scene_id=self.asked.scene_id,

@@ -46,7 +46,9 @@ class Transcrib3d:
 
     def annotated(self, scene_id: str) -> tuple[tuple[SceneObject, ...], ScanFrame]:
         """The boxes, and the scan's frame with a mesh centre that is estimated from them."""
-        objects = _read_boxes(path := self._file(_ANNOTATED, scene_id))
+        listed = _read_boxes(path := self._file(_ANNOTATED, scene_id))
+        # Some of ScanNet's scans list every object twice.
+        objects = tuple({(o.label, o.center, o.size): o for o in listed}.values())
         if not objects:
             raise InputError(f"{path} lists no objects")
         info = self.data_dir / "scannet_scene_info" / f"{scene_id}.txt"

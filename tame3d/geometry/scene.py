@@ -38,3 +38,4 @@ class Scene:
     scene_id: str
     objects: tuple[SceneObject, ...]
     points: PointCloud | None = None
+    rejected: tuple[SceneObject, ...] = ()  # detections too doubtful or too alike to be objects

@@ -1,0 +1,3 @@
+# A weighted sample of poses, found from the situation, the question and the boxes.
+defaults:
+  - /schema/pose/text@_here_

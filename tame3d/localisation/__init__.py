@@ -1,0 +1,1 @@
+"""Finds the observer from the words of a situation and the boxes of a room."""
