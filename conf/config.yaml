@@ -15,7 +15,10 @@ defaults:
 
 seed: 17
 
-reuse: null  # a finished run, whose trajectories are decided anew
+outside: []  # other models' answers, as files or finished runs, each heard as an expert
+withhold: false  # answer no question that was not understood, as task=ask always does
+
+reuse: null  # a finished run, whose scores are decided anew
 calibration: null  # a finished run, whose experts and thresholds are applied to new questions
 responses: []  # earlier runs or sweeps, whose recorded responses serve identical requests
 

@@ -1,6 +1,7 @@
 """Situated question answering in 3D rooms that knows when not to answer.
 
-`Room` answers one question at a time, and `load` opens a run or a sweep as tables.
+`Certifier` puts a guarantee on any model's answers. `Room` answers one question at a time.
+`run(Config(...))` is the whole method, and `load` opens a stored run or sweep as tables.
 """
 
 from importlib import import_module
@@ -8,17 +9,23 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tame3d.analysis.loading import load
+    from tame3d.calibration.certifier import Certifier
     from tame3d.errors import Tame3DError
     from tame3d.pipeline.asking import Reply, Room
+    from tame3d.pipeline.config import Config
+    from tame3d.pipeline.method import run
 
-__all__ = ["Reply", "Room", "Tame3DError", "load"]
-__version__ = "0.1.0"
+__all__ = ["Certifier", "Config", "Reply", "Room", "Tame3DError", "load", "run"]
+__version__ = "0.2.0"
 
 _HOMES = {
+    "Certifier": "calibration.certifier",
+    "Config": "pipeline.config",
     "Reply": "pipeline.asking",
     "Room": "pipeline.asking",
     "Tame3DError": "errors",
     "load": "analysis.loading",
+    "run": "pipeline.method",
 }
 
 

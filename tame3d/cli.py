@@ -1,6 +1,7 @@
 """The command line: Hydra, with users' errors as one message and no traceback."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -30,6 +31,8 @@ def main() -> None:
     sys.argv[1:] = expand_alias(sys.argv[1:])
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and leaves the printing to us
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a code page may lack ε
     _prepare_process()
     register_schemas()
     try:

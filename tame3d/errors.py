@@ -1,5 +1,10 @@
 """Faults that a user can act on. The command line prints them without a traceback."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 from pydantic import ValidationError
 
 
@@ -21,6 +26,28 @@ class RunStoppedError(Tame3DError):
 
 class Tame3DWarning(UserWarning):
     """The work goes on, but whoever reads its numbers should know this."""
+
+
+def warn(message: str) -> None:
+    """Tell the user now. A run also stores the message, and shows it beside its figures."""
+    warnings.warn(message, Tame3DWarning, stacklevel=3)
+
+
+@contextmanager
+def noting_warnings() -> Iterator[list[str]]:
+    """Yield a list that gains each of our warnings as it is shown. A repeat is shown once."""
+    noted: list[str] = []
+    with warnings.catch_warnings(action="always", category=Tame3DWarning):
+        show = warnings.showwarning
+
+        def note(message: Warning | str, category: type[Warning], *rest: Any) -> None:
+            if str(message) not in noted:
+                show(message, category, *rest)
+                if issubclass(category, Tame3DWarning):
+                    noted.append(str(message))
+
+        warnings.showwarning = note  # type: ignore[assignment]
+        yield noted
 
 
 def invalid(where: str, error: ValidationError, parent: str = "") -> InputError:

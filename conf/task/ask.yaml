@@ -6,6 +6,7 @@ defaults:
 scene: ???  # an object table, a labelled point cloud or a ScanNet scan's folder
 question: null
 situation: ""
+options: []  # if given, the answer is one of them
 x: null  # metres, in the scene's frame
 y: null
 heading_deg: null  # counter-clockwise from +x

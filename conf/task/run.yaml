@@ -1,3 +1,3 @@
-# Play episodes, calibrate, decide and score.
+# Fit, roll out, calibrate, decide and evaluate.
 defaults:
   - /schema/task/run@_here_

@@ -31,19 +31,22 @@ class Look:
 
 
 class Acquisition(Settings):
+    """How many further looks an episode may take, and how it chooses them."""
+
     name: str = "two"
     budget: int = Field(2, ge=0, le=len(_SWEEP_TURNS_DEG))  # R: rounds beyond the first
     policy: Literal["targeted", "sweep"] = "targeted"
+    give_up: bool = False  # applied with the thresholds: abstain once no look is likely to help
 
     def next_look(
         self, worlds: Mapping[Expert, World], last: Mapping[Expert, ExpertRequest]
     ) -> Look:
-        """`last` holds the previous round's programs and evidence; it is empty in round 0."""
+        """Choose the next view and window. `last` holds the previous round's requests, if any."""
         if not last:
             return Look(0.0, None, "the forward view and the whole room")
         if self.policy == "targeted":
             return _targeted(worlds["egocentric"], worlds["global"], list(last.values()))
-        turn_deg = _SWEEP_TURNS_DEG[last["global"].round]
+        turn_deg = _SWEEP_TURNS_DEG[len(worlds["egocentric"].sightings) - 1]
         window = _window_ahead(worlds["global"].pose, turn_deg)
         return Look(turn_deg, window, "the next heading of the sweep")
 

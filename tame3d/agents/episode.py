@@ -1,26 +1,38 @@
 """One question, round by round: acquire, plan, execute, criticise, score."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Literal, TypeAlias
 
+import numpy as np
 from PIL.Image import Image
+from pydantic import ValidationError
 
 from tame3d.agents.acquisition import Acquisition
-from tame3d.agents.backend import Backend, Drawing, ExpertRequest, PlanRequest
+from tame3d.agents.backend import Backend, Drawing, ExpertRequest, PlanRequest, Probabilities
 from tame3d.agents.critic import Critic
-from tame3d.agents.experts import consult
+from tame3d.agents.experts import Opinion, consult
 from tame3d.agents.manager import checked_plan
+from tame3d.errors import invalid
 from tame3d.geometry.birds_eye import draw_birds_eye
 from tame3d.geometry.camera import Camera, Sighting
+from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
 from tame3d.geometry.views import draw_view, visible_shares
 from tame3d.programs.interpreter import execute
+from tame3d.programs.pose_dependence import needs_pose
 from tame3d.programs.world import World
 from tame3d.records.matching import Matching, labels_for
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
-from tame3d.records.trajectory import EXPERTS, Expert, Observation, Round
+from tame3d.records.trajectory import Expert, Observation, Round
+
+# What an expert's world holds: the objects seen so far, or the whole object table.
+Reach: TypeAlias = Literal["egocentric", "global"]
+USUAL_EXPERTS: Mapping[Expert, Reach] = {"egocentric": "egocentric", "global": "global"}
+
+NO_POSE = "The answer depends on where you stand or face, and the question has no pose."
 
 
 @dataclass(frozen=True)
@@ -33,10 +45,11 @@ class Policy:
     matching: Matching = "plain"
     samples: int = 256
     smoothing: float = 0.25
+    experts: Mapping[Expert, Reach] = field(default_factory=lambda: dict(USUAL_EXPERTS))
 
 
 class Episode:
-    """Iterating yields one round at a time, and does no work beyond where its caller stops."""
+    """One question's rounds. Iterating yields one at a time, and does no work beyond it."""
 
     def __init__(
         self, scene: Scene, question: Question, backend: Backend, policy: Policy, seed: int
@@ -48,93 +61,97 @@ class Episode:
         self.seed = seed
         self.rounds: list[Round] = []
         self.last_requests: dict[Expert, ExpertRequest] = {}
-        self._worlds: dict[Expert, World] = {
-            "egocentric": World((), question.pose, policy.camera, complete=False),
-            "global": World(scene.objects, question.pose, policy.camera, complete=True),
+        self._pose = question.pose or nominal_viewpoint(scene)
+        nothing = World((), self._pose, policy.camera, False, pose_sample=question.pose_sample)
+        self._worlds: dict[str, World] = {
+            "egocentric": nothing,
+            "global": replace(nothing, objects=scene.objects, complete=True),
         }
-        self._drawings: dict[Expert, list[Drawing]] = {expert: [] for expert in EXPERTS}
+        self._drawings: dict[str, list[Drawing]] = {reach: [] for reach in self._worlds}
 
     def __iter__(self) -> Iterator[Round]:
         while len(self.rounds) <= self.policy.acquisition.budget:
-            self.rounds.append(self._play_round())
+            self.rounds.append(self._next_round())
             self.backend.note(self.rounds[-1])
             yield self.rounds[-1]
 
     def pictures(self, expert: Expert) -> list[Image]:
         """One picture for each of the expert's observations so far."""
-        return [draw() for draw in self._drawings[expert]]
+        return [draw() for draw in self._drawings[self.policy.experts[expert]]]
 
-    def _play_round(self) -> Round:
-        observation = self._acquire()
+    def _next_round(self) -> Round:
+        observation, policy = self._acquire(), self.policy
+        worlds = self._worlds | {e: self._worlds[reach] for e, reach in policy.experts.items()}
         plan, plan_failure = checked_plan(
             self.backend,
             PlanRequest(
-                self.question,
-                self.policy.matching,
-                self._worlds,
-                tuple(self.rounds),
-                self._seed("manager"),
+                self.question, policy.matching, worlds, tuple(self.rounds), self._seed("manager")
             ),
         )
-        labels = labels_for(plan.candidates, self.policy.matching)
+        programs = {e: program for e, program in plan.programs.items() if e in policy.experts}
+        unanswerable = self.question.pose is None and any(
+            needs_pose(program, self._worlds["global"]) for program in programs.values()
+        )
+        candidates = () if unanswerable else self.question.options or plan.candidates
+        labels = labels_for(candidates, policy.matching)
         evidence = {
-            expert: execute(program, self._worlds[expert])
-            for expert, program in plan.programs.items()
+            e: execute(program, worlds[e]) for e, program in programs.items() if not unanswerable
         }
         self.last_requests = {
             expert: ExpertRequest(
                 question=self.question,
-                matching=self.policy.matching,
+                matching=policy.matching,
                 expert=expert,
                 round=len(self.rounds),
-                world=self._worlds[expert],
-                drawings=tuple(self._drawings[expert]),
+                world=worlds[expert],
+                drawings=tuple(self._drawings[reach]),
                 labels=tuple(labels),
-                program=plan.programs.get(expert),
+                program=programs.get(expert),
                 evidence=evidence.get(expert),
                 seed=self._seed(expert),
             )
-            for expert in EXPERTS
+            for expert, reach in policy.experts.items()
         }
         opinions = {
-            expert: consult(
-                self.backend, self.policy.critic, request, self.policy.samples, plan_failure
-            )
+            expert: Opinion(Probabilities((1.0,)), [])
+            if unanswerable
+            else consult(self.backend, policy.critic, request, policy.samples, plan_failure)
             for expert, request in self.last_requests.items()
         }
-        return Round(
-            candidates=labels,
-            scores={e: opinion.scores(self.policy.smoothing) for e, opinion in opinions.items()},
-            observation=observation,
-            unplanned=plan.unplanned,
-            unread=plan.unread,
-            withheld=plan.withheld,
-            programs={e: p.model_dump(mode="json") for e, p in plan.programs.items()},
-            evidence=evidence,
-            verdicts={e: opinion.verdicts for e, opinion in opinions.items()},
-            explanations={e: o.votes.explanation for e, o in opinions.items() if not o.failure},
-            failures={e: opinion.failure for e, opinion in opinions.items() if opinion.failure},
-        )
+        try:
+            return Round(
+                candidates=labels,
+                scores={e: opinion.scores(policy.smoothing) for e, opinion in opinions.items()},
+                observation=observation,
+                unplanned=plan.unplanned,
+                unread=plan.unread,
+                withheld=NO_POSE if unanswerable else plan.withheld,
+                programs={e: program.model_dump(mode="json") for e, program in programs.items()},
+                evidence=evidence,
+                verdicts={e: opinion.verdicts for e, opinion in opinions.items()},
+                explanations={e: o.votes.explanation for e, o in opinions.items() if not o.failure},
+                failures={e: o.failure for e, o in opinions.items() if o.failure},
+            )
+        except ValidationError as error:
+            raise invalid(f"the backend's reply to {self.question.question_id}", error) from None
 
     def _acquire(self) -> Observation:
-        """Take this round's look, and widen each expert's world by it."""
-        pose, camera = self.question.pose, self.policy.camera
+        """Take this round's look, and widen each world by it."""
+        camera, seen, room = self.policy.camera, self._worlds["egocentric"], self._worlds["global"]
         look = self.policy.acquisition.next_look(self._worlds, self.last_requests)
-        turned = pose.turned(look.turn_deg)
+        turned = self._pose.turned(look.turn_deg)
         shares = visible_shares(self.scene, turned, camera)
-        sightings = (*self._worlds["egocentric"].sightings, Sighting(look.turn_deg, shares))
-        windows = self._worlds["global"].windows + ((look.window,) if look.window else ())
+        sightings = (*seen.sightings, Sighting(look.turn_deg, shares))
         seen_ids = {object_id for sighting in sightings for object_id in sighting.shares}
-        seen = tuple(item for item in self.scene.objects if item.id in seen_ids)
-        sample = self.question.pose_sample
+        objects = tuple(item for item in self.scene.objects if item.id in seen_ids)
         self._worlds = {
-            "egocentric": World(seen, pose, camera, False, sightings, (), sample),
-            "global": World(self.scene.objects, pose, camera, True, (), windows, sample),
+            "egocentric": replace(seen, objects=objects, sightings=sightings),
+            "global": replace(room, windows=room.windows + ((look.window,) if look.window else ())),
         }
         turns_deg = [sighting.turn_deg for sighting in sightings]
         self._drawings["egocentric"].append(partial(draw_view, self.scene, turned, camera))
         self._drawings["global"].append(
-            partial(draw_birds_eye, self.scene, pose, camera, turns_deg, look.window)
+            partial(draw_birds_eye, self.scene, self._pose, camera, turns_deg, look.window)
         )
         return Observation(
             turn_deg=look.turn_deg, visible=tuple(shares), window=look.window, reason=look.reason
@@ -145,3 +162,10 @@ class Episode:
         return derive_seed(
             self.seed, question.scene_id, question.question_id, len(self.rounds), role
         )
+
+
+def nominal_viewpoint(scene: Scene) -> Pose:
+    """Where the views of a question without a pose are taken: amid the objects, facing +y."""
+    centers = np.array([item.center[:2] for item in scene.objects] or [(0.0, 0.0)])
+    x, y = ((centers.min(axis=0) + centers.max(axis=0)) / 2).round(2).tolist()
+    return Pose(x, y, 90.0)

@@ -11,17 +11,20 @@ from tame3d.agents.backend import (
     Votes,
 )
 from tame3d.agents.critic import Critic
+from tame3d.errors import InputError
 from tame3d.records.trajectory import Claim, Verdict
 
 
 @dataclass(frozen=True)
 class Opinion:
+    """How an expert's turn ended."""
+
     votes: Votes | Probabilities
     verdicts: list[Verdict]
     failure: str | None = None
 
     def scores(self, smoothing: float) -> list[float]:
-        """p(a) = (n_a + β) / (N + βK). A failed expert has no votes, so this is uniform."""
+        """Its probabilities. Votes give (n_a + β) / (N + βK), which is uniform after a failure."""
         if isinstance(self.votes, Probabilities):
             return list(self.votes.values)
         total = sum(self.votes.counts) + smoothing * len(self.votes.counts)
@@ -35,6 +38,7 @@ def consult(
     samples: int,
     plan_failure: str | None = None,
 ) -> Opinion:
+    """Have an expert claim, face the critic and score the labels."""
     verdicts: list[Verdict] = []
     no_votes = Votes((0,) * len(request.labels))
     if plan_failure:
@@ -46,7 +50,7 @@ def consult(
     if isinstance(votes, Probabilities):
         return Opinion(votes, verdicts)
     if len(votes.counts) != len(request.labels) or sum(votes.counts) != samples:
-        raise ValueError(f"a backend must spread {samples} votes over the labels; got {votes}")
+        raise InputError(f"a backend must spread {samples} votes over the labels; got {votes}")
     return Opinion(votes, verdicts)
 
 

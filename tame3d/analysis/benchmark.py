@@ -1,38 +1,36 @@
 """Figures that need no threshold: the last round's forced answers, scored and compared."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from tame3d.analysis.metrics import intervals, is_right, ratio, resamples, tally
-from tame3d.calibration.calibrate import Calibration
+from tame3d.analysis.metrics import intervals, ratio, resamples, tally
+from tame3d.calibration.fusion import Alignment, fuse
+from tame3d.calibration.grading import GradedScores
 from tame3d.records.questions import AnswerKey
 from tame3d.records.record import JsonObject
+from tame3d.records.scores import Bools, pick, texts
 from tame3d.records.seeds import rng_for
-from tame3d.records.splits import room_of
 from tame3d.records.sqa3d_scoring import QUESTION_TYPES, exact_match, refined_match
-from tame3d.records.trajectory import Trajectory
 
 
-def last_forced_answers(
-    calibration: Calibration, trajectories: Sequence[Trajectory]
-) -> dict[str, str | None]:
-    best = calibration.fused(trajectories).best[:, -1].tolist()
-    return {
-        found.question_id: found.rounds[-1].candidates[index] if index >= 0 else None
-        for found, index in zip(trajectories, best, strict=True)
-    }
+def last_forced_answers(graded: GradedScores, alignment: Alignment) -> dict[str, str | None]:
+    """Each question's best candidate in the last round."""
+    best, scores = fuse(graded, alignment).best[:, -1], graded.scores
+    answers = np.where(best >= 0, pick(scores.labels[:, -1], best), texts(None))
+    return dict(zip(scores.question_ids, answers, strict=True))
 
 
 def sqa3d_scores(answers: dict[str, str | None], answer_key: AnswerKey) -> JsonObject:
     """EM and EM-R, overall and by question type. A type without questions scores null."""
+    hits = {
+        name: {q: any(match(answers[q], truth) for truth in answer_key.truths(q)) for q in answers}
+        for name, match in (("em", exact_match), ("em_refined", refined_match))
+    }
 
     def scores(ids: list[str]) -> JsonObject:
-        found: JsonObject = {"questions": len(ids)}
-        for name, match in (("em", exact_match), ("em_refined", refined_match)):
-            hits = [match(answers[q], answer_key.answers[q]) for q in ids]
-            found[name] = sum(hits) / len(ids) if ids else None
-        return found
+        rates = {
+            name: sum(hit[q] for q in ids) / len(ids) if ids else None for name, hit in hits.items()
+        }
+        return {"questions": len(ids), **rates}
 
     by_type = {
         kind: scores([q for q in answers if answer_key.kinds.get(q) == kind])
@@ -42,24 +40,34 @@ def sqa3d_scores(answers: dict[str, str | None], answer_key: AnswerKey) -> JsonO
 
 
 def paired_comparison(
-    calibration: Calibration, trajectories: Sequence[Trajectory], answer_key: AnswerKey, seed: int
+    graded: GradedScores, alignment: Alignment, answer_key: AnswerKey, seed: int
 ) -> JsonObject:
-    """Our accuracy, and each baseline's with our lead over it, on the same resampled scenes."""
-    # Sorted, so that the figures do not depend on how the scenes were split.
-    trajectories = sorted(trajectories, key=lambda found: room_of(found.scene_id))
-    fused = calibration.fused(trajectories, answer_key)
+    """The fusion's `interval`, and its lead over each of the `experts` alone and `baselines`.
+
+    All are taken on the same resampled scenes.
+    """
+    fused, scores = fuse(graded, alignment), graded.scores
     ours, draws = fused.right[:, -1], resamples(fused.room_count, rng_for(seed, "paired"))
-    baselines, truths, matching = {}, answer_key.answers, answer_key.matching
-    for name in sorted({name for found in trajectories for name in found.baselines}):
-        theirs = np.array(
-            [is_right(t.baselines.get(name), truths[t.question_id], matching) for t in trajectories]
-        )
+
+    def compared(theirs: Bools) -> JsonObject:
         lead = tally(fused, ours.astype(float) - theirs)
-        baselines[name] = {
+        return {
             "accuracy": float(theirs.mean()),
             "our_accuracy": float(ours.mean()),
             "difference": ratio(lead),
-            "difference_interval": intervals({name: lead}, draws)[name],
-            "questions": len(trajectories),
+            "difference_interval": intervals({"lead": lead}, draws)["lead"],
+            "our_accuracy_where_wrong": None if theirs.all() else float(ours[~theirs].mean()),
+            "questions": len(graded),
         }
-    return {**intervals({"interval": tally(fused, ours)}, draws), "baselines": baselines}
+
+    return {
+        **intervals({"interval": tally(fused, ours)}, draws),
+        "experts": {
+            expert: compared(fuse(graded, alignment.alone(expert)).right[:, -1])
+            for expert in scores.experts
+        },
+        "baselines": {
+            name: compared(np.fromiter(map(answer_key.is_right, scores.question_ids, given), bool))
+            for name, given in scores.baselines.items()
+        },
+    }

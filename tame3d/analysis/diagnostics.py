@@ -1,15 +1,13 @@
 """What explains a run's figures: its curves, its experts, and its failures."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from tame3d.analysis.metrics import auroc, measure
-from tame3d.calibration.fusion import Alignment, Fused, FusionName, fuse
+from tame3d.calibration.fusion import POOLS, Alignment, Fused, fuse
+from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.stopping import stop
-from tame3d.calibration.table import ScoreTable
 from tame3d.records.record import JsonObject
-from tame3d.records.trajectory import EXPERTS, Trajectory
+from tame3d.records.scores import Scores, is_text
 
 _CURVE_POINTS = 41
 _RELIABILITY_BINS = 10
@@ -28,48 +26,45 @@ def risk_curve(fused: Fused) -> list[JsonObject]:
     return curve
 
 
-def reliability(table: ScoreTable, alignment: Alignment) -> JsonObject:
+def reliability(graded: GradedScores, alignment: Alignment) -> JsonObject:
     """Confidence against accuracy over all rounds, for raw scores and for the run's own fusion."""
-    single = alignment.fusion in EXPERTS
     raw = Alignment(
-        fusion=alignment.fusion if single else "unscaled", temperatures=dict.fromkeys(EXPERTS, 1.0)
+        fusion="unscaled" if alignment.fusion in POOLS else alignment.fusion,
+        temperatures=dict.fromkeys(alignment.temperatures, 1.0),
+        ties=alignment.ties,
     )
-    return {"before": _bins(fuse(table, raw)), "after": _bins(fuse(table, alignment))}
+    return {"before": _bins(fuse(graded, raw)), "after": _bins(fuse(graded, alignment))}
 
 
-def by_round(table: ScoreTable, alignment: Alignment) -> dict[str, JsonObject]:
+def by_round(graded: GradedScores, alignment: Alignment) -> dict[str, JsonObject]:
     """Forced accuracy of each expert and of the fusion, if every question ran to that round."""
-    fused = fuse(table, alignment)
-
-    def alone(expert: FusionName) -> Fused:
-        return fuse(table, Alignment(fusion=expert, temperatures=alignment.temperatures))
-
-    rights = {str(expert): alone(expert).right for expert in EXPERTS} | {"fused": fused.right}
+    fused = fuse(graded, alignment)
+    rights = {e: fuse(graded, alignment.alone(e)).right for e in graded.scores.experts}
     return {
         str(r): {name: float(right[:, r].mean()) for name, right in rights.items()}
+        | {"fused": float(fused.right[:, r].mean())}
         | {"auroc": auroc(fused.confidence[:, r], fused.right[:, r])}
-        for r in range(table.played.shape[1])
+        for r in range(graded.scores.rounds)
     }
 
 
-def failures(trajectories: Iterable[Trajectory]) -> JsonObject:
-    """Counts over rounds, in every split."""
-    rounds = [step for found in trajectories for step in found.rounds]
+def failures(scores: Scores) -> JsonObject:
+    """Counts of rounds that went wrong, in every split."""
     counts: JsonObject = {
-        "rounds": len(rounds),
-        "unplanned": sum(step.unplanned is not None for step in rounds),
+        "rounds": int(scores.reached.sum()),
+        "unplanned": int(scores.unplanned.sum()),
+        "not_understood": int(is_text(scores.withheld).sum()),
     }
-    for expert in EXPERTS:
-        verdicts = (verdict for step in rounds for verdict in step.verdicts.get(expert, ()))
+    for e, expert in enumerate(scores.experts):
         counts[expert] = {
-            "failed": sum(expert in step.failures for step in rounds),
-            "claims_rejected": sum(not verdict.accepted for verdict in verdicts),
+            "failed": int(scores.failed[scores.reached, e].sum()),
+            "claims_rejected": int(scores.rejections[..., e].sum()),
         }
     return counts
 
 
 def _bins(fused: Fused) -> JsonObject:
-    confidence, right = fused.confidence[fused.played], fused.right[fused.played]
+    confidence, right = fused.confidence[fused.reached], fused.right[fused.reached]
     index = (confidence * _RELIABILITY_BINS).astype(int).clip(max=_RELIABILITY_BINS - 1)
     bins = [
         {
@@ -79,5 +74,5 @@ def _bins(fused: Fused) -> JsonObject:
         }
         for filled in np.unique(index)
     ]
-    gaps = sum(abs(found["confidence"] - found["accuracy"]) * found["count"] for found in bins)
+    gaps = sum(abs(each["confidence"] - each["accuracy"]) * each["count"] for each in bins)
     return {"ece": gaps / len(confidence), "bins": bins}

@@ -1,8 +1,6 @@
-"""A calibration applied to test trajectories: the decisions, and all of `metrics.json`."""
+"""A calibration applied to the test scores: all the figures of `metrics.json`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections import Counter
 
 import numpy as np
 
@@ -13,92 +11,108 @@ from tame3d.analysis.notices import notices
 from tame3d.analysis.resplits import repeated_splits
 from tame3d.calibration.alarm import ALARM_LEVEL, log_martingale, room_scores, rooms_until_alarm
 from tame3d.calibration.calibrate import Calibration
-from tame3d.calibration.fusion import Fused, fuse
-from tame3d.calibration.rules import RULE_NAMES, RuleName
-from tame3d.calibration.stopping import decide, stop
-from tame3d.calibration.table import Floats, answered, tabulate
-from tame3d.records.decision import Decision
+from tame3d.calibration.fusion import Fused
+from tame3d.calibration.grading import GradedScores
+from tame3d.calibration.rules import Rule
+from tame3d.calibration.stopping import Stops
 from tame3d.records.questions import AnswerKey
 from tame3d.records.record import JsonObject
 from tame3d.records.seeds import rng_for
-from tame3d.records.splits import Split, require_disjoint_rooms
-from tame3d.records.trajectory import Trajectory
+from tame3d.records.splits import Splits, require_disjoint_rooms
 
-_TEST_SPLITS: tuple[Split, ...] = ("test", "test_shifted")
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    decisions: dict[Split, list[Decision]]
-    metrics: JsonObject
-    benchmark_answers: dict[str, str | None] | None
+_MOST_KINDS = 200  # the commonest are broken out
 
 
 def evaluate(
     calibration: Calibration,
-    trajectories: Mapping[Split, Sequence[Trajectory]],
+    graded: GradedScores,
+    splits: Splits,
     answer_key: AnswerKey,
+    rule: Rule | None = None,
     *,
     seed: int,
-) -> Evaluation:
-    """Keys for the simulation's shifted split repeat the test split's, ending in `_shifted`."""
-    tests = {split: trajectories[split] for split in _TEST_SPLITS if split in trajectories}
-    tested = {split: [found.scene_id for found in tests[split]] for split in tests}
-    require_disjoint_rooms({str(s): ids for s, ids in (calibration.scenes | tested).items()})
-    truncated = any(found.truncated for found in tests["test"])
+) -> JsonObject:
+    """Measure every rule on the test split of `graded`, which holds all the splits.
+
+    With `rule`, the one that was calibrated, the held-out scenes are also dealt anew many times.
+    Keys for the simulation's shifted split repeat the test split's, ending in `_shifted`.
+    """
+    used = {str(split): scene_ids for split, scene_ids in calibration.scenes.items()}
+    if splits.leave_one_out:
+        del used["calibration"]
+    require_disjoint_rooms(used | {s: splits.scenes[s] for s in splits.tested}, splits.room_of)
+    truncated = not graded.scores.reached.all()
     metrics: JsonObject = {
         "rule": calibration.rule,
         "fusion": calibration.fusion,
-        "guarantee": calibration.chosen_rule.guarantee(),
+        "guarantee": calibration.terms().guarantee,
         "calibration_scenes": len(calibration.room_scores),
+        "leave_one_out": splits.leave_one_out,
         "truncated": truncated,
     }
-    for split, found in tests.items():
-        block = _split_metrics(calibration, found, answer_key, truncated, seed)
+    for split in splits.tested:
+        block = _split_metrics(calibration, graded.in_scenes(splits.scenes[split]), truncated, seed)
         metrics |= {key + split.removeprefix("test"): value for key, value in block.items()}
-    metrics["failures"] = diagnostics.failures(chain.from_iterable(trajectories.values()))
-    benchmark_answers = None
+    metrics["failures"] = diagnostics.failures(graded.scores)
     if metrics["test"] and not truncated:
-        held_out, benchmark_answers = _held_out_metrics(calibration, trajectories, answer_key, seed)
-        metrics |= held_out
-    metrics["notices"] = notices(calibration, metrics, len(tests["test"]))
-    decisions = {split: decide(calibration, found) for split, found in tests.items()}
-    return Evaluation(decisions, metrics, benchmark_answers)
+        held_out = graded.in_scenes(splits.scenes["calibration"] + splits.scenes["test"]).answered()
+        if rule and 0 < len(calibration.room_scores) < len(held_out.rooms):
+            fused, rng = calibration.fused(held_out), rng_for(seed, "splits")
+            metrics["repeated_splits"] = repeated_splits(calibration, rule, fused, rng)
+        metrics |= _comparisons(calibration, compared(graded, splits, answer_key), answer_key, seed)
+    asked = int(graded.scores.in_scenes(splits.scenes["test"]).sum())
+    return metrics | {"notices": notices(calibration, metrics, asked)}
+
+
+def compared(graded: GradedScores, splits: Splits, answer_key: AnswerKey) -> GradedScores:
+    """The questions on which forced answers are compared: a benchmark's, or else the test's."""
+    names = answer_key.benchmark_splits or ("test",)
+    return graded.in_scenes([scene for name in names for scene in splits.scenes[name]]).answered()
 
 
 def _split_metrics(
-    calibration: Calibration,
-    trajectories: Sequence[Trajectory],
-    answer_key: AnswerKey,
-    truncated: bool,
-    seed: int,
+    calibration: Calibration, asked: GradedScores, truncated: bool, seed: int
 ) -> JsonObject:
     block: JsonObject = {"test": None, "rules": {}}
-    scored = answered(trajectories, answer_key)
-    table = tabulate(scored, calibration.rounds, answer_key)
-    fused = fuse(table, calibration)
-    if scored:
+    graded = asked.answered()
+    fused = calibration.fused(graded)
+    if len(graded):
+        block["test"] = _outcomes(*calibration.apply(graded, fused))
         draws = resamples(fused.room_count, rng_for(seed, "intervals"))
-        names = (calibration.rule,) if truncated else RULE_NAMES
-        block["test"] = _outcomes(calibration, fused)
-        block["rules"] = {name: _rule_metrics(calibration, name, fused, draws) for name in names}
-        kinds = np.array([answer_key.kinds.get(found.question_id, "") for found in scored])
+        for name in [calibration.rule] if truncated else calibration.thresholds_by_rule:
+            taken, stops = calibration.apply(graded, fused, name)
+            block["rules"][name] = {
+                **measure(taken, stops),
+                **calibration.terms(name).model_dump(),
+                "thresholds": calibration.thresholds_by_rule[name],
+                "intervals": intervals(tallies(taken, stops), draws),
+            }
+        kinds = sorted(kind for kind, _ in Counter(graded.kinds).most_common(_MOST_KINDS) if kind)
+        of_kind = ((kind, graded.subset(graded.kinds == kind)) for kind in kinds)
         block["by_kind"] = {
-            kind: _outcomes(calibration, fused.subset(kinds == kind))
-            for kind in sorted(set(kinds.tolist()) - {""})
+            kind: _outcomes(*calibration.apply(each, calibration.fused(each)))
+            for kind, each in of_kind
         }
-    if scored and not truncated:
-        block["by_round"] = diagnostics.by_round(table, calibration)
+    if len(graded) and not truncated:
+        block["by_round"] = diagnostics.by_round(graded, calibration)
         block["risk_curve"] = diagnostics.risk_curve(fused)
-        block["reliability"] = diagnostics.reliability(table, calibration)
-    if trajectories and calibration.room_scores and not truncated:
-        everything = fused if len(scored) == len(trajectories) else calibration.fused(trajectories)
-        block["shift_alarm"] = _alarm(calibration, everything, seed)
+        block["reliability"] = diagnostics.reliability(graded, calibration)
+    # Under leave-one-out the test rooms are the alarm's own reference.
+    if (
+        len(asked)
+        and calibration.room_scores
+        and not truncated
+        and not _is_reference(calibration, asked)
+    ):
+        block["shift_alarm"] = _alarm(calibration, calibration.fused(asked), seed)
     return block
 
 
-def _outcomes(calibration: Calibration, fused: Fused) -> JsonObject:
-    stops = stop(calibration.rule, calibration.thresholds_of(calibration.rule), fused)
+def _is_reference(calibration: Calibration, asked: GradedScores) -> bool:
+    return not set(calibration.scenes["calibration"]).isdisjoint(asked.scores.scene_ids)
+
+
+def _outcomes(fused: Fused, stops: Stops) -> JsonObject:
     return {
         **measure(fused, stops),
         "auroc": auroc(stops.at_stop(fused.confidence), stops.at_stop(fused.right)),
@@ -107,24 +121,6 @@ def _outcomes(calibration: Calibration, fused: Fused) -> JsonObject:
         "answered_at_once": int((stops.accepted & (stops.round == 0)).sum()),
         "answered_after_acquiring": int((stops.accepted & (stops.round > 0)).sum()),
         "abstained": int((~stops.accepted).sum()),
-    }
-
-
-def _rule_metrics(
-    calibration: Calibration, name: RuleName, fused: Fused, draws: Floats
-) -> JsonObject:
-    rule, stops = (
-        calibration.chosen_rule.named(name),
-        stop(name, calibration.thresholds_of(name), fused),
-    )
-    return {
-        **measure(fused, stops),
-        "guarantee": rule.guarantee(),
-        "bounded_metric": rule.bounded_metric,
-        "level": rule.level,
-        "thresholds": calibration.thresholds_by_rule[name],
-        "scenes_needed": rule.scenes_needed(calibration.rounds),
-        "intervals": intervals(tallies(fused, stops), draws),
     }
 
 
@@ -140,31 +136,15 @@ def _alarm(calibration: Calibration, fused: Fused, seed: int) -> JsonObject:
     }
 
 
-def _held_out_metrics(
-    calibration: Calibration,
-    trajectories: Mapping[Split, Sequence[Trajectory]],
-    answer_key: AnswerKey,
-    seed: int,
-) -> tuple[JsonObject, dict[str, str | None] | None]:
-    """What draws on the calibration scenes as well as the test scenes."""
-
-    def scored(*splits: Split) -> list[Trajectory]:
-        return answered([t for split in splits for t in trajectories.get(split, ())], answer_key)
-
-    metrics: JsonObject = {}
-    if scored("calibration"):
-        held_out = calibration.fused(scored("calibration", "test"), answer_key)
-        metrics["repeated_splits"] = repeated_splits(calibration, held_out, rng_for(seed, "splits"))
-    compared = scored(*(answer_key.benchmark_splits or ("test",)))
-    if not answer_key.benchmark_splits and not any(found.baselines for found in compared):
-        return metrics, None
-    paired = paired_comparison(calibration, compared, answer_key, seed)
-    metrics["baselines"] = paired["baselines"]
-    if not answer_key.benchmark_splits:
-        return metrics, None
-    answers = last_forced_answers(calibration, compared)
-    metrics["benchmark"] = sqa3d_scores(answers, answer_key) | {
-        "em_interval": paired["interval"],
-        "blind_em": paired["baselines"].get("blind", {}).get("accuracy"),
-    }
-    return metrics, answers
+def _comparisons(
+    calibration: Calibration, graded: GradedScores, answer_key: AnswerKey, seed: int
+) -> JsonObject:
+    paired = paired_comparison(graded, calibration, answer_key, seed)
+    metrics: JsonObject = {"experts": paired["experts"], "baselines": paired["baselines"]}
+    if answer_key.benchmark_splits:
+        scores = sqa3d_scores(last_forced_answers(graded, calibration), answer_key)
+        metrics["benchmark"] = scores | {
+            "em_interval": paired["interval"],
+            "blind_em": paired["baselines"].get("blind", {}).get("accuracy"),
+        }
+    return metrics

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tame3d.errors import InputError
-from tame3d.records.hashes import config_hash, file_checksum
+from tame3d.errors import InputError, Tame3DError
+from tame3d.records.hashes import digest, file_checksum
 from tame3d.records.record import JsonObject, Record
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import file_stem, read_record
@@ -79,9 +79,9 @@ def _status(folder: RunFolder, planned_config: JsonObject | None) -> str:
         return "missing"
     try:
         manifest = folder.manifest()
-    except InputError:
+    except Tame3DError:
         return "unreadable"
-    if planned_config is not None and manifest.config_hash != config_hash(planned_config):
+    if planned_config is not None and manifest.config_hash != digest(planned_config)[:16]:
         return "replaced"
     if manifest.status != "complete":
         return manifest.status

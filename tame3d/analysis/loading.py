@@ -6,19 +6,20 @@ from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from tame3d.analysis.jobs import find_jobs, require_jobs
-from tame3d.analysis.metrics import is_right
 from tame3d.analysis.summary.grouping import grouped
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary, metrics_of
 from tame3d.errors import InputError, MismatchError, Tame3DWarning
 from tame3d.records.manifest import seal_of
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
+from tame3d.records.scores import is_text
 from tame3d.records.splits import Split
 from tame3d.records.storage import read_json, read_record
-from tame3d.records.trajectory import EXPERTS, Round, Trajectory
+from tame3d.records.trajectory import Round, Trajectory
 
 
 def load(path: str | Path) -> "Results":
@@ -136,7 +137,6 @@ class Results:
     def trajectory(self, question_id: str, run: str | None = None) -> Trajectory:
         """One question's whole record, with its programs, evidence and verdicts."""
         folder = self.folder(run)
-        folder.require_intact("trajectories/")
         for split in reversed(folder.splits().scenes):
             for trajectory in folder.trajectories(split):
                 if trajectory.question_id == str(question_id):
@@ -167,19 +167,17 @@ def _sealed_summary(path: Path) -> Summary:
 
 
 def _prediction_rows(folder: RunFolder) -> Iterator[JsonObject]:
-    folder.require_intact("predictions", "data/")
     key = folder.answer_key()
     questions = {
         asked.question_id: {"question": asked.text, "situation": asked.situation}
-        | asdict(asked.pose)
+        | (asdict(asked.pose) if asked.pose else dict.fromkeys(("x", "y", "heading_deg")))
         for asked in folder.questions()
     }
-
-    right = partial(is_right, matching=key.matching)
     tested: list[Split] = [split for split in folder.splits().scenes if split.startswith("test")]
     for split in tested:
         for decision in folder.decisions(split):
             truth, answer = key.answers.get(decision.question_id), decision.answer
+            right = partial(key.is_right, decision.question_id)
             yield {
                 "split": split,
                 **decision.model_dump(),
@@ -187,41 +185,44 @@ def _prediction_rows(folder: RunFolder) -> Iterator[JsonObject]:
                 "truth": truth,
                 # An abstention is neither right nor wrong, so this column's mean is the
                 # selective accuracy.
-                "correct": None if truth is None or answer is None else right(answer, truth),
-                "forced_correct": None if truth is None else right(decision.forced_answer, truth),
+                "correct": None if truth is None or answer is None else right(answer),
+                "forced_correct": None if truth is None else right(decision.forced_answer),
                 "kind": key.kinds.get(decision.question_id),
                 **questions.get(decision.question_id, {}),
             }
 
 
 def _rounds(folder: RunFolder) -> Iterator[tuple[JsonObject, Round]]:
-    folder.require_intact("trajectories/", "data/splits.json")
     for split in folder.splits().scenes:
         for trajectory in folder.trajectories(split):
             ids = {"question_id": trajectory.question_id, "scene_id": trajectory.scene_id}
-            for number, played in enumerate(trajectory.rounds):
-                yield {"split": split, **ids, "round": number}, played
+            for number, step in enumerate(trajectory.rounds):
+                yield {"split": split, **ids, "round": number}, step
 
 
 def _expert_rows(folder: RunFolder) -> Iterator[JsonObject]:
-    for keys, played in _rounds(folder):
-        for expert in EXPERTS:
-            scores, evidence = played.scores[expert], played.evidence.get(expert)
-            verdicts = played.verdicts.get(expert)
+    for keys, step in _rounds(folder):
+        for expert, scores in step.scores.items():
+            evidence, verdicts = step.evidence.get(expert), step.verdicts.get(expert)
             yield keys | {
                 "expert": expert,
-                "top_candidate": played.candidates[scores.index(max(scores))],
+                "top_candidate": step.candidates[scores.index(max(scores))],
                 "top_score": max(scores),
-                "turn_deg": played.observation.turn_deg if played.observation else None,
+                "turn_deg": step.observation.turn_deg if step.observation else None,
                 "program_result": evidence.result if evidence else None,
                 "claim": verdicts[-1].claim.statement if verdicts else None,
                 "claim_accepted": verdicts[-1].accepted if verdicts else None,
-                "failure": played.failures.get(expert),
+                "failure": step.failures.get(expert),
+                "withheld": step.withheld,
             }
 
 
 def _score_rows(folder: RunFolder) -> Iterator[JsonObject]:
-    for keys, played in _rounds(folder):
-        for index, candidate in enumerate(played.candidates):
-            scores = {str(expert): played.scores[expert][index] for expert in EXPERTS}
-            yield keys | {"candidate": candidate} | scores
+    every = folder.scores()
+    for split, scene_ids in folder.splits().scenes.items():
+        scores = every.subset(every.in_scenes(scene_ids))
+        for q, r, k in np.argwhere(is_text(scores.labels) & scores.reached[..., None]).tolist():
+            ids = {"question_id": scores.question_ids[q], "scene_id": scores.scene_ids[q]}
+            by_expert = zip(scores.experts, scores.probabilities[q, r, :, k].tolist(), strict=True)
+            label = scores.labels[q, r, k]
+            yield {"split": split, **ids, "round": r, "candidate": label, **dict(by_expert)}

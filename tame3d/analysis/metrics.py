@@ -8,36 +8,28 @@ from numpy.typing import ArrayLike
 
 from tame3d.calibration.fusion import Fused
 from tame3d.calibration.stopping import Stops
-from tame3d.calibration.table import Floats
-from tame3d.records.matching import Matching, canonical
+from tame3d.records.scores import Floats, pick
 
 # A metric's numerator and denominator in each scene.
 Tally: TypeAlias = tuple[Floats, Floats]
 
 _RESAMPLES = 1000
+_MOST_RESAMPLED_SCENES = 20_000  # from here on a ratio of sums is as good as normal
 
 
-def is_right(answer: str | None, truth: str, matching: Matching) -> bool:
-    """An absent or empty answer never is."""
-    given = canonical(answer or "", matching)
-    return bool(given.strip()) and given == canonical(truth, matching)
-
-
-def tally(fused: Fused, numerator: ArrayLike, denominator: ArrayLike = 1.0) -> Tally:
-    """Sum two values per question over each scene."""
-    top, bottom = (
-        np.bincount(fused.room, np.broadcast_to(values, fused.room.shape).astype(float))
-        for values in (numerator, denominator)
-    )
-    return top.astype(float), bottom.astype(float)
+def tally(fused: Fused, numerator: ArrayLike) -> Tally:
+    """Each scene's sum of a value per question, and its number of questions."""
+    top = np.bincount(fused.room, np.asarray(numerator, float)).astype(float)
+    return top, np.bincount(fused.room).astype(float)
 
 
 def tallies(fused: Fused, stops: Stops) -> dict[str, Tally]:
+    """Every metric's tally, by name."""
     right, accepted = stops.at_stop(fused.right), stops.accepted
     errors, questions = tally(fused, accepted & ~right)
     answers, _ = tally(fused, accepted)
     each_scene = np.ones_like(questions)
-    found = {
+    counted = {
         "forced_accuracy": tally(fused, right),
         "answer_rate": (answers, questions),
         "selective_accuracy": (answers - errors, answers),
@@ -49,16 +41,18 @@ def tallies(fused: Fused, stops: Stops) -> dict[str, Tally]:
         "candidate_recall": tally(fused, stops.at_stop(fused.mapped != fused.other)),
     }
     undefined = (0 * each_scene, 0 * each_scene)
-    found |= dict.fromkeys(("coverage", "set_size", "empty_rate", "all_round_coverage"), undefined)
+    counted |= dict.fromkeys(
+        ("coverage", "set_size", "empty_rate", "all_round_coverage"), undefined
+    )
     if stops.sets is not None:
-        covered = np.take_along_axis(stops.sets, fused.mapped[..., None], axis=-1)[..., 0]
+        covered = pick(stops.sets, fused.mapped)
         sizes = stops.at_stop(stops.sets).sum(axis=-1)
-        found["coverage"] = tally(fused, stops.at_stop(covered))
-        found["set_size"] = tally(fused, sizes)
-        found["empty_rate"] = tally(fused, sizes == 0)
-        if fused.played.all():
-            found["all_round_coverage"] = tally(fused, covered.all(axis=1))
-    return found
+        counted["coverage"] = tally(fused, stops.at_stop(covered))
+        counted["set_size"] = tally(fused, sizes)
+        counted["empty_rate"] = tally(fused, sizes == 0)
+        if fused.reached.all():
+            counted["all_round_coverage"] = tally(fused, covered.all(axis=1))
+    return counted
 
 
 def ratio(counted: Tally) -> float | None:
@@ -71,14 +65,18 @@ def measure(fused: Fused, stops: Stops) -> dict[str, float | None]:
     return {name: ratio(counted) for name, counted in tallies(fused, stops).items()}
 
 
-def resamples(scenes: int, rng: np.random.Generator) -> Floats:
-    """How often each scene is drawn, in each of many draws with replacement."""
+def resamples(scenes: int, rng: np.random.Generator) -> Floats | None:
+    """How often each scene is drawn, in each of many draws with replacement; None for very many."""
+    if scenes > _MOST_RESAMPLED_SCENES:
+        return None
     drawn = rng.integers(scenes, size=(_RESAMPLES, scenes))
     return np.array([np.bincount(row, minlength=scenes) for row in drawn], dtype=float)
 
 
-def intervals(counted: Mapping[str, Tally], draws: Floats) -> dict[str, list[float] | None]:
-    """Each metric's 95% percentile interval. One scene has none."""
+def intervals(counted: Mapping[str, Tally], draws: Floats | None) -> dict[str, list[float] | None]:
+    """Each metric's 95% interval: by percentile, or normal without draws. One scene has none."""
+    if draws is None:
+        return {name: _normal_95(*each) for name, each in counted.items()}
     # One product for all, since reading the draws costs more than the arithmetic.
     sums = np.concatenate(list(counted.values())) @ draws.T
     return {
@@ -89,13 +87,18 @@ def intervals(counted: Mapping[str, Tally], draws: Floats) -> dict[str, list[flo
 
 def auroc(confidence: Floats, right: ArrayLike) -> float | None:
     """The chance that a right answer is more confident than a wrong one; ties count half."""
+    from sklearn.metrics import roc_auc_score  # slow to import
+
     is_right = np.asarray(right, dtype=bool)
-    wrong = np.sort(confidence[~is_right])
-    if not len(wrong) or not is_right.any():
+    both = is_right.any() and not is_right.all()
+    return float(roc_auc_score(is_right, confidence)) if both else None
+
+
+def _normal_95(numerators: Floats, denominators: Floats) -> list[float] | None:
+    if (value := ratio((numerators, denominators))) is None:
         return None
-    below = np.searchsorted(wrong, confidence[is_right], "left")
-    not_above = np.searchsorted(wrong, confidence[is_right], "right")
-    return float((below + not_above).mean() / (2 * len(wrong)))
+    error = np.linalg.norm(numerators - value * denominators) / denominators.sum()
+    return [round(float(value + z * error), 9) for z in (-1.96, 1.96)]
 
 
 def _middle_95(numerators: Floats, denominators: Floats) -> list[float] | None:

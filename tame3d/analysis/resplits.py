@@ -5,7 +5,7 @@ import numpy as np
 from tame3d.analysis.metrics import measure
 from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.fusion import Fused
-from tame3d.calibration.rules import RULE_NAMES
+from tame3d.calibration.rules import Rule
 from tame3d.calibration.stopping import stop
 from tame3d.records.record import JsonObject
 
@@ -14,19 +14,21 @@ _SPLITS, _SPLITS_OF_MANY_SCENES, _MANY_SCENES = 200, 10, 500
 
 
 def repeated_splits(
-    calibration: Calibration, held_out: Fused, rng: np.random.Generator
+    calibration: Calibration, rule: Rule, held_out: Fused, rng: np.random.Generator
 ) -> JsonObject:
-    """`held_out` holds the calibration and test scenes. What development fixed stays fixed."""
+    """Deal `held_out`, the calibration and test scenes, anew. What development fixed stays."""
     rooms, calibrating = held_out.room_count, len(calibration.room_scores)
     splits = _SPLITS if rooms < _MANY_SCENES else _SPLITS_OF_MANY_SCENES
-    measured: dict[str, list[dict[str, float | None]]] = {name: [] for name in RULE_NAMES}
+    rules = [rule.named(name) for name in calibration.thresholds_by_rule]
+    measured: dict[str, list[dict[str, float | None]]] = {each.name: [] for each in rules}
     for _ in range(splits):
         calibrates = (rng.permutation(rooms) < calibrating)[held_out.room]
-        first, second = held_out.subset(calibrates), held_out.subset(~calibrates)
-        for name in RULE_NAMES:
-            rule = calibration.chosen_rule.named(name)
-            thresholds = rule.thresholds(first, calibration.gate_sequence)
-            measured[name].append(measure(second, stop(name, thresholds, second)))
+        halves = held_out.subset(calibrates), held_out.subset(~calibrates)
+        for each in rules:
+            floors = calibration.give_up_floors.get(each.name, ())
+            first, second = (half.giving_up(floors) for half in halves)
+            thresholds = each.thresholds(first, calibration.gate_sequence)
+            measured[each.name].append(measure(second, stop(each.name, thresholds, second)))
     return {
         "splits": splits,
         "note": (

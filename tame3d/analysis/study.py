@@ -1,28 +1,26 @@
 """One seed of the five-seed study: the paper's rows, and what the paper left unmeasured."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tame3d.analysis.metrics import measure
 from tame3d.analysis.study_scene_size import by_questions_per_scene
 from tame3d.calibration.alarm import log_martingale, room_scores, rooms_until_alarm
 from tame3d.calibration.calibrate import Calibration, calibrate
-from tame3d.calibration.fusion import Alignment, Fused, Fusion, FusionName, fuse
+from tame3d.calibration.fusion import Fused, Fusion, fuse
+from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.rules import RULE_NAMES, Rule
 from tame3d.calibration.stopping import Stops, stop
-from tame3d.calibration.table import Bools, ScoreTable, tabulate
-from tame3d.records.questions import AnswerKey
 from tame3d.records.record import JsonObject
+from tame3d.records.scores import Bools, Texts, pick
 from tame3d.records.seeds import rng_for
-from tame3d.records.splits import Split
-from tame3d.records.trajectory import Trajectory
+from tame3d.records.splits import Split, Splits
 
 CONDITIONS: dict[str, Split] = {"test": "test", "shift": "test_shifted"}
 
-_FORCED_ROWS: dict[str, FusionName] = {
+_FORCED_ROWS: dict[str, str] = {
     "egocentric": "egocentric",
     "global": "global",
     "unscaled_fusion": "unscaled",
@@ -31,67 +29,71 @@ _FORCED_ROWS: dict[str, FusionName] = {
 _ANSWER_METRICS = ("answer_rate", "selective_accuracy", "joint_error", "acquisitions")
 _SET_METRICS = ("forced_accuracy", "coverage", "set_size", *_ANSWER_METRICS)
 _ALARM_ORDERS = 20
+_HELD_OUT: tuple[Split, ...] = ("calibration", "test")
 
 
 def study_metrics(
-    trajectories: Mapping[Split, Sequence[Trajectory]],
-    answer_key: AnswerKey,
-    rule: Rule,
-    *,
-    seed: int,
+    graded: GradedScores, splits: Splits, rule: Rule, fusion: Fusion, *, seed: int
 ) -> JsonObject:
-    """Rates are fractions. Only the rule's levels matter: each row names its rule and fusion."""
-    learnt_from = (trajectories["development"], trajectories["calibration"], answer_key)
-    rounds = len(trajectories["test"][0].rounds)
+    """The `study` block of `metrics.json`. Rates are fractions.
+
+    Each row names its rule and fusion, so only the levels of `rule` and the ties of `fusion` count.
+    """
+    by_split = {split: graded.in_scenes(scene_ids) for split, scene_ids in splits.scenes.items()}
     sets_rule = rule.named("conformal_sets")
-    aligned, pooled = (
-        calibrate(*learnt_from, sets_rule, fusion, rounds=rounds, seed=seed)
-        for fusion in (Fusion(name="aligned"), Fusion(name="log_pool"))
+
+    def calibrated(name: str, give_up: bool = False) -> Calibration:
+        learnt_from = (by_split["development"], by_split["calibration"])
+        named = fusion.model_copy(update={"name": name})
+        return calibrate(*learnt_from, sets_rule, named, seed=seed, give_up=give_up)
+
+    aligned, pooled, giving_up = (
+        calibrated("aligned"),
+        calibrated("log_pool"),
+        calibrated("aligned", True),
     )
-    tables = {split: tabulate(found, rounds, answer_key) for split, found in trajectories.items()}
-    fused = {split: fuse(table, aligned) for split, table in tables.items()}
+    fused = {split: aligned.fused(each) for split, each in by_split.items()}
     study: JsonObject = {
-        "setting": {"budget": rounds - 1, **rule.model_dump(exclude={"name"})},
-        "scenes": {split: found.room_count for split, found in fused.items()},
+        "setting": {"budget": aligned.rounds - 1, **sets_rule.model_dump(exclude={"name"})},
+        "scenes": {split: each.room_count for split, each in fused.items()},
     }
     for condition, split in CONDITIONS.items():
-        kinds = np.array([answer_key.kinds[found.question_id] for found in trajectories[split]])
+        tested = by_split[split]
         study[condition] = {
-            **_forced_rows(tables[split], aligned, pooled, kinds),
-            **_stopping_rows(fused["calibration"], fused[split], sets_rule, kinds),
+            **_forced_rows(tested, aligned, pooled),
+            **_stopping_rows(fused["calibration"], fused[split], sets_rule, tested.kinds),
             "rules": {
-                found.fusion: _every_rule(found, tables[split]) for found in (aligned, pooled)
+                "aligned": _every_rule(aligned, tested),
+                "log_pool": _every_rule(pooled, tested),
+                "give_up": _every_rule(giving_up, tested),
             },
             "matched": _at_matched_answer_rate(aligned, fused[split]),
             "alarm": _alarm(aligned, fused[split], rng_for(seed, "alarm orders", split)),
         }
+    held_out = graded.subset(
+        np.concatenate(
+            [np.flatnonzero(graded.scores.in_scenes(splits.scenes[split])) for split in _HELD_OUT]
+        )
+    )
     study["questions_per_scene"] = by_questions_per_scene(
-        fused["development"],
-        aligned.fused([*trajectories["calibration"], *trajectories["test"]], answer_key),
-        rule,
-        rng_for(seed, "scene sizes"),
+        fused["development"], aligned.fused(held_out), rule, rng_for(seed, "scene sizes")
     )
     return study
 
 
-def _forced_rows(
-    table: ScoreTable, aligned: Calibration, pooled: Calibration, kinds: NDArray[np.str_]
-) -> JsonObject:
+def _forced_rows(graded: GradedScores, aligned: Calibration, pooled: Calibration) -> JsonObject:
     """Accuracy in round 0, with no abstaining."""
-    alignments = {
-        row: Alignment(fusion=fusion, temperatures=aligned.temperatures)
-        for row, fusion in _FORCED_ROWS.items()
+    alignments = {row: aligned.model_copy(update={"fusion": f}) for row, f in _FORCED_ROWS.items()}
+    rows: JsonObject = {
+        "candidate_recall": float(1 - pick(graded.correct, graded.scores.other)[:, 0].mean())
     }
-    rows: JsonObject = {"candidate_recall": float((table.mapped != table.other)[:, 0].mean())}
     for row, alignment in (alignments | {"log_pool": pooled}).items():
-        right = fuse(table, alignment).right[:, 0]
-        rows[row] = {"forced_accuracy": float(right.mean()), **_by_kind(right, kinds)}
+        right = fuse(graded, alignment).right[:, 0]
+        rows[row] = {"forced_accuracy": float(right.mean()), **_by_kind(right, graded.kinds)}
     return rows
 
 
-def _stopping_rows(
-    calibration: Fused, test: Fused, rule: Rule, kinds: NDArray[np.str_]
-) -> JsonObject:
+def _stopping_rows(calibration: Fused, test: Fused, rule: Rule, kinds: Texts) -> JsonObject:
     def row(calibrating: Fused, tested: Fused, names: Sequence[str]) -> JsonObject:
         stops = stop(rule.name, rule.thresholds(calibrating), tested)
         return _measured(tested, stops, names) | _by_kind(stops.at_stop(tested.right), kinds)
@@ -99,29 +101,26 @@ def _stopping_rows(
     fixed = {
         f"fixed_{r}": row(calibration.at_round(r), test.at_round(r), _SET_METRICS)
         | {"acquisitions": float(r)}
-        for r in range(test.played.shape[1])
+        for r in range(test.reached.shape[1])
     }
     return fixed | {"adaptive": row(calibration, test, (*_SET_METRICS, "all_round_coverage"))}
 
 
-def _every_rule(calibration: Calibration, table: ScoreTable) -> JsonObject:
-    fused, names = fuse(table, calibration), ("forced_accuracy", *_ANSWER_METRICS)
-    return {
-        name: _measured(fused, stop(name, calibration.thresholds_of(name), fused), names)
-        for name in RULE_NAMES
-    }
+def _every_rule(calibration: Calibration, graded: GradedScores) -> JsonObject:
+    fused, names = calibration.fused(graded), ("forced_accuracy", *_ANSWER_METRICS)
+    return {name: _measured(*calibration.apply(graded, fused, name), names) for name in RULE_NAMES}
 
 
 def _at_matched_answer_rate(calibration: Calibration, test: Fused) -> JsonObject:
     """Confidence gates set to answer as often as the adaptive rule. None of them is certified."""
-    adaptive = stop("conformal_sets", calibration.thresholds_of("conformal_sets"), test)
+    adaptive = stop("conformal_sets", calibration.limits(), test)
 
     def gated(fused: Fused) -> Stops:
         peaks = np.append(np.sort(fused.confidence.max(axis=1))[::-1], 0.0)
         return stop("scene_risk", [peaks[adaptive.accepted.sum()]], fused)
 
     rows = {}
-    for r in range(test.played.shape[1]):
+    for r in range(test.reached.shape[1]):
         only = test.at_round(r)
         rows[f"fixed_{r}"] = _measured(only, gated(only)) | {"acquisitions": float(r)}
     return rows | {
@@ -149,5 +148,5 @@ def _measured(fused: Fused, stops: Stops, names: Sequence[str] = _ANSWER_METRICS
     return {name: measured[name] for name in names}
 
 
-def _by_kind(right: Bools, kinds: NDArray[np.str_]) -> dict[str, float]:
+def _by_kind(right: Bools, kinds: Texts) -> dict[str, float]:
     return {str(kind): float(right[kinds == kind].mean()) for kind in np.unique(kinds)}

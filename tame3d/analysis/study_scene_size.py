@@ -6,7 +6,7 @@ the clean held-out ones. Calibration and test scenes are then independent draws 
 as the guarantees ask. Unlike a real scene's, a composed scene's questions share no errors.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,19 +30,18 @@ def by_questions_per_scene(
     """Metrics by the number of questions, then by rule."""
     # One walk for all sizes: scenes composed of a few hundred questions would overstate its power.
     sequence = gate_sequence(development, CALIBRATION_SCENES, rule.epsilon, rule.delta, rng)
-    found: JsonObject = {}
+    by_size: JsonObject = {}
     for size in QUESTIONS_PER_SCENE:
         calibration = composed(held_out, CALIBRATION_SCENES, size, rng)
         test = composed(held_out, TEST_SCENES, size, rng)
-        found[str(size)] = {}
+        by_size[str(size)] = {}
         for name in RULE_NAMES:
             stops = stop(name, rule.named(name).thresholds(calibration, sequence), test)
             measured = measure(test, stops)
-            found[str(size)][name] = {metric: measured[metric] for metric in _METRICS}
-    return found
+            by_size[str(size)][name] = {metric: measured[metric] for metric in _METRICS}
+    return by_size
 
 
 def composed(questions: Fused, scenes: int, size: int, rng: np.random.Generator) -> Fused:
     drawn = rng.integers(len(questions.room), size=scenes * size)
-    found = Fused(*(getattr(questions, field.name)[drawn] for field in fields(questions)))
-    return replace(found, room=np.arange(scenes).repeat(size))
+    return replace(questions.subset(drawn), room=np.arange(scenes).repeat(size))

@@ -1,5 +1,6 @@
 """Every backend response, recorded as it arrives, for resuming and replaying."""
 
+import hashlib
 import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -10,19 +11,32 @@ from tame3d.records.record import JsonObject
 from tame3d.records.storage import file_stem
 
 
-def recorded_lines(path: Path) -> Iterator[JsonObject]:
-    """The whole lines of one file. A last line that a crash cut short is passed over."""
+def recorded_lines(path: Path, checksummed: bool = False) -> Iterator[JsonObject]:
+    """The whole lines of one file. A last line that a crash cut short is passed over.
+
+    Unless `checksummed`, a line may lack its checksum, as those of run format 1 do.
+    """
     if not path.is_file():
         return
     with path.open("rb") as file:
         for number, line in enumerate(file, start=1):
             if line.endswith(b"\n"):
                 try:
-                    yield json.loads(line)
-                except ValueError as error:
+                    record = json.loads(line)
+                    exempt = "checksum" not in record and not checksummed
+                    intact = exempt or record["checksum"] == _checksum(record)
+                except (ValueError, KeyError, TypeError):
+                    intact = False
+                if not intact:
                     raise InputError(
-                        f"{path}, line {number} is damaged; delete that line to ask again"
-                    ) from error
+                        f"{path}, line {number} is changed or damaged; delete it to ask again"
+                    )
+                yield record
+
+
+def _checksum(record: JsonObject) -> str:
+    text = json.dumps([record["key"], record["response"]], allow_nan=False)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _append(path: Path, line: JsonObject) -> None:
@@ -78,13 +92,15 @@ class Responses:
         if key not in own:
             if key not in inherited and self.replaying:
                 raise MismatchError(
-                    f"cannot replay: {self.earlier[0] / path.name} has no response to request {key}"
+                    f"cannot replay: {self.earlier[0] / path.name} has no response to request "
+                    f"{key}. If the prompts or pictures have changed since, use reuse= instead"
                 )
             line = inherited.get(key) or {
                 "key": key,
                 "response": ask(),
                 "config_hash": self.config_hash,
             }
+            line["checksum"] = _checksum(line)
             with self._lock:
                 if key not in own:
                     _append(path, line)
@@ -102,7 +118,7 @@ class Responses:
         if path.is_file():
             with path.open("rb+") as file:
                 file.truncate(file.read().rfind(b"\n") + 1)
-        own = {line["key"]: line for line in recorded_lines(path)}
+        own = {line["key"]: line for line in recorded_lines(path, checksummed=True)}
         inherited = {
             line["key"]: line
             for folder in self.earlier

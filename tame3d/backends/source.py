@@ -5,20 +5,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Protocol, TypeVar
+from typing import ClassVar, Literal, Protocol, TypeVar
 
 from pydantic import Field
 
 from tame3d.agents.backend import Backend
-from tame3d.agents.episode import Policy
+from tame3d.agents.episode import USUAL_EXPERTS, Policy, Reach
 from tame3d.backends.recording import Responses
+from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene
 from tame3d.records import splits
 from tame3d.records.hashes import decisive
 from tame3d.records.matching import Matching
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
-from tame3d.settings import Settings
+from tame3d.settings import InputPath, Settings
 
 T = TypeVar("T")
 
@@ -56,6 +57,12 @@ class BackendSource(Settings):
     name: str
     samples: int = Field(256, ge=1, le=65_536)
     smoothing: float = Field(0.25, gt=0)
+    checkpoint: InputPath | None = None  # what `task=train` or a run fitted, in place of fitting
+
+    @property
+    def experts(self) -> dict[str, Reach]:
+        """The experts' names, each with the part of the room that its world holds."""
+        return dict(USUAL_EXPERTS)
 
     @property
     def learns(self) -> bool:
@@ -68,8 +75,16 @@ class BackendSource(Settings):
         return 1
 
     def fingerprint(self) -> JsonObject:
-        """What decides this backend's scores, beyond the source of its own package."""
-        return decisive(self.model_dump(mode="json"))
+        """The settings that decide this backend's scores."""
+        return decisive(self.model_dump(mode="json", exclude={"checkpoint"}))
+
+    def describe(self) -> str:
+        """Who plays the roles, to be quoted beside a run's figures."""
+        return self.name
+
+    def measurements(self, replay_dir: Path) -> JsonObject:
+        """What to add to `metrics.json`, given the run's recorded responses."""
+        return {}
 
     def fit(self, development: Development, policy_dir: Path, config_hash: str) -> None:
         """Write what is learnt to `policy_dir`.
@@ -82,4 +97,21 @@ class BackendSource(Settings):
     def open(
         self, policy_dir: Path | None, responses: Responses
     ) -> AbstractContextManager[Backend]:
-        """A backend that gets every response through `responses`; unfitted without a policy."""
+        """Open a backend that asks through `responses`. Without a policy it is unfitted."""
+
+
+class NoBackend(BackendSource):
+    """`backend=none`: no episodes, so that only outside experts answer."""
+
+    version: ClassVar[int] = 1
+
+    name: Literal["none"] = "none"
+
+    @property
+    def experts(self) -> dict[str, Reach]:
+        return {}
+
+    def open(
+        self, policy_dir: Path | None, responses: Responses
+    ) -> AbstractContextManager[Backend]:
+        raise InputError("backend=none has no experts to ask; choose another backend")

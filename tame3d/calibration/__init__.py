@@ -1,1 +1,1 @@
-"""From trajectories to decisions: temperatures, fusion, thresholds, the shift alarm."""
+"""From scores to decisions: temperatures, fusion, thresholds, the shift alarm."""

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from tame3d.calibration.fusion import Fused
-from tame3d.calibration.table import Floats
+from tame3d.records.scores import Floats
 
 ALARM_LEVEL = 20.0
 
+_MOST_ROOMS = 5000  # fed to the alarm; each costs time in proportion to those before it
 _BETS = np.array([-1, -0.5, -0.25, 0.25, 0.5, 1])
 
 
@@ -24,8 +25,8 @@ def log_martingale(reference: Sequence[float], test: Floats, rng: np.random.Gene
 
     If the rooms are exchangeable, M ever reaches 20 with probability at most 5% (Ville).
     """
-    arriving, seen, p_values = rng.permutation(test).tolist(), sorted(reference), []
-    for score, uniform in zip(arriving, rng.random(len(test)).tolist(), strict=True):
+    arriving, seen, p_values = rng.permutation(test)[:_MOST_ROOMS].tolist(), sorted(reference), []
+    for score, uniform in zip(arriving, rng.random(len(arriving)).tolist(), strict=True):
         smaller = bisect_left(seen, score)
         seen.insert(smaller, score)
         equal = bisect_right(seen, score, smaller) - smaller

@@ -1,139 +1,190 @@
-"""Aligning the experts' scores, and fusing them into one distribution."""
+"""Fusing any number of experts' scores into one distribution."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from tame3d.calibration.table import Bools, Floats, Ints, ScoreTable, pick
+from tame3d.calibration.grading import GradedScores
+from tame3d.calibration.traits import confidence_traits, weight_traits
+from tame3d.errors import InputError
 from tame3d.records.record import Record
-from tame3d.records.trajectory import EXPERTS, Expert
+from tame3d.records.scores import Bools, Floats, Ints, Texts, is_text, pick
+from tame3d.records.seeds import derive_seed
+from tame3d.records.trajectory import Expert
 from tame3d.settings import Settings
 
-FusionName: TypeAlias = Literal["aligned", "unscaled", "egocentric", "global", "log_pool"]
+Ties: TypeAlias = Literal["lot", "first"]
+
+POOLS = ("aligned", "unscaled", "log_pool")
+INTERCEPT = "intercept"
 
 # Far below any real difference in scores, and far above the last bit of exp and log, which varies
 # between machines. A score that tied with a threshold when it was stored still ties.
-_DECIMALS = 12
-_TEMPERATURE_RANGE = (0.05, 50.0)
-_MAX_WEIGHT = 10.0
+DECIMALS = 12
 
 
 class Fusion(Settings):
-    name: FusionName = "aligned"
+    """An option of the `fusion` group: one of `POOLS`, or the name of an expert to hear alone."""
+
+    name: str = "aligned"
+    # How an expert heard alone breaks ties. The first candidate is the global expert's choice.
+    ties: Ties = "lot"
 
 
 class Alignment(Record):
     """What development teaches about the experts' scores."""
 
-    fusion: FusionName
+    fusion: str
     temperatures: dict[Expert, float]
     weights: dict[Expert, list[float]] | None = None  # by round, for `log_pool`
+    weight_offsets: dict[str, dict[Expert, float]] = {}  # added for a question with that trait
+    confidences: dict[Expert, dict[str, float]] = {}  # log-odds by trait, for bare answers
+    ties: Ties = "first"  # as in run format 1, which does not say
+
+    def alone(self, expert: Expert) -> "Alignment":
+        """The alignment that hears this expert and no other."""
+        return self.model_copy(update={"fusion": expert, "weights": None})
 
 
 @dataclass(frozen=True, eq=False)
 class Fused:
-    """What the stopping rules see. Shapes start (Q, R), as in `ScoreTable`."""
+    """What the stopping rules see, for Q questions, R rounds and K labels."""
 
-    probabilities: Floats
-    best: Ints  # the best ordinary candidate, ties going to the first; −1 if there is none
-    confidence: Floats  # c_r: its probability; 0 if there is none or the experts failed
-    other: Ints
-    mapped: Ints
-    played: Bools
-    room: Ints  # (Q,)
+    probabilities: Floats  # (Q, R, K)
+    best: Ints  # (Q, R), the best ordinary candidate; −1 if there is none
+    confidence: Floats  # (Q, R), c_r: its probability; 0 where no answer may be given
+    other: Ints  # (Q, R), where `<OTHER>` stands
+    mapped: Ints  # (Q, R), the likeliest right label; −1 if the answer is unknown
+    reached: Bools  # (Q, R)
+    withheld: Bools  # (Q, R), rounds that may not answer since the question was not understood
+    room: Ints  # (Q,), numbered from 0 without gaps
 
     @property
     def right(self) -> Bools:
+        """(Q, R): whether the best ordinary candidate is a true answer."""
         return np.asarray((self.best >= 0) & (self.best == self.mapped))
 
     @property
     def room_count(self) -> int:
         return int(self.room.max(initial=-1)) + 1
 
-    def subset(self, questions: Bools) -> "Fused":
+    def subset(self, questions: Bools | Ints) -> "Fused":
         """These questions alone, with their rooms numbered anew."""
         kept = Fused(*(getattr(self, field.name)[questions] for field in fields(self)))
-        return replace(kept, room=np.unique(kept.room, return_inverse=True)[1])
+        return replace(kept, room=(np.cumsum(np.bincount(kept.room) > 0) - 1)[kept.room])
 
     def at_round(self, index: int) -> "Fused":
         """As if that round were the only one: a fixed rule, which spends all of α there."""
         names = (field.name for field in fields(self) if field.name != "room")
         return replace(self, **{name: getattr(self, name)[:, [index]] for name in names})
 
+    def giving_up(self, floors: Sequence[float]) -> "Fused":
+        """As if each episode ended after the first round r with a confidence below `floors[r]`."""
+        if not floors:
+            return self
+        reached = self.reached.copy()
+        reached[:, 1:] &= np.cumprod(self.confidence[:, :-1] >= floors, axis=1).astype(bool)
+        return replace(self, reached=reached, confidence=self.confidence * reached)
+
     def room_means(self, values: Floats) -> Floats:
         """The mean, in each room, of one value per question."""
         return np.asarray(np.bincount(self.room, values) / np.bincount(self.room))
 
 
-def pool(scores: Floats, weights: Floats) -> Floats:
-    """p ∝ Π_e p_e^(w_e), for scores (..., expert, K) and weights (..., expert)."""
-    listed = scores[..., 0, :] > 0
-    logits = (np.log(np.where(scores > 0, scores, 1.0)) * weights[..., None]).sum(axis=-2)
-    logits = np.where(listed, logits, -np.inf)
+def fuse(graded: GradedScores, alignment: Alignment, withhold: bool = False) -> Fused:
+    """Fuse the experts. With `withhold`, a question that was not understood has no confidence."""
+    scores, name = graded.scores, alignment.fusion
+    if name not in (*POOLS, *scores.experts):
+        choices = ", ".join((*POOLS, *scores.experts))
+        raise InputError(f"fusion={name} is no fusion or expert of this run; it has {choices}")
+    heard = list(range(len(scores.experts))) if name in POOLS else [scores.experts.index(name)]
+    probabilities = _fused_probabilities(graded, alignment, heard).round(DECIMALS)
+    candidates = np.arange(probabilities.shape[-1]) < scores.other[..., None]
+    candidates &= scores.listed[:, :, heard].any(axis=2)
+    ranked = np.where(candidates, probabilities, -1)
+    best = np.where(candidates.any(axis=-1), ranked.argmax(axis=-1), -1)
+    if name not in POOLS and alignment.ties == "lot":
+        _break_ties(best, candidates & (ranked == pick(ranked, best)[..., None]), graded)
+    withheld = is_text(scores.withheld) & withhold
+    may_answer = (best >= 0) & ~scores.failed[:, :, heard].all(axis=-1) & ~withheld
+    likeliest_right = np.where(graded.correct, probabilities, -1).argmax(axis=-1)
+    mapped = np.where((best >= 0) & pick(graded.correct, best), best, likeliest_right)
+    return Fused(
+        probabilities=probabilities,
+        best=best,
+        confidence=np.where(may_answer, pick(probabilities, best), 0.0),
+        other=scores.other,
+        mapped=np.where(graded.correct.any(axis=-1), mapped, -1),
+        reached=scores.reached,
+        withheld=withheld,
+        room=graded.room,
+    )
+
+
+def expert_probabilities(
+    graded: GradedScores, confidences: Mapping[Expert, Mapping[str, float]]
+) -> Floats:
+    """The unscaled scores, (Q, R, E, K), with a learnt confidence in each bare answer."""
+    scores = graded.scores
+    probabilities = scores.probabilities.copy() if confidences else scores.probabilities
+    for expert, log_odds in confidences.items():
+        logit = log_odds[INTERCEPT] + _sum_by_trait(confidence_traits(graded, expert), log_odds)
+        confidence = (1 / (1 + np.exp(-logit)))[:, None, None]
+        e = scores.experts.index(expert)
+        given = probabilities[:, :, e] == 1
+        rest = (np.arange(given.shape[-1]) <= scores.other[..., None]) & ~given
+        spread = rest * (1 - confidence) / rest.sum(axis=-1, keepdims=True).clip(min=1)
+        answered = ~scores.failed[:, :, e]
+        probabilities[:, :, e][answered] = (given * confidence + spread)[answered]
+    return probabilities
+
+
+def log_probabilities(probabilities: Floats) -> Floats:
+    """Logarithms in which a zero is very unlikely, but can be outweighed."""
+    return np.asarray(np.log(probabilities.clip(min=10.0**-DECIMALS)))
+
+
+def pool(logs: Floats, weights: Floats, other: Ints) -> Floats:
+    """p ∝ Π_e p_e^(w_e) up to `<OTHER>`, for logs (..., E, K), weights (..., E) and other (...)."""
+    logits = (logs * weights[..., None]).sum(axis=-2)
+    logits[np.arange(logits.shape[-1]) > other[..., None]] = -np.inf
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
     # A running sum, since a pairwise one would round differently under other padding.
     return np.asarray(powers / powers.cumsum(axis=-1)[..., -1:])
 
 
-def temper(scores: Floats, temperature: float) -> Floats:
-    """p_T ∝ p^(1/T), for scores (..., K)."""
-    return pool(scores[..., None, :], np.array([1 / temperature]))
+def _fused_probabilities(graded: GradedScores, alignment: Alignment, heard: list[int]) -> Floats:
+    experts, other = graded.scores.experts, graded.scores.other
+    probabilities = expert_probabilities(graded, alignment.confidences)
+    if alignment.fusion == "unscaled":
+        return np.asarray(probabilities.mean(axis=2))
+    if alignment.weights is None:
+        inverses = np.array([1 / alignment.temperatures[expert] for expert in experts])
+        tempered = (
+            pool(log_probabilities(probabilities[:, :, [e]]), inverses[[e]], other) for e in heard
+        )
+        return np.asarray(sum(tempered) / len(heard))
+    weights = np.array([alignment.weights[expert] for expert in experts]).T
+    if offsets := alignment.weight_offsets:
+        traits = weight_traits(graded)
+        by_expert = [_sum_by_trait(traits, {t: offsets[t][e] for t in offsets}) for e in experts]
+        weights = weights + np.transpose(by_expert)[:, None]
+    return pool(log_probabilities(probabilities), weights, other)
 
 
-def fuse(table: ScoreTable, alignment: Alignment) -> Fused:
-    used = [e for e, expert in enumerate(EXPERTS) if alignment.fusion == expert] or [0, 1]
-    if alignment.weights is not None:
-        by_round = np.array([alignment.weights[expert] for expert in EXPERTS]).T
-        probabilities = pool(table.scores, by_round)
-    elif alignment.fusion == "unscaled":
-        probabilities = table.scores.mean(axis=2)
-    else:
-        aligned = [temper(table.scores[:, :, e], alignment.temperatures[EXPERTS[e]]) for e in used]
-        probabilities = np.mean(aligned, axis=0)
-    probabilities = probabilities.round(_DECIMALS)
-    ordinary = np.arange(probabilities.shape[-1]) < table.other[..., None]
-    best = np.where(table.other > 0, np.where(ordinary, probabilities, -1).argmax(axis=-1), -1)
-    heard = (best >= 0) & ~table.failed[:, :, used].all(axis=-1)
-    confidence = np.where(heard, pick(probabilities, best), 0.0)
-    return Fused(
-        probabilities, best, confidence, table.other, table.mapped, table.played, table.room
-    )
+def _sum_by_trait(columns: Sequence[Texts], values: Mapping[str, float]) -> Floats:
+    """For each question, the sum of its traits' values. A trait without one adds nothing."""
+    return np.asarray(sum(np.array([values.get(t, 0.0) for t in column]) for column in columns))
 
 
-def fit_alignment(development: ScoreTable, fusion: FusionName) -> Alignment:
-    """Minimise the negative log-likelihood of the mapped answers. Without any, T = 1."""
-    known, rounds = development.mapped >= 0, development.mapped.shape[1]
-    scores, mapped = development.scores, development.mapped
-    inverse_range = (1 / _TEMPERATURE_RANGE[1], 1 / _TEMPERATURE_RANGE[0])
-    temperatures = {
-        expert: 1 / _likeliest_weights(scores[known][:, [e]], mapped[known], inverse_range)[0]
-        for e, expert in enumerate(EXPERTS)
-    }
-    if fusion != "log_pool":
-        return Alignment(fusion=fusion, temperatures=temperatures)
-    by_round = [
-        _likeliest_weights(scores[known[:, r], r], mapped[known[:, r], r], (0, _MAX_WEIGHT))
-        for r in range(rounds)
-    ]
-    weights = {expert: [found[e] for found in by_round] for e, expert in enumerate(EXPERTS)}
-    return Alignment(fusion=fusion, temperatures=temperatures, weights=weights)
-
-
-def _likeliest_weights(scores: Floats, mapped: Ints, bounds: tuple[float, float]) -> list[float]:
-    """The weights of `pool` for scores (N, expert, K). The loss is convex in them."""
-    start = np.full(scores.shape[1], 1 / scores.shape[1])
-    if not len(scores):
-        return [float(weight) for weight in start]
-    from scipy.optimize import minimize  # slow to import, and `ask` fits nothing
-
-    logs = np.log(np.where(scores > 0, scores, 1.0))
-    logs_of_truth = pick(logs, mapped[:, None])
-
-    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
-        pooled = pool(scores, weights)
-        loss = -np.log(pick(pooled, mapped).clip(min=np.finfo(float).tiny)).mean()
-        return loss, ((pooled[:, None] * logs).sum(axis=-1) - logs_of_truth).mean(axis=0)
-
-    found = minimize(loss_and_gradient, start, jac=True, bounds=[bounds] * len(start), tol=1e-10)
-    return [round(float(weight), 6) for weight in found.x]
+def _break_ties(best: Ints, tied: Bools, graded: GradedScores) -> None:
+    """Among tied candidates, take the one that a lot drawn from question and label favours."""
+    scores = graded.scores
+    for q, r in np.argwhere(tied.sum(axis=-1) > 1).tolist():
+        lots = {
+            derive_seed(0, scores.question_ids[q], scores.labels[q, r, k]): k
+            for k in np.flatnonzero(tied[q, r]).tolist()
+        }
+        best[q, r] = lots[min(lots)]

@@ -1,73 +1,101 @@
-"""The four stopping rules: what each guarantees, needs and computes."""
+"""The stopping rules: what each guarantees, needs and computes."""
 
 import math
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import count
-from typing import Literal, TypeAlias, get_args
+from typing import Annotated, Self
 
-from pydantic import Field
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
 
 from tame3d.calibration import thresholds
 from tame3d.calibration.fusion import Fused
+from tame3d.records.record import Record
+from tame3d.records.scores import Floats
 from tame3d.settings import Settings
 
-RuleName: TypeAlias = Literal["conformal_sets", "scene_risk", "question_risk", "selective_risk"]
-RULE_NAMES: tuple[RuleName, ...] = get_args(RuleName)
+RULE_NAMES = ("conformal_sets", "scene_risk", "question_risk", "selective_risk")
+
+# 1 − 0.9 is not 0.1 in floating point, and would need one more scene.
+Level = Annotated[float, AfterValidator(lambda level: float(f"{level:.12g}")), Field(gt=0, lt=1)]
+
+
+class Terms(Record):
+    """What a rule promises, and what it needs for that."""
+
+    guarantee: str
+    bounded_metric: str
+    level: float
+    scenes_needed: int  # with fewer calibration scenes, even flawless ones, nothing is certified
 
 
 class Rule(Settings):
-    name: RuleName = "conformal_sets"
-    alpha: float = Field(0.1, gt=0, lt=1)
-    epsilon: float = Field(0.3, ge=0.0001, lt=1)
-    delta: float = Field(0.1, gt=0, lt=1)
+    """An option of the `rule` group.
 
-    def named(self, name: RuleName) -> "Rule":
-        """Another rule at the same levels."""
-        return self.model_copy(update={"name": name})
+    To add a confidence gate, subclass it with another `name`, `terms` and `thresholds`.
+    """
 
-    @property
-    def bounded_metric(self) -> str:
-        metrics = {"question_risk": "scene_joint_error", "selective_risk": "scene_selective_error"}
-        return metrics.get(self.name, "scene_error")
+    name: str = "conformal_sets"
+    alpha: Level = 0.1
+    epsilon: Level = Field(0.3, ge=0.0001)
+    delta: Level = 0.1
 
-    @property
-    def level(self) -> float:
-        return self.epsilon if self.name == "selective_risk" else self.alpha
+    @model_validator(mode="after")
+    def _name_has_one_meaning(self) -> Self:
+        if (self.name in RULE_NAMES) != (type(self) is Rule):
+            raise ValueError(
+                f"the built-in rules are {', '.join(RULE_NAMES)}; "
+                "any other needs its own name and its own class"
+            )
+        return self
 
-    def guarantee(self) -> str:
-        level = f"{100 * self.level:g}%"
-        match self.name:
-            case "conformal_sets" | "scene_risk":
-                return f"The chance that a new scene gets any wrong answer is at most {level}."
-            case "question_risk":
-                return (
-                    f"On average, at most {level} of a new scene's questions are answered wrongly."
-                )
-            case "selective_risk":
-                return (
-                    f"With {100 * (1 - self.delta):g}% confidence, on average at most {level} "
-                    "of the answers given in a new scene are wrong."
-                )
+    def named(self, name: str) -> "Rule":
+        """This rule, or a built-in one at the same levels."""
+        levels = {"alpha": self.alpha, "epsilon": self.epsilon, "delta": self.delta}
+        return self if name == self.name else Rule(name=name, **levels)
 
-    def scenes_needed(self, rounds: int) -> int:
-        """With fewer calibration scenes, even flawless ones, the threshold is infinite."""
-        if self.name == "selective_risk":
-            best_payoffs = 1 + thresholds.BETS * self.epsilon / (1 - self.epsilon)
-            return next(n for n in count(1) if (best_payoffs**n).mean() >= 1 / self.delta)
+    def terms(self, rounds: int) -> Terms:
+        """The rule's guarantee, for episodes of this many rounds."""
+        level = self.epsilon if self.name == "selective_risk" else self.alpha
+        percent = f"{100 * level:g}%"
         shares = rounds if self.name == "conformal_sets" else 1
-        return math.ceil(shares / Fraction(str(self.alpha))) - 1
+        needed = math.ceil(shares / Fraction(str(self.alpha))) - 1
+        metric = "scene_error"
+        words = f"The chance that a new scene gets any wrong answer is at most {percent}."
+        if self.name == "question_risk":
+            metric = "scene_joint_error"
+            words = (
+                f"On average, at most {percent} of a new scene's questions are answered wrongly."
+            )
+        elif self.name == "selective_risk":
+            metric = "scene_selective_error"
+            words = (
+                f"With {100 * (1 - self.delta):g}% confidence, on average at most {percent} "
+                "of the answers given in a new scene are wrong."
+            )
+            best_payoffs = 1 + thresholds.BETS * self.epsilon / (1 - self.epsilon)
+            needed = next(n for n in count(1) if (best_payoffs**n).mean() >= 1 / self.delta)
+        return Terms(guarantee=words, bounded_metric=metric, level=level, scenes_needed=needed)
 
     def thresholds(self, calibration: Fused, gate_sequence: Sequence[float] = ()) -> list[float]:
-        """One for each round under `conformal_sets`, and the single gate λ under the others."""
-        alpha = Fraction(str(self.alpha))
-        match self.name:
-            case "conformal_sets":
-                return thresholds.conformal_sets(calibration, alpha)
-            case "scene_risk":
-                return [thresholds.scene_risk(calibration, alpha)]
-            case "question_risk":
-                return [thresholds.question_risk(calibration, alpha)]
-            case "selective_risk":
-                levels = (self.epsilon, self.delta)
-                return [thresholds.selective_risk(calibration, *levels, gate_sequence)]
+        """The gate λ, or one threshold a round under `conformal_sets`; inf certifies nothing."""
+        return [float(each) for each in self._solve(calibration, gate_sequence, False)[0]]
+
+    def left_out_thresholds(self, calibration: Fused, gate_sequence: Sequence[float]) -> Floats:
+        """A row for each room: the `thresholds` that all the other rooms give."""
+        if self.name in RULE_NAMES:
+            return self._solve(calibration, gate_sequence, True)
+        others = (calibration.subset(calibration.room != n) for n in range(calibration.room_count))
+        return np.array([self.thresholds(rest, gate_sequence) for rest in others])
+
+    def _solve(self, fused: Fused, sequence: Sequence[float], leave_one_out: bool) -> Floats:
+        if self.name == "selective_risk":
+            levels = (self.epsilon, self.delta)
+            return thresholds.selective_risk(fused, *levels, sequence, leave_one_out)
+        solvers = {
+            "conformal_sets": thresholds.conformal_sets,
+            "scene_risk": thresholds.scene_risk,
+            "question_risk": thresholds.question_risk,
+        }
+        return solvers[self.name](fused, Fraction(str(self.alpha)), leave_one_out)

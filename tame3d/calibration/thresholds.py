@@ -1,72 +1,115 @@
-"""Each rule's thresholds, from n calibration scenes. An infinite one certifies nothing."""
+"""Each rule's thresholds, from n calibration scenes. An infinite one certifies nothing.
+
+Each rule gives one row of thresholds or, with `leave_one_out`, a row for each scene: those that
+the other n − 1 would give.
+"""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import accumulate
 
 import numpy as np
 
 from tame3d.calibration.fusion import Fused
-from tame3d.calibration.table import Floats, pick
+from tame3d.records.scores import Bools, Floats, pick
 
 BETS = np.array([0.3, 0.5, 0.7, 0.9])
 
 _POWER_DRAWS = 400
 _NEARLY_BEST = 0.9
+_MOST_POWER_SCENES = 5000
+_CELLS_AT_ONCE = 2_000_000  # questions times gates; bounds the memory
 
 
-def conformal_quantile(scene_scores: Floats, alpha: Fraction) -> float:
-    """The ⌈(n + 1)(1 − α)⌉-th smallest. A new scene's score exceeds it with probability ≤ α."""
-    rank = math.ceil((len(scene_scores) + 1) * (1 - alpha))
-    return float(np.sort(scene_scores)[rank - 1]) if rank <= len(scene_scores) else math.inf
+def conformal_quantile(scene_scores: Floats, alpha: Fraction, leave_one_out: bool) -> Floats:
+    """The ⌈(n + 1)(1 − α)⌉-th smallest in each column of scores (n, columns).
+
+    A new scene's score exceeds it with probability ≤ α.
+    """
+    rank = math.ceil((len(scene_scores) - leave_one_out + 1) * (1 - alpha))
+    infinite = np.full((2, scene_scores.shape[1]), math.inf)
+    ordered = np.concatenate([np.sort(scene_scores, axis=0), infinite])
+    if not leave_one_out:
+        return np.array([ordered[rank - 1]])
+    return np.where(scene_scores <= ordered[rank - 1], ordered[rank], ordered[rank - 1])
 
 
-def conformal_sets(fused: Fused, alpha: Fraction) -> list[float]:
+def conformal_sets(fused: Fused, alpha: Fraction, leave_one_out: bool = False) -> Floats:
     """q_r for each round. P(any wrong accepted answer in a new scene) ≤ α, by a union bound."""
-    scores = _room_maxima(fused, 1 - pick(fused.probabilities, fused.mapped))
-    return [conformal_quantile(column, alpha / scores.shape[1]) for column in scores.T]
+    may_answer = fused.reached & ~fused.withheld
+    scores = _room_maxima(fused, (1 - pick(fused.probabilities, fused.mapped)) * may_answer)
+    return conformal_quantile(scores, alpha / scores.shape[1], leave_one_out)
 
 
 def worst_confidence(fused: Fused) -> Floats:
     """w for each question: the gate accepts a wrong answer only if w > λ."""
-    earlier = np.maximum.accumulate(fused.confidence, axis=1)[:, :-1]
-    is_record = fused.confidence > np.pad(earlier, ((0, 0), (1, 0)))
+    is_record = fused.confidence > 0
+    is_record[:, 1:] = fused.confidence[:, 1:] > np.maximum.accumulate(fused.confidence, 1)[:, :-1]
     return np.asarray(np.where(is_record & ~fused.right, fused.confidence, 0.0).max(axis=1))
 
 
-def scene_risk(fused: Fused, alpha: Fraction) -> float:
-    """P(any wrong accepted answer in a new scene) ≤ α."""
-    return conformal_quantile(_room_maxima(fused, worst_confidence(fused)), alpha)
+def scene_risk(fused: Fused, alpha: Fraction, leave_one_out: bool = False) -> Floats:
+    """The λ at which P(any wrong accepted answer in a new scene) ≤ α."""
+    scores = _room_maxima(fused, worst_confidence(fused)[:, None])
+    return conformal_quantile(scores, alpha, leave_one_out)
 
 
-def question_risk(fused: Fused, alpha: Fraction) -> float:
+def question_risk(fused: Fused, alpha: Fraction, leave_one_out: bool = False) -> Floats:
     """The smallest λ with (Σ_i L_i(λ) + 1) / (n + 1) ≤ α.
 
     The expected share of a new scene's questions that are answered wrongly is then ≤ α.
     """
-    allowance = alpha * (fused.room_count + 1) - 1
+    rooms = fused.room_count
+    allowance = alpha * (rooms - leave_one_out + 1) - 1
     if allowance < 0:
-        return math.inf
+        return np.full((rooms if leave_one_out else 1, 1), math.inf)
+    worst = worst_confidence(fused)
+    order = np.argsort(-worst)[: np.count_nonzero(worst)]
+    gates, room_at = np.append(worst[order], 0.0), fused.room[order].tolist()
     # Shares are counted in whole units of 1 / lcm(m_i), so that the comparison is exact.
     sizes = np.bincount(fused.room).tolist()
-    unit = math.lcm(*sizes)
-    units_left, worst = math.floor(allowance * unit), worst_confidence(fused)
-    for question in np.argsort(-worst).tolist():
-        units_left -= unit // sizes[fused.room[question]]
-        if units_left < 0:
-            return float(worst[question])
-    return 0.0
+    unit = math.lcm(*set(sizes))
+    costs, budget = [unit // size for size in sizes], math.floor(allowance * unit)
+    spent = list(accumulate(costs[room] for room in room_at))
+    first_over = bisect_right(spent, budget)
+    if not leave_one_out:
+        return gates[[[first_over]]]
+    places: list[list[int]] = [[] for _ in sizes]
+    for place, room in enumerate(room_at):
+        places[room].append(place)
+
+    def first_over_without(room: int) -> int:
+        def others(place: int) -> int:
+            return int(spent[place] - costs[room] * bisect_right(places[room], place))
+
+        return bisect_right(range(len(spent)), budget, first_over, key=others)
+
+    return gates[[first_over_without(room) for room in range(rooms)], None]
 
 
-def selective_risk(fused: Fused, epsilon: float, delta: float, sequence: Sequence[float]) -> float:
+def selective_risk(
+    fused: Fused,
+    epsilon: float,
+    delta: float,
+    sequence: Sequence[float],
+    leave_one_out: bool = False,
+) -> Floats:
     """The last λ of a fixed sequence that Learn-then-Test certifies before its first failure.
 
     With probability 1 − δ, the expected share of wrong answers among those accepted, in a scene
     that gets any, is then ≤ ε.
     """
-    wealth = _log_payoffs(fused, epsilon, np.asarray(sequence)).sum(axis=1)
-    passed = int(np.cumprod(_rejects(wealth, delta)).sum())
-    return sequence[passed - 1] if passed else math.inf
+    passed = np.zeros(fused.room_count if leave_one_out else 1, np.int64)
+    step = max(_CELLS_AT_ONCE // max(len(fused.room), 1), 1)
+    for start in range(0, len(sequence), step):
+        if not (walking := passed == start).any():
+            break
+        payoffs = _log_payoffs(fused, epsilon, np.asarray(sequence[start : start + step]))
+        wealth = payoffs.sum(axis=1, keepdims=True) - (payoffs if leave_one_out else 0.0)
+        passed += walking * np.cumprod(_rejects(wealth, delta), axis=1).sum(axis=1)
+    return np.array([math.inf, *sequence])[passed, None]
 
 
 def gate_sequence(
@@ -79,6 +122,7 @@ def gate_sequence(
     """
     if not development.room_count:
         return [float(gate) for gate in np.linspace(0.9, 0, 46)]
+    development = development.subset(development.room < _MOST_POWER_SCENES)
     peaks = development.confidence.max(axis=1)
     gates = np.unique([0.0, *np.quantile(peaks, np.linspace(0, 0.99, 100), method="lower")])[::-1]
     rooms = development.room_count
@@ -94,29 +138,34 @@ def gate_sequence(
 
 
 def _log_payoffs(fused: Fused, epsilon: float, gates: Floats) -> Floats:
-    """log(1 − b·D_i(λ) / (1 − ε)), shape (bet, scene, λ)."""
-    accepted = np.zeros((len(fused.room), len(gates)), bool)
-    wrong = accepted.copy()
-    for confidence, right in zip(fused.confidence.T, fused.right.T, strict=True):
-        stops_here = ~accepted & (confidence[:, None] > gates)
-        accepted, wrong = accepted | stops_here, wrong | (stops_here & ~right[:, None])
-    cells = fused.room[:, None] * len(gates) + np.arange(len(gates))
-    shape = (fused.room_count, len(gates))
-    answers, errors = (
-        np.bincount(cells[flags], minlength=math.prod(shape)).reshape(shape)
-        for flags in (accepted, wrong)
-    )
+    """log(1 − b·D_i(λ) / (1 − ε)), shape (bet, scene, λ), for gates from strict to lenient."""
+    # A round answers under a run of gates: from the first below its confidence, to the first
+    # below an earlier round's. So each adds one to a difference table, and takes it away again.
+    peaks = np.maximum.accumulate(fused.confidence, axis=1)
+    first = np.searchsorted(-gates, -peaks, side="right")
+    end = np.concatenate([np.full((len(first), 1), len(gates)), first[:, :-1]], axis=1)
+    shape = (fused.room_count, len(gates) + 1)
+    rows = fused.room[:, None] * shape[1]
+
+    def by_gate(counted: Bools) -> Floats:
+        starts, ends = (
+            np.bincount((rows + edge)[counted], minlength=math.prod(shape)) for edge in (first, end)
+        )
+        return np.asarray((starts - ends).reshape(shape).cumsum(axis=1)[:, :-1])
+
+    answers, errors = by_gate(first < end), by_gate((first < end) & ~fused.right)
     excess = np.where(answers > 0, errors / answers.clip(min=1) - epsilon, 0.0)
     return np.asarray(np.log1p(-BETS[:, None, None] * excess / (1 - epsilon)))
 
 
-def _rejects(log_wealth: Floats, delta: float) -> Floats:
+def _rejects(log_wealth: Floats, delta: float) -> Bools:
     """Whether the mean wealth over the bets, which are the first axis, reaches 1/δ."""
     log_mean = np.logaddexp.reduce(log_wealth, axis=0) - math.log(len(BETS))
-    return np.asarray(log_mean >= -math.log(delta), dtype=float)
+    return np.asarray(log_mean >= -math.log(delta))
 
 
 def _room_maxima(fused: Fused, scores: Floats) -> Floats:
-    maxima = np.zeros((fused.room_count, *scores.shape[1:]))
-    np.maximum.at(maxima, fused.room, scores)
-    return maxima
+    maxima = np.zeros((scores.shape[1], fused.room_count))
+    for column, values in zip(maxima, scores.T, strict=True):
+        np.maximum.at(column, fused.room, values)
+    return maxima.T

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from tame3d.geometry.frames import Floats
 from tame3d.geometry.scene import Scene
@@ -41,6 +40,8 @@ def _summary(boxes: Floats) -> Floats:
 
 
 def _same_boxes(first: Floats, second: Floats) -> bool:
+    from scipy.spatial import KDTree  # slow to import, and seldom needed
+
     allowed_m = max(_rounding_m(first), _rounding_m(second)) / 2 + _SLACK_M
     return all(
         KDTree(one).query(other, p=np.inf)[0].max() <= allowed_m

@@ -1,15 +1,19 @@
 """What every source of data gives the pipeline, and how regimes alter it."""
 
 from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from tame3d.errors import InputError
 from tame3d.geometry.rasters import GeometryKind
 from tame3d.geometry.scene import Scene
+from tame3d.records.matching import OTHER
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.record import JsonObject
-from tame3d.records.splits import Splits
+from tame3d.records.scores import Scores
+from tame3d.records.splits import Split, Splits
 from tame3d.settings import Settings
 
 
@@ -22,15 +26,35 @@ class SceneStore(Protocol):
     def load(self, scene_id: str) -> Scene: ...
 
 
+class NoScenes:
+    """The scenes of data that has none."""
+
+    geometry: GeometryKind = "boxes"
+
+    def load(self, scene_id: str) -> Scene:
+        raise InputError(
+            "this data has no scenes for episodes to look at; "
+            "name them with data.scenes=DIR, or use backend=none outside=[FILE]"
+        )
+
+
 @dataclass(frozen=True)
 class Dataset:
+    """Questions, their answers, their scenes, and how they are split, grouped and scored."""
+
     questions: tuple[Question, ...]  # in an order that the split seed does not affect
     answer_key: AnswerKey
-    splits: Splits
-    scenes: SceneStore
-    checksums: dict[str, str]  # of input files, under names that survive moving their folder
+    splits: Splits  # it also groups scenes into rooms
+    scenes: SceneStore = field(default_factory=NoScenes)
+    # Of input files, under names that survive moving their folder.
+    checksums: dict[str, str] = field(default_factory=dict)
     caveats: tuple[str, ...] = ()  # what to say beside any figure from this data
     measurements: JsonObject = field(default_factory=dict)  # such as a localiser's accuracy
+    # Whether an answer is right, given the true ones. By default, the answer key's matching says.
+    scorer: Callable[[str, Sequence[str]], bool] | None = None
+    scores: Scores | None = None  # where the data comes scored, so that no episode is needed
+    outside: tuple[Scores, ...] = ()  # other models' scores on the same questions
+    signatures: JsonObject = field(default_factory=dict)  # of the scenes before any regime
     # Questions that only teach: they are in the answer key, and in no split.
     training: tuple[Question, ...] = ()  # those whose scenes `scenes` can load
     training_texts: tuple[Question, ...] = ()  # those whose rooms have no table
@@ -40,12 +64,39 @@ class Dataset:
     def scene_ids(self) -> list[str]:
         return sorted({question.scene_id for question in self.questions})
 
+    def questions_in(self, split: Split) -> list[Question]:
+        scene_ids = set(self.splits.scenes[split])
+        return [question for question in self.questions if question.scene_id in scene_ids]
+
+    def answered_in(self, split: Split) -> list[Question]:
+        """The split's questions that have a true answer."""
+        return [q for q in self.questions_in(split) if q.question_id in self.answer_key.answers]
+
+    def answer_key_for(self, scores: Scores) -> AnswerKey:
+        """The answer key, with the verdict of the dataset's own scorer on each answer given."""
+        key, scorer = self.answer_key, self.scorer
+        if scorer is None:
+            return key
+        accepted = {}
+        for q, question_id in enumerate(scores.question_ids):
+            given = {*scores.labels[q].flat, *(each[q] for each in scores.baselines.values())}
+            if truths := key.truths(question_id):
+                accepted[question_id] = [
+                    a for a in sorted(given - {None, OTHER}) if scorer(a, truths)
+                ]
+        return key.model_copy(update={"accepted": accepted})
+
 
 class DataSource(Settings):
     """An option of the `data` group."""
 
     name: str
     split_seed: int = 17
+
+    @property
+    def leaves_one_out(self) -> bool:
+        """Whether it has a `protocol` that asks for each test room to be left out in turn."""
+        return getattr(self, "protocol", None) == "leave_one_out"
 
     @abstractmethod
     def load(self, seed: int) -> Dataset:

@@ -5,32 +5,25 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
-
 from tame3d.datasets.copies import Signature, find_copies, room_signature
-from tame3d.datasets.dataset import Dataset, DataSource
+from tame3d.datasets.dataset import Dataset
+from tame3d.datasets.dealing import SplitByRoom
 from tame3d.datasets.pose_files import warn_of_radians
 from tame3d.datasets.poses import notes_on_poses
 from tame3d.datasets.question_tables import QuestionRow, read_questions
 from tame3d.datasets.scene_files import SceneFolder, warn_of
 from tame3d.errors import InputError
-from tame3d.geometry.scene import Scene
-from tame3d.records.hashes import digest, file_checksum
+from tame3d.records.hashes import file_checksum
 from tame3d.records.questions import AnswerKey
-from tame3d.records.seeds import derive_seed
 from tame3d.records.splits import Splits, room_of
 from tame3d.records.sqa3d_scoring import question_type
 from tame3d.settings import InputPath
 
 
-class UserFiles(DataSource):
+class UserFiles(SplitByRoom):
     name: Literal["files"] = "files"
     scenes: InputPath
     questions: InputPath
-    protocol: Literal["split", "leave_one_out"] = "split"
-    development_share: float = Field(0.3, gt=0, lt=1)  # of the rooms that have answers
-    calibration_share: float = Field(0.45, gt=0, lt=1)
-    test_only: bool = False  # set when a stored calibration is applied
     cache_dir: Path | None = None
 
     def load(self, seed: int) -> Dataset:
@@ -50,7 +43,7 @@ class UserFiles(DataSource):
                 questions[row.question_id], truths[row.question_id] = row.about(reading.scene)
 
         answered = {room_of(row.scene_id) for row in rows if truths[row.question_id]}
-        splits = self._splits(sorted(by_scene), answered)
+        splits = self.deal(sorted(by_scene), answered, self.questions)
         if not self.test_only:
             _require_no_copies(folder, signatures)
         warn_of([*notes, *self._notes_on_unanswered(rows, splits)])
@@ -74,32 +67,6 @@ class UserFiles(DataSource):
             f"{self.questions.name}: {len(idle):,} question(s) with no answer, such as "
             f"{idle[0].question_id}, are in development or calibration rooms, and get no decision."
         ]
-
-    def _splits(self, scene_ids: list[str], answered: set[str]) -> Splits:
-        if self.test_only:
-            return Splits(scenes={"development": [], "calibration": [], "test": scene_ids})
-        if self.development_share + self.calibration_share > 1:
-            raise InputError("data.development_share and data.calibration_share add up to over 1")
-        unanswered = [scene_id for scene_id in scene_ids if room_of(scene_id) not in answered]
-        spare = len(answered) - (0 if unanswered else 1)  # the test split needs a room
-        if spare < 2:
-            raise InputError(
-                f"{self.questions} has answers for {len(answered)} room(s), but development and "
-                "calibration need one each, and test a third room. To decide these questions "
-                "under a finished run's calibration, add calibration=RUN_DIR"
-            )
-        developing = min(max(round(self.development_share * len(answered)), 1), spare - 1)
-        calibrating = min(max(round(self.calibration_share * len(answered)), 1), spare - developing)
-        rooms = sorted(answered, key=lambda room: derive_seed(0, "development", room))
-        development, held_out = (
-            [scene_id for scene_id in scene_ids if room_of(scene_id) in chosen]
-            for chosen in (set(rooms[:developing]), set(rooms[developing:]))
-        )
-        drawn = Splits.draw(development, held_out, calibrating, self.split_seed)
-        if not unanswered:
-            return drawn
-        # Not redrawable: another draw could deal a room without answers to calibration.
-        return Splits(scenes=drawn.scenes | {"test": sorted(drawn.scenes["test"] + unanswered)})
 
 
 def _answer_key(rows: list[QuestionRow], truths: dict[str, list[str]]) -> AnswerKey:
@@ -125,9 +92,3 @@ def _require_no_copies(folder: SceneFolder, signatures: dict[str, Signature]) ->
                 f"{name} and {other} are copies of one room, which "
                 "would void the guarantee; give its questions one scene_id"
             )
-
-
-def boxes_digest(scene: Scene) -> str | None:
-    """The same for a room saved again under another name, in another format or order."""
-    boxes = sorted((item.center, item.size) for item in scene.objects)
-    return digest(boxes) if boxes else None

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tame3d.datasets.dataset import Dataset, DataSource
+from tame3d.datasets.dataset import Dataset, DataSource, NoScenes
 from tame3d.datasets.scan_frame import ScanFrame
 from tame3d.datasets.scene_files import SceneFolder, warn_of
 from tame3d.datasets.sqa3d_files import (
@@ -91,7 +91,7 @@ class Sqa3d(DataSource):
                 benchmark_splits=("test",) if official else ("calibration", "test"),
             ),
             splits=splits,
-            scenes=folder,
+            scenes=folder or NoScenes(),
             checksums={path.name: file_checksum(path) for path in paths}
             | (folder.checksums() if folder else {}),
             caveats=(*self._caveats(whole, used, texts), *_caveats_on_centers(frames.values())),

@@ -3,58 +3,87 @@
 import inspect
 from pathlib import Path
 
-from tame3d.datasets.dataset import Regime
-from tame3d.pipeline.job import Agents
-from tame3d.records.hashes import code_digest, decisive
+from pydantic_core import to_json
+
+from tame3d.backends.source import BackendSource
+from tame3d.datasets.dataset import Dataset, Regime
+from tame3d.localisation import localiser
+from tame3d.pipeline.config import Agents, Config
+from tame3d.records.checkpoint import Checkpoint
+from tame3d.records.hashes import decisive, digest, source_digest
 from tame3d.records.matching import Matching
 from tame3d.records.record import JsonObject
+from tame3d.records.run_folder import RunFolder
 from tame3d.simulation.study import Simulation
 
-_PACKAGE = Path(__file__).parents[1]
+# Raise a part's version when a change to it can change a score. Stored calibrations and
+# checkpoints then no longer apply. tests/pipeline/test_golden.py fails until you do.
+VERSIONS = {"agents": 1, "geometry": 1, "programs": 1, "matching": 1, "readers": 1, "regimes": 1}
+VERSIONS |= {"localiser": localiser.VERSION}
+UNNAMED = "unnamed-"
 
-_POLICY_CODE = {
-    "agents": ["agents"],
-    "geometry": ["geometry"],
-    "programs": ["programs"],
-    "matching": ["records/matching.py", "records/sqa3d_scoring.py"],
-    "seeds": ["records/seeds.py"],
-    "readers": [
-        *("datasets/cells.py", "datasets/masks.py", "datasets/object_tables.py"),
-        *("datasets/point_clouds.py", "datasets/reading.py"),
-        *("datasets/scan_frame.py", "datasets/scannet.py"),
-    ],
-    "regimes": ["datasets/poses.py", "datasets/instances.py"],
-}
+
+def code_versions(backend: BackendSource) -> JsonObject:
+    """The version of each part of the policy. A backend without one counts by its source text."""
+    own = backend.version or source_digest([Path(inspect.getfile(type(backend)))])[:16]
+    return VERSIONS | {"backend": f"{backend.name} {own}"}
 
 
 def policy_parts(agents: Agents, matching: Matching, geometry: str) -> JsonObject:
-    """The parts that need no dataset. A run adds `pose`, `instances` and `development`."""
-    module = Path(inspect.getfile(type(agents.backend)))
-    # A built-in backend is a package. Of anyone else's, the file that defines it is covered.
-    backend_code = module.parent if module.is_relative_to(_PACKAGE / "backends") else module
-    code = {
-        part: code_digest(_PACKAGE / name for name in names) for part, names in _POLICY_CODE.items()
-    }
+    """The parts that need no dataset."""
     return {
         "backend": agents.backend.fingerprint(),
         "critic": agents.critic.model_dump(mode="json"),
-        "acquisition": agents.acquisition.model_dump(mode="json"),
+        "acquisition": agents.acquisition.model_dump(mode="json", exclude={"give_up"}),
         "camera": agents.camera.model_dump(mode="json"),
         "matching": matching,
         "geometry": geometry,
-        "code": code | {"backend": code_digest([backend_code])},
+        "code": code_versions(agents.backend),
     }
 
 
-def regime_part(regime: Regime) -> JsonObject:
-    """A regime's settings less its files, whose content is the data and not the policy."""
+def fingerprint_parts(
+    config: Config, dataset: Dataset, checkpoint: Checkpoint, source: RunFolder | None = None
+) -> JsonObject:
+    """All the parts, given what `fit` returned, or the run whose episodes are taken over."""
+    if (source := source or config.source) and dataset.scores is not None:
+        parts = {k: v for k, v in source.manifest().fingerprint_parts.items() if k != "outside"}
+    elif isinstance(config.data, Simulation):
+        parts = {
+            "simulation": config.data.model_dump(mode="json", exclude={"split_seed"}),
+            "acquisition": {"budget": config.acquisition.budget},
+            "code": {"simulation": Simulation.version},
+        }
+    elif dataset.scores is not None or not config.backend.experts:
+        parts = {
+            "matching": dataset.answer_key.matching,
+            "code": {"matching": VERSIONS["matching"]},
+        }
+    else:
+        parts = policy_parts(config, dataset.answer_key.matching, dataset.scenes.geometry) | {
+            "pose": _regime_part(config.pose, dataset.checksums.get("pose.path")),
+            "instances": _regime_part(config.instances, dataset.checksums.get("instances.path")),
+            "development": checkpoint.provenance.fingerprint_parts.get("development"),
+        }
+    given = [*([] if dataset.scores is None else [dataset.scores]), *dataset.outside]
+    forms = [form for scores in given for form in scores.forms.values()]
+    return parts | ({"outside": forms} if forms else {})
+
+
+def development_digest(dataset: Dataset) -> str:
+    """Of all that a fit may learn from."""
+    questions = [*dataset.answered_in("development"), *dataset.training, *dataset.training_texts]
+    scenes = sorted({q.scene_id for q in (*dataset.answered_in("development"), *dataset.training)})
+    content = (
+        [*questions, *dataset.training_situations],
+        [dataset.answer_key.truths(question.question_id) for question in questions],
+        [dataset.scenes.load(scene_id).objects for scene_id in scenes],
+    )
+    return digest(to_json(content).decode())[:16]
+
+
+def _regime_part(regime: Regime, checksum: str | None) -> JsonObject:
+    """Its settings less its files. A localiser or detector without a name goes by its output."""
     files = {name for name, value in regime if isinstance(value, Path) or value is None}
-    return decisive(regime.model_dump(mode="json", exclude=files))
-
-
-def simulation_parts(simulation: Simulation, budget: int) -> JsonObject:
-    return {
-        "simulation": simulation.model_dump(mode="json", exclude={"split_seed"}),
-        "acquisition": {"budget": budget},
-        "code": {"simulation": code_digest([_PACKAGE / "simulation"])},
-    }
+    unnamed = {"identity": f"{UNNAMED}{checksum[:12]}"} if checksum else {}
+    return unnamed | decisive(regime.model_dump(mode="json", exclude=files))

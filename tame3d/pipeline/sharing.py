@@ -1,36 +1,44 @@
 """Taking over another run's episodes, for a reuse or between the jobs of a sweep."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
-from tame3d.records.hashes import file_checksum
-from tame3d.records.record import Record
+from tame3d.datasets.dataset import Dataset
+from tame3d.pipeline.config import DECIDING, Config
+from tame3d.pipeline.fingerprints import code_versions
+from tame3d.records.hashes import decisive, digest, flatten
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.splits import Splits
-from tame3d.records.storage import read_record, replacing, write_json
+from tame3d.records.storage import duplicate, read_json, replacing, write_json
 
-EPISODE_FILES = ("trajectories/", "policy/", "replay/")
+_EPISODE_FILES = (
+    "data/questions",
+    "data/scenes/",
+    "data/signatures",
+    "policy/",
+    "replay/",
+    "scores/own",
+)
 
 
-def copy_files(source: RunFolder, folder: RunFolder, *under: str) -> None:
-    """Copies, not links, so that each run's folder stands alone."""
-    for name, path in source.files().items():
-        if name.startswith(under):
-            with replacing(folder.path / name) as partial:
-                shutil.copyfile(path, partial)
+def take_over(source: RunFolder, folder: RunFolder, splits: Splits, link: bool) -> None:
+    """Bring a finished run's episodes here, with its trajectories dealt into `splits`.
 
-
-def take_over(source: RunFolder, folder: RunFolder, splits: Splits) -> None:
-    """Bring the source's episodes here, dealing its trajectories, line for line, into `splits`."""
-    copy_files(source, folder, "policy/", "replay/")
-    if source.manifest().status == "complete":
-        copy_files(source, folder, "views/")
+    With `link` the files are hard links, which take no room and still let each folder stand alone.
+    """
+    same = source.splits().scenes == splits.scenes
+    # Views of boxes can be drawn again, but those of a scan cannot.
+    scanned = source.manifest().fingerprint_parts.get("geometry", "boxes") != "boxes"
+    views = ("views/",) * (scanned or folder.manifest().config["report"])
+    source.require_intact(*_EPISODE_FILES, *views, "trajectories/")
+    for name, path in source.files(*_EPISODE_FILES, *views, *("trajectories/",) * same).items():
+        duplicate(path, folder.path / name, link)
+    if same:
+        return
     lines_of: dict[str, list[bytes]] = {}
     for split in splits.scenes:
         with source.trajectories_path(split).open("rb") as file:
@@ -41,44 +49,37 @@ def take_over(source: RunFolder, folder: RunFolder, splits: Splits) -> None:
             file.writelines(line for scene_id in sorted(scene_ids) for line in lines_of[scene_id])
 
 
-class _Ledger(Record):
-    """Which of a sweep's jobs has built one set of episodes."""
-
-    builder: str  # its folder, within the sweep's
-    checksums: dict[str, str]
-
-
-@dataclass
-class SharedEpisodes:
-    """One job's turn at a set of episodes that several jobs of a sweep need."""
-
-    sweep_dir: Path
-    ledger_path: Path
-    folder: RunFolder
-
-    def builder(self) -> RunFolder | None:
-        """The job that has these episodes whole, if one has."""
-        if not self.ledger_path.exists():
-            return None
-        ledger = read_record(self.ledger_path, _Ledger)
-        builder = RunFolder(self.sweep_dir / ledger.builder)
-        return builder if _episode_checksums(builder) == ledger.checksums else None
-
-    def offer(self) -> None:
-        name = self.folder.path.relative_to(self.sweep_dir).as_posix()
-        ledger = _Ledger(builder=name, checksums=_episode_checksums(self.folder))
-        write_json(self.ledger_path, ledger.model_dump(mode="json"))
-
-
 @contextmanager
-def shared_episodes(sweep_dir: Path, key: str, folder: RunFolder) -> Iterator[SharedEpisodes]:
-    """Wait for this job's turn. The lock is the operating system's, so it dies with its holder."""
-    ledger_path = sweep_dir / ".shared" / f"{key}.json"
-    ledger_path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(ledger_path.with_suffix(".lock")):
-        yield SharedEpisodes(sweep_dir, ledger_path, folder)
+def shared_episodes(
+    sweep_dir: Path | None, config: Config, dataset: Dataset, folder: RunFolder
+) -> Iterator[RunFolder | None]:
+    """Yield the job of this sweep that has finished these very episodes, if one has.
 
-
-def _episode_checksums(folder: RunFolder) -> dict[str, str]:
-    files = folder.files().items()
-    return {name: file_checksum(path) for name, path in files if name.startswith(EPISODE_FILES)}
+    If none has, this job builds them while the others wait. The lock is the operating system's,
+    so it dies with its holder.
+    """
+    has_episodes = dataset.scores is None and config.backend.experts
+    if sweep_dir is None or not has_episodes or config.stop_at_acceptance or config.replay:
+        yield None
+        return
+    free = (*DECIDING, "outside", "data.split_seed", "data.protocol")
+    settings = {
+        k: v for k, v in flatten(decisive(config.settings())).items() if not k.startswith(free)
+    }
+    inputs = {
+        name: value for name, value in dataset.checksums.items() if not name.startswith("outside/")
+    }
+    asked = [dataset.splits.scenes["development"], [q.question_id for q in dataset.questions]]
+    key = digest([settings, inputs, asked, code_versions(config.backend)])[:16]
+    ledger = sweep_dir / ".shared" / f"{key}.json"
+    ledger.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(ledger.with_suffix(".lock")):
+        entry = read_json(ledger) if ledger.exists() else {"builder": "", "config_hash": ""}
+        builder = RunFolder(sweep_dir / entry["builder"])
+        built = builder.manifest() if builder != folder and builder.manifest_path.exists() else None
+        if not (built and built.status == "complete" and built.config_hash == entry["config_hash"]):
+            yield None
+            name = folder.path.relative_to(sweep_dir).as_posix()
+            write_json(ledger, {"builder": name, "config_hash": folder.manifest().config_hash})
+            return
+    yield builder

@@ -2,10 +2,11 @@
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -30,6 +31,19 @@ def episode_threads(count: int) -> Iterator[ThreadPoolExecutor]:
             for thread in started:
                 while thread.is_alive():
                     thread.join(_LONGEST_WAIT_S)
+
+
+def map_in_threads(
+    threads: ThreadPoolExecutor, job: Callable[..., T], calls: Iterable[tuple[Any, ...]], ahead: int
+) -> Iterator[T]:
+    """Yield `job`'s result for each call's arguments, in order, with at most `ahead` under way."""
+    queued: deque[Future[T]] = deque()
+    for arguments in calls:
+        queued.append(threads.submit(job, *arguments))
+        if len(queued) >= ahead:
+            yield result_of(queued.popleft())
+    while queued:
+        yield result_of(queued.popleft())
 
 
 def result_of(future: Future[T]) -> T:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 
 from tame3d.errors import MismatchError
@@ -15,6 +15,7 @@ OPERATIONAL_KEYS = frozenset(
         "base_url",
         "cache_dir",
         "concurrency",
+        "context_check",
         "max_failure_share",
         "max_requests",
         "max_tokens_total",
@@ -53,17 +54,27 @@ def code_digest(places: Iterable[Path]) -> str:
     )[:16]
 
 
-def decisive(config: Mapping[str, object]) -> JsonObject:
+def path_checksum(path: Path) -> str:
+    """Of a file, or of a folder's files with their names. Hidden ones are left out."""
+    if path.is_file():
+        return file_checksum(path)
+    files = (file for file in path.rglob("[!.]*") if file.is_file())
+    return digest({file.relative_to(path).as_posix(): file_checksum(file) for file in files})
+
+
+def decisive(config: Mapping[str, object], operational: Set[str] = OPERATIONAL_KEYS) -> JsonObject:
     """A config less its operational keys."""
     return {
-        key: decisive(value) if isinstance(value, Mapping) else value
+        key: decisive(value, operational) if isinstance(value, Mapping) else value
         for key, value in config.items()
-        if key not in OPERATIONAL_KEYS
+        if key not in operational
     }
 
 
-def config_hash(config: Mapping[str, object]) -> str:
-    return digest(decisive(config))[:16]
+def config_hash(config: Mapping[str, object], format_version: int = 2) -> str:
+    """Of all that can change a result. Run format 1 counted `context_check` among that."""
+    counted = {"context_check"} if format_version == 1 else set()
+    return digest(decisive(config, OPERATIONAL_KEYS - counted))[:16]
 
 
 def fingerprint(parts: Mapping[str, object]) -> str:

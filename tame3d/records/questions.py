@@ -1,5 +1,7 @@
 """Questions and their answers, as separate types so that an episode cannot see an answer."""
 
+from collections.abc import Container
+
 from tame3d.geometry.frames import Pose, WeightedPose
 from tame3d.records.matching import Matching, matches
 from tame3d.records.record import Record
@@ -7,6 +9,8 @@ from tame3d.records.splits import Split
 
 
 class Question(Record):
+    """What an episode is told."""
+
     question_id: str
     scene_id: str
     text: str
@@ -24,7 +28,20 @@ class AnswerKey(Record):
     further_answers: dict[str, list[str]] = {}  # where several are true, those after the first
     tolerances: dict[str, float] = {}  # a number is right within this share of the truth
     kinds: dict[str, str] = {}  # for breaking results down
+    # Where a dataset has its own scorer: the answers given that it accepted. A stored run then
+    # needs no code to be scored again.
+    accepted: dict[str, list[str]] | None = None
     benchmark_splits: tuple[Split, ...] = ()  # those that make up SQA3D's test split
+
+    def only(self, question_ids: Container[str]) -> "AnswerKey":
+        """The key to these questions alone."""
+        kept = {
+            name: {
+                asked: each for asked, each in getattr(self, name).items() if asked in question_ids
+            }
+            for name in ("answers", "further_answers", "tolerances", "kinds")
+        }
+        return self.model_copy(update=kept)
 
     def truths(self, question_id: str) -> list[str]:
         """Every true answer to a question; none if it has no answer."""
@@ -34,5 +51,7 @@ class AnswerKey(Record):
 
     def is_right(self, question_id: str, answer: str | None) -> bool:
         """Whether `answer` matches any true answer. An absent or empty one never does."""
+        if self.accepted is not None:
+            return answer in self.accepted.get(question_id, ())
         tolerance, truths = self.tolerances.get(question_id), self.truths(question_id)
         return any(matches(answer, truth, self.matching, tolerance) for truth in truths)

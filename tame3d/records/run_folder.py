@@ -1,19 +1,23 @@
-"""Where each file of a run lives, and how to read it."""
+"""Where each file of a run lives, and how to read it. A finished run's are checked when read."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from tame3d.errors import InputError, MismatchError
 from tame3d.geometry.scene import Scene, SceneObject
+from tame3d.records.combining import combine
 from tame3d.records.decision import Decision
 from tame3d.records.hashes import file_checksum
-from tame3d.records.manifest import FORMAT_VERSION, Manifest
+from tame3d.records.manifest import FORMAT_VERSION, Manifest, require_sealed
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.record import JsonObject, Record
+from tame3d.records.score_storage import read_scores
+from tame3d.records.scores import Scores
 from tame3d.records.splits import Split, Splits
 from tame3d.records.storage import file_stem, read_json, read_lines, read_record
-from tame3d.records.trajectory import Trajectory
+from tame3d.records.trajectory import EXPERTS, Trajectory
 
 # What a run writes beside its manifest. Anything else in the folder is the user's own.
 _CONTENTS = (
@@ -27,6 +31,7 @@ _CONTENTS = (
     "predictions_shifted.jsonl",
     "replay",
     "report.html",
+    "scores",
     "trajectories",
     "views",
 )
@@ -41,6 +46,8 @@ class StoredScene(Record):
 
 @dataclass(frozen=True)
 class RunFolder:
+    """A run's files, in any format that a release has written."""
+
     path: Path
 
     @classmethod
@@ -93,6 +100,10 @@ class RunFolder:
         return self.data_dir / "questions.jsonl"
 
     @property
+    def signatures_path(self) -> Path:
+        return self.data_dir / "signatures.json"
+
+    @property
     def policy_dir(self) -> Path:
         return self.path / "policy"
 
@@ -113,68 +124,113 @@ class RunFolder:
     def predictions_path(self, split: Split = "test") -> Path:
         return self.path / f"predictions{split.removeprefix('test')}.jsonl"
 
-    def files(self) -> dict[str, Path]:
-        """The run's files less the manifest, by their name within the folder."""
-        tops = [self.path / name for name in _CONTENTS]
-        paths = sorted(path for top in tops for path in (top, *top.rglob("*")) if path.is_file())
-        return {
+    def scores_path(self, part: int) -> Path:
+        """Part 0 holds the run's own experts, and each later one an entry of `outside`."""
+        return self.path / "scores" / f"{f'outside_{part}' if part else 'own'}.npz"
+
+    def files(self, *under: str) -> dict[str, Path]:
+        """The run's files less the manifest, by name; only those `under` some names, if given."""
+        tops = [top for top in _CONTENTS if any(top.startswith(u.split("/")[0]) for u in under)]
+        paths = (self.path / top for top in tops or _CONTENTS)
+        named = {
             path.relative_to(self.path).as_posix(): path
-            for path in paths
+            for path in sorted(path for top in paths for path in (top, *top.rglob("*")))
             # Half-written, or left by a file browser.
             if not path.name.startswith(".") and path.name not in ("Thumbs.db", "desktop.ini")
+        }
+        return {
+            n: path for n, path in named.items() if n.startswith(under or "") and path.is_file()
         }
 
     def changed_files(self, *under: str) -> list[str]:
         """Files that differ from the manifest's list; only those `under` some names, if given."""
-        listed, found = self.manifest().files, self.files()
+        listed, present = self.manifest().files, self.files(*under)
         return [
             name
-            for name in sorted(listed.keys() | found.keys())
+            for name in sorted(listed.keys() | present.keys())
             if name.startswith(under or "")
-            and (name not in found or file_checksum(found[name]) != listed.get(name))
+            and (name not in present or file_checksum(present[name]) != listed.get(name))
         ]
 
     def require_intact(self, *under: str) -> None:
         if changed := self.changed_files(*under):
-            raise MismatchError(
-                f"{self.path / changed[0]} was changed, added or removed after its run finished"
-            )
+            raise _changed(self.path / changed[0])
+
+    def checked(self, path: Path) -> Path:
+        """`path`, once it is known to be as the run left it. An unfinished run lists no files."""
+        manifest = self.manifest()
+        if manifest.status == "complete":
+            listed = manifest.files.get(path.relative_to(self.path).as_posix())
+            if not path.is_file() or file_checksum(path) != listed:
+                raise _changed(path)
+        return path
 
     def manifest(self) -> Manifest:
         if not self.manifest_path.is_file():
             raise InputError(f"{self.path} is not a run's folder: it has no manifest.json")
-        version = read_json(self.manifest_path).get("format_version")
-        if version != FORMAT_VERSION:
-            raise InputError(
-                f"{self.manifest_path} has format_version {version}, "
-                f"and this release reads {FORMAT_VERSION}; upgrade Tame3D"
-            )
-        return read_record(self.manifest_path, Manifest)
+        return _read_manifest(self.manifest_path, file_checksum(self.manifest_path))
 
     def splits(self) -> Splits:
-        return read_record(self.splits_path, Splits)
+        return read_record(self.checked(self.splits_path), Splits)
 
     def answer_key(self) -> AnswerKey:
-        return read_record(self.answers_path, AnswerKey)
+        return read_record(self.checked(self.answers_path), AnswerKey)
 
     def questions(self) -> list[Question]:
-        """Empty for the simulation, whose questions have no text."""
-        return list(read_lines(self.questions_path, Question))
+        """The questions as the episodes got them. The simulation has none."""
+        return list(read_lines(self.checked(self.questions_path), Question))
 
     def scene(self, scene_id: str) -> Scene:
-        return Scene(scene_id, read_record(self.scene_path(scene_id), StoredScene).objects)
+        """A scene's boxes as the episodes saw them."""
+        stored = read_record(self.checked(self.scene_path(scene_id)), StoredScene)
+        return Scene(scene_id, stored.objects)
 
     def trajectories(self, split: Split) -> Iterator[Trajectory]:
-        return read_lines(self.trajectories_path(split), Trajectory)
+        return read_lines(self.checked(self.trajectories_path(split)), Trajectory)
+
+    def score_parts(self) -> list[Scores]:
+        """The scores of the run's own experts, then those of each entry of `outside`."""
+        manifest = self.manifest()
+        if manifest.format_version == 1:
+            trajectories = [t for split in self.splits().scenes for t in self.trajectories(split)]
+            trajectories.sort(key=lambda trajectory: trajectory.scene_id)
+            rounds = manifest.config["acquisition"]["budget"] + 1
+            return [Scores.from_trajectories(trajectories, rounds, EXPERTS)]
+        paths = map(self.scores_path, range(len(manifest.config["outside"]) + 1))
+        return [
+            read_scores(self.checked(self.checked(path).with_suffix(".json"))) for path in paths
+        ]
+
+    def scores(self) -> Scores:
+        """Every expert's scores on every question, as arrays."""
+        own, *outside = self.score_parts()
+        return combine(own, outside, self.answer_key().matching) if outside else own
 
     def decisions(self, split: Split = "test") -> list[Decision]:
-        return list(read_lines(self.predictions_path(split), Decision))
+        return list(read_lines(self.checked(self.predictions_path(split)), Decision))
 
     def metrics(self) -> JsonObject:
-        return read_json(self.metrics_path)
+        return read_json(self.checked(self.metrics_path))
 
 
-def replay_dirs_in(path: Path) -> list[Path]:
-    """The recorded responses of the run in `path`, or of every run below it."""
+def runs_with_responses(path: Path) -> list[RunFolder]:
+    """The run in `path`, or every run below it, that has recorded responses."""
     folders = (RunFolder(manifest.parent) for manifest in sorted(path.rglob("manifest.json")))
-    return [folder.replay_dir for folder in folders if folder.replay_dir.is_dir()]
+    return [folder for folder in folders if folder.replay_dir.is_dir()]
+
+
+@lru_cache(maxsize=8)
+def _read_manifest(path: Path, checksum: str) -> Manifest:
+    """Every read of a run's file asks for it. With the checksum, no entry goes stale."""
+    content = read_json(path)
+    if (version := content.get("format_version")) not in range(1, FORMAT_VERSION + 1):
+        raise InputError(
+            f"{path} has format_version {version}, "
+            f"and this release reads up to {FORMAT_VERSION}; upgrade Tame3D"
+        )
+    require_sealed(path, content)
+    return read_record(path, Manifest)
+
+
+def _changed(path: Path) -> MismatchError:
+    return MismatchError(f"{path} was changed, added or removed after its run finished")

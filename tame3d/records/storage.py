@@ -1,25 +1,33 @@
 """Strict JSON in UTF-8, written atomically."""
 
+import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from tame3d.errors import InputError, invalid
 from tame3d.records.record import JsonObject, Record
 
 R = TypeVar("R", bound=Record)
 
+_LONGEST_STEM = 240  # file systems allow 255 bytes, and suffixes need the rest
+
 
 def file_stem(name: str) -> str:
     """A user's id as one file name, whatever characters it holds."""
-    return quote(name, safe="")
+    stem = quote(name, safe="")
+    if len(stem) <= _LONGEST_STEM:
+        return stem
+    return f"{stem[: _LONGEST_STEM // 2]}-{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
 
 
 @contextmanager
@@ -43,17 +51,38 @@ def write_text(path: Path, text: str, durably: bool = False) -> None:
             os.fsync(file.fileno())
 
 
-def write_json(path: Path, content: JsonObject, durably: bool = False) -> None:
-    text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
+def write_json(
+    path: Path, content: JsonObject, durably: bool = False, indent: int | None = 1
+) -> None:
+    """Write strict JSON. Without an `indent` it is several times faster."""
+    text = json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False)
     write_text(path, text + "\n", durably)
 
 
-def write_lines(path: Path, records: Iterable[Record], config_hash: str) -> None:
-    """One record a line, each with the hash of the config that produced it."""
-    stamp = f',"config_hash":"{config_hash}"}}\n'
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+def write_lines(
+    path: Path, records: Iterable[Record | JsonObject | bytes], config_hash: str
+) -> None:
+    """Write one record a line, each with the hash of its config. Bytes are JSON already."""
+    stamp = f',"config_hash":"{config_hash}"}}\n'.encode()
+    with replacing(path) as partial, partial.open("wb") as file:
         for record in records:
-            file.write(record.model_dump_json().removesuffix("}") + stamp)
+            file.write((record if isinstance(record, bytes) else to_json(record))[:-1] + stamp)
+
+
+def stamped(content: Record | JsonObject, config_hash: str) -> JsonObject:
+    """A file's content, led by the hash of the config that produced it."""
+    values = content.model_dump(mode="json") if isinstance(content, Record) else content
+    return {"config_hash": config_hash, **values}
+
+
+def duplicate(source: Path, target: Path, link: bool = False) -> None:
+    """Copy a file or, with `link`, share it by a hard link where the file system can."""
+    with replacing(target) as partial:
+        if link:
+            with suppress(OSError):
+                os.link(source, partial)
+                return
+        shutil.copyfile(source, partial)
 
 
 def read_json(path: Path) -> JsonObject:

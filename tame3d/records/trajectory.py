@@ -1,6 +1,6 @@
 """The record of an episode. It holds no answer label."""
 
-from typing import Literal, Self, TypeAlias
+from typing import Self, TypeAlias
 
 from pydantic import Field, model_validator
 
@@ -9,8 +9,10 @@ from tame3d.programs.evidence import Evidence
 from tame3d.records.matching import OTHER
 from tame3d.records.record import JsonObject, Record
 
-Expert: TypeAlias = Literal["egocentric", "global"]
-EXPERTS: tuple[Expert, ...] = ("egocentric", "global")
+Expert: TypeAlias = str  # its name
+EXPERTS: tuple[Expert, ...] = ("egocentric", "global")  # those of the built-in backends
+
+_SUM_TOLERANCE = 1e-4  # wide enough for single precision
 
 
 class Observation(Record):
@@ -41,8 +43,10 @@ class Verdict(Record):
 
 
 class Round(Record):
+    """One pass of acquiring, planning, executing, criticising and scoring."""
+
     candidates: list[str]  # `<OTHER>` last
-    scores: dict[Expert, list[float]]  # smoothed and unscaled, one per candidate
+    scores: dict[Expert, list[float]]  # unscaled probabilities, one per candidate
     observation: Observation | None = None
     unplanned: str | None = None  # why the manager wrote no program
     unread: tuple[str, ...] = ()  # words of the question that the manager could not read
@@ -57,14 +61,22 @@ class Round(Record):
     def _scores_fit_candidates(self) -> Self:
         if self.candidates[-1:] != [OTHER]:
             raise ValueError(f"the last candidate must be {OTHER}")
-        if any(len(self.scores.get(expert, ())) != len(self.candidates) for expert in EXPERTS):
-            raise ValueError("each expert needs one score per candidate")
+        for expert, scores in self.scores.items():
+            if len(scores) != len(self.candidates):
+                raise ValueError(f"expert {expert} needs one score per candidate")
+            if min(scores) < 0 or abs(sum(scores) - 1) > _SUM_TOLERANCE:
+                raise ValueError(
+                    f"the scores of expert {expert} must be probabilities that sum to 1, "
+                    f"not logits or counts: {scores!s:.80}"
+                )
         return self
 
 
 class Trajectory(Record):
+    """One question's rounds."""
+
     question_id: str
     scene_id: str
     rounds: list[Round] = Field(min_length=1)
-    truncated: bool = False  # stopped at acceptance, so only the rule that stopped it applies
+    truncated: bool = False  # stopped once decided, so only the rule that stopped it applies
     baselines: dict[str, str | None] = Field(default_factory=dict)  # forced answers, by baseline

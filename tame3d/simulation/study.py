@@ -1,43 +1,36 @@
-"""`data=synthetic`: the five-seed study's scenes, as trajectories like any other run's."""
+"""`data=synthetic`: the five-seed study's scenes, as scores like any other run's."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from tame3d.datasets.dataset import Dataset, DataSource
 from tame3d.records.matching import OTHER
 from tame3d.records.questions import AnswerKey
+from tame3d.records.scores import Scores, texts
 from tame3d.records.seeds import rng_for
-from tame3d.records.splits import Split, Splits
-from tame3d.records.trajectory import Expert, Round, Trajectory
-from tame3d.settings import Settings
+from tame3d.records.splits import Splits
+from tame3d.records.trajectory import Expert
 from tame3d.simulation.estimator import Noise, predictive_answers, smoothed_shares
 from tame3d.simulation.world import ANSWERS, KINDS, Scenes
 
 _MOST_SCENES = 100_000
 _BLOCK = 200  # scenes drawn at once, each block from its own seed; bounds the memory
 _MOST_CANDIDATES = 8  # counts run from 0 to 7; a larger one is `<OTHER>`
+_LABELS = texts([[*np.resize(ANSWERS[kind], _MOST_CANDIDATES).tolist(), OTHER] for kind in KINDS])
 _ANSWER_COUNTS = np.array([len(ANSWERS[kind]) for kind in KINDS])
 
 
-@dataclass(frozen=True)
-class Simulated:
-    splits: Splits
-    answer_key: AnswerKey
-    trajectories: dict[Split, list[Trajectory]]
+class Simulation(DataSource):
+    """Random centroids, scored by two geometric estimators.
 
+    The noise levels and `omission` are those that scripts/tune_simulation.py chooses.
+    """
 
-class _Episode(NamedTuple):
-    rounds: list[Round]
-    answer: str
-    kind: str
-
-
-class Simulation(Settings):
-    """The noise levels and `omission` are those that scripts/tune_simulation.py chooses."""
+    version: ClassVar[int] = 1
 
     name: Literal["synthetic"] = "synthetic"
     split_seed: int = 17  # deals the clean held-out scenes into calibration and test
@@ -55,32 +48,35 @@ class Simulation(Settings):
     draws: int = Field(48, ge=1, le=1024)
     smoothing: float = Field(0.25, gt=0, le=100)
 
-    def generate(self, seed: int, budget: int) -> Simulated:
+    def load(self, seed: int, budget: int = 2) -> Dataset:
+        """Draw the scenes, and score each in `budget` + 1 rounds."""
         sizes = {
-            "development": self.development,
             "clean": self.calibration + self.test,
+            "development": self.development,
             "shifted": self.test_shifted,
         }
         ids = {pool: [f"{pool}-{seed}-{n:06d}" for n in range(sizes[pool])] for pool in sizes}
-        episodes = {
-            scene_id: episode
-            for pool in sizes
-            for scene_id, episode in zip(
-                ids[pool], self._episodes(seed, pool, sizes[pool], budget + 1), strict=False
+        places = [(pool, start) for pool in sizes for start in range(0, sizes[pool], _BLOCK)]
+
+        def block(pool: str, start: int) -> tuple[Scores, list[str], list[str]]:
+            return self._block(seed, pool, start, ids[pool][start : start + _BLOCK], budget + 1)
+
+        with ThreadPoolExecutor(2) as threads:  # NumPy lets go of the interpreter's lock
+            blocks, truths, kinds = zip(
+                *threads.map(block, *zip(*places, strict=True)), strict=True
             )
-        }
+        scores = Scores.concatenate(blocks)
         dealt = Splits.draw(ids["development"], ids["clean"], self.calibration, self.split_seed)
-        splits = Splits(scenes={**dealt.scenes, "test_shifted": ids["shifted"]})
-        answer_key = AnswerKey(
-            matching="plain",
-            answers={scene_id: episode.answer for scene_id, episode in episodes.items()},
-            kinds={scene_id: episode.kind for scene_id, episode in episodes.items()},
+        return Dataset(
+            questions=(),
+            answer_key=AnswerKey(
+                matching="plain",
+                answers=dict(zip(scores.question_ids, chain(*truths), strict=True)),
+                kinds=dict(zip(scores.question_ids, chain(*kinds), strict=True)),
+            ),
+            splits=Splits(scenes={**dealt.scenes, "test_shifted": ids["shifted"]}),
+            scores=scores,
         )
-        trajectories = {
-            split: [Trajectory(question_id=s, scene_id=s, rounds=episodes[s].rounds) for s in found]
-            for split, found in splits.scenes.items()
-        }
-        return Simulated(splits, answer_key, trajectories)
 
     def _noise(self, shifted: bool) -> dict[Expert, Noise]:
         clean: dict[Expert, Noise] = {
@@ -93,34 +89,34 @@ class Simulation(Settings):
         }
         return {expert: noise.shifted() if shifted else noise for expert, noise in clean.items()}
 
-    def _episodes(self, seed: int, pool: str, at_least: int, rounds: int) -> Iterator[_Episode]:
-        """Whole blocks, so that a larger study begins with the scenes of a smaller one."""
-        for start in range(0, at_least, _BLOCK):
-            rng = rng_for(seed, pool, start, "world")
-            scenes = Scenes.draw(_BLOCK, rng)
-            # Left out without regard to the truth, or a short list would give the answer away.
-            listed = rng.random((_BLOCK, _MOST_CANDIDATES)) >= self.omission
-            listed &= np.arange(_MOST_CANDIDATES) < _ANSWER_COUNTS[scenes.kind, None]
-            with ThreadPoolExecutor() as threads:  # NumPy lets go of the interpreter's lock
-                drawn = {
-                    expert: threads.submit(
-                        predictive_answers,
-                        *(scenes, noise, rounds, self.draws, rng_for(seed, pool, start, expert)),
-                    )
-                    for expert, noise in self._noise(shifted=pool == "shifted").items()
-                }
-            scores = {
-                expert: smoothed_shares(answers.result(), listed, self.smoothing).tolist()
-                for expert, answers in drawn.items()
-            }
-            for s, truth in enumerate(scenes.answers()):
-                kind, kept = KINDS[scenes.kind[s]], np.flatnonzero(listed[s]).tolist()
-                labels, columns = [*(ANSWERS[kind][k] for k in kept), OTHER], [*kept, -1]
-                played = [
-                    Round(
-                        candidates=labels,
-                        scores={e: [scores[e][s][r][k] for k in columns] for e in scores},
-                    )
-                    for r in range(rounds)
-                ]
-                yield _Episode(played, ANSWERS[kind][truth], kind)
+    def _block(
+        self, seed: int, pool: str, start: int, ids: list[str], rounds: int
+    ) -> tuple[Scores, list[str], list[str]]:
+        """The scores, true answers and kinds of the scenes `ids`.
+
+        A whole block is drawn, so that a larger study begins with the scenes of a smaller one.
+        """
+        rng, noises = rng_for(seed, pool, start, "world"), self._noise(shifted=pool == "shifted")
+        scenes = Scenes.draw(_BLOCK, rng)
+        # Left out without regard to the truth, or a short list would give the answer away.
+        listed = rng.random((_BLOCK, _MOST_CANDIDATES)) >= self.omission
+        listed &= np.arange(_MOST_CANDIDATES) < _ANSWER_COUNTS[scenes.kind, None]
+        drawn = (
+            predictive_answers(
+                scenes, noise, rounds, self.draws, rng_for(seed, pool, start, expert)
+            )
+            for expert, noise in noises.items()
+        )
+        shares = np.stack([smoothed_shares(each, listed, self.smoothing) for each in drawn], axis=2)
+        kept = np.pad(listed, ((0, 0), (0, 1)), constant_values=True)
+        order = np.argsort(~kept, axis=1, kind="stable")  # the listed labels first
+        labels = np.take_along_axis(
+            np.where(kept, _LABELS[scenes.kind], texts(None)), order, axis=1
+        )
+        shares = np.take_along_axis(shares, order[:, None, None], axis=-1)
+        count, kinds = len(ids), [KINDS[kind] for kind in scenes.kind]
+        scores = Scores.from_arrays(
+            list(noises), ids, ids, labels[:count, None].repeat(rounds, axis=1), shares[:count]
+        )
+        truths = [ANSWERS[kind][k] for kind, k in zip(kinds, scenes.answers(), strict=True)]
+        return scores, truths[:count], kinds[:count]

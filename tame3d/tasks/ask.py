@@ -7,34 +7,32 @@ from PIL.PngImagePlugin import PngInfo
 
 from tame3d.errors import InputError, MismatchError
 from tame3d.pipeline.asking import Room
-from tame3d.pipeline.inputs import open_calibrated, stamped
-from tame3d.pipeline.job import Agents, checked
+from tame3d.pipeline.config import Agents, checked
+from tame3d.pipeline.renewal import renewed
 from tame3d.records.hashes import config_hash
 from tame3d.records.run_folder import RunFolder
-from tame3d.records.storage import replacing, write_json
-from tame3d.tasks.inheritance import for_calibration
-from tame3d.tasks.options import AskTask
-from tame3d.tasks.request import Request, build_group
+from tame3d.records.storage import replacing, stamped, write_json
+from tame3d.tasks.command import Command, build_option
+from tame3d.tasks.configuring import under_calibration
+from tame3d.tasks.schema import AskTask
+
+_REGIMES = ("pose", "instances")
 
 
-def main(request: Request) -> None:
-    task, folder = request.settings(AskTask, "task"), request.output_dir
+def ask(command: Command) -> None:
+    task, folder = command.settings(AskTask, "task"), command.output_dir
     if task.question is None and not task.floor_plan:
         raise InputError("task=ask needs task.question, or task.floor_plan=true to choose a pose")
     if RunFolder(folder).manifest_path.exists():
         raise MismatchError(f"{folder} holds a run; choose another folder")
-    room, stamp = _open_room(request, task), config_hash(request.values)
+    room, stamp = _open_room(command, task), config_hash(command.values)
     if task.floor_plan:
         _save(room.floor_plan(), folder / "floor_plan.png", stamp)
         print(f"Floor plan: {folder / 'floor_plan.png'}")
     if task.question is None:
         return
-    if task.x is None or task.y is None or task.heading_deg is None:
-        raise InputError(
-            "a question needs task.x, task.y and task.heading_deg; "
-            "task.floor_plan=true draws a plan to choose them from"
-        )
-    reply = room.ask(task.question, task.x, task.y, task.heading_deg, task.situation)
+    place, options = (task.x, task.y, task.heading_deg), list(map(str, task.options))
+    reply = room.ask(task.question, *place, task.situation, options=options)
     content = {
         "question": task.question,
         **reply.decision.model_dump(mode="json"),
@@ -50,16 +48,18 @@ def main(request: Request) -> None:
     print(f"{reply}\n\nPictures and answer.json: {folder}")
 
 
-def _open_room(request: Request, task: AskTask) -> Room:
-    values = request.values
+def _open_room(command: Command, task: AskTask) -> Room:
+    values = command.values
     if values["reuse"] is not None or values["backend"]["name"] == "replay":
         raise InputError("task=ask takes a finished run as calibration=RUN_DIR")
-    regime_keys = {key for key in request.stated if key.startswith(("pose.", "instances."))}
-    if tuned := sorted(regime_keys - {"pose.name", "instances.name"}):
-        raise InputError(f"task=ask takes a regime's name alone; drop {', '.join(tuned)}")
+    regime_keys = {key for key in command.stated if key.partition(".")[0] in _REGIMES}
+    if tuned := sorted(regime_keys - {f"{g}.{k}" for g in _REGIMES for k in ("name", "identity")}):
+        raise InputError(
+            f"task=ask takes a regime's name and identity alone; drop {', '.join(tuned)}"
+        )
     if values["calibration"] is not None:
-        values = for_calibration(request, open_calibrated(values["calibration"]))
-    elif any(key.startswith(("rule.", "fusion.")) for key in request.stated):
+        values = under_calibration(command, renewed(str(values["calibration"])))
+    elif any(key.startswith(("rule.", "fusion.")) for key in command.stated):
         raise InputError("rule and fusion have no effect without calibration=RUN_DIR")
     groups = {group: values[group] for group in Agents.model_fields}
     return Room(
@@ -67,7 +67,9 @@ def _open_room(request: Request, task: AskTask) -> Room:
         values["calibration"],
         pose=values["pose"]["name"],
         instances=values["instances"]["name"],
-        agents=checked(Agents, groups | {"backend": build_group("backend", values["backend"])}),
+        localiser=values["pose"].get("identity"),
+        detector=values["instances"].get("identity"),
+        agents=checked(Agents, groups | {"backend": build_option("backend", values["backend"])}),
         seed=values["seed"],
     )
 

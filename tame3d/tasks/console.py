@@ -6,6 +6,7 @@ from rich.table import Table
 
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
+from tame3d.records.trajectory import EXPERTS
 
 
 def print_results(folder: RunFolder, briefly: bool = False) -> None:
@@ -60,10 +61,14 @@ def _findings(metrics: JsonObject) -> list[str]:
             f"SQA3D, {benchmark['questions']} questions: EM {_percent(benchmark['em'])}, "
             f"EM-R {_percent(benchmark['em_refined'])}."
         )
+    experts = metrics.get("experts", {})
+    if any(name not in EXPERTS for name in experts) and len(experts) > 1:
+        alone = ", ".join(f"{name} {_percent(each['accuracy'])}" for name, each in experts.items())
+        lines.append(f"Each expert alone, after the last round: {alone}.")
     lines += [
-        f"Baseline {name}: {_percent(found['accuracy'])}, against our "
-        f"{_percent(found['our_accuracy'])} after the last round."
-        for name, found in metrics.get("baselines", {}).items()
+        f"Baseline {name}: {_percent(each['accuracy'])}, against our "
+        f"{_percent(each['our_accuracy'])} after the last round."
+        for name, each in metrics.get("baselines", {}).items()
     ]
     return lines
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -14,27 +14,27 @@ from tame3d.analysis.jobs import PLAN_NAME, PlannedJob, SweepPlan
 from tame3d.errors import InputError, MismatchError, Tame3DError
 from tame3d.records.hashes import decisive, require_same
 from tame3d.records.storage import read_record
-from tame3d.tasks.intent import intent_of
-from tame3d.tasks.request import Request
+from tame3d.tasks.command import Command
+from tame3d.tasks.configuring import config_of
 
 
 @dataclass(frozen=True)
-class Draft:
+class SweepDraft:
     plan: SweepPlan  # of the jobs of task=run
     refusals: dict[str, Tame3DError]  # why a job's settings cannot be used, by its folder
     remote: bool  # some job calls a server
 
 
-def draft_sweep(master: DictConfig) -> Draft:
+def draft_sweep(master: DictConfig) -> SweepDraft:
     """Compose and check each job as its launcher will."""
     jobs, refusals, remote = [], {}, False
     for number, overrides in enumerate(_job_overrides(master)):
-        folder, request = _compose(master, number, overrides)
-        if request.values["task"]["name"] != "run":
+        folder, command = _compose(master, number, overrides)
+        if command.values["task"]["name"] != "run":
             continue
-        remote |= request.values["backend"]["name"] == "http"
+        remote |= command.values["backend"]["name"] == "http"
         try:
-            config = decisive(intent_of(request).config)
+            config = decisive(config_of(command).settings())
         except Tame3DError as error:
             config, refusals[folder] = None, error
         jobs.append(PlannedJob(folder=folder, overrides=overrides, config=config))
@@ -43,10 +43,10 @@ def draft_sweep(master: DictConfig) -> Draft:
             raise InputError(
                 f"hydra.sweep.subdir must give each job its own folder in the sweep's, not {folder}"
             )
-    return Draft(SweepPlan(jobs=jobs), refusals, remote)
+    return SweepDraft(SweepPlan(jobs=jobs), refusals, remote)
 
 
-def require_room_for(draft: Draft, sweep_dir: Path) -> None:
+def require_room_for(draft: SweepDraft, sweep_dir: Path) -> None:
     """Refuse a folder with other results. The same sweep resumes, under any launcher."""
     jobs = {job.folder: job for job in draft.plan.jobs}
     if not (sweep_dir / PLAN_NAME).exists():
@@ -79,10 +79,15 @@ def _job_overrides(master: DictConfig) -> list[list[str]]:
     assert isinstance(typed, list)
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
     overrides = parser.parse_overrides([*(f"{k}={v}" for k, v in params.items()), *typed])
-    return BasicSweeper.split_arguments(overrides, max_batch_size=None)[0]
+    axes = {}
+    for each in overrides:
+        swept = each.is_sweep_override()
+        values = each.sweep_string_iterator() if swept else [each.get_value_element_as_str()]
+        axes[each.get_key_element()] = [f"{each.get_key_element()}={value}" for value in values]
+    return [list(job) for job in product(*axes.values())]
 
 
-def _compose(master: DictConfig, number: int, overrides: list[str]) -> tuple[str, Request]:
+def _compose(master: DictConfig, number: int, overrides: list[str]) -> tuple[str, Command]:
     config = GlobalHydra.instance().config_loader().load_sweep_config(master, list(overrides))
     config.hydra.job.num = number
     folder = job_folder(config)
@@ -91,4 +96,4 @@ def _compose(master: DictConfig, number: int, overrides: list[str]) -> tuple[str
     task_config = config.copy()
     with open_dict(task_config):
         del task_config["hydra"]
-    return folder, Request.of(task_config)
+    return folder, Command.of(task_config)

@@ -1,28 +1,18 @@
 """`task=prepare`: make object tables from a clone of Transcrib3D, or from ScanNet scans."""
 
 from functools import partial
-from pathlib import Path
-from typing import Literal
 
 from rich.console import Console
 from rich.progress import track
 
-from tame3d.datasets.masks import LabelIds
 from tame3d.datasets.prepare import Masks, prepare_tables
 from tame3d.errors import InputError
-from tame3d.settings import InputPath, Settings
+from tame3d.tasks.command import Command
+from tame3d.tasks.schema import PrepareTask
 
 
-class PrepareTask(Settings):
-    name: Literal["prepare"] = "prepare"
-    source: InputPath
-    output: Path
-    masks: InputPath | None = None
-    labels: InputPath | None = None
-    label_ids: LabelIds | None = None
-
-
-def prepare(task: PrepareTask) -> None:
+def prepare(command: Command) -> None:
+    task = command.settings(PrepareTask, "task")
     masks = None
     if task.masks and task.labels and task.label_ids:
         masks = Masks(task.masks, task.labels, task.label_ids)

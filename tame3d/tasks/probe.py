@@ -2,24 +2,27 @@
 
 from rich.console import Console
 
-from tame3d.backends.http.probe import probe
+from tame3d.backends.http.probe import probe as probe_server
 from tame3d.backends.http.source import HttpSource
 from tame3d.errors import InputError
-from tame3d.pipeline.inputs import Inputs, stamped
+from tame3d.pipeline.fitting import fit
+from tame3d.pipeline.loading import load_dataset
 from tame3d.records.hashes import config_hash
 from tame3d.records.record import JsonObject
-from tame3d.records.storage import write_json
-from tame3d.tasks.request import Request, build_job
+from tame3d.records.storage import stamped, write_json
+from tame3d.tasks.command import Command
+from tame3d.tasks.configuring import config_of
 
 
-def main(request: Request) -> None:
-    if request.values["backend"]["name"] != "http":
+def probe(command: Command) -> None:
+    if command.values["backend"]["name"] != "http":
         raise InputError("task=probe checks a model server; add backend=http and its settings")
-    job = build_job(request.values)
-    assert isinstance(job.backend, HttpSource)
-    inputs = Inputs.load(job)
-    dataset = inputs.dataset
-    question = (inputs.questions("development") or dataset.questions)[0]
+    config = config_of(command).model_copy(update={"allow_uncertified": True})
+    assert isinstance(config.backend, HttpSource)
+    dataset, _ = fit(config, load_dataset(config))
+    if not dataset.questions or dataset.scores is not None:
+        raise InputError(f"data={config.data.name} has no scenes to look at; choose other data")
+    question = (dataset.questions_in("development") or dataset.questions)[0]
     # A server's words are never read as markup.
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     introduced: set[str] = set()
@@ -33,19 +36,19 @@ def main(request: Request) -> None:
         console.print(f"  {status:8}{finding['check']:11}{finding['detail']}", style=style)
 
     with console.status("Probing"):
-        found = probe(
-            job.backend,
+        outcome = probe_server(
+            config.backend,
             questions=len(dataset.questions),
-            rounds=job.rounds,
+            rounds=config.acquisition.budget + 1,
             sample=(dataset.scenes.load(question.scene_id), question),
-            policy=job.policy(dataset.answer_key.matching),
+            policy=config.policy(dataset.answer_key.matching),
             announce=announce,
         )
-    path = request.output_dir / "probe.json"
-    write_json(path, stamped(found, config_hash(job.model_dump(mode="json"))))
-    if not found["ok"]:
+    path = command.output_dir / "probe.json"
+    write_json(path, stamped(outcome, config_hash(config.settings())))
+    if not outcome["ok"]:
         raise InputError(f"the server cannot run this config as it is; see {path}")
-    console.print(_estimate_in_words(found["estimate"]))
+    console.print(_estimate_in_words(outcome["estimate"]))
     console.print(f"Results: {path}")
 
 

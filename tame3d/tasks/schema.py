@@ -1,9 +1,10 @@
-"""Hydra's structured configs, derived from the settings classes so that the two cannot drift."""
+"""The tasks' settings, and Hydra's structured configs, which are derived from all settings."""
 
 import copy
 from dataclasses import field, make_dataclass
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
@@ -13,22 +14,66 @@ from tame3d.agents.acquisition import Acquisition
 from tame3d.agents.critic import Critic
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import Rule
-from tame3d.pipeline.job import OPTIONS, Job
+from tame3d.datasets.masks import LabelIds
+from tame3d.pipeline.config import OPTIONS, Config, by_name
 from tame3d.records.record import JsonObject
-from tame3d.settings import Settings
-from tame3d.tasks.options import AskTask, ProbeTask, Replay, RunTask, SummarizeTask, VerifyTask
+from tame3d.settings import InputPath, Settings
+
+
+class RunTask(Settings):
+    name: Literal["run"] = "run"
+
+
+class TrainTask(Settings):
+    name: Literal["train"] = "train"
+
+
+class ProbeTask(Settings):
+    name: Literal["probe"] = "probe"
+
+
+class VerifyTask(Settings):
+    name: Literal["verify"] = "verify"
+    path: InputPath
+    runs: InputPath | None = None
+
+
+class SummarizeTask(Settings):
+    name: Literal["summarize"] = "summarize"
+    path: InputPath
+    output: Path | None = None
+
+
+class AskTask(Settings):
+    name: Literal["ask"] = "ask"
+    scene: InputPath
+    question: str | None = None
+    situation: str = ""
+    options: tuple[str | int | float, ...] = ()
+    x: float | None = None
+    y: float | None = None
+    heading_deg: float | None = None
+    floor_plan: bool = False
+
+
+class PrepareTask(Settings):
+    name: Literal["prepare"] = "prepare"
+    source: InputPath
+    output: Path
+    masks: InputPath | None = None
+    labels: InputPath | None = None
+    label_ids: LabelIds | None = None
+
+
+class Replay(Settings):
+    name: Literal["replay"] = "replay"
+    source: InputPath
+
 
 # Groups whose option picks a class, through `_target_`.
-CLASS_GROUPS: dict[str, dict[str, type[Settings]]] = {
-    **OPTIONS,
-    "backend": {**OPTIONS["backend"], "replay": Replay},
-    "task": {
-        "run": RunTask,
-        "summarize": SummarizeTask,
-        "verify": VerifyTask,
-        "ask": AskTask,
-        "probe": ProbeTask,
-    },
+CLASS_GROUPS = OPTIONS | {
+    "backend": OPTIONS["backend"] | by_name(Replay),
+    "task": by_name(RunTask, TrainTask, AskTask, PrepareTask, ProbeTask, SummarizeTask, VerifyTask),
 }
 # Groups with one schema for all their options.
 VALUE_GROUPS: dict[str, type[Settings]] = {
@@ -43,7 +88,7 @@ def register_schemas() -> None:
     """A group's YAML files take these as `/schema/<group>/<option>` or `/schema/<group>`."""
     store = ConfigStore.instance()
     groups = dict.fromkeys([*CLASS_GROUPS, *VALUE_GROUPS], MISSING)
-    store.store("config", _structured(Job, groups | {"reuse": None}), "schema", "_global_")
+    store.store("config", _structured(Config, groups | {"reuse": None}), "schema", "_global_")
     for group, kind in VALUE_GROUPS.items():
         store.store(group, _structured(kind, {}), "schema")
     for group, options in CLASS_GROUPS.items():
@@ -58,6 +103,7 @@ def defaults_of(kind: type[Settings]) -> JsonObject:
         if info.is_required()
         else to_jsonable_python(info.get_default(call_default_factory=True))
         for name, info in kind.model_fields.items()
+        if not info.exclude
     }
 
 

@@ -13,21 +13,21 @@ from tame3d.analysis.summary.markup import Table
 from tame3d.analysis.summary.tables import left_out_table
 from tame3d.analysis.summary.writing import write_summary
 from tame3d.errors import InputError, Tame3DWarning
-from tame3d.tasks.options import SummarizeTask
-from tame3d.tasks.request import Request
+from tame3d.tasks.command import Command
+from tame3d.tasks.schema import SummarizeTask
 
 _CONSOLE_COLUMNS = 4  # of numbers; summary.md has the rest
 _CONSOLE_NOTICES = 5
 _LONGEST_UNBROKEN = 24  # characters of a setting such as rule=conformal_sets
 
 
-def main(request: Request) -> None:
-    task = request.settings(SummarizeTask, "task")
-    if not summarize(task.path, (task.output or task.path).expanduser().resolve()):
+def summarize(command: Command) -> None:
+    task = command.settings(SummarizeTask, "task")
+    if not summarize_folder(task.path, (task.output or task.path).expanduser().resolve()):
         raise InputError(f"no run in {task.path} has finished")
 
 
-def summarize(runs_dir: Path, folder: Path) -> int:
+def summarize_folder(runs_dir: Path, folder: Path) -> int:
     """Write the summary, show its first table, and return how many runs it covers."""
     logging.getLogger("fontTools").setLevel(logging.ERROR)  # or Hydra prints each font's subsetting
     summary, tables = write_summary(runs_dir, folder)

@@ -1,9 +1,10 @@
 """A sweep's two ends: its plan before the first job, and its summary after the last."""
 
+import io
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 
 from hydra.core.utils import JobReturn, JobStatus
@@ -44,9 +45,12 @@ class SweepWatcher(Callback):
         sweep_dir = Path(config.hydra.runtime.cwd, config.hydra.sweep.dir)
         sweeping = config.hydra.mode == RunMode.MULTIRUN and (sweep_dir / PLAN_NAME).exists()
         if sweeping and job_return.status == JobStatus.FAILED:
-            error = job_return._return_value  # `return_value` would raise it
-            message = str(error) if isinstance(error, USER_FAULTS) else repr(error)
-            write_text(failure_path(sweep_dir, job_folder(config)), message)
+            try:
+                with redirect_stderr(io.StringIO()):  # Hydra would announce the error here too
+                    _ = job_return.return_value
+            except Exception as error:
+                message = str(error) if isinstance(error, USER_FAULTS) else repr(error)
+                write_text(failure_path(sweep_dir, job_folder(config)), message)
 
 
 @contextmanager
@@ -72,10 +76,10 @@ def summarising() -> Iterator[None]:
             raise _unfinished(faults)
     finally:
         if _started:
-            from tame3d.tasks.summarize import summarize  # matplotlib is slow to import
+            from tame3d.tasks.summarize import summarize_folder  # matplotlib is slow to import
 
             sweep_dir = _started.pop()
-            summarize(sweep_dir, sweep_dir)
+            summarize_folder(sweep_dir, sweep_dir)
 
 
 def _begin(config: DictConfig) -> None:

@@ -11,18 +11,18 @@ from tame3d.pipeline.verification import faults_of, first_difference
 from tame3d.records.hashes import file_checksum
 from tame3d.records.manifest import seal_of
 from tame3d.records.storage import read_json, read_record
-from tame3d.tasks.options import VerifyTask
-from tame3d.tasks.request import Request
+from tame3d.tasks.command import Command
+from tame3d.tasks.schema import VerifyTask
 
 _MAX_FAULTS_SHOWN = 20
 
 
-def main(request: Request) -> None:
-    task = request.settings(VerifyTask, "task")
-    verify(task.path, task.runs)
+def verify(command: Command) -> None:
+    task = command.settings(VerifyTask, "task")
+    verify_folder(task.path, task.runs)
 
 
-def verify(root: Path, runs_dir: Path | None = None) -> None:
+def verify_folder(root: Path, runs_dir: Path | None = None) -> None:
     """`runs_dir` holds the runs of the summary in `root`, if they are not beside it."""
     summaries = {path: read_record(path, Summary) for path in find_files(root, SUMMARY_NAME)}
     homes = {path: path.parent for path, summary in summaries.items() if not summary.detached}

@@ -7,12 +7,6 @@ import pytest
 import tame3d
 from tests.released.commands import KITCHEN, ROOT, STORED_RUN, CommandFailedError, decisions, read
 
-needs_renewing = pytest.mark.xfail(
-    raises=(CommandFailedError, tame3d.Tame3DError),
-    reason="a run of an earlier policy is refused",
-    strict=False,
-)
-
 
 def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
@@ -75,7 +69,6 @@ def test_load_gives_its_decisions_and_scores(stored):
         assert list(scores[expert]) == expected
 
 
-@needs_renewing
 def test_its_calibration_decides_new_rooms(command, stored):
     examples = ROOT / "examples"
     run = command(
@@ -88,7 +81,6 @@ def test_its_calibration_decides_new_rooms(command, stored):
     assert any(line["answer"] for line in read(run, "predictions.jsonl"))
 
 
-@needs_renewing
 def test_its_calibration_serves_a_room(stored):
     room = tame3d.Room(KITCHEN, calibration=stored)
     reply = room.ask("Is there a table in front of me?", x=2.08, y=1.71, heading_deg=211)
@@ -96,7 +88,6 @@ def test_its_calibration_serves_a_room(stored):
     assert reply.guarantee
 
 
-@needs_renewing
 def test_it_replays(command, stored):
     replayed = command("backend=replay", f"backend.source='{stored}'")
     assert decisions(replayed) == decisions(stored)

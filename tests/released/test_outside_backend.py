@@ -77,7 +77,6 @@ def test_it_resumes_and_asks_nothing_twice(with_package, backend, whole, tmp_pat
     assert decisions(folder) == decisions(run)
 
 
-@pytest.mark.xfail(raises=CommandFailedError, reason="only built-in backends replay", strict=False)
 def test_it_replays_without_its_server(with_package, whole, tmp_path):
     run, _ = whole
     log = tmp_path / "requests"

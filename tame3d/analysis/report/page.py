@@ -15,6 +15,7 @@ from tame3d.analysis.report.pictures import draw_missing, map_of
 from tame3d.analysis.report.stories import FILTERS, Story
 from tame3d.analysis.report.weighing import criteria, weigh
 from tame3d.calibration.calibrate import Calibration
+from tame3d.calibration.grading import grade
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
 from tame3d.records.record import JsonObject
@@ -74,6 +75,8 @@ def write_report(run: RunFolder, load_scene: Callable[[str], Scene] | None, work
 def _stories(run: RunFolder, calibration: Calibration) -> list[Story]:
     key, trajectories = run.answer_key(), list(run.trajectories("test"))
     questions = {question.question_id: question for question in run.questions()}
+    splits = run.splits()
+    graded = grade(run.scores(), key, splits.room_of).in_scenes(splits.scenes["test"])
     decisions = {decision.question_id: decision for decision in run.decisions()}
     return [
         Story(
@@ -85,9 +88,7 @@ def _stories(run: RunFolder, calibration: Calibration) -> list[Story]:
             kind=key.kinds.get(trajectory.question_id),
             matching=key.matching,
         )
-        for trajectory, weighings in zip(
-            trajectories, weigh(calibration, trajectories), strict=True
-        )
+        for trajectory, weighings in zip(trajectories, weigh(calibration, graded), strict=True)
     ]
 
 

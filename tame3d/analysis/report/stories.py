@@ -5,12 +5,11 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from tame3d.analysis.metrics import is_right
 from tame3d.analysis.report.pictures import view_name
 from tame3d.analysis.report.weighing import Weighing
 from tame3d.geometry.frames import Pose
 from tame3d.records.decision import Decision
-from tame3d.records.matching import Matching, label_index
+from tame3d.records.matching import Matching, label_index, matches
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
 from tame3d.records.trajectory import EXPERTS, Expert, Round, Trajectory
@@ -56,7 +55,7 @@ class Story:
     def account(self) -> JsonObject:
         """What opening the question shows."""
         return {
-            "pose": asdict(self.question.pose) if self.question else None,
+            "pose": asdict(self.question.pose) if self.question and self.question.pose else None,
             "stop": self.decision.round,
             "reason": self.decision.reason,
             "findings": list(self._findings()),
@@ -64,7 +63,7 @@ class Story:
         }
 
     def view_pose(self, played: Round) -> Pose | None:
-        if self.question and played.observation:
+        if self.question and self.question.pose and played.observation:
             return self.question.pose.turned(played.observation.turn_deg)
         return None
 
@@ -73,7 +72,7 @@ class Story:
         return self.trajectory.rounds[self.decision.round]
 
     def _is_true(self, answer: str | None) -> bool:
-        return self.truth is not None and is_right(answer, self.truth, self.matching)
+        return self.truth is not None and matches(answer, self.truth, self.matching)
 
     def _truth_index(self, played: Round) -> int | None:
         if self.truth is None:

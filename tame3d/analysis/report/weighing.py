@@ -1,14 +1,13 @@
 """Each round's fused scores against the threshold, exactly as the stopping rule compared them."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tame3d.calibration.calibrate import Calibration
-from tame3d.calibration.stopping import stop
-from tame3d.records.trajectory import Trajectory
+from tame3d.calibration.deciding import decide
+from tame3d.calibration.grading import GradedScores
 
 
 @dataclass(frozen=True)
@@ -17,26 +16,25 @@ class Weighing:
     passing: list[bool]  # in the prediction set or, under a gate, accepted
 
 
-def weigh(calibration: Calibration, trajectories: Sequence[Trajectory]) -> list[list[Weighing]]:
-    """For each trajectory, one for each round that it played."""
-    thresholds, fused = calibration.thresholds_of(calibration.rule), calibration.fused(trajectories)
-    passing = stop(calibration.rule, thresholds, fused).sets
+def weigh(calibration: Calibration, graded: GradedScores) -> list[list[Weighing]]:
+    """For each question, one for each round that it reached."""
+    decisions = decide(calibration, graded)
+    fused, passing = decisions.fused, decisions.stops.sets
     if passing is None:
         is_best = np.arange(fused.probabilities.shape[-1]) == fused.best[..., None]
-        passing = is_best & (fused.confidence > thresholds[0])[..., None]
-    rows = zip(trajectories, fused.probabilities.round(4).tolist(), passing.tolist(), strict=True)
+        passing = is_best & (fused.confidence > decisions.thresholds)[..., None]
+    rows = zip(
+        fused.other.tolist(), fused.probabilities.round(4).tolist(), passing.tolist(), strict=True
+    )
     return [
-        [
-            Weighing(scores[r][: len(played.candidates)], passes[r][: len(played.candidates)])
-            for r, played in enumerate(trajectory.rounds)
-        ]
-        for trajectory, scores, passes in rows
+        [Weighing(scores[r][: other + 1], passes[r][: other + 1]) for r, other in enumerate(others)]
+        for others, scores, passes in rows
     ]
 
 
 def criteria(calibration: Calibration) -> list[tuple[float | None, str]]:
     """For each round, the fused score that its threshold asks for, and the rule in words."""
-    thresholds = calibration.thresholds_of(calibration.rule)
+    thresholds = calibration.limits()
     if calibration.rule == "conformal_sets":
         needs = [1 - threshold for threshold in thresholds]
         words = "Labels fused to {:.3g} or more form the set; a lone candidate there is accepted."

@@ -10,7 +10,7 @@ from tame3d.records.record import JsonObject, Record
 _REASONS = {
     "missing": "missing: it never started, or its folder is gone",
     "running": "unfinished: still running, or killed",
-    "unreadable": "its manifest.json cannot be read",
+    "unreadable": "its manifest.json was changed or cannot be read",
     "changed": "its metrics.json was changed or removed after it finished",
     "replaced": "its folder holds another run than the sweep planned",
 }

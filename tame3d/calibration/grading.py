@@ -1,0 +1,71 @@
+"""Scores joined with what only calibration may know: the true answers, and the rooms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tame3d.records.questions import AnswerKey
+from tame3d.records.scores import Bools, Ints, Scores, Texts, texts
+from tame3d.records.splits import room_of
+
+
+@dataclass(frozen=True, eq=False)
+class GradedScores:
+    """Scores of Q questions, R rounds and K labels, with each label marked right or wrong."""
+
+    scores: Scores
+    # (Q, R, K). `<OTHER>` is right where no candidate is. Nothing is, for an unknown answer.
+    correct: Bools
+    kinds: Texts  # (Q,), of question; "" if the dataset names none
+    room: Ints  # (Q,), an index into `rooms`
+    rooms: Texts  # sorted
+
+    def __len__(self) -> int:
+        return len(self.room)
+
+    @property
+    def has_answer(self) -> Bools:
+        return np.asarray(self.correct[:, 0].any(axis=-1))
+
+    def subset(self, questions: Bools | Ints) -> "GradedScores":
+        """The questions that a mask or a list of rows selects, with their rooms numbered anew."""
+        if questions.dtype == bool and questions.all():
+            return self
+        kept, room = np.unique(self.room[questions], return_inverse=True)
+        scores, correct = self.scores.subset(questions), self.correct[questions]
+        return GradedScores(scores, correct, self.kinds[questions], room, self.rooms[kept])
+
+    def in_scenes(self, scene_ids: list[str]) -> "GradedScores":
+        return self.subset(self.scores.in_scenes(scene_ids))
+
+    def answered(self) -> "GradedScores":
+        """The questions that have a true answer."""
+        return self.subset(self.has_answer)
+
+
+def grade(
+    scores: Scores, answer_key: AnswerKey | None = None, room_of: Callable[[str], str] = room_of
+) -> GradedScores:
+    """Mark each label by `answer_key`. Without one, the result serves for deciding alone."""
+    key = answer_key or AnswerKey(matching="plain", answers={})
+    correct = np.zeros(scores.labels.shape, bool)
+    # Most rounds repeat the labels of the one before.
+    repeats = np.zeros(scores.other.shape, bool)
+    repeats[:, 1:] = (scores.labels[:, 1:] == scores.labels[:, :-1]).all(axis=-1)
+    known = np.array([question_id in key.answers for question_id in scores.question_ids], bool)
+    candidates = np.arange(correct.shape[-1]) < scores.other[..., None]
+    marked = candidates & (known[:, None] & ~repeats)[..., None]
+    asked = scores.question_ids[np.argwhere(marked)[:, 0]]
+    correct[marked] = np.fromiter(map(key.is_right, asked, scores.labels[marked]), bool)
+    for r in range(1, scores.rounds):
+        correct[repeats[:, r], r] = correct[repeats[:, r], r - 1]
+    unlisted = known[:, None] & ~correct.any(axis=-1)
+    np.put_along_axis(correct, scores.other[..., None], unlisted[..., None], axis=-1)
+    correct &= scores.reached[..., None]
+
+    room_by_scene = {scene_id: room_of(scene_id) for scene_id in dict.fromkeys(scores.scene_ids)}
+    index = {room: number for number, room in enumerate(sorted(set(room_by_scene.values())))}
+    room = np.array([index[room_by_scene[scene_id]] for scene_id in scores.scene_ids], np.int64)
+    kinds = texts([key.kinds.get(question_id, "") for question_id in scores.question_ids])
+    return GradedScores(scores, correct, kinds, room, texts(list(index)))

@@ -1,0 +1,52 @@
+"""What fusion may know of a question beside its scores: its kind, and an expert's answer's."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+
+from tame3d.calibration.grading import GradedScores
+from tame3d.records.scores import Texts, pick, texts
+
+_ANSWER_KINDS = {
+    "yes or no": "yes|no|true|false",
+    "parity": "odd|even",
+    "number": r"[-+]?\d.*|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve",
+    "direction": r"left|right|behind|back|front|ahead|(for|back)wards?|.* o'clock",
+    "colour": "(light |dark )?(black|white|gr[ae]y|brown|red|orange|yellow|green|blue|purple|"
+    "pink|beige|tan|silver)",
+    "shape": "rectang(le|ular)|square|round|circle|circular|oval",
+    "state": "open|closed|on|off|up|down",
+}
+
+
+@lru_cache(maxsize=65_536)
+def answer_kind(answer: str) -> str:
+    """A coarse kind of answer, such as "number" or "colour"; "other" for most nouns."""
+    return next((k for k, words in _ANSWER_KINDS.items() if re.fullmatch(words, answer)), "other")
+
+
+def favourites(graded: GradedScores, expert: str) -> Texts:
+    """An expert's likeliest candidate in round 0, in lower case; "" if it has none."""
+    scores, e = graded.scores, graded.scores.experts.index(expert)
+    own = scores.listed[:, 0, e] & (np.arange(scores.labels.shape[-1]) < scores.other[:, :1])
+    best = np.where(own, scores.probabilities[:, 0, e], -1).argmax(axis=-1)
+    labels = np.where(own.any(axis=-1), pick(scores.labels[:, 0], best), "")
+    return texts([label.lower() for label in labels])
+
+
+def weight_traits(graded: GradedScores) -> list[Texts]:
+    """Columns of traits on which `log_pool`'s weights depend once there are outside experts."""
+    columns = ["question: " + graded.kinds]
+    for expert in graded.scores.forms:
+        kinds = texts([answer_kind(answer) for answer in favourites(graded, expert)])
+        columns.append(f"{expert}: " + kinds)
+    return columns
+
+
+def confidence_traits(graded: GradedScores, expert: str) -> list[Texts]:
+    """Columns of traits from which a confidence is learnt for an expert's bare answers."""
+    answers = favourites(graded, expert)
+    kinds = texts([answer_kind(answer) for answer in answers])
+    question = "question: " + graded.kinds
+    return [question, "kind: " + kinds, question + ", kind: " + kinds, "answer: " + answers]

@@ -1,0 +1,99 @@
+"""`outside=[...]`: other models' scores on a dataset's questions, from files or other runs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from tame3d.datasets.dataset import Dataset
+from tame3d.datasets.score_files import ScoreRow, checked_rows, scores_of
+from tame3d.errors import InputError, MismatchError
+from tame3d.records.checkpoint import Checkpoint
+from tame3d.records.hashes import digest, file_checksum
+from tame3d.records.run_folder import RunFolder
+from tame3d.records.scores import Scores
+from tame3d.records.splits import require_disjoint_rooms
+
+# Names that a run's tables and `fusion.name` give another meaning.
+RESERVED_NAMES = {
+    "aligned",
+    "unscaled",
+    "log_pool",
+    "fused",
+    "auroc",
+    "candidate",
+    "round",
+    "split",
+}
+RESERVED_NAMES |= {"run", "label", "seed", "question_id", "scene_id"}
+
+
+def with_outside(dataset: Dataset, paths: Sequence[Path], own_experts: Sequence[str]) -> Dataset:
+    """The dataset with each path's experts added. Each must cover every question."""
+    if not paths:
+        return dataset
+    if dataset.answer_key.accepted is not None:
+        raise InputError("that run's data has its own scorer; add outside= to its own command")
+    asked = {question.question_id: question.scene_id for question in dataset.questions}
+    if dataset.scores is not None:
+        asked = dict(zip(dataset.scores.question_ids, dataset.scores.scene_ids, strict=True))
+    parts, checksums = list(dataset.outside), dict(dataset.checksums)
+    taken = {*RESERVED_NAMES, *own_experts, *(expert for part in parts for expert in part.experts)}
+    for path in paths:
+        if path.is_dir():
+            scores, checksum = _from_run(RunFolder.finished(path), dataset, asked)
+        else:
+            scores = scores_of(checked_rows(path, ScoreRow), path.stem, dataset.answer_key.matching)
+            checksum = file_checksum(path)
+        if checksum in checksums.values():
+            raise InputError(f"outside: {path} is in this run already")
+        scores = _on_questions(scores, list(asked), path)
+        parts.append(scores.renamed([unused_name(expert, taken) for expert in scores.experts]))
+        checksums[f"outside/{len(parts)}"] = checksum
+    return replace(dataset, outside=tuple(parts), checksums=checksums)
+
+
+def _from_run(folder: RunFolder, dataset: Dataset, asked: dict[str, str]) -> tuple[Scores, str]:
+    """Each of a run's experts, unscaled, so that none of its calibration is taken over."""
+    scores, manifest, splits = folder.scores(), folder.manifest(), dataset.splits
+    if not scores.reached.all():
+        raise InputError(f"outside: {folder.path} stopped its episodes at acceptance")
+    held_out = splits.scenes["calibration"] + splits.scenes["test"]
+    taught = {f"the training rooms of {folder.path}": Checkpoint.of_run(folder).scenes}
+    require_disjoint_rooms(taught | {"this run's held-out rooms": held_out}, splits.room_of)
+    for question_id, scene_id in zip(scores.question_ids, scores.scene_ids, strict=True):
+        if asked.get(question_id, scene_id) != scene_id:
+            raise MismatchError(
+                f"outside: question {question_id} is about {scene_id} in {folder.path}, "
+                f"but about {asked[question_id]} here"
+            )
+    forms = dict.fromkeys(scores.experts, f"run {manifest.fingerprint}") | dict(scores.forms)
+    names = [f"{folder.path.name}/{expert}" for expert in scores.experts]
+    episodes = [manifest.files[name] for name in manifest.files if name.startswith(("sc", "tr"))]
+    return replace(scores, forms=forms).renamed(names), digest(episodes)
+
+
+def _on_questions(scores: Scores, question_ids: list[str], path: Path) -> Scores:
+    rows = {question_id: row for row, question_id in enumerate(scores.question_ids)}
+    missing = [question_id for question_id in question_ids if question_id not in rows]
+    if len(missing) == len(question_ids):
+        raise InputError(
+            f"{path}: no question_id matches this data's; "
+            f"it has {scores.question_ids[0]}, where the data has ids such as {missing[0]}"
+        )
+    if missing:
+        raise InputError(
+            f"{path} has no row for question_id {missing[0]} ({len(missing):,} of "
+            f"{len(question_ids):,} lack one); development and held-out questions all need one"
+        )
+    return scores.subset(np.array([rows[question_id] for question_id in question_ids]))
+
+
+def unused_name(expert: str, taken: set[str]) -> str:
+    """A name without dots, which part the keys of a summary, that is added to `taken`."""
+    stem = expert.replace(".", "_")
+    name = next(name for n in count(1) if (name := f"{stem}_{n}" if n > 1 else stem) not in taken)
+    taken.add(name)
+    return name

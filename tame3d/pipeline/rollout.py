@@ -1,0 +1,198 @@
+"""The third stage, and the costly one: an episode for every question."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from pydantic_core import to_json
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from tame3d.agents.backend import Backend
+from tame3d.agents.episode import Episode, Policy
+from tame3d.backends.recording import Responses
+from tame3d.backends.source import BackendSource
+from tame3d.calibration.calibrate import Calibration
+from tame3d.calibration.deciding import decide
+from tame3d.calibration.grading import grade
+from tame3d.datasets.dataset import Dataset, SceneStore
+from tame3d.errors import InputError, noting_warnings
+from tame3d.geometry.scene import Scene
+from tame3d.pipeline.blind import blind_answers
+from tame3d.pipeline.calibrating import calibrate_rooms, grade_experts
+from tame3d.pipeline.config import Config
+from tame3d.pipeline.threads import episode_threads, map_in_threads
+from tame3d.records.checkpoint import Checkpoint
+from tame3d.records.matching import OTHER
+from tame3d.records.questions import Question
+from tame3d.records.scores import Scores
+from tame3d.records.trajectory import Trajectory
+from tame3d.workers import map_in_processes, worker_count
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """Every question's scores and, where episodes gave them, its trajectory."""
+
+    scores: Scores
+    traces: dict[str, bytes] = field(default_factory=dict)  # as JSON, a tenth the size in memory
+    caveats: tuple[str, ...] = ()
+
+    def trajectory(self, question_id: str) -> Trajectory:
+        return Trajectory.model_validate_json(self.traces[question_id])
+
+
+def roll_out(
+    config: Config,
+    dataset: Dataset,
+    checkpoint: Checkpoint,
+    responses: Callable[[], Responses] = Responses,
+) -> Rollouts:
+    """Run each question's episode with the experts in `checkpoint`; `fit` gives both arguments."""
+    if dataset.scores is not None:
+        return Rollouts(dataset.scores)
+    if not config.backend.experts:
+        return Rollouts(_unscored(dataset.questions))
+    if config.stop_at_acceptance and dataset.outside:
+        raise InputError("outside experts join after the episodes; drop stop_at_acceptance")
+    key, policy = dataset.answer_key, config.policy(dataset.answer_key.matching)
+    held_out = dataset.questions_in("calibration") + dataset.questions_in("test")
+    blind = blind_answers(dataset.answered_in("development"), key, held_out)
+    actor = _Actor(config.backend, checkpoint.policy_dir, responses, policy, config.seed)
+    columns, parts = (*Progress.get_default_columns(), MofNCompleteColumn()), list[Rollouts]()
+    with (
+        noting_warnings() as doubts,
+        Progress(*columns, console=Console(stderr=True)) as progress,
+        actor.opened(dataset.scenes, worker_count(config.workers)) as by_scene,
+    ):
+        bar = progress.add_task("Episodes", total=len(dataset.questions))
+        for split in ("development", "calibration", "test"):
+            if split == "calibration":
+                actor = replace(actor, baselines=blind)
+            if split == "test" and config.stop_at_acceptance:
+                graded, _ = grade_experts(dataset, _joined(parts, actor).scores)
+                actor = replace(actor, stop_under=calibrate_rooms(config, dataset, graded)[0])
+            for part in by_scene(actor, dataset.questions_in(split)):
+                parts.append(part)
+                progress.advance(bar, len(part.scores))
+    return replace(_joined(parts, actor), caveats=tuple(doubts))
+
+
+def finish_episode(episode: Episode, stop_under: Calibration | None = None) -> Trajectory:
+    """Take an episode through all its rounds or, under a calibration, until it is decided."""
+    question, policy = episode.question, episode.policy
+    record = partial(Trajectory, question_id=question.question_id, scene_id=question.scene_id)
+    for _ in episode:
+        if stop_under and len(episode.rounds) <= policy.acquisition.budget:
+            so_far = record(rounds=episode.rounds, truncated=True)
+            decisions = decide(stop_under, grade(scores_of([so_far], policy)))
+            if decisions.stops.accepted[0] or decisions.gave_up[0]:
+                return so_far
+    return record(rounds=episode.rounds)
+
+
+def scores_of(trajectories: Sequence[Trajectory], policy: Policy) -> Scores:
+    return Scores.from_trajectories(trajectories, policy.acquisition.budget + 1, [*policy.experts])
+
+
+def map_scenes(
+    scenes: SceneStore,
+    questions: Sequence[Question],
+    workers: int,
+    job: Callable[[Scene, Sequence[Question]], T],
+) -> Iterator[T]:
+    """Run `job` on each scene and its questions in worker processes, in the order of their ids."""
+    return map_in_processes(partial(_on_scene, job, scenes), _by_scene(questions), workers)
+
+
+def _on_scene(
+    job: Callable[[Scene, Sequence[Question]], T], scenes: SceneStore, group: list[Question]
+) -> T:
+    return job(scenes.load(group[0].scene_id), group)
+
+
+def _by_scene(questions: Sequence[Question]) -> list[list[Question]]:
+    ordered = sorted(questions, key=lambda question: question.scene_id)
+    return [list(group) for _, group in groupby(ordered, key=lambda question: question.scene_id)]
+
+
+_ByScene: TypeAlias = Callable[["_Actor", Sequence[Question]], Iterator[Rollouts]]
+
+
+@dataclass(frozen=True)
+class _Actor:
+    """All that episodes need but their questions. It is small enough to send to workers."""
+
+    source: BackendSource
+    policy_dir: Path | None
+    responses: Callable[[], Responses]
+    policy: Policy
+    seed: int
+    baselines: Mapping[str, str] | None = None  # the blind answers, once rooms are held out
+    stop_under: Calibration | None = None
+
+    @contextmanager
+    def opened(self, scenes: SceneStore, workers: int) -> Iterator[_ByScene]:
+        """Yield a function that rolls out scenes in processes or, for a server, in threads."""
+        if not self.source.remote:
+            yield lambda actor, questions: map_scenes(scenes, questions, workers, actor.of_scene)
+            return
+        responses, at_once = self.responses(), self.source.episodes_at_once
+
+        def in_threads(actor: _Actor, questions: Sequence[Question]) -> Iterator[Rollouts]:
+            groups = ((scenes.load(group[0].scene_id), group) for group in _by_scene(questions))
+            asked = ((backend, scene, question) for scene, group in groups for question in group)
+            # Long enough that one slow episode idles no thread, and bounded to keep memory flat.
+            trajectories = map_in_threads(threads, actor.trajectory, asked, 4 * at_once)
+            for scene_id, of_scene in groupby(trajectories, lambda each: each.scene_id):
+                yield actor.rollouts(list(of_scene))
+                responses.release(scene_id)
+
+        # Unwinding drops the queued episodes, closes the backend, which wakes those at work,
+        # and only then waits for them.
+        with (
+            episode_threads(at_once) as threads,
+            self.source.open(self.policy_dir, responses) as backend,
+        ):
+            try:
+                yield in_threads
+            finally:
+                threads.shutdown(wait=False, cancel_futures=True)
+
+    def of_scene(self, scene: Scene, questions: Sequence[Question]) -> Rollouts:
+        with self.source.open(self.policy_dir, self.responses()) as backend:
+            return self.rollouts([self.trajectory(backend, scene, each) for each in questions])
+
+    def trajectory(self, backend: Backend, scene: Scene, question: Question) -> Trajectory:
+        episode = Episode(scene, question, backend, self.policy, self.seed)
+        trajectory = finish_episode(episode, self.stop_under)
+        if self.baselines is None:
+            return trajectory
+        blind = {"blind": guess} if (guess := self.baselines.get(question.question_id)) else {}
+        own = {} if trajectory.truncated else backend.baselines(episode.last_requests)
+        return trajectory.model_copy(update={"baselines": blind | own})
+
+    def rollouts(self, trajectories: Sequence[Trajectory]) -> Rollouts:
+        traces = {trajectory.question_id: to_json(trajectory) for trajectory in trajectories}
+        return Rollouts(scores_of(trajectories, self.policy), traces)
+
+
+def _joined(parts: Sequence[Rollouts], actor: _Actor) -> Rollouts:
+    """All the scenes in the order of their ids, which does not depend on how they were split."""
+    ordered = sorted(parts, key=lambda part: part.scores.scene_ids[0])
+    scores = Scores.concatenate([scores_of([], actor.policy), *(part.scores for part in ordered)])
+    return Rollouts(scores, {name: line for part in parts for name, line in part.traces.items()})
+
+
+def _unscored(questions: Sequence[Question]) -> Scores:
+    """One round with no expert and no candidate, for outside experts to join."""
+    ids = [q.question_id for q in questions], [q.scene_id for q in questions]
+    labels = np.full((len(questions), 1, 1), OTHER, object)
+    return Scores.from_arrays([], *ids, labels, np.zeros((len(questions), 1, 0, 1)))

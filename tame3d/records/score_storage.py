@@ -1,0 +1,40 @@
+"""Scores on disk: `NAME.npz` holds the arrays, and `NAME.json` the texts that they index."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tame3d.records.record import JsonObject
+from tame3d.records.scores import Scores, texts
+from tame3d.records.storage import read_json, replacing, write_json
+
+_BASELINE = "baseline_"
+
+
+def write_scores(path: Path, scores: Scores, config_hash: str) -> None:
+    """Write both files, whatever the suffix of `path`. An array of texts is stored as indices."""
+    arrays = scores.arrays() | {
+        f"{_BASELINE}{number}": answers for number, answers in enumerate(scores.baselines.values())
+    }
+    vocabularies = {}
+    for name, array in arrays.items():
+        if array.dtype == object:
+            codes: dict[object, int] = {}
+            flat = (codes.setdefault(text, len(codes)) for text in array.flat)
+            arrays[name] = np.fromiter(flat, np.int32, array.size).reshape(array.shape)
+            vocabularies[name] = list(codes)
+    with replacing(path.with_suffix(".npz")) as partial, partial.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
+    index = {"experts": scores.experts, "forms": scores.forms, "baselines": list(scores.baselines)}
+    content = {"config_hash": config_hash, **index, "texts": vocabularies}
+    write_json(path.with_suffix(".json"), content, indent=None)
+
+
+def read_scores(path: Path) -> Scores:
+    """The scores that `write_scores` wrote to `path`."""
+    index = read_json(path.with_suffix(".json"))
+    with np.load(path.with_suffix(".npz"), allow_pickle=False) as stored:
+        arrays: JsonObject = dict(stored)
+    arrays |= {name: texts(words)[arrays[name]] for name, words in index["texts"].items()}
+    baselines = {name: arrays.pop(f"{_BASELINE}{n}") for n, name in enumerate(index["baselines"])}
+    return Scores(tuple(index["experts"]), **arrays, baselines=baselines, forms=index["forms"])

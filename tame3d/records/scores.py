@@ -1,0 +1,192 @@
+"""Every expert's probabilities as arrays: Q questions, R rounds, E experts, K labels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tame3d.errors import InputError
+from tame3d.records.matching import OTHER
+from tame3d.records.record import JsonObject
+from tame3d.records.trajectory import Trajectory
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Texts: TypeAlias = NDArray[np.object_]  # of str or None
+
+BARE_ANSWER = "answer"  # the form of an outside expert that gives no confidence
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """What the episodes, the simulation or other models say about each question.
+
+    It is all that calibration needs of them, and holds no true answer. Each round lists its
+    candidates, then `<OTHER>`; the rest of its K places are padding, with probability 0.
+    """
+
+    experts: tuple[str, ...]
+    question_ids: Texts  # (Q,)
+    scene_ids: Texts  # (Q,)
+    labels: Texts  # (Q, R, K)
+    other: Ints  # (Q, R), where `<OTHER>` stands, and so the number of candidates
+    probabilities: Floats  # (Q, R, E, K), unscaled
+    listed: Bools  # (Q, R, E, K), the labels that each expert itself was asked about or gave
+    failed: Bools  # (Q, R, E); every expert fails a round that was not reached
+    rejections: Ints  # (Q, R, E), of claims by the critic
+    reached: Bools  # (Q, R); false once an episode has stopped early
+    unplanned: Bools  # (Q, R), whether the manager wrote no program
+    withheld: Texts  # (Q, R), why the question counts as not understood
+    baselines: Mapping[str, Texts] = field(default_factory=dict)  # forced answers, (Q,) each
+    forms: Mapping[str, str] = field(default_factory=dict)  # what each outside expert gave
+
+    def __len__(self) -> int:
+        return len(self.question_ids)
+
+    @property
+    def rounds(self) -> int:
+        return int(self.other.shape[1])
+
+    @classmethod
+    def from_arrays(
+        cls,
+        experts: Sequence[str],
+        question_ids: Sequence[str] | Texts,
+        scene_ids: Sequence[str] | Texts,
+        labels: Texts,
+        probabilities: Floats,
+    ) -> "Scores":
+        """Scores in which every round was reached, and nothing failed or was withheld."""
+        present = is_text(labels)
+        return cls(
+            experts=tuple(experts),
+            question_ids=texts(question_ids),
+            scene_ids=texts(scene_ids),
+            labels=labels,
+            other=present.sum(axis=-1) - 1,
+            probabilities=probabilities,
+            listed=np.broadcast_to(present[:, :, None], probabilities.shape),
+            failed=np.zeros(probabilities.shape[:3], bool),
+            rejections=np.zeros(probabilities.shape[:3], np.int64),
+            reached=np.ones(labels.shape[:2], bool),
+            unplanned=np.zeros(labels.shape[:2], bool),
+            withheld=np.full(labels.shape[:2], None),
+        )
+
+    @classmethod
+    def from_trajectories(
+        cls, trajectories: Sequence[Trajectory], rounds: int, experts: Sequence[str]
+    ) -> "Scores":
+        """The scores in `trajectories`, which have up to `rounds` rounds of these `experts`."""
+        reached = np.arange(rounds) < np.array([len(t.rounds) for t in trajectories], int)[:, None]
+        steps = [step for trajectory in trajectories for step in trajectory.rounds]
+        if len(steps) > reached.sum() or any(step.scores.keys() != {*experts} for step in steps):
+            raise InputError(f"expected up to {rounds} round(s) of scores by {', '.join(experts)}")
+        widths = np.ones(reached.shape, np.int64)
+        widths[reached] = [len(step.candidates) for step in steps]
+        present = reached[..., None] & (np.arange(widths.max(initial=1)) < widths[..., None])
+        labels = np.full(present.shape, None)
+        probabilities = np.zeros((*reached.shape, len(experts), present.shape[-1]))
+        labels[..., 0], probabilities[..., 0] = OTHER, 1.0  # all that an unreached round holds
+        labels[present] = texts([label for step in steps for label in step.candidates])
+        for e, expert in enumerate(experts):
+            probabilities[:, :, e][present] = [p for step in steps for p in step.scores[expert]]
+        ids = [t.question_id for t in trajectories], [t.scene_id for t in trajectories]
+        scores = cls.from_arrays(experts, *ids, labels, probabilities)
+        scores.failed[~reached] = True
+        scores.unplanned[reached] = [step.unplanned is not None for step in steps]
+        scores.withheld[reached] = texts([step.withheld for step in steps])
+        for e, expert in enumerate(experts):
+            scores.failed[reached, e] = [expert in step.failures for step in steps]
+            scores.rejections[reached, e] = [
+                sum(not verdict.accepted for verdict in step.verdicts.get(expert, ()))
+                for step in steps
+            ]
+        names = sorted({name for trajectory in trajectories for name in trajectory.baselines})
+        baselines = {name: texts([t.baselines.get(name) for t in trajectories]) for name in names}
+        return replace(scores, reached=reached, baselines=baselines)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Scores"]) -> "Scores":
+        """One or more parts' questions, in order. They share their experts and rounds."""
+        width = max(part.labels.shape[-1] for part in parts)
+        padding = {"labels": None, "probabilities": 0.0, "listed": False}
+        arrays: JsonObject = {}
+        for name in parts[0].arrays():
+            each = [getattr(part, name) for part in parts]
+            if name in padding:
+                each = [_widened(array, width, padding[name]) for array in each]
+            arrays[name] = np.concatenate(each)
+        baselines = {
+            name: np.concatenate([p.baselines.get(name, np.full(len(p), None)) for p in parts])
+            for name in sorted({name for part in parts for name in part.baselines})
+        }
+        return replace(parts[0], **arrays, baselines=baselines)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The fields that hold a row for each question, by name."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+    def subset(self, questions: Bools | Ints) -> "Scores":
+        """The questions that a mask or a list of rows selects."""
+        arrays: JsonObject = {name: array[questions] for name, array in self.arrays().items()}
+        baselines = {name: answers[questions] for name, answers in self.baselines.items()}
+        return replace(self, **arrays, baselines=baselines)
+
+    def in_scenes(self, scene_ids: Sequence[str]) -> Bools:
+        """Which questions belong to these scenes."""
+        wanted = set(scene_ids)
+        return np.fromiter((scene_id in wanted for scene_id in self.scene_ids), bool, len(self))
+
+    def renamed(self, experts: Sequence[str]) -> "Scores":
+        """The same scores, with the experts called `experts`."""
+        names = dict(zip(self.experts, experts, strict=True))
+        forms = {names[expert]: form for expert, form in self.forms.items()}
+        return replace(self, experts=tuple(experts), forms=forms)
+
+    def trajectories(self) -> Iterator[JsonObject]:
+        """Each question as a trajectory's fields, for scores that no episode made."""
+        rows = zip(self.labels, self.probabilities, self.other.tolist(), strict=True)
+        for q, (labels, probabilities, others) in enumerate(rows):
+            rounds = [
+                {
+                    "candidates": labels[r, : other + 1].tolist(),
+                    "scores": dict(
+                        zip(self.experts, probabilities[r, :, : other + 1].tolist(), strict=True)
+                    ),
+                }
+                | _UNTRACED_ROUND
+                for r, other in enumerate(others)
+            ]
+            ids = {"question_id": self.question_ids[q], "scene_id": self.scene_ids[q]}
+            yield ids | {"rounds": rounds, "truncated": False, "baselines": {}}
+
+
+_UNTRACED_ROUND: JsonObject = {"observation": None, "unplanned": None} | {
+    key: {} for key in ("programs", "evidence", "verdicts", "explanations", "failures")
+}
+
+
+def texts(values: Sequence[object] | Texts | None) -> Texts:
+    """An array of Python strings. NumPy's own would pad each to the longest."""
+    return np.asarray(values, dtype=object)
+
+
+def is_text(values: Texts) -> Bools:
+    """Where an array of texts is not None."""
+    return np.asarray(values != None)  # noqa: E711
+
+
+def pick(values: NDArray[Any], index: Ints) -> NDArray[Any]:
+    """`values[..., index]`, with one index for each row."""
+    return np.take_along_axis(values, index[..., None], axis=-1)[..., 0]
+
+
+def _widened(array: NDArray[Any], width: int, padding: object) -> NDArray[Any]:
+    wide = np.full((*array.shape[:-1], width), padding, array.dtype)
+    wide[..., : array.shape[-1]] = array
+    return wide

@@ -1,0 +1,51 @@
+"""Work spread over processes, which end when their parent does."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+import joblib
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# Each worker holds its own copy of the fitted experts, so many cost more than they save.
+_MAX_DEFAULT_WORKERS = 8
+
+
+def worker_count(requested: int | None) -> int:
+    """The number asked for, or else one for each core."""
+    return requested or min(int(joblib.cpu_count()), _MAX_DEFAULT_WORKERS)
+
+
+def map_in_processes(
+    job: Callable[[Item], Outcome], items: Iterable[Item], workers: int
+) -> Iterator[Outcome]:
+    """`map(job, items)` over `workers` processes; with one, in this process."""
+    with in_processes(workers):
+        parallel = joblib.Parallel(return_as="generator")
+    yield from parallel(map(joblib.delayed(job), items))
+
+
+def in_processes(workers: int) -> AbstractContextManager[object]:
+    """Within this context, `joblib.Parallel` uses `workers` such processes."""
+    context: AbstractContextManager[object] = joblib.parallel_config(
+        "loky", n_jobs=workers, max_nbytes=None, initializer=_end_with, initargs=(os.getpid(),)
+    )
+    return context
+
+
+def _end_with(parent_id: int) -> None:
+    """A parent that is killed outright cannot stop its workers, so each watches for that."""
+
+    def watch() -> None:
+        while os.getppid() == first_parent_id:
+            time.sleep(0.5)
+        os._exit(1)
+
+    # On Windows a launcher may stand between the two.
+    first_parent_id = os.getppid() if os.name == "nt" else parent_id
+    threading.Thread(target=watch, daemon=True).start()
