@@ -35,7 +35,7 @@ def examples_of(
     vocabulary = Vocabulary.of(item for grid in grids.values() for item in grid.objects)
     readers = {scene_id: ClueReader(grid, vocabulary) for scene_id, grid in grids.items()}
     stated: dict[tuple[str, Pose, str], list[Clue]] = {}
-    asked, seen = defaultdict(list), defaultdict(set[str])
+    asked, seen = defaultdict(list), defaultdict[str, set[str]](set)
     for question in posed:
         assert question.pose
         scene_id, situation, clues = question.scene_id, question.situation, []

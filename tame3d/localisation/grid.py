@@ -16,6 +16,7 @@ from tame3d.programs.labels import SUBKIND, affinity, kind_of
 
 # The last axis holds the bin and the direction, in 256ths of a turn.
 Cues: TypeAlias = NDArray[np.uint8]
+Points: TypeAlias = NDArray[np.complex128]  # of the plan, as x + iy, so that a turn is a product
 
 BINS = 15
 OBJECT_CUES, PLACE_CUES = 3, 9
@@ -53,7 +54,7 @@ class Grid:
 
     def nearness(self, objects: list[int]) -> Floats:
         """For each place, how close it is to any of these objects, from 0 to 1."""
-        return _NEARNESS.take(self.object_cues[objects, :, 1, 0].min(axis=0))
+        return np.asarray(_NEARNESS.take(self.object_cues[objects, :, 1, 0].min(axis=0)))
 
 
 def score_of(item: SceneObject) -> float:
@@ -61,10 +62,7 @@ def score_of(item: SceneObject) -> float:
 
 
 def grid_of(scene: Scene) -> Grid:
-    """Lay a grid over a scene. Rejected detections count too: a text may vouch for one.
-
-    Points of the plan are complex numbers here, so that a turn is a product.
-    """
+    """Lay a grid over a scene. Rejected detections count too: a text may vouch for one."""
     objects = [
         SceneObject(o.id, kind_of(o.label), o.center, o.size, score=o.score, yaw_deg=o.yaw_deg)
         for o in (*scene.objects, *scene.rejected) or (_BARE_FLOOR,)
@@ -126,12 +124,9 @@ def grid_of(scene: Scene) -> Grid:
     return Grid(xs, ys, tuple(objects), object_cues, np.stack(place_cues, axis=1))
 
 
-Points: TypeAlias = NDArray[np.complex128]
-
-
 def _ticks(middle: float, extent: float, spacing: float) -> Floats:
     each_way = int(extent / spacing / 2)
-    return np.round(middle + spacing * np.arange(-each_way, each_way + 1), 2)
+    return np.round(middle + spacing * np.arange(-each_way, each_way + 1, dtype=float), 2)
 
 
 def _plan(objects: list[SceneObject]) -> tuple[Points, Points, Points]:

@@ -118,17 +118,17 @@ def _outputs(networks: Sequence[Weights], trunk: str, head: str, rows: sparse.cs
     return total
 
 
-@primitive
+@primitive  # type: ignore[untyped-decorator]
 def sparse_dot(matrix: sparse.csr_array, dense: Array) -> Array:
     return matrix @ dense
 
 
-@primitive
+@primitive  # type: ignore[untyped-decorator]
 def _capped_exp(scores: Array) -> Array:
     return np.exp(np.minimum(scores, _MAX_SCORE))
 
 
-@primitive
+@primitive  # type: ignore[untyped-decorator]
 def _look_up(tables: Array, cues: Cues) -> Array:
     """Sum the series that the cues pick from their rows' tables, at each heading."""
     series = (
