@@ -26,7 +26,7 @@ _MISTYPED_SHARE = 0.1
 _UNPOSED_SHARE = 0.5  # of the questions that need no pose
 
 
-class Example(NamedTuple):
+class GeneratedQuestion(NamedTuple):
     """A question as an episode gets it, the query that holds its answers, and its kind."""
 
     question: Question
@@ -34,29 +34,29 @@ class Example(NamedTuple):
     kind: str
 
 
-def ask_about(room: FurnishedRoom) -> Iterator[Example]:
+def ask_about(room: FurnishedRoom) -> Iterator[GeneratedQuestion]:
     """Ask distinct plain questions from two or three poses in turn."""
     rng = Random(derive_seed(0, "questions", room.scene.scene_id))
     standpoints = [Standpoint.draw(room, rng) for _ in range(rng.randint(2, 3))]
-    return _examples({at: brief_situation(at, rng) for at in standpoints}, plain.KINDS, rng)
+    return _ask({at: brief_situation(at, rng) for at in standpoints}, plain.KINDS, rng)
 
 
-def ask_hard_about(room: FurnishedRoom) -> Iterator[Example]:
+def ask_hard_about(room: FurnishedRoom) -> Iterator[GeneratedQuestion]:
     """Ask distinct hard questions from four poses in turn; some have a typo, and some no pose."""
     rng = Random(derive_seed(0, "hard questions", room.scene.scene_id))
     standpoints = [describable_standpoint(room, rng) for _ in range(4)]
     situations = {at: full_situation(at, rng) for at in standpoints}
-    for question, query, kind in _examples(situations, HARD_KINDS, rng):
+    for question, query, kind in _ask(situations, HARD_KINDS, rng):
         if rng.random() < _MISTYPED_SHARE:
             question = question.model_copy(update={"text": mistyped(question.text, rng)})
         if not query.needs_pose and rng.random() < _UNPOSED_SHARE:
             question = question.model_copy(update={"pose": None, "situation": ""})
-        yield Example(question, query, kind)
+        yield GeneratedQuestion(question, query, kind)
 
 
-def _examples(
+def _ask(
     situations: dict[Standpoint, str], kinds: Sequence[Kind], rng: Random
-) -> Iterator[Example]:
+) -> Iterator[GeneratedQuestion]:
     standpoints = list(situations)
     scene_id = standpoints[0].room.scene.scene_id
     asked: set[tuple[Standpoint | None, str]] = set()
@@ -77,5 +77,5 @@ def _examples(
                         options=query.options,
                     )
                     asked.add(key)
-                    yield Example(question, query, kind.__name__)
+                    yield GeneratedQuestion(question, query, kind.__name__)
                     break

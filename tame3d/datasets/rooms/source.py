@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from tame3d.datasets.dataset import Dataset, DataSource
-from tame3d.datasets.rooms.asking import Example, ask_about, ask_hard_about
+from tame3d.datasets.rooms.asking import GeneratedQuestion, ask_about, ask_hard_about
 from tame3d.datasets.rooms.catalogue import catalogue
 from tame3d.datasets.rooms.flats import askew, joined
 from tame3d.datasets.rooms.layout import FurnishedRoom, furnish
@@ -50,15 +50,15 @@ class GeneratedRooms(DataSource):
         total = self.development + self.calibration + self.test
         prefix, ask = ("hard", ask_hard_about) if self.hard else ("room", ask_about)
         scene_ids = [f"{prefix}-{seed}-{number:03d}" for number in range(total)]
-        examples, contents = [], []
+        generated, contents = [], []
         for room in map(_room_named, scene_ids):
             asked = list(islice(ask(room), self.questions_per_room))
             contents.append(digest(repr((room.scene.objects, asked))))
-            examples += asked
+            generated += asked
         development, held_out = scene_ids[: self.development], scene_ids[self.development :]
         return Dataset(
-            questions=tuple(example.question for example in examples),
-            answer_key=_answer_key(examples),
+            questions=tuple(each.question for each in generated),
+            answer_key=_answer_key(generated),
             splits=Splits.draw(development, held_out, self.calibration, self.split_seed),
             scenes=GeneratedScenes(),
             checksums={"rooms": digest(contents)},
@@ -93,12 +93,12 @@ def _has_landmarks(room: FurnishedRoom) -> bool:
     return list(counts.values()).count(1) >= _FEWEST_UNIQUE_THINGS
 
 
-def _answer_key(examples: list[Example]) -> AnswerKey:
-    queries = {question.question_id: query for question, query, _ in examples}.items()
+def _answer_key(generated: list[GeneratedQuestion]) -> AnswerKey:
+    queries = {question.question_id: query for question, query, _ in generated}.items()
     return AnswerKey(
         matching="plain",
         answers={name: query.answer for name, query in queries},
         further_answers={name: list(q.further_answers) for name, q in queries if q.further_answers},
         tolerances={name: query.tolerance for name, query in queries if query.tolerance},
-        kinds={question.question_id: kind for question, _, kind in examples},
+        kinds={question.question_id: kind for question, _, kind in generated},
     )
