@@ -11,7 +11,7 @@ def study():
     for seed, (split, count) in enumerate(
         {"development": 40, "calibration": 60, "test": 30}.items()
     ):
-        trajectories[split], found = rooms(split, count, seed)
-        answers |= found
+        trajectories[split], truths = rooms(split, count, seed)
+        answers |= truths
     kinds = {name: "how" if name.endswith("0") else "what" for name in answers}
     return trajectories, AnswerKey(matching="plain", answers=answers, kinds=kinds)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tame3d.calibration.alarm import log_martingale, room_scores, rooms_until_alarm
-from tests.calibration.made_up import calibrated, key_of, question
+from tests.calibration.made_up import calibrated, fused_under, key_of, question
 
 
 def alarm_rate(draw_reference, draw_test, runs):
@@ -34,17 +34,17 @@ def test_the_alarm_names_the_first_room_at_which_the_wealth_reaches_twenty():
 
 
 def test_a_room_is_scored_by_its_mean_confidence_over_scans_questions_and_rounds():
-    found = [
+    asked = [
         question("one", [0.2, 0.8], [0.4, 0.6], scene="scene0001_00"),
         question("two", [0.6, 0.4], [0.8, 0.2], scene="scene0001_01"),
         question("three", [0.9, 0.1], [0.9, 0.1], scene="scene0002_00"),
     ]
-    assert room_scores(calibrated(found).fused(found)).tolist() == [0.5, 0.9]
+    assert room_scores(fused_under(calibrated(asked), asked)).tolist() == [0.5, 0.9]
 
 
 def test_a_calibration_room_is_scored_like_a_test_room_whichever_questions_have_answers():
     known = question("known", [0.9, 0.1], scene="room")
-    found = [known, question("unknown", [0.5, 0.5], scene="room"), question("apart", [0.6, 0.4])]
-    calibration = calibrated(found, key_of([known]), alpha=0.5)
+    asked = [known, question("unknown", [0.5, 0.5], scene="room"), question("apart", [0.6, 0.4])]
+    calibration = calibrated(asked, key_of([known]), alpha=0.5)
     assert calibration.room_scores == [0.7]
     assert calibration.thresholds == [pytest.approx(0.1)]

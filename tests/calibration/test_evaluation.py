@@ -1,4 +1,5 @@
 import json
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -6,19 +7,37 @@ from sklearn.metrics import roc_auc_score
 
 from tame3d.analysis.evaluation import evaluate
 from tame3d.analysis.metrics import auroc
-from tame3d.calibration.rules import RULE_NAMES
+from tame3d.calibration.rules import RULE_NAMES, Rule
 from tame3d.errors import MismatchError
 from tame3d.records.matching import OTHER
 from tame3d.records.questions import AnswerKey
+from tame3d.records.splits import Splits
 from tame3d.records.trajectory import EXPERTS, Round
-from tests.calibration.made_up import alike, calibrated, key_of, question
+from tests.calibration.made_up import alike, calibrated, decisions, graded, key_of, question
 
 RIGHT, WRONG = [0.9, 0.07, 0.03], [0.07, 0.9, 0.03]
 TORN, FLAT = [0.45, 0.45, 0.1], [0.3, 0.36, 0.34]
 
 
+class Result(NamedTuple):
+    metrics: dict
+    decisions: list
+
+
+def evaluated_on(calibration, trajectories, key):
+    """The metrics and the test split's decisions, from trajectories by split."""
+    scenes = {
+        split: sorted({each.scene_id for each in trajectories.get(split, ())})
+        for split in ("development", "calibration", "test")
+    }
+    scores = graded([t for split in trajectories.values() for t in split], key, calibration.rounds)
+    rule = Rule(name=calibration.rule, alpha=calibration.alpha)
+    metrics = evaluate(calibration, scores, Splits(scenes=scenes), key, rule, seed=0)
+    return Result(metrics, decisions(calibration, trajectories["test"]))
+
+
 def evaluated(calibration, test, key=None):
-    return evaluate(calibration, {"test": test}, key or key_of(test), seed=0)
+    return evaluated_on(calibration, {"test": test}, key or key_of(test))
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +56,7 @@ def calibration(study):
 
 @pytest.fixture(scope="module")
 def whole(study, calibration):
-    return evaluate(calibration, *study, seed=0)
+    return evaluated_on(calibration, *study)
 
 
 def test_every_metric_on_a_worked_example(two_rounds):
@@ -49,8 +68,8 @@ def test_every_metric_on_a_worked_example(two_rounds):
         question("alone", RIGHT, RIGHT),
         question("unlisted", TORN, TORN),
     ]
-    found = evaluated(two_rounds, test, key_of(test, unlisted="z")).metrics["test"]
-    assert found == pytest.approx(
+    result = evaluated(two_rounds, test, key_of(test, unlisted="z")).metrics["test"]
+    assert result == pytest.approx(
         {
             "forced_accuracy": 3 / 6,
             "answer_rate": 4 / 6,
@@ -114,24 +133,24 @@ def test_changing_test_answers_changes_no_calibration_decision_or_alarm(study, c
     again = calibrated(
         trajectories["calibration"], changed, trajectories["development"], name="question_risk"
     )
-    found = evaluated(again, trajectories["test"], changed)
-    assert (again, found.decisions) == (calibration, whole.decisions)
-    assert found.metrics["shift_alarm"] == whole.metrics["shift_alarm"]
-    assert found.metrics["test"] != whole.metrics["test"]
+    result = evaluated(again, trajectories["test"], changed)
+    assert (again, result.decisions) == (calibration, whole.decisions)
+    assert result.metrics["shift_alarm"] == whole.metrics["shift_alarm"]
+    assert result.metrics["test"] != whole.metrics["test"]
 
 
 def test_metrics_agree_with_the_decisions(study, whole):
-    answers, decisions = study[1].answers, whole.decisions["test"]
-    given = [d.answer == answers[d.question_id] for d in decisions if d.answer is not None]
-    found = whole.metrics["test"]
-    assert found["answer_rate"] == len(given) / len(decisions)
-    assert found["selective_accuracy"] == np.mean(given)
-    assert found["coverage"] is None
-    assert sum(kind["questions"] for kind in whole.metrics["by_kind"].values()) == len(decisions)
+    answers, decided = study[1].answers, whole.decisions
+    given = [d.answer == answers[d.question_id] for d in decided if d.answer is not None]
+    result = whole.metrics["test"]
+    assert result["answer_rate"] == len(given) / len(decided)
+    assert result["selective_accuracy"] == np.mean(given)
+    assert result["coverage"] is None
+    assert sum(kind["questions"] for kind in whole.metrics["by_kind"].values()) == len(decided)
 
 
 def test_metrics_are_strict_json_and_repeat_exactly(study, calibration, whole):
-    again = evaluate(calibration, *study, seed=0).metrics
+    again = evaluated_on(calibration, *study).metrics
     assert json.loads(json.dumps(again, allow_nan=False)) == whole.metrics
 
 
@@ -139,16 +158,16 @@ def test_metrics_are_strict_json_and_repeat_exactly(study, calibration, whole):
 def test_a_rule_beside_the_chosen_one_scores_as_if_it_were_chosen(name, study, whole):
     trajectories, key = study
     chosen = calibrated(trajectories["calibration"], key, trajectories["development"], name=name)
-    found = evaluated(chosen, trajectories["test"], key).metrics
-    assert found["rules"] == whole.metrics["rules"]
-    assert found["test"]["answer_rate"] == found["rules"][name]["answer_rate"]
+    result = evaluated(chosen, trajectories["test"], key).metrics
+    assert result["rules"] == whole.metrics["rules"]
+    assert result["test"]["answer_rate"] == result["rules"][name]["answer_rate"]
 
 
 def test_repeated_splits_keep_the_bounds_on_average(whole):
-    found = whole.metrics["repeated_splits"]["rules"]
-    assert 0.05 < found["question_risk"]["scene_joint_error"] <= 0.11
-    assert 0.05 < found["scene_risk"]["scene_error"] <= 0.11
-    assert found["question_risk"]["sd"]["answer_rate"] > 0
+    result = whole.metrics["repeated_splits"]["rules"]
+    assert 0.05 < result["question_risk"]["scene_joint_error"] <= 0.11
+    assert 0.05 < result["scene_risk"]["scene_error"] <= 0.11
+    assert result["question_risk"]["sd"]["answer_rate"] > 0
 
 
 def test_intervals_resample_scenes_and_not_questions(two_rounds):
@@ -167,7 +186,7 @@ def test_intervals_resample_scenes_and_not_questions(two_rounds):
 def test_questions_without_answers_get_decisions_and_no_metrics(two_rounds):
     test = [question("known", RIGHT, RIGHT), question("unknown", WRONG, WRONG)]
     some, none = (evaluated(two_rounds, test, key_of(known)) for known in (test[:1], []))
-    assert [decision.answer for decision in none.decisions["test"]] == ["a", "b"]
+    assert [decision.answer for decision in none.decisions] == ["a", "b"]
     assert none.metrics["test"] is None
     assert (some.metrics["test"]["questions"], some.metrics["test"]["joint_error"]) == (1, 0)
 
@@ -175,14 +194,14 @@ def test_questions_without_answers_get_decisions_and_no_metrics(two_rounds):
 def test_truncated_episodes_are_scored_under_their_own_rule_alone(study, calibration, whole):
     trajectories, key = study
     cut = [
-        found.model_copy(update={"rounds": found.rounds[: d.round + 1], "truncated": d.round < 2})
-        for found, d in zip(trajectories["test"], whole.decisions["test"], strict=True)
+        each.model_copy(update={"rounds": each.rounds[: d.round + 1], "truncated": d.round < 2})
+        for each, d in zip(trajectories["test"], whole.decisions, strict=True)
     ]
-    found = evaluate(calibration, trajectories | {"test": cut}, key, seed=0)
-    assert (found.decisions, found.metrics["test"]) == (whole.decisions, whole.metrics["test"])
-    assert list(found.metrics["rules"]) == ["question_risk"]
+    result = evaluated_on(calibration, trajectories | {"test": cut}, key)
+    assert (result.decisions, result.metrics["test"]) == (whole.decisions, whole.metrics["test"])
+    assert list(result.metrics["rules"]) == ["question_risk"]
     needing_all_rounds = {"shift_alarm", "risk_curve", "by_round", "reliability", "repeated_splits"}
-    assert needing_all_rounds <= whole.metrics.keys() - found.metrics.keys()
+    assert needing_all_rounds <= whole.metrics.keys() - result.metrics.keys()
 
 
 def test_a_shift_is_announced_without_any_answer(calibration):
@@ -208,10 +227,9 @@ def test_the_benchmark_scores_the_last_forced_answer_of_its_splits(two_rounds):
         kinds={"exact": "how", "refined": "what", "also exact": "which", "silent": "is"},
         benchmark_splits=("calibration", "test"),
     )
-    found = evaluate(two_rounds, trajectories, key, seed=0)
-    benchmark = found.metrics["benchmark"]
+    result = evaluated_on(two_rounds, trajectories, key)
+    benchmark = result.metrics["benchmark"]
     assert (benchmark["em"], benchmark["em_refined"], benchmark["blind_em"]) == (0.5, 0.75, 0.25)
     assert benchmark["by_type"]["what"] == {"questions": 1, "em": 0, "em_refined": 1}
     assert benchmark["by_type"]["can"]["em"] is None
-    assert found.metrics["baselines"]["blind"]["difference"] == 0.25
-    assert found.benchmark_answers["silent"] is None
+    assert result.metrics["baselines"]["blind"]["difference"] == 0.25

@@ -16,7 +16,7 @@ from tame3d.calibration.rules import RULE_NAMES, Rule
 from tame3d.calibration.stopping import stop
 from tame3d.calibration.thresholds import gate_sequence
 from tame3d.records.questions import AnswerKey
-from tests.calibration.made_up import calibrated, rooms
+from tests.calibration.made_up import calibrated, fused_under, rooms
 
 DRAWS, SCENES = 2000, 40
 
@@ -24,7 +24,7 @@ DRAWS, SCENES = 2000, 40
 def population_of(name, count, seed):
     trajectories, answers = rooms(name, count, seed, largest=20)
     key = AnswerKey(matching="plain", answers=answers)
-    return calibrated(trajectories[:1], key).fused(trajectories, key)
+    return fused_under(calibrated(trajectories[:1], key), trajectories, key)
 
 
 @pytest.fixture(scope="module")
@@ -48,18 +48,18 @@ def over_draws(rule, population, sequence, draws=DRAWS, pooled=False):
     @cache
     def on_a_new_room(thresholds):
         measured = measure(population, stop(rule.name, thresholds, population))
-        return measured[rule.bounded_metric] or 0.0, measured["answer_rate"]
+        return measured[rule.terms(3).bounded_metric] or 0.0, measured["answer_rate"]
 
     members = [np.flatnonzero(population.room == room) for room in range(population.room_count)]
-    rng, found = np.random.default_rng(3), []
+    rng, outcomes = np.random.default_rng(3), []
     for _ in range(draws):
         drawn = [members[room] for room in rng.integers(len(members), size=SCENES)]
         rows = np.concatenate(drawn)
         room = np.arange(SCENES).repeat([len(questions) for questions in drawn])
         calibration = Fused(*(getattr(population, field.name)[rows] for field in fields(Fused)))
         calibration = replace(calibration, room=np.arange(len(rows)) if pooled else room)
-        found.append(on_a_new_room(tuple(rule.thresholds(calibration, sequence))))
-    return np.transpose(found)
+        outcomes.append(on_a_new_room(tuple(rule.thresholds(calibration, sequence))))
+    return np.transpose(outcomes)
 
 
 def keeps_its_bound(rule, risks):

@@ -1,19 +1,17 @@
 import subprocess
 import sys
-from typing import get_args
 
 import pytest
 
-from tame3d.calibration.calibrate import Calibration, calibrate
+from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.examples import constructed_examples
-from tame3d.calibration.fusion import Fusion, FusionName
-from tame3d.calibration.rules import RULE_NAMES, Rule
-from tame3d.calibration.stopping import decide
-from tame3d.errors import MismatchError
+from tame3d.calibration.fusion import POOLS
+from tame3d.calibration.rules import RULE_NAMES
+from tame3d.errors import InputError
 from tame3d.records.matching import OTHER
 from tame3d.records.storage import read_record, write_json
 from tame3d.records.trajectory import EXPERTS
-from tests.calibration.made_up import alike, calibrated, key_of, question, round_of
+from tests.calibration.made_up import alike, calibrated, decisions, key_of, question, round_of
 
 SURE, TORN = [0.9, 0.07, 0.03], [0.45, 0.45, 0.1]
 
@@ -21,7 +19,7 @@ SURE, TORN = [0.9, 0.07, 0.03], [0.45, 0.45, 0.1]
 def decided(rule, thresholds, *rounds):
     calibration = calibrated(alike(1, *rounds), name=rule)
     calibration = calibration.model_copy(update={"thresholds": thresholds})
-    return decide(calibration, [question("new", *rounds)])[0]
+    return decisions(calibration, [question("new", *rounds)])[0]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +68,7 @@ def test_one_failed_expert_leaves_the_other_to_answer():
     assert decided("scene_risk", [0.6], half).answer == "a"
 
 
-@pytest.mark.parametrize("fusion", get_args(FusionName))
+@pytest.mark.parametrize("fusion", [*POOLS, *EXPERTS])
 def test_ties_stay_in_the_set_after_saving_and_loading(fusion, study, tmp_path):
     trajectories, key = study
     tied = alike(29, *[round_of([0.7, 0.2, 0.1], [13 / 17, 3 / 17, 1 / 17])] * 3)
@@ -78,18 +76,16 @@ def test_ties_stay_in_the_set_after_saving_and_loading(fusion, study, tmp_path):
     write_json(tmp_path / "calibration.json", calibration.model_dump(mode="json"))
     loaded = read_record(tmp_path / "calibration.json", Calibration)
     assert loaded == calibration
-    assert decide(loaded, [question("new", tied[0].rounds[0])])[0].prediction_set == ["a"]
+    assert decisions(loaded, [question("new", tied[0].rounds[0])])[0].prediction_set == ["a"]
 
 
 @pytest.mark.parametrize("rule", RULE_NAMES)
 @pytest.mark.parametrize("fusion", ["aligned", "log_pool"])
 def test_without_answers_to_learn_from_everything_abstains(rule, fusion):
     unanswered = alike(40, SURE)
-    calibration = calibrate(
-        [], unanswered, key_of([]), Rule(name=rule), Fusion(name=fusion), rounds=1, seed=0
-    )
+    calibration = calibrated(unanswered, key_of([]), fusion=fusion, name=rule)
     assert (set(calibration.temperatures.values()), calibration.thresholds) == ({1}, [None])
-    [decision] = decide(calibration, [question("new", SURE)])
+    [decision] = decisions(calibration, [question("new", SURE)])
     assert (decision.answer, decision.forced_answer) == (None, "a")
     assert "infinite" in decision.reason
 
@@ -100,30 +96,30 @@ def test_deciding_after_each_round_equals_deciding_afterwards(rule, study):
     calibration = calibrated(
         trajectories["calibration"], key, trajectories["development"], name=rule, alpha=0.3
     )
-    afterwards = decide(calibration, trajectories["test"])
+    afterwards = decisions(calibration, trajectories["test"])
     assert {decision.round for decision in afterwards} == {0, 1, 2}
-    for found, expected in zip(trajectories["test"], afterwards, strict=True):
-        for played in (1, 2, 3):
-            so_far = found.model_copy(update={"rounds": found.rounds[:played]})
-            [decision] = decide(calibration, [so_far])
+    for each, expected in zip(trajectories["test"], afterwards, strict=True):
+        for taken in (1, 2, 3):
+            so_far = each.model_copy(update={"rounds": each.rounds[:taken]})
+            [decision] = decisions(calibration, [so_far])
             if decision.answer is not None:
                 break
         assert decision == expected
 
 
 def test_more_rounds_than_were_calibrated_are_refused():
-    with pytest.raises(MismatchError, match="has 2 rounds"):
-        decide(calibrated(alike(9, SURE)), [question("new", SURE, SURE)])
+    with pytest.raises(InputError, match="up to 1 round"):
+        decisions(calibrated(alike(9, SURE)), [question("new", SURE, SURE)])
 
 
 def test_the_constructed_examples_show_the_three_outcomes():
-    found = constructed_examples()
-    outcomes = [(e["decision"]["round"], e["decision"]["answer"]) for e in found["examples"]]
-    assert found["constructed"]
+    each = constructed_examples()
+    outcomes = [(e["decision"]["round"], e["decision"]["answer"]) for e in each["examples"]]
+    assert each["constructed"]
     assert outcomes == [(0, "left"), (1, "left"), (2, None)]
 
 
 def test_deciding_imports_nothing_slow():
-    code = "import sys, tame3d.calibration.stopping; print(*sys.modules)"
+    code = "import sys, tame3d.calibration.deciding; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
     assert not {"scipy", "sklearn", "pandas", "matplotlib"} & set(modules)

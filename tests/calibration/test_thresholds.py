@@ -21,14 +21,14 @@ from tame3d.calibration.thresholds import (
 )
 from tame3d.errors import MismatchError
 from tame3d.records.questions import AnswerKey
-from tests.calibration.made_up import alike, calibrated, key_of, question, rooms
+from tests.calibration.made_up import alike, calibrated, fused_under, key_of, question, rooms
 
 SURE, SURE_AND_WRONG = [0.96, 0.03, 0.01], [0.03, 0.96, 0.01]
 
 
 def fused_of(trajectories, key=None):
     key = key or key_of(trajectories)
-    return calibrated(trajectories, key).fused(trajectories, key)
+    return fused_under(calibrated(trajectories, key), trajectories, key)
 
 
 @cache
@@ -44,8 +44,8 @@ def fused_rooms(count, seed):
 
 @pytest.mark.parametrize(("scenes", "alpha", "rank"), [(19, 0.1, 18), (9, 0.7, 3), (9, 0.1, 9)])
 def test_the_rank_is_exact(scenes, alpha, rank):
-    found = [question(f"q{n}", [1 - n / 32, n / 32]) for n in range(scenes, 0, -1)]
-    assert calibrated(found, alpha=alpha).thresholds == [rank / 32]
+    asked = [question(f"q{n}", [1 - n / 32, n / 32]) for n in range(scenes, 0, -1)]
+    assert calibrated(asked, alpha=alpha).thresholds == [rank / 32]
 
 
 @pytest.mark.parametrize("scenes", [20, 37, 101, 600])
@@ -53,13 +53,13 @@ def test_the_rank_is_exact(scenes, alpha, rank):
 def test_the_quantile_agrees_with_crepes(scenes, alpha):
     scores = np.random.default_rng(scenes).random(scenes).round(2)
     theirs = ConformalRegressor().fit(scores).predict_int(np.zeros(1), confidence=1 - float(alpha))
-    assert conformal_quantile(scores, Fraction(alpha)) == theirs[0, 1]
+    assert conformal_quantile(scores[:, None], Fraction(alpha), False) == theirs[0, 1]
 
 
 def test_prediction_sets_agree_with_crepes(study):
     trajectories, key = study
     calibration = calibrated(trajectories["calibration"], key, alpha=0.6)
-    seen, new = (calibration.fused(trajectories[split], key) for split in ("calibration", "test"))
+    seen, new = (fused_under(calibration, trajectories[s], key) for s in ("calibration", "test"))
     ours = stop("conformal_sets", calibration.thresholds, new).sets
     for r in range(3):
         misses = 1 - seen.probabilities[np.arange(len(seen.room)), r, seen.mapped[:, r]]
@@ -82,7 +82,7 @@ def test_prediction_sets_agree_with_crepes(study):
     ],
 )
 def test_scenes_needed_is_the_fewest_that_certify(name, rounds, needed):
-    assert Rule(name=name).scenes_needed(rounds) == needed
+    assert Rule(name=name).terms(rounds).scenes_needed == needed
     assert None not in calibrated(alike(needed, *[SURE] * rounds), name=name).thresholds
     assert set(calibrated(alike(needed - 1, *[SURE] * rounds), name=name).thresholds) == {None}
 
@@ -94,9 +94,9 @@ def test_scans_of_one_room_count_as_one_scene(name):
 
 
 def test_a_scene_counts_by_its_worst_question():
-    found = [*alike(9, SURE), question("hard", [0.25, 0.5, 0.25], scene="alike 0")]
-    assert calibrated(found).thresholds == [0.75]
-    assert calibrated(found, name="scene_risk").thresholds == [0.5]
+    asked = [*alike(9, SURE), question("hard", [0.25, 0.5, 0.25], scene="alike 0")]
+    assert calibrated(asked).thresholds == [0.75]
+    assert calibrated(asked, name="scene_risk").thresholds == [0.5]
 
 
 @pytest.mark.parametrize("other_scan", ["scene0011_00", "scene0011_01"])
@@ -107,13 +107,13 @@ def test_a_room_in_development_and_calibration_is_refused(other_scan):
 
 
 def test_only_a_wrong_answer_that_a_gate_could_reach_counts():
-    found = [
+    asked = [
         question("overtaken", [0.2, 0.7, 0.1], [0.9, 0.05, 0.05]),
         question("hidden", [0.8, 0.1, 0.1], [0.2, 0.7, 0.1]),
         question("tied", [0.7, 0.2, 0.1], [0.2, 0.7, 0.1]),
         question("late", [0.6, 0.3, 0.1], [0.1, 0.8, 0.1]),
     ]
-    assert worst_confidence(fused_of(found)).tolist() == [0.7, 0, 0, 0.8]
+    assert worst_confidence(fused_of(asked)).tolist() == [0.7, 0, 0, 0.8]
 
 
 def test_a_wrong_acceptance_implies_that_w_is_above_the_gate():
@@ -141,13 +141,13 @@ def test_question_risk_is_the_smallest_gate_within_the_level(scenes, seed, alpha
 def test_question_risk_may_spend_its_level_to_the_last_question():
     # Ten shares of a tenth add up to exactly the allowance of one scene.
     scores = [SURE_AND_WRONG, *[SURE] * 9]
-    found = [
+    asked = [
         question(f"q{room}.{n}", scores[n] if room < 10 else SURE, scene=f"room {room}")
         for room in range(19)
         for n in range(10)
     ]
-    assert calibrated(found, name="question_risk").thresholds == [0.0]
-    assert calibrated(found, name="question_risk", alpha=0.099).thresholds == [0.96]
+    assert calibrated(asked, name="question_risk").thresholds == [0.0]
+    assert calibrated(asked, name="question_risk", alpha=0.099).thresholds == [0.96]
 
 
 @given(st.integers(10, 60), st.integers(0, 10**6), st.sampled_from([0.2, 0.3, 0.5]))
