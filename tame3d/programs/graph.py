@@ -69,6 +69,7 @@ class Detect(_Node):
     op: Literal["detect"] = "detect"
     labels: tuple[Name, ...] = Field((), max_length=16)
     or_similar: bool = Field(False, description="if there is none, take the most similar kind")
+    preferred: Name | None = Field(None, description="if any has this narrower label, only those")
 
 
 class Select(_Node):

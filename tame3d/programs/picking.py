@@ -9,7 +9,7 @@ from tame3d.programs import relations
 from tame3d.programs.colors import COLOR_NAMES, color_index, color_word
 from tame3d.programs.draws import BoxDraws, Frame, Indices, Mask, Points, WorldDraws
 from tame3d.programs.graph import Between, Detect, Nearest, Relate, Select, Transform
-from tame3d.programs.labels import affinities
+from tame3d.programs.labels import SUBKIND, affinities
 from tame3d.programs.values import Objects, Viewpoint, least
 from tame3d.programs.world import World
 
@@ -38,7 +38,11 @@ def detect(node: Detect, draws: WorldDraws) -> Objects:
     needed = draws.least_affinity
     if node.or_similar:
         needed = np.minimum(needed, fit.max(axis=1, keepdims=True, initial=0.01))
-    return Objects(fit >= needed, draws.world.complete, np.ones(len(fit), dtype=bool))
+    members = fit >= needed
+    if node.preferred:
+        narrower = (affinities((node.preferred,), draws.labels) >= SUBKIND) & draws.present
+        members = np.where(narrower.any(axis=1, keepdims=True), narrower, members)
+    return Objects(members, draws.world.complete, np.ones(len(fit), dtype=bool))
 
 
 def select(node: Select, draws: WorldDraws, source: Objects, without: Objects | None) -> Objects:

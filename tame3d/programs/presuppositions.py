@@ -59,8 +59,12 @@ def _false(
 ) -> Iterator[str]:
     value, exact = values[node.id], exact_draw(world)
     match node:
-        case graph.Detect(or_similar=True):
-            if affinities(node.labels, exact.labels).max(initial=0) < BROADER:
+        case graph.Detect():
+            fits = affinities(node.labels, exact.labels)
+            if fits.max(initial=0) == BROADER:
+                broader = exact.labels[fits.argmax()]
+                yield f'The room has no {_kind(node, nodes)}, unless "{broader}" is meant.'
+            elif node.or_similar and fits.max(initial=0) < BROADER:
                 yield _none_fits(node, nodes)
         case graph.Select(color=str(color)):
             word, given = color_word(color), values[node.source].members[0]

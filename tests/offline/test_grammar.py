@@ -90,12 +90,8 @@ def test_the_situation_tells_which_object_is_meant():
 @pytest.mark.parametrize(
     "question",
     [
-        "Is the door open or closed?",
-        "Is the door behind me open?",
         "What is the desk made of?",
         "How many legs does the desk have?",
-        "How many chairs are not red?",
-        "Is there no lamp on the desk?",
         "我左边有几把椅子",
         "?",
         "",

@@ -1,42 +1,60 @@
-"""From mentions to the nodes that find their objects."""
+"""From mentions to the nodes that find their objects, with a record of the words that were read."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
-from tame3d.backends.offline.mentions import Mention
+from tame3d.backends.offline.mentions import Mention, Restriction
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.backends.offline.situation import stated
-from tame3d.backends.offline.words import is_one_of
+from tame3d.backends.offline.suppositions import Move
+from tame3d.backends.offline.words import Span, is_one_of
 from tame3d.programs import graph
-from tame3d.programs.graph import MAX_NAME_LENGTH, OBSERVER, Node
+from tame3d.programs.graph import MAX_NAME_LENGTH, OBSERVER, Between, Node
+from tame3d.programs.labels import is_near_synonym, is_structure
+from tame3d.programs.relations import RESTING_M
+
+_PLACES = ("hour", "direction", "observer", "anchor")  # the most telling last
+_LOWEST_HUNG_TOP_M = 0.5
+_NOT_MODIFIERS = ("more", "fewer", "less", "exactly", "same")
 
 
 @dataclass(frozen=True)
 class Match:
-    """What a rule tells of its question, beside the nodes that it drafted."""
+    """What a rule tells of its question, beside the nodes that it wrote."""
 
     subject: Mention | None = None  # what the question is about
     node: str | None = None  # the id of the node that finds it
     answered: bool = True  # false if the nodes only find the subject
     options: tuple[str, ...] = ()  # the alternatives, if the rule words them itself
+    purposive: bool = False  # it may say what the object is for, which only hints at the answer
 
 
 class ProgramBuilder:
-    """A program being written. A method that returns a string gives the id of its last node."""
+    """A program being written. A method that returns a string gives the id of its last node.
+
+    A word counts as read only once a node expresses it, so nothing can be dropped unnoticed.
+    """
 
     def __init__(self, sentence: Sentence, situation: Sequence[Mention]) -> None:
         self.sentence = sentence
         self.situation = situation
         self.nodes: list[Node] = []
+        self.words_read: set[int] = set()
+        self.modifiers: dict[Span, str] = {}  # unknown words before a noun, and the label they make
         self.frame = OBSERVER
-        if sentence.standing or sentence.facing or sentence.turn_left_deg:
-            self.frame = self.add(
-                graph.Transform,
-                stand_at=self.one(sentence.standing) if sentence.standing else None,
-                face=self.one(sentence.facing) if sentence.facing else None,
-                turn_left_deg=sentence.turn_left_deg or 0.0,
-            )
+        self._stood_at: str | None = None
+        for move in sentence.moves:
+            self._move(move)
+
+    def copy(self) -> "ProgramBuilder":
+        """Another builder that goes on from here."""
+        twin = copy(self)
+        twin.nodes, twin.words_read = list(self.nodes), set(self.words_read)
+        twin.modifiers = dict(self.modifiers)
+        return twin
 
     def add(self, operation: type[Node], **arguments: Any) -> str:
         if "frame" in operation.model_fields:
@@ -44,83 +62,253 @@ class ProgramBuilder:
         self.nodes.append(operation(id=f"n{len(self.nodes) + 1}", **arguments))
         return self.nodes[-1].id
 
+    def read(self, *spans: Span) -> None:
+        self.words_read.update(*spans)
+
+    def read_cues(self, *names: str) -> None:
+        self.read(self.sentence.cue_span(*names))
+
+    def read_words(self, *words: str) -> None:
+        self.read(self.sentence.word_span(*words))
+
+    def read_marks(self, mention: Mention, *tags: str) -> None:
+        self.read(*(mention.marks[tag].span for tag in tags if tag in mention.marks))
+
     def choose(self, test: str, if_yes: str, if_no: str) -> None:
         if_yes, if_no = if_yes[:MAX_NAME_LENGTH], if_no[:MAX_NAME_LENGTH]
         self.add(graph.Choose, source=test, if_yes=if_yes, if_no=if_no)
 
     def say(self, test: str, negated: bool = False) -> None:
-        """End with a yes or no, in the words that the question offers."""
-        words = self.sentence.yes_and_no
-        if negated or words != ("yes", "no"):
-            self.choose(test, *(words[::-1] if negated else words))
+        """End with a yes or no in the words offered, turned round by the main clause's `not`."""
+        for token in self.sentence.tokens:
+            if token.text in ("if", "when", "without", "because", "and") and min(token.span) > 0:
+                break
+            if token.tag == "negation" and not token.span <= self.words_read:
+                negated = not negated
+                self.read(token.span)
+        test = self.add(graph.Not, source=test) if negated else test
+        self.read(self.sentence.options_span)
+        if (words := self.sentence.yes_and_no) != ("yes", "no"):
+            self.choose(test, *words)
 
-    def say_if_any(self, objects: str, negated: bool = False) -> None:
-        self.say(self.add(graph.Exists, source=objects), negated)
+    def exists(self, objects: str) -> str:
+        return self.add(graph.Exists, source=objects)
+
+    def union(self, sets: Sequence[str]) -> str:
+        return reduce(lambda first, other: self.add(graph.Join, source=first, other=other), sets)
+
+    def between(self, *mentions: Mention) -> Between | None:
+        """How to measure distances among these. Nobody means the centre of a wall."""
+        self.read(self.sentence.between_span)
+        walled = any(is_structure(label) for mention in mentions for label in mention.labels)
+        return self.sentence.between or ("closest_points" if walled else None)
 
     def every(self, mention: Mention, presumed: bool = False) -> str:
         """All the objects that fit, as in `how many chairs are on my left`."""
-        found = self._detect(mention, presumed)
-        if mention.color:
-            found = self.add(graph.Select, source=found, color=mention.color)
-        for relation in self._relations(mention):
-            found = self.add(graph.Relate, source=found, **relation)
-        return found
+        if _is_superlative(mention) and not mention.plural:
+            return self.one(mention)
+        restrictions = self._needed(mention)
+        return self.narrowed(self._detect(mention, presumed), restrictions, mention, presumed)
 
     def one(self, mention: Mention, from_situation: bool = True, another: bool = False) -> str:
         """The object that is meant, as in `the chair on my left`."""
         said = stated(mention.labels, self.situation) if from_situation else None
         if said and not mention.singled_out:
-            mention = replace(
-                mention, directions=said.directions, hour=said.hour, to_observer=said.to_observer
-            )
-        found = self._detect(mention, presumed=True)
+            mention = mention.restricted(*said.restrictions)
+        objects = self._detect(mention, presumed=True)
         if another:
-            found = self.add(
-                graph.Select, source=found, without=self.add(graph.Nearest, source=found)
-            )
-        if mention.color and not (mention.labels and mention.placed):
-            found = self.add(graph.Select, source=found, color=mention.color)
-        relations = self._relations(mention)
-        open_ended = not (mention.labels and relations)
-        ranked = mention.rank == "farthest" or (mention.rank is not None and open_ended)
-        sized = mention.extreme is not None and open_ended and not mention.anchors
-        for relation in relations:
-            best = relation is relations[-1] and not (ranked or sized)
-            found = self.add(graph.Relate, source=found, best=best, **relation)
+            nearest = self.add(graph.Nearest, source=objects)
+            objects = self.add(graph.Select, source=objects, without=nearest)
+        restrictions = self._needed(mention)
+        alternative = any(each.joined == "or" for each in restrictions)
+        places = [r for r in restrictions if r.kind in _PLACES and r.plain and not alternative]
+        places.sort(key=lambda place: _PLACES.index(place.kind))
+        others = [each for each in restrictions if each not in places]
+        objects = self.narrowed(objects, others, mention, presumed=bool(mention.labels))
+        open_ended = not (mention.labels and places)
+        sized = mention.extreme and (
+            _is_superlative(mention) or (open_ended and not mention.anchors)
+        )
+        ranked = mention.rank and (
+            open_ended or mention.rank == "farthest" or _is_superlative(mention)
+        )
+        for place in places:
+            best = place is places[-1] and not (ranked or sized)
+            objects = self._keep(objects, place, mention, best=best)
+        rank = int(mention.mark("ordinal") or 1)
         if sized:
-            return self.add(graph.Select, source=found, extreme=mention.extreme)
-        if relations and not ranked:
-            return found
-        anchor = self.one(mention.anchors[0]) if mention.anchors and not mention.relation else None
-        farthest = mention.rank == "farthest"
-        return self.add(graph.Nearest, source=found, anchor=anchor, farthest=farthest)
+            self.read_marks(mention, "extreme", "ordinal")
+            return self.add(graph.Select, source=objects, extreme=mention.extreme, rank=rank)
+        self.read_marks(mention, "rank")
+        return objects if places and not ranked else self._ranked(objects, mention, rank)
+
+    def narrowed(
+        self, objects: str, restrictions: Sequence[Restriction], of: Mention, presumed: bool = False
+    ) -> str:
+        """Those of `objects` that meet the restrictions. `or` binds two more tightly than `and`."""
+        groups: list[list[Restriction]] = []
+        for restriction in restrictions:
+            if restriction.joined == "or" and groups:
+                groups[-1].append(restriction)
+            else:
+                groups.append([restriction])
+        for group in groups:
+            lenient = presumed and len(group) == 1
+            objects = self.union([self._keep(objects, r, of, presumed=lenient) for r in group])
+        return objects
+
+    def _move(self, move: Move) -> None:
+        stand_at = self.one(move.stand_at) if move.stand_at else None
+        self.frame = self.add(
+            graph.Transform,
+            stand_at=stand_at,
+            face=self.one(move.face) if move.face else None,
+            turn_left_deg=move.turn_left_deg,
+            forward_m=move.step.real,
+            left_m=move.step.imag,
+        )
+        self._stood_at = None if move.step else stand_at or self._stood_at
+        s = self.sentence
+        aimed = s.tagged("direction", "hour") or s.cues("see") or s.cues("way") or s.asks("where")
+        self.read(move.span - move.seated if aimed and not s.facing else move.span)
 
     def _detect(self, mention: Mention, presumed: bool) -> str:
-        labels = tuple(label[:MAX_NAME_LENGTH] for label in mention.labels)
-        return self.add(graph.Detect, labels=labels, or_similar=presumed and bool(labels))
+        self.read_marks(mention, "head")
+        labels = (mention.text,) if is_near_synonym(mention.text) else mention.labels
+        word, head = mention.marks.get("word"), mention.marks.get("head")
+        preferred = None
+        adjacent = word and head and max(word.span) + 1 in head.span
+        if labels and word and head and adjacent and word.text not in _NOT_MODIFIERS:
+            preferred = self.modifiers[word.span] = f"{word.text} {head.text}"[:MAX_NAME_LENGTH]
+        objects = self.add(
+            graph.Detect,
+            labels=tuple(label[:MAX_NAME_LENGTH] for label in labels),
+            or_similar=presumed and bool(labels),
+            preferred=preferred,
+        )
+        if self._stood_at and not labels:
+            return self.add(graph.Select, source=objects, without=self._stood_at)
+        return objects
 
-    def _relations(self, mention: Mention) -> list[dict[str, Any]]:
-        """Arguments of `relate`, the most telling last."""
-        relations: list[dict[str, Any]] = []
-        if mention.hour:
-            relations.append({"relation": "clock", "hour": mention.hour})
-        elif mention.direction:
-            relations.append({"relation": mention.direction})
-        if mention.to_observer:
-            relations.append({"relation": mention.to_observer})
-        if relation := mention.relation:
-            first, *others = map(self._anchor, mention.anchors)
-            if relation in ("on", "under") and is_one_of("pulled_up", mention.labels):
-                relation = "near"
-            second = others[0] if others else None
-            hour = mention.relation_hour
-            relations.append(
-                {"relation": relation, "anchor": first, "second_anchor": second, "hour": hour}
+    def _needed(self, mention: Mention) -> list[Restriction]:
+        """The restrictions to apply. An hour makes a direction idle, and either makes `see` so."""
+        idle = mention.of_kind("direction") if mention.hour else []
+        if mention.hour or mention.direction:
+            idle += mention.of_kind("visible")
+        if not all(each.plain for each in mention.restrictions):
+            idle = []
+        self.read(*(each.span for each in idle))
+        return [r for r in mention.restrictions if r not in idle and r.kind != "landmark"]
+
+    def _ranked(self, objects: str, mention: Mention, rank: int) -> str:
+        landmark = next(iter(mention.of_kind("landmark")), None)
+        self.read(landmark.span if landmark else frozenset())
+        self.read_marks(mention, *(["ordinal"] if mention.rank else []))
+        anchors = landmark.anchors if landmark else ()
+        return self.add(
+            graph.Nearest,
+            source=objects,
+            anchor=self.one(anchors[0]) if anchors else None,
+            farthest=mention.rank == "farthest",
+            rank=rank if mention.rank else 1,
+            between=self.between(*anchors) if mention.rank else None,
+        )
+
+    def _keep(
+        self,
+        objects: str,
+        restriction: Restriction,
+        of: Mention,
+        best: bool = False,
+        presumed: bool = False,
+    ) -> str:
+        """Those of `objects` that meet one restriction."""
+        if restriction.negated:
+            meeting = self._keep(objects, replace(restriction, negated=False), of)
+            return self.add(graph.Select, source=objects, without=meeting)
+        kind, value = restriction.kind, restriction.value
+        pulled_up = (
+            kind == "anchor" and value in ("on", "under") and is_one_of("pulled_up", of.labels)
+        )
+        if not (pulled_up and value == "on"):  # which may also be meant as it is said
+            self.read(restriction.span)
+        match kind:
+            case "color":
+                or_any = presumed and restriction.role == "adjective"
+                return self.add(graph.Select, source=objects, color=value, or_any=or_any)
+            case "state":
+                return self.add(graph.Select, source=objects, is_open=value == "open")
+            case "room":
+                return self.add(graph.InRoom, source=objects, room=value or None)
+            case "visible":
+                return self.add(graph.Visible, source=objects)
+            case "except":
+                excepted = self.union([self._anchor(anchor) for anchor in restriction.anchors])
+                return self.add(graph.Select, source=objects, without=excepted)
+            case "limit":
+                return self._limited(objects, restriction, of)
+            case "support":
+                return self._supported(objects, restriction, of)
+        first, second, *_ = *map(self._anchor, restriction.anchors), None, None
+        return self.add(
+            graph.Relate,
+            source=objects,
+            relation="clock" if kind == "hour" else "near" if pulled_up else value,
+            anchor=first,
+            second_anchor=second,
+            hour=int(value) if kind == "hour" else restriction.hour,
+            best=best,
+            frame=OBSERVER if restriction.role == "given" else self.frame,
+        )
+
+    def _limited(self, objects: str, limit: Restriction, of: Mention) -> str:
+        quantity = quantity_of(limit.value, of)
+        return self.add(
+            graph.Limit,
+            source=objects,
+            quantity=quantity,
+            test=limit.test,
+            metres=limit.length_m,
+            than=self.one(limit.than) if limit.than else None,
+            anchor=self._anchor(limit.anchors[0]) if limit.anchors else None,
+            between=self.between(of, *limit.anchors) if quantity == "distance" else None,
+        )
+
+    def _supported(self, objects: str, support: Restriction, of: Mention) -> str:
+        """On the floor, against a wall, and so on. A table need not list its floor."""
+        [surface] = support.anchors
+        self.read_marks(surface, "head")
+        if surface.labels == ("floor",):
+            test = "more_than" if support.value == "above" else "at_most"
+            return self.add(
+                graph.Limit, source=objects, quantity="bottom", test=test, metres=RESTING_M
             )
-        return relations
+        on_a_wall = support.value == "on" and surface.labels == ("wall",)
+        if not (on_a_wall and is_one_of("hung", of.labels)):
+            relation = "near" if support.value in ("on", "near") else support.value
+            surfaces = self.every(surface, presumed=True)
+            objects = self.add(graph.Relate, source=objects, relation=relation, anchor=surfaces)
+        if not on_a_wall:
+            return objects
+        return self.add(
+            graph.Limit, source=objects, quantity="top", test="more_than", metres=_LOWEST_HUNG_TOP_M
+        )
 
     def _anchor(self, anchor: Mention) -> str:
         """`On the desks`, or `on the desk` with nothing to tell which, takes in every desk."""
         if anchor.plural or not (anchor.singled_out or stated(anchor.labels, self.situation)):
             return self.every(anchor, presumed=True)
         return self.one(anchor)
+
+
+def quantity_of(name: str, mention: Mention) -> str:
+    """The program's quantity for a word's. A sofa's width is its longer side, but a bed's is not."""
+    if name != "width":
+        return name
+    return "shorter_side" if is_one_of("lengthwise", mention.labels) else "longer_side"
+
+
+def _is_superlative(mention: Mention) -> bool:
+    return any(
+        mention.marks[t].text.endswith("est") for t in ("rank", "extreme") if t in mention.marks
+    )

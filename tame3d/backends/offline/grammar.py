@@ -1,16 +1,21 @@
 """The manager's grammar: the first rule that applies to a question writes its program."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
+from tame3d.backends.offline.accounting import Account, account_for
+from tame3d.backends.offline.choices import end_with_a_choice
 from tame3d.backends.offline.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.mentions import Mention
-from tame3d.backends.offline.rules import attributes, comparisons, counts, objects, polar
+from tame3d.backends.offline.rules import attributes, comparisons, counts, measures, objects, polar
 from tame3d.backends.offline.sentence import Sentence, read_sentence
 from tame3d.backends.offline.situation import read_situation
+from tame3d.backends.offline.words import is_cut_short
 from tame3d.programs.checker import check
 from tame3d.programs.graph import Program
+
+_COMPOSING_TAGS = ("negation", "quantifier", "except", "length", "ordinal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +27,9 @@ class Parse:
     situation: tuple[Mention, ...]
     draft: Program | None  # it may only find the subject
     match: Match
-    used: tuple[str, ...] = ()  # words that shaped the program
-    passed_over: tuple[str, ...] = ()  # words that cannot change the answer
-    unread: tuple[str, ...] = ()  # all other words
-
-    @property
-    def negated(self) -> bool:
-        """Whether the question turns on a denial. The program, if any, already allows for it."""
-        return self.sentence.negated
+    account: Account
+    composed: bool  # the program denies, quantifies, connects, walks, measures or names a room
+    cut_short: bool  # the question was too long to be read to its end
 
     @property
     def program(self) -> Program | None:
@@ -38,39 +38,65 @@ class Parse:
 
     @property
     def options(self) -> tuple[str, ...]:
-        return self.match.options or tuple(option.text for option in self.sentence.options)
+        offered = tuple(option.text for option in self.sentence.options)
+        return self.sentence.choices or self.match.options or offered
+
+    @property
+    def negated(self) -> bool:
+        """Whether the question turns on a denial. The program allows for it, unless it is unread."""
+        return self.sentence.negated
+
+    @property
+    def used(self) -> tuple[str, ...]:
+        """The words that shaped the program."""
+        return self.account.used
+
+    @property
+    def passed_over(self) -> tuple[str, ...]:
+        """The words that cannot change the answer."""
+        return self.account.passed_over
+
+    @property
+    def unread(self) -> tuple[str, ...]:
+        """All other words."""
+        return tuple(each.text for each in self.account.unread)
 
 
 Reading = Parse  # its name in the first release
 
 
-def other_choice(s: Sentence, draft: ProgramBuilder) -> Match | None:
-    """Is the door open or closed? A box cannot tell, but the experts may still measure the door."""
-    return other(s, draft) if s.options and not s.polar else None
+def other_choice(s: Sentence, builder: ProgramBuilder) -> Match | None:
+    """Is the bed neat or messy? A box cannot tell, but the experts may still measure the bed."""
+    return other(s, builder) if s.options and not s.polar else None
 
 
-def other_polar(s: Sentence, draft: ProgramBuilder) -> Match | None:
+def other_polar(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Is the bed made?"""
-    return other(s, draft) if s.polar else None
+    return other(s, builder) if s.polar else None
 
 
-def other(s: Sentence, draft: ProgramBuilder) -> Match:
+def other(s: Sentence, builder: ProgramBuilder) -> Match:
     """What is the table made of?"""
-    subject = s.named[0] if s.named else s.destination
-    return Match(subject, draft.one(subject) if subject else None, answered=False)
+    subject = s.named[0].without_words(s.options_span) if s.named else s.destination
+    return Match(subject, builder.one(subject) if subject else None, answered=False)
 
 
 RULES: tuple[Callable[[Sentence, ProgramBuilder], Match | None], ...] = (
+    measures.how_much_more,
+    measures.how_far,
+    measures.how_large,
+    measures.measure_test,
     counts.count_parity,
-    counts.count_test,
     counts.more_of,
+    counts.count_test,
     counts.how_many_parts,
     counts.how_many,
     comparisons.sameness,
     comparisons.which_of_two,
     attributes.what_color,
     attributes.what_shape,
-    attributes.how_far,
+    attributes.open_or_closed,
+    attributes.which_room,
     attributes.which_side,
     attributes.which_way,
     polar.path_to,
@@ -78,6 +104,7 @@ RULES: tuple[Callable[[Sentence, ProgramBuilder], Match | None], ...] = (
     polar.can_see,
     polar.clear_path,
     polar.am_i_at,
+    polar.is_the_one,
     polar.is_colored,
     polar.is_there,
     comparisons.which_named,
@@ -90,15 +117,45 @@ RULES: tuple[Callable[[Sentence, ProgramBuilder], Match | None], ...] = (
 )
 
 
+def read(question: str, situation: str = "", options: Sequence[str] = ()) -> Parse:
+    """Parse a question and write its program, from the texts alone.
+
+    With `options`, the program's result is the one of them that it means.
+    """
+    return _read(question, situation, tuple(options))
+
+
 @lru_cache(maxsize=8192)
-def read(question: str, situation: str = "", options: tuple[str, ...] = ()) -> Parse:
-    """Parse a question and write its program, from the texts alone."""
-    sentence, said = read_sentence(question), read_situation(situation)
-    drafts = ((rule, ProgramBuilder(sentence, said)) for rule in RULES)
-    rule, draft, match = next((r, d, m) for r, d in drafts if (m := r(sentence, d)))
-    program = Program(nodes=tuple(draft.nodes))
-    if match.node is None or check(program):  # a long description can outgrow the size bound
-        return Parse(rule.__name__, sentence, said, None, Match(match.subject, answered=False))
-    if sentence.negated:  # no rule reads a denial, and ignoring it would give the opposite
-        match = replace(match, answered=False)
-    return Parse(rule.__name__, sentence, said, program, match)
+def _read(question: str, situation: str, options: tuple[str, ...]) -> Parse:
+    sentence, said = read_sentence(question, options), read_situation(situation)
+    start = ProgramBuilder(sentence, said)
+    attempts = ((rule, start.copy()) for rule in RULES)
+    rule, builder, match = next((r, b, m) for r, b in attempts if (m := r(sentence, b)))
+    if match.node and match.answered:
+        end_with_a_choice(builder, options)
+    draft: Program | None = Program(nodes=tuple(builder.nodes))
+    if match.node is None or check(draft):  # a long description can outgrow the size bound
+        draft, match = None, Match(match.subject, answered=False)
+    account = account_for(sentence, builder.words_read, builder.modifiers, match.purposive)
+    composed = match.answered and _is_composed(builder)
+    return Parse(
+        rule.__name__, sentence, said, draft, match, account, composed, is_cut_short(question)
+    )
+
+
+def _is_composed(builder: ProgramBuilder) -> bool:
+    sentence = builder.sentence
+    read_tags = {
+        token.tag
+        for token in sentence.tokens
+        if token.span <= builder.words_read and token not in sentence.options
+    }
+    novel = any(
+        node.op in ("measure", "join", "connect", "every")
+        or any(
+            vars(node).get(field) for field in ("forward_m", "left_m", "minus", "than", "stand_at")
+        )
+        or (node.op == "in_room" and node.room)
+        for node in builder.nodes
+    )
+    return novel or not read_tags.isdisjoint(_COMPOSING_TAGS)

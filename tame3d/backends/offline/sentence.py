@@ -1,60 +1,107 @@
 """A question taken apart: its mentions, its alternatives, and what it supposes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import groupby, pairwise
 
-from tame3d.backends.offline.mentions import Mention, combined, find_mentions
-from tame3d.backends.offline.suppositions import without_place, without_turn
+from tame3d.backends.offline.alternatives import alternatives
+from tame3d.backends.offline.cursor import Cursor
+from tame3d.backends.offline.framing import without_framing
+from tame3d.backends.offline.mentions import Mention, Restriction, combined
+from tame3d.backends.offline.noun_phrases import find_mentions
+from tame3d.backends.offline.suppositions import Move, without_moves
 from tame3d.backends.offline.words import (
+    END,
+    Span,
     Token,
     is_one_of,
     is_unknown,
+    mend_typos,
+    phrase_group,
     phrases_in,
+    span_of,
     split_words,
     stemmed_table,
     stems,
     tokenise,
     vocabulary,
 )
+from tame3d.programs.graph import Between
 from tame3d.programs.labels import affinity, is_structure
 
-_ASKING = ("what", "which", "where", "how", "who")
 _POLAR = ("is", "are", "am", "can", "could", "do", "does", "did", "will", "would", "should", "has")
-_NOT_ARTICLES = ("my", "that", "all", "both")
-_DESCRIBED = ("noun", "thing", "one", "color", "extreme")
-_SKIPPED = ("determiner", "filler", "me")
+_LEADING_A_NOUN = ("determiner", "quantifier", "rank", "color", "number")
+_NO_ARTICLES = ("my", "that", "only")
+_NAMING = ("noun", "thing", "one", "room")
+_CONVENTIONS: tuple[Between, ...] = ("closest_points", "centers")
 
 
 @dataclass(frozen=True)
 class Sentence:
-    words: tuple[str, ...]
-    tokens: tuple[Token, ...]
-    phrases: frozenset[str]
+    words: tuple[str, ...]  # without its framing
+    framing: tuple[str, ...]  # courtesies and the like
+    all_tokens: tuple[Token, ...]  # of `words`
+    tokens: tuple[Token, ...]  # without the moves, and without what says `between`
+    phrases: Mapping[str, Span]
     mentions: tuple[Mention, ...]
     options: tuple[Token, ...]  # of an either-or question
-    turn_left_deg: float | None  # "if I turn around"
-    facing: Mention | None  # "if I face the door"
-    standing: Mention | None  # "if I stood at the desk"
+    choices: tuple[str, ...]  # options that came beside the question
+    moves: tuple[Move, ...]  # "if I turn around"
+    between: Between | None  # how distances are to be measured
+    between_span: Span
     uses: tuple[str, ...]  # labels of what would serve the purpose that it names
+    uses_span: Span
 
     def cues(self, name: str) -> bool:
-        return not self.phrases.isdisjoint(stemmed_table("cues")[name])
+        """Whether it has one of the vocabulary's cues of that name."""
+        return not stemmed_table("cues")[name].isdisjoint(self.phrases)
+
+    def cue_span(self, *names: str) -> Span:
+        cues = (cue for name in names for cue in stemmed_table("cues")[name])
+        return frozenset().union(*(self.phrases.get(cue, ()) for cue in cues))
+
+    def word_span(self, *words: str) -> Span:
+        return frozenset(index for index, word in enumerate(self.words) if word in words)
+
+    def tagged(self, *tags: str) -> list[Token]:
+        return [token for token in self.tokens if token.tag in tags]
 
     def asks(self, word: str) -> bool:
         """Whether a question word is the one that asks, unlike `where` in `from where I am`."""
-        asking = (w for w, after in pairwise([*self.words, ""]) if w in _ASKING and after != "i")
-        return next(asking, None) == word
+        return self._asking == word
 
     def offers(self, tag: str) -> bool:
         """Whether it is an either-or question among tokens of this sort."""
         return bool(self.options) and all(option.tag == tag for option in self.options)
 
     @cached_property
+    def _asking(self) -> str | None:
+        pairs = pairwise([*self.words, ""])
+        return next((w for w, after in pairs if w in phrase_group("asking") and after != "i"), None)
+
+    @cached_property
+    def options_span(self) -> Span:
+        return span_of([*self.options, *self.tagged("or")]) if self.options else frozenset()
+
+    @cached_property
+    def turn_left_deg(self) -> float | None:
+        """The sum of the turns that it supposes, if any."""
+        turns_deg = [move.turn_left_deg for move in self.moves if move.turn_left_deg]
+        return sum(turns_deg) if turns_deg else None
+
+    @property
+    def facing(self) -> Mention | None:
+        return next((move.face for move in reversed(self.moves) if move.face), None)
+
+    @property
+    def standing(self) -> Mention | None:
+        return next((move.stand_at for move in reversed(self.moves) if move.stand_at), None)
+
+    @cached_property
     def comparative(self) -> str | None:
         table = stemmed_table("comparatives")
-        return next((name for name, phrases in table.items() if self.phrases & phrases), None)
+        return next((name for name in table if not table[name].isdisjoint(self.phrases)), None)
 
     @cached_property
     def named(self) -> list[Mention]:
@@ -62,21 +109,22 @@ class Sentence:
 
     @cached_property
     def directions(self) -> list[str]:
-        return [token.value for token in self.tokens if token.tag == "direction"]
+        return [token.value for token in self.tagged("direction")]
 
     @cached_property
     def direction(self) -> str | None:
         return combined(self.directions)
 
     @cached_property
-    def numbers(self) -> list[tuple[int, int]]:
-        """Each number's position among the tokens, and its value."""
-        values = [{"one": "1", "number": token.value}.get(token.tag) for token in self.tokens]
-        return [(position, int(value)) for position, value in enumerate(values) if value]
+    def towards(self) -> tuple[Restriction, ...]:
+        """The restriction to the direction that the sentence names anywhere, if it names one."""
+        span = span_of(self.tagged("direction"))
+        return (Restriction("direction", self.direction, span=span),) if self.direction else ()
 
     @cached_property
     def yes_and_no(self) -> tuple[str, str]:
-        return ("true", "false") if "true" in self.words else ("yes", "no")
+        in_kind = "true" in self.words and "true that" not in self.phrases
+        return ("true", "false") if in_kind else ("yes", "no")
 
     @cached_property
     def destination(self) -> Mention | None:
@@ -86,92 +134,116 @@ class Sentence:
         fixed = [mention for mention in named if not is_one_of("carried", mention.labels)]
         serving = [m for m in named if any(affinity(u, m.labels[0]) for u in self.uses)]
         if self.uses and not (serving or fixed):  # "to throw away my paper towels"
-            return Mention(self.uses, directions=self.directions)
+            return self.serving.restricted(*self.towards)
         if not named:
             return None
         return (serving or fixed or named)[-1 if self.cues("way") else 0]
 
     @cached_property
+    def serving(self) -> Mention:
+        """Whatever serves the purpose that it names."""
+        return Mention(self.uses, marks={"head": Token("use", "", "", self.uses_span)})
+
+    @cached_property
     def unknown_words(self) -> list[str]:
-        return [token.value for token in self.tokens if token.tag == "word"]
+        return [token.value for token in self.tagged("word")]
 
     @cached_property
     def negated(self) -> bool:
         """Whether it turns on a denial, as in `which chair is not at the table`."""
-        return self.cues("negation") and not self.uses and not self.cues("way")
+        denials = (t for t in self.tokens if t.tag in ("negation", "except") or t.value == "none")
+        return any(t not in self.options for t in denials) and not (self.uses or self.cues("way"))
 
     @cached_property
     def polar(self) -> bool:
         """Whether it asks for yes or no."""
         if self.options:
             return {option.text for option in self.options} <= {"true", "false", "yes", "no"}
-        starts = [0, *(i + 1 for i, word in enumerate(self.words[:-1]) if word in ",.;")]
-        openers = [self.words[start] for start in starts if self.words]
-        if any(word in _POLAR for word in openers) and not any(w in _ASKING for w in openers):
+        tokens = [END, *self.tokens]
+        openers = [t.text.split()[0] for b, t in pairwise(tokens) if b.text in ("", ",", ".", ";")]
+        if any(word in _POLAR for word in openers) and phrase_group("asking").isdisjoint(openers):
             return True
-        return not any(map(self.asks, _ASKING)) and "many" not in self.words
+        terse = bool(openers) and openers[0] in phrase_group("attributes")  # "height of the desk?"
+        return not (self._asking or terse or "many" in self.words)
 
 
-def read_sentence(text: str) -> Sentence:
-    words = split_words(text)
-    phrases, tokens = phrases_in(words), tokenise(words)
-    uses = _uses(phrases)
-    tokens = _with_unknown_nouns(tokens, named_by_use=bool(uses))
-    tokens, turn_left_deg = without_turn(tokens)
-    tokens, standing = without_place(tokens, "supposed_at")
-    tokens, facing = without_place(tokens, "supposed_facing")
+def read_sentence(text: str, choices: tuple[str, ...] = ()) -> Sentence:
+    words, framing = without_framing(mend_typos(split_words(text)))
+    phrases = phrases_in(words)
+    uses, uses_span = _uses(phrases)
+    all_tokens = _with_unknown_nouns(_without_leading_nt(tokenise(words)), named_by_use=bool(uses))
+    tokens, between, between_span = _without_convention(all_tokens)
+    tokens, moves = without_moves(tokens)
     return Sentence(
         words=tuple(words),
+        framing=tuple(framing),
+        all_tokens=tuple(all_tokens),
         tokens=tuple(tokens),
         phrases=phrases,
         mentions=tuple(find_mentions(tokens)),
-        options=_options(tokens),
-        turn_left_deg=turn_left_deg,
-        facing=facing,
-        standing=standing,
+        options=alternatives(tokens),
+        choices=choices,
+        moves=moves,
+        between=between,
+        between_span=between_span,
         uses=uses,
+        uses_span=uses_span,
     )
+
+
+def _without_leading_nt(tokens: Sequence[Token]) -> list[Token]:
+    """Untag the `n't` of `isn't the door behind me`, to which yes may mean either."""
+    return [
+        replace(token, tag="word") if token.text == "n't" and earlier.tag == "boundary" else token
+        for earlier, token in zip([END, END, *tokens], tokens, strict=False)
+    ]
 
 
 def _with_unknown_nouns(tokens: Sequence[Token], named_by_use: bool) -> list[Token]:
     """Take unknown words for a noun where one must stand, since users bring their own labels."""
-    edge = Token("boundary", "", "")
-    padded = [edge, edge, *tokens, edge]
     result: list[Token] = []
     for unknown, group in groupby(enumerate(tokens), lambda pair: is_unknown(pair[1])):
         indices, run = zip(*group, strict=True)
-        earlier, before, after = padded[indices[0]], padded[indices[0] + 1], padded[indices[-1] + 3]
-        counted = before.text == "many" or earlier.text in ("number", "amount")
-        led = before.tag in ("determiner", "rank", "color") and before.text not in _NOT_ARTICLES
-        # Not "the wooden chair", "the edge of the desk" or "in the house".
-        aside = after.tag in _DESCRIBED or after.text.startswith("of") or earlier.text == "in"
-        if unknown and not aside and (counted or (led and not named_by_use)):
+        if unknown and _noun_due(Cursor(tokens, indices[0]), len(run), named_by_use):
             value, text = " ".join(t.value for t in run[:2]), " ".join(t.text for t in run[:2])
-            result += [Token("noun", value, text), *run[2:]]
+            result += [Token("noun", value, text, span_of(run[:2]), coined=True), *run[2:]]
         else:
             result += run
     return result
 
 
-def _options(tokens: Sequence[Token]) -> tuple[Token, ...]:
-    """The alternatives around `or`: tokens of one sort, or else the words next to it."""
-    split = max((i for i, token in enumerate(tokens) if token.tag == "or"), default=0)
-    before, after = tokens[:split], tokens[split + 1 :]
-    if not before or not after:
-        return ()
-    if {before[-1].text, after[0].text} in ({"true", "false"}, {"yes", "no"}, {"on", "off"}):
-        return before[-1], after[0]
-    telling = (t for t in after if t.tag not in (*_SKIPPED, "relation", "one", "turn", "boundary"))
-    last = next(telling, after[0])
-    like = [token for token in before if token.tag == last.tag and token.value != last.value]
-    if last.tag in ("direction", "noun", "number", "color", "hour") and like:
-        listed = last.tag in ("direction", "color", "number") and len(like) > 2
-        return (*like[-3 if listed else -1 :], last)
-    first = next((t for t in reversed(before) if t.tag not in (*_SKIPPED, "boundary")), before[-1])
-    position = max(i for i, token in enumerate(before) if token is first)
-    if position >= 2 and before[position - 1].text == "," and before[position - 2].tag == first.tag:
-        return before[position - 2], first, last
-    return first, last
+def _noun_due(at: Cursor, length: int, named_by_use: bool) -> bool:
+    earlier, before, after = at.peek(-2), at.peek(-1), at.peek(length)
+    described = at.peek(length + 1) if after.tag in ("color", "extreme") else after
+    # Not "the wooden chair", "the edge of the desk" or "in the house".
+    if described.tag in _NAMING or after.text.startswith("of") or earlier.text == "in":
+        return False
+    if not all(at.peek(ahead).text.isalpha() for ahead in range(length)):
+        return False
+    counted = before.text in ("many", "more", "fewer") or earlier.text in ("number", "amount")
+    listed = before.text in ("there", "than") and at.peek(length - 1).text.endswith("s")
+    led = before.tag in _LEADING_A_NOUN and before.text not in _NO_ARTICLES
+    return counted or listed or (led and not named_by_use)
+
+
+def _without_convention(tokens: Sequence[Token]) -> tuple[list[Token], Between | None, Span]:
+    """Take out `measuring from the closest point of each object`, or `centre to centre`."""
+    cursor, kept = Cursor(tokens), []
+    named: dict[Between, Span] = {}
+    while not cursor.done:
+        start = cursor.index
+        cursor.skip("measuring")
+        lead_end = cursor.index
+        cursor.take_text(("the", "their", "its"))
+        between = next((each for each in _CONVENTIONS if cursor.take(each)), None)
+        if between is None or named.keys() - {between}:
+            kept.append(tokens[start])
+            cursor.index = start + 1
+            continue
+        if not cursor.take("of_both") and cursor.peek().text in ("of", "of the"):
+            kept += tokens[start:lead_end]  # "between the centres of the desk and the door"
+        named[between] = named.get(between, frozenset()) | cursor.span_from(start)
+    return kept, next(iter(named), None), frozenset().union(*named.values())
 
 
 @cache
@@ -180,6 +252,7 @@ def _use_labels() -> list[tuple[str, tuple[str, ...]]]:
     return sorted(pairs, key=lambda pair: -len(pair[0].split()))
 
 
-def _uses(phrases: frozenset[str]) -> tuple[str, ...]:
-    """The longest phrase decides: `rest my head` is no wish to sit."""
-    return next((labels for phrase, labels in _use_labels() if phrase in phrases), ())
+def _uses(phrases: Mapping[str, Span]) -> tuple[tuple[str, ...], Span]:
+    """The labels that serve the purpose named. The longest phrase decides: `rest my head`."""
+    named = ((labels, phrases[phrase]) for phrase, labels in _use_labels() if phrase in phrases)
+    return next(named, ((), frozenset()))

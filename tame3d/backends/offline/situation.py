@@ -1,9 +1,10 @@
 """What a situation says about where things are: `I am facing the sink, with a door on my left`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
-from tame3d.backends.offline.mentions import Mention
+from tame3d.backends.offline.mentions import Mention, Restriction, combined
 from tame3d.backends.offline.words import Token, split_words, tokenise, vocabulary
 from tame3d.programs.labels import SUBKIND, affinity
 
@@ -26,7 +27,11 @@ def stated(labels: Sequence[str], situation: Sequence[Mention]) -> Mention | Non
 
 
 def _statement(tokens: Sequence[Token], index: int) -> Mention:
-    mention = Mention(labels=(tokens[index].value,), text=tokens[index].text)
+    places = (replace(each, role="given") for each in _places(tokens, index))
+    return Mention((tokens[index].value,), tokens[index].text, restrictions=tuple(places))
+
+
+def _places(tokens: Sequence[Token], index: int) -> list[Restriction]:
     ends = [i for i, token in enumerate(tokens) if token.tag in _CLAUSE_ENDS]
     start = max((i + 1 for i in ends if i < index), default=0)
     end = min((i for i in ends if i > index), default=len(tokens))
@@ -35,12 +40,15 @@ def _statement(tokens: Sequence[Token], index: int) -> Mention:
     # In "a chair in front of a table" the direction is not the observer's.
     to_me = end == len(tokens) or tokens[end].tag != "noun" or any(t.tag == "me" for t in after)
     if said.intersection(vocabulary()["facing"]):
-        mention.directions = ["front"]
-    elif to_me and any(token.tag in ("direction", "hour") for token in after):
-        mention.directions = [token.value for token in after if token.tag == "direction"]
-        mention.hour = next((int(token.value) for token in after if token.tag == "hour"), None)
-    elif said.intersection(vocabulary()["postures"]):
-        mention.to_observer = "near"
-    elif said & {"my", "me"}:
-        mention.directions = [token.value for token in before if token.tag == "direction"]
-    return mention
+        return [Restriction("direction", "front")]
+    if to_me and any(token.tag in ("direction", "hour") for token in after):
+        hours = [Restriction("hour", token.value) for token in after if token.tag == "hour"]
+        return [*_direction(after), *hours[:1]]
+    if said.intersection(vocabulary()["postures"]):
+        return [Restriction("observer", "near")]
+    return _direction(before) if said & {"my", "me"} else []
+
+
+def _direction(tokens: Sequence[Token]) -> list[Restriction]:
+    direction = combined([token.value for token in tokens if token.tag == "direction"])
+    return [Restriction("direction", direction)] if direction else []

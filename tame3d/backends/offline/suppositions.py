@@ -1,62 +1,176 @@
-"""What a question supposes: `if I turn around`, `if I face the door`, `if I stood at the desk`.
-
-Each function returns the tokens without the supposition, and what it says.
-"""
+"""What a question supposes: `if I walk 2 m to my left`, `standing at the desk and facing the door`."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from dataclasses import dataclass, replace
 
-from tame3d.backends.offline.mentions import Mention
-from tame3d.backends.offline.words import Token, vocabulary
-from tame3d.programs.relations import DIRECTION_TURNS_DEG
+from tame3d.backends.offline.cursor import Cursor
+from tame3d.backends.offline.mentions import Mention, combined
+from tame3d.backends.offline.noun_phrases import NounPhraseReader
+from tame3d.backends.offline.words import Span, Token, phrase_group
+from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading
 
-_PHRASE_TAGS = ("turn", "direction", "hour", "number", "or", "determiner")
-_PHRASE_WORDS = ("to", "towards", "toward", "in", "by", "around", "degree", "degrees", "head")
-_LONGEST_LEAD = 7
-
-
-def without_turn(tokens: list[Token]) -> tuple[list[Token], float | None]:
-    """The turn is to the left, in degrees."""
-    for start, token in enumerate(tokens):
-        if token.tag != "turn" or (start and tokens[start - 1].text == "without"):
-            continue
-        phrase = list(takewhile(_continues_turn, tokens[start:]))
-        aims = [i for i, t in enumerate(phrase) if _turn_deg(t) is not None or t.tag == "number"]
-        # "Should I turn left or right" supposes nothing.
-        if aims and all(token.tag != "or" for token in phrase):
-            end = aims[-1 if any(token.tag == "number" for token in phrase) else 0] + 1
-            if (turn_deg := _amount_deg(phrase[:end])) is not None:
-                return tokens[:start] + tokens[start + end :], turn_deg
-    return tokens, None
+_SPINS_DEG = {"around": 180.0, "round": 180.0, "clockwise": -90.0, "counterclockwise": 90.0}
 
 
-def without_place(tokens: list[Token], leads: str) -> tuple[list[Token], Mention | None]:
-    """The object that follows one of the vocabulary's `leads`."""
-    for end in (i for i, token in enumerate(tokens) if token.tag == "noun"):
-        for start in range(max(end - _LONGEST_LEAD, 0), end):
-            lead = " ".join(t.text for t in tokens[start:end] if t.tag != "determiner")
-            if lead in vocabulary()[leads]:
-                supposed = Mention(labels=(tokens[end].value,), text=tokens[end].text)
-                return tokens[:start] + tokens[end + 1 :], supposed
-    return tokens, None
+@dataclass(frozen=True)
+class Move:
+    """One step of imagined movement, as a program's `transform` takes it."""
+
+    stand_at: Mention | None = None
+    face: Mention | None = None
+    turn_left_deg: float = 0.0
+    step: complex = 0j  # forward + i·left, in metres
+    span: Span = frozenset()
+    seated: Span = frozenset()  # the verb, if it is one of sitting, after which one faces anew
 
 
-def _continues_turn(token: Token) -> bool:
-    return token.tag in _PHRASE_TAGS or token.text in _PHRASE_WORDS
+def without_moves(tokens: Sequence[Token]) -> tuple[list[Token], tuple[Move, ...]]:
+    """The tokens that remain, and the moves in the order in which they are made."""
+    cursor, kept, moves = Cursor(tokens), [], list[Move]()
+    chained = False
+    while not cursor.done:
+        start = cursor.index
+        if move := _clause(cursor, chained):
+            moves.append(replace(move, span=move.span | _lead_span(cursor, start, move)))
+        else:
+            kept.append(tokens[start])
+            cursor.index = start + 1
+        chained = move is not None
+    return kept, tuple(moves)
 
 
-def _turn_deg(token: Token) -> float | None:
-    if token.tag == "hour":
-        return -30.0 * int(token.value)
-    if token.tag == "direction":
-        return DIRECTION_TURNS_DEG[token.value]
-    return 180.0 if token.text == "around" else None
+def _lead_span(cursor: Cursor, start: int, move: Move) -> Span:
+    """The clause's words up to its object, which accounts for its own."""
+    target = move.stand_at or move.face
+    return Cursor(cursor.tokens, target.start if target else cursor.index).span_from(start)
 
 
-def _amount_deg(phrase: Sequence[Token]) -> float | None:
-    """`45 degrees to the right` as −45. Without a side, only a half turn is plain."""
-    way_deg = next((turn for turn in map(_turn_deg, phrase) if turn is not None), None)
-    degrees = next((int(token.value) % 360 for token in phrase if token.tag == "number"), None)
-    if degrees is not None and way_deg in (90, -90):
-        return degrees * way_deg / 90
-    return 180.0 if degrees == 180 else way_deg
+def _clause(cursor: Cursor, chained: bool) -> Move | None:
+    opens = cursor.peek(-1).text in ("", ".", "?", ",")
+    denied = any(
+        cursor.peek(-back).tag == "negation" or cursor.peek(-back).text == "without"
+        for back in (1, 2)
+    )
+    asked = cursor.peek(-1).text == "i" and cursor.peek(-2).text in phrase_group("auxiliaries")
+    if chained:
+        cursor.skip("sequence")
+    supposed = bool(cursor.take("supposing")) or chained or opens
+    before_subject = cursor.index
+    for with_subject in (False, True) if supposed else (False,):
+        cursor.index = before_subject
+        if with_subject:
+            cursor.take("supposed_subjects")
+            cursor.take_text(("first", "then", "now"))
+        start = cursor.index
+        readers = (
+            [_face, _turn, _walk, _stand] if supposed else [_turn] if asked else [_turn, _walk]
+        )
+        for read in () if denied else readers:
+            if move := read(cursor, chained):
+                return move
+            cursor.index = start
+    return None
+
+
+def _turn(cursor: Cursor, chained: bool) -> Move | None:
+    """`Turn around`, `turn 45 degrees to the right`, `look to my 3 o'clock`."""
+    if not cursor.take_tag("turn"):
+        return None
+    degrees = _degrees(cursor)
+    way_deg = _way_deg(cursor, spins=True)
+    degrees = _degrees(cursor) if degrees is None else degrees
+    if cursor.peek().tag == "or" or (
+        cursor.peek().text == "," and cursor.peek(1).tag == "direction"
+    ):
+        return None  # "should I turn left or right" supposes nothing
+    if degrees is None:
+        return None if way_deg is None else Move(turn_left_deg=way_deg)
+    if way_deg in (90, -90):
+        return Move(turn_left_deg=degrees % 360 * way_deg / 90)
+    return Move(turn_left_deg=degrees % 360) if degrees % 180 == 0 else None  # else to which side?
+
+
+def _walk(cursor: Cursor, chained: bool) -> Move | None:
+    """`Walk 2 m to my left`, `step back 3 ft`, `go 1 m towards the door`."""
+    if not (cursor.take("walking") or chained):
+        return None
+    way_deg = _way_deg(cursor)
+    cursor.take_text(("for", "by", "about", "another", "exactly"))
+    if not (length := cursor.take_tag("length")):
+        return None
+    length_m = float(length.value)
+    if way_deg is None and (way_deg := _way_deg(cursor)) is None:
+        end = cursor.index
+        aim = cursor.take_text(("to", "toward", "towards", "closer to", "away from"))
+        if aim and (target := _target(cursor)):
+            return Move(face=target, turn_left_deg=180.0 * (aim == "away from"), step=length_m)
+        cursor.index = end
+    step = length_m * heading(way_deg or 0.0)
+    return Move(step=complex(round(step.real, 9), round(step.imag, 9)))
+
+
+def _stand(cursor: Cursor, chained: bool) -> Move | None:
+    """`Stand by the desk`, `walk to the desk`, `from the desk,`."""
+    start = cursor.index
+    seated = cursor.span_from(start) if cursor.take("sitting") else frozenset()
+    if cursor.take("walking"):
+        placed = bool(cursor.take_text(("to", "over to", "up to")))
+    elif cursor.peek(-1).text == "" and cursor.take_text(("from", "seen from", "as seen from")):
+        target = _target(cursor)
+        return Move(stand_at=target) if target and cursor.peek().text in (",", "facing") else None
+    else:
+        posed = seated or cursor.take("standing") or cursor.peek(-1).text in ("am", "were", "was")
+        placed = bool(posed and cursor.take("standing_at"))
+    target = _target(cursor) if placed else None
+    return target and Move(stand_at=target, seated=seated)
+
+
+def _face(cursor: Cursor, chained: bool) -> Move | None:
+    """`Face the door`, `with my back to the door`."""
+    away = cursor.take("facing_away")
+    target = _target(cursor) if away or cursor.take("facing") else None
+    return target and Move(face=target, turn_left_deg=180.0 if away else 0.0)
+
+
+def _target(cursor: Cursor) -> Mention | None:
+    """The noun phrase that starts here. It ends where the next move or the question begins."""
+    ahead = Cursor(cursor.tokens, cursor.index + 1)
+    while ahead.peek().tag not in ("boundary", "and", "turn") and not _ends_target(ahead):
+        ahead.index += 1
+    reader = NounPhraseReader(cursor.tokens[: ahead.index], cursor.index)
+    target = reader.anchor()
+    cursor.index = reader.index
+    return target if target and target.labels else None
+
+
+def _ends_target(cursor: Cursor) -> bool:
+    if cursor.peek(-1).text in ("that", "i") or cursor.peek().text == "that":
+        return False
+    ahead = Cursor(cursor.tokens, cursor.index)
+    return any(map(ahead.take, ("facing", "facing_away", "asking", "auxiliaries")))
+
+
+def _degrees(cursor: Cursor) -> float | None:
+    start = cursor.index
+    cursor.take_text(("by", "a", "through"))
+    number = cursor.take_tag("number")
+    if number and (cursor.take_text(("degree", "degrees")) or int(number.value) >= 30):
+        return float(number.value)
+    cursor.index = start
+    return None
+
+
+def _way_deg(cursor: Cursor, spins: bool = False) -> float | None:
+    """The left turn that faces the direction which comes next."""
+    start = cursor.index
+    cursor.skip("ways")
+    if spins and (spin := cursor.take_text(_SPINS_DEG)):
+        return _SPINS_DEG[spin]
+    if hour := cursor.take_tag("hour"):
+        return -30.0 * int(hour.value)
+    if first := cursor.take_tag("direction"):
+        both = combined([first.value, cursor.peek().value]) or ""
+        diagonal = "_" in both and cursor.take_tag("direction")
+        return DIRECTION_TURNS_DEG[both if diagonal else first.value]
+    cursor.index = start
+    return None

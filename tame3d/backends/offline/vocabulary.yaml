@@ -3,9 +3,15 @@
 
 respellings:
   {whats: what is, infront: in front, tome: to me, coach: couch, coaches: couches, selfs: shelves,
-   shelve: shelf, trach: trash, oclock: o'clock, colour: color, colours: colors, iteam: item,
-   im: i am, bagpack: backpack, washroom: bathroom, restroom: bathroom,
-   furthest: farthest, further: farther, nearer: closer, nearest: closest}
+   shelve: shelf, trach: trash, oclock: o'clock, colour: color, colours: colors, coloured: colored,
+   iteam: item, im: i am, "i'm": i am, "i'd": i would, "i've": i have, "i'll": i will,
+   bagpack: backpack, washroom: bathroom, restroom: bathroom, widow: window, ther: there,
+   furthest: farthest, further: farther, nearer: closer, nearest: closest, centre: center,
+   centres: centers, anticlockwise: counterclockwise, isnt: is n't, arent: are n't, cant: can n't,
+   dont: do n't, doesnt: does n't, wheres: where is, theres: there is, pls: please, plz: please,
+   sq: square, besides: apart from,
+   "°": degrees, "&": and, "/": or, "!": ".", "<": less than, ">": more than,
+   "≤": at most, "≥": at least, "=": equal to, "~": about, "—": "-", "[": "(", "]": ")"}
 
 nouns:
   [office chair, folded chair, dining table, kitchen cabinet, kitchen counter, bathroom stall,
@@ -28,47 +34,82 @@ stand_ins:
    sink bowl: sink, kitchen sink: sink, bathroom sink: sink, bed frame: bed, the can: trash can}
 
 tags:
-  thing: [what, object, item, thing, anything, something, stuff]
+  thing: [what, object, item, thing, anything, something, stuff, nothing, everything]
   one: [one]
-  determiner: [the, a, an, any, my, this, that, these, those, some, another, both, all, of the]
+  determiner: [the, a, an, any, my, your, this, that, these, those, some, another, of the]
   me: [me, i, myself, us, where i am, my position, my location]
-  turn: [turn, turned, turning, rotate, rotated, look, looked, looking, turn my head, turned my head,
-         turning my head, spin]
-  boundary: [",", ";", ".", "?", ":", "-", than, as, if, when, while, but, so, because, without]
-  or: [or]
-  and: [and]
+  turn: [turn, turned, turning, rotate, rotated, rotating, look, looked, looking, turn my head,
+         turned my head, turning my head, spin, pivot]
+  boundary: [",", ";", ".", "?", ":", "-", "(", ")", than, as, if, when, while, but, so, because,
+             without]
+  or: [or, nor]
+  and: [and, plus, as well as]
   hour: [o'clock, o clock, o' clock]
+  negation: [not, n't, never, false that, untrue that]
+  except: [except, except for, excluding, apart from, aside from, other than, not counting,
+           not including, without counting, ignoring]
 
-directions:
-  front: [front, in front, ahead, forward, straight, straight ahead, i am facing, i facing, i face,
-          i'm facing, i am looking at, before me, across from me, facing me]
-  behind: [behind, back, backward, rear, in back, opposite direction]
-  left: [left, left hand, leftward]
-  right: [right, right hand, rightward]
+# Tags whose phrases stand for a value.
+valued_tags:
+  direction:
+    front: [front, in front, ahead, forward, straight, straight ahead, i am facing, i facing, i face,
+            i am looking at, before me, across from me, facing me]
+    behind: [behind, back, backward, rear, in back, opposite direction]
+    left: [left, left hand, leftward]
+    right: [right, right hand, rightward]
+  relation:
+    "on": ["on", on top, atop, upon, onto, inside, in, covering, covered by, hanging from]
+    above: [above, over, overhead]
+    under: [under, underneath, below, beneath]
+    near: [near, facing, next to, beside, by, at, close to, around, surrounding, against, along,
+           adjacent to, nearby, with, near to, very near to]
+    between: [between, in between]
+    within_reach: [within reach, within my reach, within arm's reach, in reach, within arm reach]
+  extreme:
+    largest: [largest, biggest, large, big, larger, bigger]
+    smallest: [smallest, small, little, smaller]
+    tallest: [tallest, tall]
+    shortest: [shortest]
+    longest: [longest, long, widest]
+    highest: [highest]
+    lowest: [lowest]
+  rank:
+    closest: [closest, first, immediate, immediately]
+    farthest: [farthest, last, far, far away, most distant]
+  ordinal: {2: [second, 2nd], 3: [third, 3rd], 4: [fourth, 4th], 5: [fifth, 5th]}
+  quantifier: {all: [all, every, each], both: [both], none: ["no", none, neither], only: [only]}
+  state: {open: [open, opened, ajar], closed: [closed, shut]}
 
-relations:
-  "on": ["on", on top, atop, upon, onto, inside, in, covering, covered by, hanging from]
-  above: [above, over, overhead]
-  under: [under, underneath, below, beneath]
-  near: [near, right next to, right beside, facing, next to, beside, by, at, close to, around, surrounding, against, along, adjacent to,
-         nearby, with, near to, very near to]
-  between: [between, in between]
-  within_reach: [within reach, within my reach, within arm's reach, in reach, within arm reach]
+# The quantity of a program that a word asks for. Which side is the width depends on the object.
+dimensions:
+  {tall: height, height: height, high: top, long: longer_side, length: longer_side, wide: width,
+   width: width, deep: shorter_side, depth: shorter_side, thick: shortest_dimension,
+   thickness: shortest_dimension, longest dimension: longest_dimension,
+   largest dimension: longest_dimension, biggest dimension: longest_dimension,
+   longest side: longest_dimension, longest edge: longest_dimension,
+   shortest dimension: shortest_dimension, smallest dimension: shortest_dimension,
+   shortest side: shortest_dimension, area: area, floor area: area, footprint: area, volume: volume}
+lengthwise: [bed, table, bathtub, rug, mat, floor]  # their width is their shorter side
 
-extremes:
-  largest: [largest, biggest, large, big, larger, bigger]
-  smallest: [smallest, small, little, smaller]
-  tallest: [tallest, tall]
-  shortest: [shortest]
-  longest: [longest, long]
-  highest: [highest]
+# The quantity and the test of a word before "than", or between "as" and "as".
+graded:
+  {taller: [height, more_than], shorter: [height, less_than], higher: [top, more_than],
+   lower: [top, less_than], longer: [longer_side, more_than], wider: [width, more_than],
+   narrower: [width, less_than], deeper: [shorter_side, more_than], larger: [volume, more_than],
+   bigger: [volume, more_than], smaller: [volume, less_than], closer: [distance, less_than],
+   farther: [distance, more_than], tall: [height, at_least], high: [top, at_least],
+   long: [longer_side, at_least], wide: [width, at_least], deep: [shorter_side, at_least],
+   thick: [shortest_dimension, at_least], big: [volume, at_least], large: [volume, at_least],
+   far: [distance, at_least], close: [distance, at_most]}
 
-ranks:
-  closest: [closest, first, immediate, immediately]
-  farthest: [farthest, last, far, far away]
-
-numbers: [zero, one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, thirteen,
-          fourteen, fifteen, sixteen, seventeen, eighteen, nineteen, twenty]
+# The test that words beside a number or a length ask for.
+bounds:
+  more_than: [more than, over, above, greater than, beyond, exceed, exceeds]
+  less_than: [less than, fewer than, under, below]
+  at_least: [at least, no less than, no fewer than, or more]
+  at_most: [at most, no more than, within, up to, or less, or fewer]
+  equal_to: [exactly, only, just, precisely, equal to]
+  about: [about, around, roughly, approximately]
 
 # Words that add nothing to a description.
 fillers:
@@ -76,23 +117,118 @@ fillers:
    toward, from, for, there, here, it, its, they, them, which, who, where, side, direction, directly,
    direct, just, located, placed, positioned, sitting, standing, seated, sat, lying, laying, resting,
    hanging, hung, mounted, room, area, total, currently, right now, now, have, has, able, possible,
-   you, your, we, current, position, location, very, slightly, also, still, other, either, kind, type,
-   how, many, much, number, amount, "true", "false", "yes", "no", not, then, away, part, corner, middle, center, row, end,
+   you, we, current, position, location, very, slightly, also, still, other, either, kind, type,
+   how, many, much, number, amount, "true", "false", "yes", then, away, part, corner, middle, center, row, end,
    clock direction, clock position, stand]
 
 postures: [sitting, standing, seated, sat, lying, laying, leaning, working]
 facing: [facing, looking, watching]
-supposed_facing:
-  [if i face, if i faced, if i am facing, if i were facing, when i face, while i am facing,
-   if i turn to face, if i turned to face, and face, and faced]
-supposed_at:
-  [if i stand at, if i stood at, if i were at, if i was at, if i am at, if i stand by, if i stood by,
-   if i were standing at, if i sit on, if i sat on, if i sit at, if i sat at]
+
+# Phrases that the readers match as written.
+phrases:
+  asking: [what, which, where, how, who, why, when, whose]
+  attributes: [color, shape, height, width, length, depth, distance, area, volume]
+  copulas: [is, are, be]
+  auxiliaries: [is, are, am, be, can, could, do, does, will, would, should]
+  lead_ins: [to, "on", in, at, my, your, the, a, an, is, are, it, also, side, directly, towards]
+  links: [of, to, side, from, direction]  # as in "to the left side of"
+  loose_relations: [facing, covering, covered by]  # taken as near or on, which they need not be
+  seen: [see, seen, visible, in view, in my view, in sight, in my field of view]
+  reached: [reach, reachable, reached, touch]
+  this_room: [in this room, in my room, in the room i am in, in the room that i am in]
+  outside: [outside, outside of, out of]
+  # How distances are measured.
+  measuring: [measuring, measured, measure, from, between, by, at, using, taking]
+  closest_points: [closest point, closest points, closest edge, closest edges, closest surface,
+                   closest surfaces, closest part, closest parts, closest corners, edge to edge,
+                   surface to surface, gap, clearance, shortest distance, minimum distance,
+                   closest distance]
+  centers: [center, centers, center to center, center point, center points, centroid, centroids,
+            midpoints]
+  of_both: [of each object, of each, of the objects, of both, of both objects, of the two objects]
+  # Imagined movement.
+  supposing: [if, when, after, once, while, suppose, suppose that, supposing, imagine, imagine that,
+              assume, assume that, assuming, say, let us say, pretend]
+  supposed_subjects: [i, i am, i were, i was, i were to, i was to, i have, i had, you, you are,
+                      you were, we, we are]
+  sequence: [and, then, ",", ".", after that]
+  walking: [walk, walked, walking, move, moved, moving, step, stepped, stepping, go, went, going,
+            run, ran, sidestep]
+  ways: [to, toward, towards, my, your, the, in, directly]
+  standing: [stand, stood, standing]
+  sitting: [sit, sat, sitting, seated, sit down, lie, lying, lie down]
+  standing_at: [at, by, beside, next to, near, "on", in]
+  facing: [face, faced, facing, i face, i am facing, i facing, look at, looked at, looking at,
+           i am looking at, look toward, look towards, looking toward, looking towards,
+           facing toward, facing towards, face toward, face towards, turn to face, turned to face,
+           turn toward, turn towards, turned toward, turned towards, turn to, turn to look at,
+           turn and face]
+  facing_away: [face away from, facing away from, i face away from, i am facing away from,
+                turn away from, with my back to, turn my back to, turn my back on]
+  going: [go, going, walk, move, head, turn, look, face, travel, should, need, have, must, way,
+          "on", in, at, turn my head]
+  # What surrounds a question.
+  courtesies: [please, kindly, thanks, thank you, thank you very much, many thanks, thanks a lot,
+               thanks in advance, excuse me, sorry, if you please, if you do n't mind, by the way,
+               by any chance, out of curiosity, just curious, quick question, for me, cheers]
+  openers: [hi, hello, hey, hi there, hello there, hey there, good morning, ok, okay, so, well, and,
+            now, robot, question]
+  requesting: [can you, could you, would you, will you, would you mind, would you be so kind as to,
+               would you be able to, i would like you to, i want you to]
+  requests: [tell me, telling me, let me know, say, check, confirm, give me, name, identify,
+             determine, estimate, calculate, compute, find out, work out, do you know,
+             do you happen to know, do you think, i wonder, i was wondering, i am wondering,
+             i would like to know, i want to know, i need to know, may i ask, can i ask, any idea]
+  question_tags: [or not, ", is n't it", ", are n't they", ", is n't there", ", are n't there",
+                  ", correct"]
+  # A statement in these words alone only restates what programs mean by the directions.
+  defining: [refer to, an object is, something is]
+  terms_of_direction: [directions, refer, quadrants, cartesian, plane, origin, positive, "y", axis,
+                       along, and, at, facing, face, object, something, back, behind, turn, least,
+                       degrees, in, order]
+  # What cannot change an answer.
+  harmless:
+    [",", ";", ".", "?", ":", "-", "(", ")", the, a, an, any, some, my, your, this, that, these,
+     those, is, are, am, be, do, does, can, could, would, will, have, has, of, to, towards, toward,
+     from, for, as, if, whether, while, but, either, there, here, it, its, they, them, their, i, me,
+     you, we, what, which, directly, direct, just, exactly, really, actually, also, still, currently, now,
+     right now, at the moment, then, total, in total, altogether, in all, at all, overall, present,
+     located, placed, positioned, situated, found, sitting, standing, stand, seated, lying, laying,
+     resting, hanging, hung, mounted, direction, position, location, current, able, possible,
+     "true", the case that, anywhere, somewhere, on it, on them, in color, colored, in here,
+     in the room, of the room, the room, this room, in the scene, in this scene, in the house,
+     in the flat, in this flat, in the apartment, in this apartment, in the whole room,
+     in the entire room, where i am, at my, piece of, pieces of, relative to me, my perspective,
+     my point of view, approximately, roughly, about how]
+  subjunctive: [were, was]
+
+# Words that are named for what they are when they are left unread, even within a purpose.
+decisive:
+  negation: [n't, without, non, "no", none, neither, nor, nothing, avoid, opposite, unless, "false"]
+  quantifier: [most, half, few, several, majority, twice, other, another, else, "or", and, than]
+  number or unit: [minus, degree, degrees, steps, paces, square, cubic]
+  movement: [walk, walked, walking, move, moved, moving, step, stepped, jump, sit, sat, sitting,
+             seated, lying]
+  place: [away, north, south, east, west, corner, middle, center, end, across, past, relative]
+  time: [was, were, did, had, been, yesterday, tomorrow, today, earlier, later, before, ago,
+         usually, always, ever, when, again, time]
+  why or who: [why, who, whose, whom, because]
+  # Kinds too vague to look for among labels.
+  description: [electronic, electronics, device, devices, gadget, gadgets, equipment, fixture, fixtures,
+         decor, food, animal, animals, pet, pets, anyone, someone, anybody, somebody, way, problem,
+         mess, kinds, types, rooms, bedrooms]
 
 # Seats are "on" or "under" a table when they are pulled up to it.
 pulled_up: [chair, stool, bench]
 # What one takes to a place, rather than goes to: "where can I wash this cup?"
 carried: [clothe, paper, paper towel, bottle, cup, mug, plate, towel, book, light, box, bag]
+# These may be a part of another object, which has no box of its own.
+parts: [door, shelf, seat, window, light, screen, mirror]
+# These belong on a wall, which a table of a scanned room often has only in part.
+hung: [picture, poster, board, towel, window, door, mirror, clock, curtain, dispenser, cabinet]
+# What is inside these is in no object table.
+opaque: [refrigerator, cabinet, wardrobe, closet, dresser, oven, microwave, dishwasher, box, bag,
+         backpack, trash can, mug, cup, bottle, mirror, picture]
 
 # Phrases by which a rule knows its kind of question.
 cues:
@@ -108,30 +244,37 @@ cues:
         which was, how do i, how should i, how can i, have to turn, the direction of,
         way to go, way should]
   clock: [clock direction, what o'clock, which o'clock, clock position, what hour]
-  distance: [how far]
-  see: [see, seen, visible, view, watch, sight, look at]
-  reach: [reach, touch, grab, pick up, i pick, access]
+  distance: [how far, distance, how close, how near, how distant, gap, clearance]
+  measured: [measured, measure, expressed, answer, give the answer]
+  off_the_floor: [above the floor, off the floor, from the floor, above the ground, off the ground,
+                  from the ground]
+  which_room: [which room, what room]
+  facing: [facing, looking at]
+  seeking: [get to, to get, to reach, to find, to see, to face, want, wanted, need, in order]
+  handling: [i open, i close, i use, turn on, turn off, switch on, switch off, to open, to close]
+  naming: [kind of, type of, sort of, name of]
+  purpose: [to, want, wanted, need, that, can, could, for, use, used, if]
+  as_many: [as many, same number of, equal number of, same amount of, equally many]
+  see: [see, seen, visible, view, watch, sight, look at, in view, in sight, in my view]
+  reach: [reach, reachable, within reach, touch, grab, pick up, i pick, access]
   staying: [without moving, without having to move, without walking, without going, without turning,
-            without getting up, without standing, from where i, from my position, my current position,
+            without getting up, without standing, without turning around, without turning my head,
+            without moving my head, moving much, move much, without changing direction, from where i, from my position, my current position,
             in my position, from here, from my location, from my seat]
   ability: [can i, could i, i can, possible, able]
   having: [have, has, contain]
-  indoors: [i in]
-  use: [use, used, can i, need, allow]
+  use: [use, used, can i, need, allow, should i]
   walk: [walk, walked, walking, move, moved, go, step, run, running, continue, path]
   obstacle: [run into, running into, bump into, bump, walk into, in my way, in the way, blocking,
              block, blocked, hit, obstacle]
   unobstructed: [straight to, directly to, path to, way to the, clear path, in the way of]
   clear: [clear, free, space, without]
-  negation: [is not, are not, isn't, aren't, can't i, can i not, there no, there not, except]
-  existence: [is there, are there, is their, there is, there are, do i have, does the room have, any]
+  existence: [is there, are there, is their, there is, there are, do i have, does the room have, any,
+              is it there, does this room have, exist, room contain]
   same: [same, identical, match, similar, alike]
   different: [different]
   more: [more]
   fewer: [fewer, less]
-  more_than: [more than]
-  fewer_than: [fewer than, less than]
-  at_least: [at least]
   other: [another, other]
   property: [material, made of, made out, made from, what size, how big, what position, pattern, called, composed,
              the size of]
@@ -160,7 +303,7 @@ uses:
     labels: [chair, couch, stool, bench, ottoman, seat]
   - for: [sleep, nap, lie down, lay down, lay on, go to bed, tired]
     labels: [bed, couch]
-  - for: [throw, toss, discard, dispose, litter, emptied, rubbish, waste]
+  - for: [throw, throw away, toss, discard, dispose, litter, emptied, rubbish, waste]
     labels: [trash can, recycling bin]
   - for: [recycle]
     labels: [recycling bin]
@@ -246,7 +389,7 @@ uses:
     labels: [mailbox]
   - for: [cover the window, covering the window, over the window]
     labels: [curtain, blind]
-  - for: [cushion, comfortable, relax, relaxation]
+  - for: [comfortable, relax, relaxation]
     labels: [couch, armchair]
   - for: [vacuum, clean the floor, sweep]
     labels: [vacuum cleaner, broom]
@@ -269,6 +412,8 @@ uses:
     labels: [bed]
   - for: [living room, lounge]
     labels: [couch]
+  - for: [dining room]
+    labels: [dining table]
   - for: [an office, the office]
     labels: [desk, office chair]
   - for: [classroom]

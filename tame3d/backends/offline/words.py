@@ -1,28 +1,57 @@
 """From text to tagged tokens, by the phrases of `vocabulary.yaml`."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import yaml
 
-from tame3d.programs.colors import color_word
-from tame3d.programs.labels import SUBKIND, affinity, kind_of, known_names, singular
+from tame3d.backends.offline.numerals import NUMBER_WORDS, read_length_m, read_number
+from tame3d.backends.offline.spelling import correction
+from tame3d.programs.colors import COLOR_NAMES, color_word
+from tame3d.programs.graph import MAX_LENGTH_M
+from tame3d.programs.labels import SUBKIND, affinity, kind_of, known_names, room_names, singular
+from tame3d.text import clean_text
+from tame3d.units import UNIT_NAMES
+
+Span: TypeAlias = frozenset[int]  # positions among a sentence's words
 
 MAX_WORDS = 120  # later words are not read
+MAX_CHARACTERS = 40 * MAX_WORDS
 _LONGEST_PHRASE = 4
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?|[,;.?:]|(?<= )-(?= )")
+_WORD = re.compile(
+    r"\d+(?:st|nd|rd|th)\b|\d*\.\d+|\d+|[^\W\d_]+(?:'[^\W\d_]+)?|(?<= )-(?= )|[^\w\s'\"*`-]"
+)
+_NOTATIONS = {
+    r"\(e?s\)": "s",
+    r"(?<=\d),(?=\d{3}\b)": "",
+    r"(?<=\d),(?=\d\d? ?[a-z]+\b)(?!\d+ ?(or|and)\b)": ".",
+    r"(?<=\d) ?(\"|'')": " inches ",
+    r"(?<=\d)'(?! ?[a-z]*clock|o\b|s\b)": " ft ",
+    r"(?<![\w.])-(?=\d)": " minus ",
+    r"\b(can't|cannot)": "can n't",
+    r"\bwon't": "will n't",
+    r"(?<=[a-z])n't\b": " n't",
+    r"\b(what|where|there|how|it|that|who)'s\b": r"\1 is",
+    r"<=": "≤",
+    r">=": "≥",
+}
 
 
 @dataclass(frozen=True)
 class Token:
-    tag: str  # "word" if the vocabulary does not know it
+    tag: str  # "word" if the vocabulary gives it no role
     value: str
-    text: str  # as written, in lower case
+    text: str  # as written, in lower case and with typos mended
+    span: Span = frozenset()
+    coined: bool = False  # a noun only by its place in the sentence
+
+
+END = Token("boundary", "", "")
 
 
 @cache
@@ -33,10 +62,28 @@ def vocabulary() -> dict[str, Any]:
     return content
 
 
+def span_of(tokens: Iterable[Token]) -> Span:
+    return frozenset().union(*(token.span for token in tokens))
+
+
 def split_words(text: str) -> list[str]:
+    """The text's words, numbers and marks, in lower case and with notations spelt out."""
+    text = clean_text(text[:MAX_CHARACTERS]).casefold()
+    if not text.replace(" ", "").isalpha():
+        for pattern, replacement in _NOTATIONS.items():
+            text = re.sub(pattern, replacement, text)
     respellings = vocabulary()["respellings"]
-    words = _WORD.findall(text.casefold().replace("’", "'"))[:MAX_WORDS]
+    words = _WORD.findall(text)[:MAX_WORDS]
     return [part for w in words for part in respellings.get(w, w.removesuffix("'s")).split()]
+
+
+def is_cut_short(text: str) -> bool:
+    """Whether `split_words` may have left words out."""
+    return len(text) > MAX_CHARACTERS or len(_WORD.findall(text)) >= MAX_WORDS
+
+
+def mend_typos(words: Iterable[str]) -> list[str]:
+    return [part for word in words for part in _mended(word)]
 
 
 @lru_cache(maxsize=16_384)
@@ -44,14 +91,14 @@ def stems(phrase: str) -> str:
     return " ".join(map(singular, split_words(phrase))) or phrase
 
 
-def phrases_in(words: Sequence[str]) -> frozenset[str]:
-    """Every short run of words, in the form that `stems` gives."""
-    stemmed = [singular(word) for word in words]
-    return frozenset(
-        " ".join(stemmed[start : start + length])
-        for start in range(len(stemmed))
-        for length in range(1, _LONGEST_PHRASE + 1)
-    )
+def phrases_in(words: Sequence[str], form: Callable[[str], str] = singular) -> dict[str, Span]:
+    """Every short run of words, by default in the form that `stems` gives, and where it stands."""
+    formed = [form(word) for word in words]
+    spans: dict[str, Span] = defaultdict(frozenset)
+    for start in range(len(formed)):
+        for end in range(start + 1, min(start + _LONGEST_PHRASE, len(formed)) + 1):
+            spans[" ".join(formed[start:end])] |= frozenset(range(start, end))
+    return dict(spans)
 
 
 @cache
@@ -59,11 +106,15 @@ def stemmed_table(name: str) -> dict[str, frozenset[str]]:
     return {key: frozenset(map(stems, phrases)) for key, phrases in vocabulary()[name].items()}
 
 
+@cache
+def phrase_group(name: str) -> frozenset[str]:
+    """One of the vocabulary's `phrases`, which are matched as written."""
+    return frozenset(vocabulary()["phrases"][name])
+
+
 def is_one_of(group: str, labels: Sequence[str]) -> bool:
     """Whether the first of `labels` names a kind that the vocabulary lists under `group`."""
-    return any(
-        affinity(kind, label) >= SUBKIND for kind in vocabulary()[group] for label in labels[:1]
-    )
+    return bool(labels) and _is_one_of(group, labels[0])
 
 
 def is_known_label(label: str) -> bool:
@@ -72,104 +123,161 @@ def is_known_label(label: str) -> bool:
 
 
 def is_unknown(token: Token) -> bool:
-    return token.tag == "word" and token.value not in _known_words()
+    return token.tag == "word" and token.value not in _known_stems()
 
 
 def tokenise(words: Sequence[str]) -> list[Token]:
-    tokens = list(_longest_matches([_mended(words, index) for index in range(len(words))], words))
-    return _with_compounds(_with_hours(tokens))
+    """Mend and tag words. Each token's span is into the mended words."""
+    tokens = list(_longest_matches(mend_typos(words)))
+    return _with_compounds(_with_hours(_with_diagonals(_with_intensifiers(tokens))))
+
+
+@lru_cache(maxsize=4096)
+def _is_one_of(group: str, label: str) -> bool:
+    return any(affinity(kind, label) >= SUBKIND for kind in vocabulary()[group])
+
+
+@cache
+def _entries() -> list[tuple[str, str, str]]:
+    """Each phrase as written, with its tag and value."""
+    words = vocabulary()
+
+    def grouped(tag: str, table: Mapping[str, Iterable[str]]) -> list[tuple[str, str, str]]:
+        return [(phrase, tag, str(value)) for value, group in table.items() for phrase in group]
+
+    units = {
+        unit: [n for n in names if n.isalpha() and n != "in"] for unit, names in UNIT_NAMES.items()
+    }
+    return [
+        *((word, "filler", word) for word in words["fillers"]),
+        *((name, "room", kind) for name, kind in room_names().items()),
+        *((name, "noun", kind_of(name)) for name in [*sorted(known_names()), *words["nouns"]]),
+        *((name, "noun", label) for name, label in words["stand_ins"].items()),
+        *((phrase, tag, phrase) for tag, phrases in words["tags"].items() for phrase in phrases),
+        *grouped("unit", units),
+        *(entry for tag, table in words["valued_tags"].items() for entry in grouped(tag, table)),
+    ]
 
 
 @cache
 def _lexicon() -> dict[str, tuple[str, str]]:
     """A stemmed phrase's tag and value. Later entries win."""
+    return {stems(phrase): (tag, value) for phrase, tag, value in _entries()}
+
+
+@cache
+def _grammar_words() -> frozenset[str]:
+    """The words, as written, for which a typo may stand."""
     words = vocabulary()
-
-    def grouped(tag: str, table: Mapping[str, Iterable[str]]) -> list[tuple[str, str, str]]:
-        return [(phrase, tag, value) for value, phrases in table.items() for phrase in phrases]
-
-    entries = [
-        *((word, "filler", word) for word in words["fillers"]),
-        *((name, "noun", kind_of(name)) for name in [*sorted(known_names()), *words["nouns"]]),
-        *((name, "noun", label) for name, label in words["stand_ins"].items()),
-        *((word, "number", str(number)) for number, word in enumerate(words["numbers"])),
-        *((phrase, tag, phrase) for tag, phrases in words["tags"].items() for phrase in phrases),
-        *grouped("direction", words["directions"]),
-        *grouped("relation", words["relations"]),
-        *grouped("extreme", words["extremes"]),
-        *grouped("rank", words["ranks"]),
+    tables = [words[name] for name in ("cues", "comparatives", "answers", "phrases", "bounds")]
+    phrases = [
+        *(phrase for phrase, _, _ in _entries()),
+        *(phrase for table in tables for group in table.values() for phrase in group),
+        *(*words["dimensions"], *words["graded"], *words["respellings"]),
+        *(word for group in words["decisive"].values() for word in group),
+        *(*COLOR_NAMES, *NUMBER_WORDS),
     ]
-    return {stems(phrase): (tag, value) for phrase, tag, value in entries}
+    plurals = (noun + ("es" if noun.endswith(("ch", "sh", "x")) else "s") for noun in _noun_words())
+    return frozenset([*(word for phrase in phrases for word in phrase.split()), *plurals])
 
 
 @cache
-def _known_words() -> frozenset[str]:
-    tables = (stemmed_table(name).values() for name in ("cues", "comparatives", "answers"))
-    uses = (stems(phrase) for use in vocabulary()["uses"] for phrase in use["for"])
-    phrases = [*_lexicon(), *uses, *(p for table in tables for group in table for p in group)]
-    return frozenset(word for phrase in phrases for word in phrase.split())
+def _known_stems() -> frozenset[str]:
+    uses = (word for use in vocabulary()["uses"] for p in use["for"] for word in p.split())
+    return frozenset(map(singular, [*_grammar_words(), *uses]))
 
 
 @cache
-def _noun_words() -> list[str]:
+def _noun_words() -> frozenset[str]:
     nouns = (phrase for phrase, (tag, _) in _lexicon().items() if tag == "noun")
-    return sorted({word for noun in nouns for word in noun.split()})
+    return frozenset(word for noun in nouns for word in noun.split())
 
 
-def _mended(words: Sequence[str], index: int) -> str:
-    """The word's stem, or that of the noun which it misspells."""
-    word = singular(words[index])
-    if len(word) < 5 or word in _known_words() or word.endswith(("ed", "ing")) or color_word(word):
-        return word
-    return _nearest_noun_word(word)
+@lru_cache(maxsize=16_384)
+def _mended(word: str) -> tuple[str, ...]:
+    if singular(word) in _known_stems() or color_word(word):
+        return (word,)
+    mended = correction(word, _grammar_words())
+    return (word,) if mended == word else tuple(split_words(mended))
 
 
-@lru_cache(maxsize=4096)
-def _nearest_noun_word(word: str) -> str:
-    alike = [known for known in _noun_words() if known[0] == word[0]]
-    jumbled = [known for known in alike if sorted(known) == sorted(word)]
-    return (jumbled or get_close_matches(word, alike, n=1, cutoff=0.85) or [word])[0]
-
-
-def _longest_matches(stemmed: Sequence[str], words: Sequence[str]) -> Iterator[Token]:
+def _longest_matches(words: Sequence[str]) -> Iterator[Token]:
+    stemmed = [singular(word) for word in words]
     start = 0
     while start < len(words):
-        ends = range(min(start + _LONGEST_PHRASE, len(words)), start, -1)
-        end = next((e for e in ends if " ".join(stemmed[start:e]) in _lexicon()), start + 1)
-        phrase, text = " ".join(stemmed[start:end]), " ".join(words[start:end])
-        if phrase in _lexicon():
-            yield Token(*_lexicon()[phrase], text)
-        elif color := color_word(text):
-            yield Token("color", color, text)
-        elif text.isascii() and text.isdigit() and len(text) <= 4:
-            yield Token("number", str(int(text)), text)
-        else:
-            yield Token("word", phrase, text)
+        tag, value, end = _numeral(words, start) or _phrase(stemmed, start)
+        yield Token(tag, value, " ".join(words[start:end]), frozenset(range(start, end)))
         start = end
 
 
+def _numeral(words: Sequence[str], start: int) -> tuple[str, str, int] | None:
+    if (length := read_length_m(words, start)) and length[0] <= MAX_LENGTH_M:
+        return "length", repr(length[0]), length[1]
+    if (number := read_number(words, start)) and number[0] == int(number[0]):
+        if list(words[start : number[1]]) != ["one"]:  # which may stand for an object
+            return "number", str(int(number[0])), number[1]
+    return None
+
+
+def _phrase(stemmed: Sequence[str], start: int) -> tuple[str, str, int]:
+    for end in range(min(start + _LONGEST_PHRASE, len(stemmed)), start, -1):
+        if entry := _lexicon().get(" ".join(stemmed[start:end])):
+            return *entry, end
+    color = color_word(stemmed[start])
+    return "color" if color else "word", color or stemmed[start], start + 1
+
+
+def _with_intensifiers(tokens: Sequence[Token]) -> list[Token]:
+    """Untag the `right` of `right behind me`, which is no side."""
+    padded = [END, *tokens, END]
+    return [
+        replace(token, tag="filler", value="directly", text="directly")
+        if token.text == "right"
+        and before.text not in ("my", "the", "your", "to", "on", "or", "and")
+        and before.tag not in ("direction", "turn", "rank", "length")
+        and (after.value in ("front", "behind", "near", "above", "under"))
+        else token
+        for before, token, after in zip(padded, tokens, padded[2:], strict=False)
+    ]
+
+
+def _with_diagonals(tokens: Sequence[Token]) -> list[Token]:
+    """Make one token of `front left`, or of `right rear`."""
+    merged: list[Token] = []
+    for token in tokens:
+        texts = {merged[-1].text if merged else "", token.text}
+        ends, sides = texts & {"front", "forward", "back", "rear"}, texts & {"left", "right"}
+        if ends and sides:
+            end = "back" if ends <= {"back", "rear"} else "front"
+            merged[-1] = _joined("direction", f"{end}_{min(sides)}", merged[-1], token)
+        else:
+            merged.append(token)
+    return merged
+
+
 def _with_hours(tokens: Sequence[Token]) -> list[Token]:
-    """`7 o'clock`, also as `7 clock`, becomes one token."""
+    """Make one token of `7 o'clock`, also written `7 clock`."""
     merged: list[Token] = []
     for token in tokens:
         before = merged[-1] if merged else token
         hour = {"one": "1", "number": before.value}.get(before.tag, "0")
         if (token.tag == "hour" or token.text == "clock") and 1 <= int(hour) <= 12:
-            merged[-1] = Token("hour", hour, f"{before.text} {token.text}")
+            merged[-1] = _joined("hour", hour, before, token)
         else:
-            merged.append(Token("word", token.value, token.text) if token.tag == "hour" else token)
+            merged.append(replace(token, tag="word") if token.tag == "hour" else token)
     return merged
 
 
 def _with_compounds(tokens: Sequence[Token]) -> list[Token]:
-    """Two nouns in a row, such as `shower mat`, name one object."""
+    """Make one token of two nouns in a row, such as `shower mat`."""
     merged: list[Token] = []
     for token in tokens:
         if merged and merged[-1].tag == token.tag == "noun":
-            first = merged.pop()
-            merged.append(
-                Token("noun", f"{first.value} {token.value}", f"{first.text} {token.text}")
-            )
+            merged[-1] = _joined("noun", f"{merged[-1].value} {token.value}", merged[-1], token)
         else:
             merged.append(token)
     return merged
+
+
+def _joined(tag: str, value: str, first: Token, second: Token) -> Token:
+    return Token(tag, value, f"{first.text} {second.text}", first.span | second.span)

@@ -1,37 +1,67 @@
 """Questions about what an object is like, and where it is."""
 
-from dataclasses import replace
-
+from tame3d.backends.offline.choices import choice_token
 from tame3d.backends.offline.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.mentions import Mention
 from tame3d.backends.offline.sentence import Sentence
+from tame3d.backends.offline.words import phrase_group
 from tame3d.programs import graph
+
+_SIDES = ("left", "right")
 
 
 def what_color(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What colour is the chair on my left?"""
-    return _attribute(s, builder, "color") if s.cues("color") or s.offers("color") else None
+    if not (s.cues("color") or s.offers("color")):
+        return None
+    builder.read_words("color", "colors", "colored")
+    return _attribute(s, builder, "color", offered=s.offers("color"))
 
 
 def what_shape(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Is the table behind me round or rectangular?"""
-    offered = {"round", "square", "rectangular"} & {option.text for option in s.options}
-    return _attribute(s, builder, "shape") if offered or s.cues("shape") else None
+    offered = bool({"round", "square", "rectangular"} & {option.text for option in s.options})
+    if not (offered or s.cues("shape")):
+        return None
+    builder.read_words("shape", "shaped")
+    return _attribute(s, builder, "shape", offered)
 
 
-def how_far(s: Sentence, builder: ProgramBuilder) -> Match | None:
-    """How far is the door?"""
-    return _attribute(s, builder, "distance") if s.cues("distance") else None
+def open_or_closed(s: Sentence, builder: ProgramBuilder) -> Match | None:
+    """Is the door open or closed?"""
+    return _attribute(s, builder, "state", offered=True) if s.offers("state") else None
+
+
+def which_room(s: Sentence, builder: ProgramBuilder) -> Match | None:
+    """Which room is the desk in? Which room am I in?"""
+    if s.polar or not (s.cues("which_room") or s.offers("room")):
+        return None
+    builder.read_cues("which_room")
+    builder.read_words("in")
+    if s.named:
+        return _attribute(s, builder, "room", offered=s.offers("room"))
+    builder.read(s.options_span)
+    nearest = builder.one(Mention())
+    builder.add(graph.Describe, source=nearest, attribute="room")
+    return Match(Mention(), nearest, answered=bool(s.tagged("me")) or "this room" in s.phrases)
 
 
 def which_side(s: Sentence, builder: ProgramBuilder) -> Match | None:
-    """Is the door on my left or on my right?"""
+    """Is the door on my left or on my right? Is the lamp left or right of the desk?"""
     if not s.offers("direction") or s.cues("existence") or not (target := s.destination):
         return None
-    sides = tuple(option.value for option in s.options)
-    found = builder.one(_without(target, sides), from_situation=False)
-    builder.add(graph.Describe, source=found, attribute="direction", directions=sides)
-    return Match(target, found, options=sides)
+    sides = tuple(dict.fromkeys(option.value for option in s.options))[:8]
+    anchored = [each for each in target.of_kind("anchor") if each.span & s.options_span]
+    subject = target.without_words(s.options_span)
+    objects = builder.one(subject, from_situation=False)
+    if anchored and set(sides) == set(_SIDES):
+        builder.read(anchored[0].span)
+        _face(builder, anchored[0].anchors[0])
+    builder.read(s.options_span)
+    _read_going(s, builder)
+    builder.add(graph.Describe, source=objects, attribute="direction", directions=sides)
+    options = tuple(side.replace("_", " ") for side in sides)
+    return Match(target, objects, options=options, purposive=not anchored)
 
 
 def which_way(s: Sentence, builder: ProgramBuilder) -> Match | None:
@@ -41,25 +71,46 @@ def which_way(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     if not (target := s.destination):
         return Match(answered=False)
-    found = builder.one(target, from_situation=False, another=s.cues("other"))
+    choices = [choice_token(choice) for choice in s.choices]
+    sides = tuple(dict.fromkeys(token.value for token in choices if token.tag == "direction"))
+    before_noun = s.tokens[s.named[0].start].text if s.named else ""
+    if "side of" in s.phrases and before_noun == "of the" and len(s.named) == 2:
+        _face(builder, s.named[0])  # "on which side of the desk is the lamp"
+        target, sides = s.named[1], _SIDES
+    objects = builder.one(target, from_situation=False, another=s.cues("other"))
     attribute = "clock" if s.cues("clock") and not target.hour else "direction"
-    builder.add(graph.Describe, source=found, attribute=attribute)
-    return Match(target, found)
+    builder.read_cues("way", "clock", "other")
+    builder.read_words("where")
+    _read_going(s, builder)
+    builder.add(graph.Describe, source=objects, attribute=attribute, directions=sides)
+    return Match(target, objects, purposive=True)
 
 
-def _attribute(s: Sentence, builder: ProgramBuilder, attribute: str) -> Match | None:
+def _attribute(s: Sentence, builder: ProgramBuilder, attribute: str, offered: bool) -> Match | None:
     if s.polar or not s.mentions:
         return None
     subject = (s.named or s.mentions[-1:])[0]
-    found = builder.one(subject)
-    builder.add(graph.Describe, source=found, attribute=attribute)
-    return Match(subject, found)
+    if offered:
+        builder.read(s.options_span)
+        subject = subject.without_words(s.options_span)
+    if not (subject.labels or subject.singled_out):
+        return None
+    objects = builder.one(subject)
+    builder.add(graph.Describe, source=objects, attribute=attribute)
+    return Match(subject, objects)
 
 
-def _without(mention: Mention, sides: tuple[str, ...]) -> Mention:
-    """The alternatives are not part of the description."""
-    return replace(
-        mention,
-        directions=[direction for direction in mention.directions if direction not in sides],
-        anchors=[_without(anchor, sides) for anchor in mention.anchors],
-    )
+def _face(builder: ProgramBuilder, anchor: Mention) -> None:
+    builder.frame = builder.add(graph.Transform, face=builder.one(anchor))
+
+
+def _read_going(s: Sentence, builder: ProgramBuilder) -> None:
+    """Read the verbs of `which way should I go`, but not of `which way should I move the desk`."""
+    for token, after in zip(s.tokens, [*s.tokens[1:], None], strict=True):
+        transitive = (
+            after is not None and after.tag in ("determiner", "noun") and after.text != "my"
+        )
+        if token.text in phrase_group("going") and not transitive:
+            builder.read(token.span)
+    if s.destination and s.destination.labels:
+        builder.read_cues("seeking")

@@ -1,10 +1,13 @@
-"""Questions that set two things side by side."""
+"""Questions that set things side by side."""
 
 from dataclasses import replace
 
-from tame3d.backends.offline.drafting import Match, ProgramBuilder
-from tame3d.backends.offline.mentions import Mention, find_mentions
+from tame3d.backends.offline.choices import choice_token, end_with_a_choice
+from tame3d.backends.offline.drafting import Match, ProgramBuilder, quantity_of
+from tame3d.backends.offline.mentions import Mention, Restriction
+from tame3d.backends.offline.noun_phrases import find_mentions, said_of
 from tame3d.backends.offline.sentence import Sentence
+from tame3d.backends.offline.words import Token, span_of, stemmed_table, vocabulary
 from tame3d.programs import graph
 
 # For each comparative: the comparison to make, and whether it is made the other way round.
@@ -19,6 +22,15 @@ _COMPARISONS = {
     "higher": ("higher", False),
     "lower": ("higher", True),
 }
+_SUPERLATIVES = {
+    "closer": ("rank", "closest"),
+    "farther": ("rank", "farthest"),
+    "taller": ("extreme", "tallest"),
+    "shorter": ("extreme", "shortest"),
+    "longer": ("extreme", "longest"),
+    "higher": ("extreme", "highest"),
+    "lower": ("extreme", "lowest"),
+}
 
 
 def sameness(s: Sentence, builder: ProgramBuilder) -> Match | None:
@@ -31,82 +43,153 @@ def sameness(s: Sentence, builder: ProgramBuilder) -> Match | None:
     if not others and by == "same_color" and not subject.plural:  # "as a cloud"
         return None
     first = builder.one(subject) if others else builder.every(subject, presumed=True)
-    test = builder.add(
-        graph.Compare, source=first, other=builder.one(others[0]) if others else first, by=by
-    )
+    dimension = next((word for word in s.words if word in vocabulary()["dimensions"]), None)
+    if dimension and others:
+        quantity = quantity_of(vocabulary()["dimensions"][dimension], subject)
+        limit = Restriction(
+            "limit", quantity, span=s.word_span(dimension), test="equal_to", than=others[0]
+        )
+        test = builder.exists(builder.narrowed(first, [limit], subject))
+    else:
+        second = builder.one(others[0]) if others else first
+        test = builder.add(graph.Compare, source=first, other=second, by=by)
+    if dimension or "color" in s.phrases or "size" in s.phrases:  # else alike in who knows what
+        builder.read_cues("same", "different")
+    builder.read_words("color", "colors", "size", "sizes", "in", *(["and"] if others else []))
+    if not others and subject.mark("quantifier") in ("all", "both"):
+        builder.read_marks(subject, "quantifier")
     if s.polar:
         builder.say(test, negated=not s.cues("same"))
     else:
+        builder.read(s.options_span)
         builder.choose(test, "same", "different")
     return Match(subject, first, answered=not s.cues("property"))
 
 
 def which_of_two(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Which is closer to the door, the couch or the desk? Is the bed larger than the table?"""
-    if not s.comparative or (s.polar and "than" not in s.words):
+    if not s.comparative or s.between or s.tagged("length") or s.cues("existence"):
         return None
-    lead, pair = _sides(s)
-    if len(pair) < 2:
+    if (s.polar and "than" not in s.words) or (len(s.options) > 2 and s.offers("noun")):
+        return None
+    joins = [i for i, token in enumerate(s.tokens) if token.text in ("or", "and", "than")]
+    if not joins or (s.tokens[joins[-1]].text == "than") != s.polar:
+        return None
+    lead, pair = _sides(s, joins[-1])
+    if len(pair) < 2 or (
+        s.polar and not all(m.definite and not m.mark("quantifier") for m in pair)
+    ):
         return None
     by, reverse = _COMPARISONS[s.comparative]
     landmark = _landmark(lead) if by == "nearer" else None
-    if landmark and s.polar:  # in "is the lamp closer to the bed than the door", it is the bed
+    # In "is the lamp closer to the bed than the door is", distances are from the bed.
+    if landmark and s.polar and s.tokens[joins[-1] + 1].text not in ("to", "from", "it"):
         landmark, pair = pair[0], [landmark, pair[1]]
-    found = [builder.one(mention) for mention in pair]
+    pair = [_without_comparative(mention) for mention in pair]
+    sets = [builder.one(mention) for mention in pair]
     if landmark:
-        builder.frame = builder.add(graph.Transform, stand_at=builder.one(landmark))
-    source, other = reversed(found) if reverse else found
+        stand_at = builder.one(_without_comparative(landmark))
+        builder.frame = builder.add(graph.Transform, stand_at=stand_at)
+    source, other = reversed(sets) if reverse else sets
     test = builder.add(graph.Compare, source=source, other=other, by=by)
+    comparatives = stemmed_table("comparatives")[s.comparative]
+    builder.read(s.tokens[joins[-1]].span, *(s.phrases.get(c, frozenset()) for c in comparatives))
+    builder.read_words("between", "away", "one")
     if s.polar:
         builder.say(test)
-        return Match(pair[0], found[0])
+        return Match(pair[0], sets[0])
     alike = pair[0].labels == pair[1].labels
-    names = tuple(_place(mention) if alike else mention.text for mention in pair)
+    names = tuple(mention.distinction if alike else mention.text for mention in pair)
     if names[0] == names[1]:
-        return Match(pair[0], found[0], answered=False)
+        return Match(pair[0], sets[0], answered=False)
+    builder.read(span_of(s.tagged("thing")))
     builder.choose(test, *names)
-    return Match(pair[0], found[0], options=names)
+    return Match(pair[0], sets[0], options=names)
 
 
 def which_named(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Which is on my left, the copier or the cabinet? Is the fan on the desk or the bed?"""
-    if not s.offers("noun") or s.polar:
+    offered = s.offers("noun")
+    candidates = list(s.options) if offered else [choice_token(choice) for choice in s.choices]
+    if s.polar or not candidates or any(t.tag not in ("noun", "word") for t in candidates):
         return None
-    labels, subject = tuple(option.value for option in s.options), s.mentions[0]
-    if subject.labels and subject.labels[0] not in labels:
-        place = Mention(labels, rank="closest", anchors=[replace(subject, relation=None)])
+    if not offered and (s.uses or s.cues("property") or not (s.asks("which") or s.asks("what"))):
+        return None
+    labels = tuple(dict.fromkeys(token.value for token in candidates))[:16]
+    subject = s.mentions[0] if s.mentions else Mention()
+    held = [r for r in subject.of_kind("anchor") if r.anchors[0].marks["head"] in candidates]
+    if subject.labels and held:
+        inverse = {"on": "under", "above": "under", "under": "above", "near": "near"}.get(
+            held[0].value
+        )
+        builder.read(held[0].span if inverse else frozenset())
+        around = Restriction("anchor", inverse or "near", (subject.without(held),))
+        place = Mention(restrictions=(around,))
     else:
-        place = replace(subject, labels=labels)
-    found = builder.one(place, from_situation=False)
-    builder.add(graph.Describe, source=found, attribute="label")
-    return Match(place, found)
+        place = _description(s)
+    if not place.singled_out:
+        return None
+    objects = builder.one(replace(place, labels=labels), from_situation=False)
+    builder.read(s.options_span if offered else frozenset())
+    builder.read_words(*(["and", "among", "out"] if offered else []))
+    builder.add(graph.Describe, source=objects, attribute="label")
+    if offered and not s.choices:
+        end_with_a_choice(builder, [token.text for token in candidates])
+    return Match(replace(place, labels=labels), objects)
 
 
-def _sides(s: Sentence) -> tuple[list[Mention], list[Mention]]:
+def _description(s: Sentence) -> Mention:
+    """What the question says of the one among its candidates that it seeks."""
+    tokens = [
+        Token(*_SUPERLATIVES[token.text], _SUPERLATIVES[token.text][1], token.span)
+        if token.text in _SUPERLATIVES and "than" not in s.words
+        else token
+        for token, after in zip(s.tokens, [*s.tokens[1:], None], strict=True)
+        if not (token in s.options or token.tag in ("thing", "one", "or", "and"))
+        and not (
+            token.tag == "determiner" and (after in s.options or (after and after.tag == "thing"))
+        )
+        and token.text not in ("(", ")", ",", ":", "-")
+    ]
+    return said_of(Token("thing", "", "", span_of(s.tagged("thing", "one"))), tokens)
+
+
+def _sides(s: Sentence, join: int) -> tuple[list[Mention], list[Mention]]:
     """The mentions on either side of `or`, `and` or `than`, and those that lead up to them."""
-    joins = [i for i, token in enumerate(s.tokens) if token.text in ("or", "and", "than")]
-    if not joins:
-        return [], []
     # Relations would make one of the pair an anchor of the other, as in "closer to the bed".
     marks = ("between", ",", ";", "-", ":")
-    opening = max((i for i in range(joins[-1] - 1) if s.tokens[i].text in marks), default=-1)
-    *lead, first = find_mentions(s.tokens[opening + 1 : joins[-1]]) or [Mention(text="one")]
+    opening = max((i for i in range(join - 1) if s.tokens[i].text in marks), default=-1)
+    *lead, first = find_mentions(s.tokens[opening + 1 : join]) or [Mention(text="one")]
     lead = [m for m in (*find_mentions(s.tokens[: opening + 1]), *lead) if m.labels or m.anchors]
-    second = next(iter(find_mentions(s.tokens[joins[-1] + 1 :])), None)
+    second = next(iter(find_mentions(s.tokens[join + 1 :])), None)
     if s.offers("direction") and s.named and not (first.placed and second and second.placed):
-        return [], [replace(s.named[0], directions=[o.value]) for o in s.options[-2:]]
+        bare = s.named[0].without_words(s.options_span)
+        sides = (Restriction("direction", o.value, span=o.span) for o in s.options[-2:])
+        return [], [bare.restricted(side) for side in sides]
     if not first.labels and lead:  # "which desk is larger, the one on my left or ..."
         kind = lead.pop()
-        first.labels, first.text = kind.labels, kind.text
+        first = replace(
+            first,
+            labels=kind.labels,
+            text=kind.text,
+            marks={**first.marks, "head": kind.marks["head"]},
+        )
     if not (first.labels and second):
         return [], []
+    if not lead and (
+        landmarks := second.of_kind("landmark")
+    ):  # "is the desk or the bed closest to"
+        lead, second = [landmarks[0].anchors[0]], second.without(landmarks)
+    elif not lead and (trailing := find_mentions(s.tokens[join + 1 :])[1:]):
+        lead = trailing[:1]
     return lead, [first, replace(second, labels=second.labels or first.labels)]
 
 
-def _place(mention: Mention) -> str:
-    """What tells one of two alike objects from the other."""
-    hour = f"{mention.hour} o'clock" if mention.hour else None
-    return next(iter(mention.directions), hour or mention.color or mention.text)
+def _without_comparative(mention: Mention) -> Mention:
+    """Without the `larger` or `closest` after its head, which is the question and describes nothing."""
+    head = min(mention.marks["head"].span, default=0) if "head" in mention.marks else 0
+    marks = {tag: t for tag, t in mention.marks.items() if min(t.span, default=head) <= head}
+    return replace(mention, marks=marks)
 
 
 def _landmark(lead: list[Mention]) -> Mention | None:

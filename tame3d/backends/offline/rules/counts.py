@@ -2,17 +2,23 @@
 
 from dataclasses import replace
 
+from tame3d.backends.offline.coordination import coordinated, sharing
+from tame3d.backends.offline.cursor import Cursor
 from tame3d.backends.offline.drafting import Match, ProgramBuilder
-from tame3d.backends.offline.mentions import Mention
+from tame3d.backends.offline.mentions import Mention, Restriction
+from tame3d.backends.offline.noun_phrases import said_of
+from tame3d.backends.offline.restrictions import bound_around
 from tame3d.backends.offline.sentence import Sentence
+from tame3d.backends.offline.words import is_one_of, span_of
 from tame3d.programs import graph
 
+# For each bound: the test that a program makes, and what to add to the number for it.
 _TESTS = {
-    "divisible": "divisible_by",
-    "more_than": "more_than",
-    "at_least": "more_than",
-    "fewer_than": "fewer_than",
-    "existence": "equal_to",
+    "more_than": ("more_than", 0),
+    "at_least": ("more_than", -1),
+    "less_than": ("fewer_than", 0),
+    "at_most": ("fewer_than", 1),
+    "equal_to": ("equal_to", 0),
 }
 
 
@@ -20,47 +26,70 @@ def count_parity(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Is the number of chairs behind me odd or even?"""
     if not (s.cues("parity") and s.cues("count") and s.named):
         return None
-    subject, found, counted = _count(s, builder)
+    subject, objects, counted = _count(s, builder)
+    builder.read_cues("parity")
     if s.polar:
         test = builder.add(graph.CheckCount, source=counted, test="divisible_by", number=2)
         builder.say(test, negated="odd" in s.words)
-        return Match(subject, found)
+        return Match(subject, objects)
+    builder.read(s.options_span)
     builder.add(graph.Parity, source=counted)
-    return Match(subject, found, options=("odd", "even"))
+    return Match(subject, objects, options=("odd", "even"))
 
 
 def count_test(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Is there more than one window? Can the number of chairs be divided by three?"""
-    cue = next((cue for cue in _TESTS if s.cues(cue)), None)
-    if not (cue and s.polar and s.named and s.numbers):
+    numbers = [
+        i for i, token in enumerate(s.tokens) if token.tag == "number" or token.text == "one"
+    ]
+    subject = _counted(s)
+    if not (s.polar and subject and numbers):
         return None
-    position, number = s.numbers[-1 if cue == "divisible" else 0]
-    if cue != "divisible" and position > s.named[0].position:
+    divisible = s.cues("divisible")
+    at = Cursor(s.tokens, numbers[-1 if s.cues("count") else 0])
+    before_head = at.index < subject.position and not at.peek(1).text.startswith("of")
+    if not (divisible or s.cues("count") or (before_head and not subject.definite)):
         return None
-    subject, found, counted = _count(s, builder)
-    number = max(number - (cue == "at_least"), cue == "divisible")
-    builder.say(builder.add(graph.CheckCount, source=counted, test=_TESTS[cue], number=int(number)))
-    return Match(subject, found)
+    if "quantifier" in subject.marks and subject.mark("quantifier") != "only":
+        return None
+    number = 1 if at.peek().tag == "one" else int(at.peek().value)
+    bound, span = bound_around(at)
+    if bound not in _TESTS or (number + _TESTS[bound][1] < 0):
+        return None
+    test, number = (
+        ("divisible_by", max(number, 1))
+        if divisible
+        else (_TESTS[bound][0], number + _TESTS[bound][1])
+    )
+    subject, objects, counted = _count(s, builder)
+    builder.read(span)
+    builder.read_cues("divisible", "existence")
+    builder.say(builder.add(graph.CheckCount, source=counted, test=test, number=number))
+    return Match(subject, objects)
 
 
 def more_of(s: Sentence, builder: ProgramBuilder) -> Match | None:
-    """Are there more chairs than tables? Are there more chairs on my left or on my right?"""
-    if not ((s.cues("more") or s.cues("fewer")) and s.cues("existence") and s.named):
+    """Are there more chairs than tables? More on my left or right? How many more are there?"""
+    equal = s.cues("as_many")
+    graded = (s.cues("more") or s.cues("fewer")) and (s.cues("existence") or s.cues("count"))
+    if not (equal or graded) or s.tagged("number", "length") or not (pair := _pair(s, builder)):
         return None
-    if len(s.named) == 1 and len(s.directions) == 2:
-        pair, names = [replace(s.named[0], directions=[d]) for d in s.directions], s.directions
-    elif len(s.named) == 2:
-        pair, names = s.named, [mention.text for mention in s.named]
-    else:
-        return None
-    found = [builder.every(mention) for mention in pair]
-    source, other = reversed(found) if s.cues("fewer") else found
-    test = builder.add(graph.Compare, source=source, other=other, by="more")
+    builder.read_cues("more", "fewer", "as_many", "count", "existence")
+    sets = [builder.every(mention) for mention in pair]
+    source, other = reversed(sets) if s.cues("fewer") else sets
+    if s.asks("how"):
+        builder.add(graph.Count, source=source, minus=other)
+        return Match(pair[0], sets[0])
+    test = builder.add(
+        graph.Compare, source=source, other=other, by="same_count" if equal else "more"
+    )
     if s.polar:
         builder.say(test)
-        return Match(pair[0], found[0])
-    builder.choose(test, *names)
-    return Match(pair[0], found[0], options=tuple(names))
+        return Match(pair[0], sets[0])
+    alike = pair[0].labels == pair[1].labels
+    first, second = (mention.distinction if alike else mention.text for mention in pair)
+    builder.choose(test, first, second)
+    return Match(pair[0], sets[0], options=(first, second), answered=first != second)
 
 
 def how_many_parts(s: Sentence, builder: ProgramBuilder) -> Match | None:
@@ -72,20 +101,49 @@ def how_many_parts(s: Sentence, builder: ProgramBuilder) -> Match | None:
 
 def how_many(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """How many chairs are on my left? Are there two or three boxes?"""
-    if s.polar or not (
-        s.mentions and (s.cues("count") or (s.offers("number") and s.cues("existence")))
-    ):
+    offered = s.offers("number") and s.cues("existence")
+    if s.polar or not (s.mentions and (s.cues("count") or offered)):
         return None
-    subject, found, _ = _count(s, builder)
-    return Match(subject, found)
+    subject, objects, _ = _count(s, builder)
+    builder.read(s.options_span if offered else frozenset())
+    return Match(subject, objects)
+
+
+def _counted(s: Sentence) -> Mention | None:
+    things = (mention for mention in s.mentions if mention.text not in ("what", "one"))
+    return next(things, None) or next(iter(s.named or s.mentions), None)
 
 
 def _count(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, str]:
     """The mention that is counted, the node that finds its objects, and the one that counts."""
-    subject = (s.named or s.mentions)[0]
-    if subject.to_observer == "near" and "around" in s.words:
-        subject = replace(subject, to_observer=None)
-    found = builder.every(subject)
-    if s.cues("see") and not subject.direction:
-        found = builder.add(graph.Visible, source=found)
-    return subject, found, builder.add(graph.Count, source=found)
+    subject = _counted(s) or Mention()
+    if "around" in s.words and subject.to_observer == "near":  # "around me" is anywhere
+        builder.read(subject.of_kind("observer")[0].span)
+        subject = subject.without(subject.of_kind("observer"))
+    owners = [mention for mention in s.named if mention.definite and mention != subject]
+    if s.cues("having") and owners and not is_one_of("parts", subject.labels):
+        subject = subject.restricted(Restriction("anchor", "on", (owners[0],)))
+    if s.cues("see") and not any(each.kind == "visible" for each in subject.restrictions):
+        builder.read_cues("see")
+        subject = subject.restricted(Restriction("visible"))
+    joined = coordinated(s, subject)
+    objects = builder.union([builder.every(mention) for mention in joined.mentions])
+    builder.read(joined.span, s.cue_span("count") - s.word_span("much"))
+    builder.read_marks(subject, *(["quantifier"] if subject.mark("quantifier") == "all" else []))
+    return subject, objects, builder.add(graph.Count, source=objects)
+
+
+def _pair(s: Sentence, builder: ProgramBuilder) -> list[Mention] | None:
+    """The two that are counted. The second may be only a place: `than on my right`."""
+    first = _counted(s)
+    joins = [i for i, token in enumerate(s.tokens) if token.text in ("than", "as", "or", "and")]
+    if not (first and joins and joins[-1] > first.position):
+        return None
+    joiner, rest = s.tokens[joins[-1]], s.tokens[joins[-1] + 1 :]
+    builder.read(joiner.span)
+    if second := next((m for m in s.mentions if m.start > joins[-1]), None):
+        return sharing([first, replace(second, labels=second.labels or first.labels)])
+    place = said_of(first.marks["head"], rest).restrictions
+    first = first.without_words(span_of(rest))
+    adjectives = (each for each in first.restrictions if each.role == "adjective")
+    return [first, replace(first, restrictions=(*adjectives, *place))] if place else None

@@ -3,9 +3,13 @@
 from dataclasses import replace
 
 from tame3d.backends.offline.drafting import Match, ProgramBuilder
-from tame3d.backends.offline.mentions import Mention
+from tame3d.backends.offline.mentions import Mention, Restriction
+from tame3d.backends.offline.noun_phrases import said_of
 from tame3d.backends.offline.sentence import Sentence
+from tame3d.backends.offline.words import Token
 from tame3d.programs import graph
+
+_INVERSES = {"on": "under", "under": "above", "above": "under", "near": "near"}
 
 
 def what_for(s: Sentence, builder: ProgramBuilder) -> Match | None:
@@ -13,9 +17,14 @@ def what_for(s: Sentence, builder: ProgramBuilder) -> Match | None:
     subject = _sought(s)
     if subject is None or not s.uses or (subject.anchors and not s.unknown_words):
         return None
+    if s.uses_span <= s.word_span(
+        *(word for t in s.tagged("room", "noun") for word in t.text.split())
+    ):
+        return None  # "what is in the bedroom" seeks no bed
     if s.cues("use") and subject.relation in ("on", "near"):  # "to type on the computer"
-        subject = replace(subject, relation=None, anchors=[])
-    return _name(replace(subject, labels=s.uses), builder)
+        subject = subject.without(subject.of_kind("anchor"))
+    builder.read(s.uses_span, s.cue_span("use"))
+    return replace(_name(replace(subject, labels=s.uses), builder), purposive=True)
 
 
 def what_by_anchor(s: Sentence, builder: ProgramBuilder) -> Match | None:
@@ -27,34 +36,68 @@ def what_by_anchor(s: Sentence, builder: ProgramBuilder) -> Match | None:
 def what_object(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What is behind me? What is the nearest object?"""
     subject = _sought(s)
-    if subject and (subject.placed or subject.labels or subject.rank or subject.color):
-        return _name(subject, builder)
-    return _name(subject, builder) if subject and subject.extreme else None
+    return _name(subject, builder) if subject and (subject.labels or subject.singled_out) else None
 
 
 def _name(subject: Mention, builder: ProgramBuilder) -> Match:
-    found = builder.one(subject, from_situation=False)
-    builder.add(graph.Describe, source=found, attribute="label")
-    return Match(subject, found)
+    objects = builder.one(subject, from_situation=False)
+    builder.read_cues("naming", *(["obstacle"] if subject.direction or subject.hour else []))
+    builder.read(
+        *(token.span for token in builder.sentence.tagged("thing") if token.text == "what")
+    )
+    builder.add(graph.Describe, source=objects, attribute="label")
+    return Match(subject, objects)
 
 
 def _sought(s: Sentence) -> Mention | None:
     """What a what-question seeks, if it is an object."""
-    if s.polar or s.cues("property") or s.asks("how") or (s.options and s.words[0] != "what"):
+    if s.polar or s.cues("property") or (s.options and s.words[0] != "what"):
+        return None
+    if any(map(s.asks, ("how", "why", "when", "whose"))):
         return None
     things = [mention for mention in s.mentions if not mention.labels]
     subject = next((m for m in things if m.placed), things[-1] if things else Mention())
-    if s.named and not subject.anchors:
+    if s.words[:2] == ("which", "is") and not things:
+        subject = said_of(Token("thing", "", "which"), s.tokens)
+    if (
+        s.named
+        and not subject.anchors
+        and not any(r.anchors for r in subject.restrictions if r.kind != "support")
+    ):
         named = s.named[0]
-        lead = [token.text for token in s.tokens[: named.position] if token.tag != "filler"]
+        lead = [
+            t.text
+            for t in s.tokens[: named.position]
+            if t.tag not in ("filler", "determiner", "rank", "extreme", "ordinal")
+        ]
         ending = [token for token in s.tokens if token.tag not in ("boundary", "filler")][-1]
-        if lead in ([], ["what"]) and not subject.placed:  # what appliance is behind me?
+        if (
+            ending.tag == "relation"
+            and ending.value in _INVERSES
+            and not s.uses
+            and not any(ending.span & each.span for each in named.restrictions)
+        ):
+            around = Restriction("anchor", _INVERSES[ending.value], (named,), ending.span)
+            return Mention(restrictions=(around,))
+        described = named.rank or named.extreme or not named.definite
+        if (
+            lead in ([], ["what"]) and described and not subject.placed
+        ):  # what appliance is behind me?
             return named
-        if ending.value == "on" and not s.uses:
-            return Mention(relation="under", anchors=[named])
         if not subject.placed:
-            subject = replace(subject, directions=named.directions, hour=named.hour)
+            subject = subject.restricted(*named.of_kind("direction", "hour"))
+    sights = subject.of_kind("visible")
+    sight = frozenset().union(*(each.span for each in sights))
+    subject = subject.without(sights)
     if subject.placed:
-        return subject
-    looking = s.turn_left_deg is not None or s.facing or s.cues("see") or s.cues("obstacle")
-    return replace(subject, directions=s.directions or (["front"] if looking else []))
+        return subject.restricted(
+            *(replace(each, kind="visible") for each in sights if subject.direction or subject.hour)
+        )
+    if s.towards and not any(each.negated for each in subject.restrictions):
+        return subject.restricted(*s.towards)
+    looking = (
+        s.turn_left_deg is not None or s.facing or sights or s.cues("see") or s.cues("obstacle")
+    )
+    if looking and not (subject.rank or subject.extreme or subject.restrictions):
+        return subject.restricted(Restriction("direction", "front", span=sight))
+    return subject.restricted(*sights)

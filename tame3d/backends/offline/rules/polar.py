@@ -1,82 +1,126 @@
 """Questions that take yes or no."""
 
 from dataclasses import replace
+from itertools import dropwhile
 
+from tame3d.backends.offline.accounting import harmless_span
+from tame3d.backends.offline.coordination import after_head
 from tame3d.backends.offline.drafting import Match, ProgramBuilder
-from tame3d.backends.offline.mentions import Mention
+from tame3d.backends.offline.mentions import Mention, Restriction
+from tame3d.backends.offline.noun_phrases import said_of
+from tame3d.backends.offline.rules.claims import say_whether
 from tame3d.backends.offline.sentence import Sentence
+from tame3d.backends.offline.words import Token, is_one_of, span_of
 from tame3d.programs import graph
 from tame3d.programs.relations import DIRECTION_TURNS_DEG
+
+_AHEAD = Restriction("direction", "front")
 
 
 def can_reach(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Can I reach the cabinet? Can I turn on the lamp from where I stand?"""
     staying = s.cues("staying") and s.cues("ability") and not s.cues("see")
-    if not (s.polar and (s.cues("reach") or staying) and (target := s.destination)):
+    if not (s.polar and (s.cues("reach") or staying) and (target := _target(s))):
         return None
-    target = replace(target, to_observer=None)
-    found = builder.one(target)
-    builder.say_if_any(builder.add(graph.Relate, source=found, relation="within_reach"))
-    return Match(target, found)
+    builder.read_cues("reach", "staying", "ability", "handling")
+    return say_whether(s, builder, target, Restriction("observer", "within_reach"))
 
 
 def can_see(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Can I see the TV if I turn around?"""
-    if not (s.polar and s.cues("see") and (target := s.destination)):
+    if not (s.polar and s.cues("see") and (target := _target(s))):
         return None
-    found = builder.every(target, presumed=target.placed)
-    builder.say_if_any(builder.add(graph.Visible, source=found))
-    return Match(target, found)
+    builder.read_cues("see", "staying", "ability")
+    return say_whether(s, builder, target, Restriction("visible"))
 
 
 def path_to(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Can I walk straight to the door? Is the path to the desk clear?"""
     if not (s.polar and s.cues("unobstructed") and (target := s.destination)):
         return None
-    ahead = replace(target, directions=[], rank="closest")
-    obstacle = Mention(relation="between", anchors=[ahead])
-    found = builder.every(obstacle)
-    builder.say_if_any(found, negated=not s.cues("obstacle") or s.cues("clear"))
-    return Match(obstacle, found)
+    ahead = target.without(target.of_kind("direction")).ranked("closest")
+    obstacle = Mention(restrictions=(Restriction("anchor", "between", (ahead,)),))
+    objects = builder.every(obstacle)
+    builder.read_cues("unobstructed", "obstacle", "clear", "walk")
+    builder.say(builder.exists(objects), negated=not s.cues("obstacle") or s.cues("clear"))
+    return Match(obstacle, objects)
 
 
 def clear_path(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Can I walk forward? Is anything in my way?"""
     moving = s.cues("walk") or s.cues("obstacle")
-    if not (s.polar and moving) or s.named or s.uses:
+    if not (s.polar and moving) or s.named or s.uses or any(move.step for move in s.moves):
         return None
     if turn_left_deg := DIRECTION_TURNS_DEG[s.direction or "front"]:
         builder.frame = builder.add(graph.Transform, turn_left_deg=turn_left_deg)
     solid = builder.add(graph.Detect, labels=(graph.ANYTHING, "wall"))
-    found = builder.add(graph.Relate, source=solid, relation="in_path")
+    objects = builder.add(graph.Relate, source=solid, relation="in_path")
+    builder.read_cues("walk", "obstacle", "clear")
+    builder.read(span_of(s.tagged("direction")[:1]), span_of(s.tagged("thing")))
     asks_for_obstacle = s.cues("obstacle") and not s.cues("clear")
-    builder.say_if_any(found, negated=not asks_for_obstacle)
-    return Match(Mention(), found)
+    builder.say(builder.exists(objects), negated=not asks_for_obstacle)
+    return Match(Mention(), objects)
 
 
 def am_i_at(s: Sentence, builder: ProgramBuilder) -> Match | None:
-    """Am I in the kitchen? Am I next to a dresser?"""
-    if not (s.polar and s.words[:1] == ("am",) and (target := s.destination)):
+    """Am I in the kitchen? Am I next to a dresser? Am I within 2 m of the door?"""
+    tokens = list(dropwhile(lambda token: token.tag == "boundary", s.tokens))
+    opening = " ".join(token.text for token in tokens[:2])
+    if not (s.polar and f"{opening} ".startswith(("am ", "i am ", "would i ", "will i "))):
         return None
-    if s.named and not s.cues("indoors"):
-        facing = {"facing", "looking"} & set(s.words)
-        target = replace(target, directions=["front"] if facing else [])
-        target.to_observer = None if facing else "near"
-    found = builder.every(target)
-    builder.say_if_any(found)
-    return Match(target, found)
+    if opening.startswith("w") and "be" not in s.words:
+        return None
+    said = next(iter(said_of(Token("thing", "", "i"), tokens).restrictions), None)
+    if said and said.kind == "room" and said.value:
+        fittings = builder.add(graph.Detect, labels=s.uses)
+        builder.read(said.span)
+        builder.say(builder.add(graph.Located, room=said.value, fittings=s.uses), said.negated)
+        return Match(s.serving, fittings)
+    if not (target := s.destination or next(iter(said.anchors if said else ()), None)):
+        return None
+    if s.cues("facing"):
+        builder.read_cues("facing")
+        target = target.without_words(s.cue_span("facing"))
+        place = _AHEAD
+    elif said and (said.kind == "limit" or said.value in ("near", "on")) and not said.than:
+        kind = "limit" if said.kind == "limit" else "observer"
+        place = replace(said, kind=kind, value=said.value.replace("on", "near"), anchors=())
+    else:
+        place = Restriction("observer", "near")
+    objects = builder.narrowed(
+        builder.every(target, presumed=target.definite), [replace(place, negated=False)], target
+    )
+    builder.say(builder.exists(objects), negated=place.negated)
+    return Match(target.restricted(place), objects)
+
+
+def is_the_one(s: Sentence, builder: ProgramBuilder) -> Match | None:
+    """Is the desk the closest object to me? Is the thing behind me a sofa? Is it the only one?"""
+    if not s.polar or len(s.mentions) != 2 or s.cues("existence") or s.cues("having"):
+        return None
+    first, second = s.mentions
+    apart = any(t.tag not in ("filler", "negation") for t in s.tokens[first.end : second.start])
+    only = second.mark("quantifier") == "only"
+    sure = only or second.rank or second.extreme or (not first.labels and first.singled_out)
+    if apart or not sure or s.tokens[second.start].tag != "determiner":
+        return None
+    if only:
+        builder.read_marks(second, "quantifier")
+    narrow, wide = (second, first) if first.labels else (first, second)
+    objects = builder.every(narrow) if only else builder.one(narrow, from_situation=False)
+    if only and narrow.labels == wide.labels:
+        others = builder.one(wide)
+    else:
+        others = builder.every(wide, presumed=wide.definite)
+    builder.say(builder.add(graph.Every, source=objects, other=others))
+    return Match(narrow, objects)
 
 
 def is_colored(s: Sentence, builder: ProgramBuilder) -> Match | None:
-    """Is the couch red?"""
-    colors = [token.value for token in s.tokens if token.tag == "color"]
-    if not (s.polar and s.named and colors) or s.cues("existence") or s.named[0].color:
-        return None
-    if any(anchor.color for anchor in s.named[0].anchors):
-        return None
-    found = builder.one(s.named[0])
-    builder.say_if_any(builder.add(graph.Select, source=found, color=colors[-1]))
-    return Match(s.named[0], found)
+    """Is the couch red? Are all the chairs black?"""
+    said = after_head(s.named[0]) if s.named else []
+    colored = any(each.kind == "color" for each in said) and not s.cues("existence")
+    return is_there(s, builder) if colored else None
 
 
 def is_there(s: Sentence, builder: ProgramBuilder) -> Match | None:
@@ -84,12 +128,28 @@ def is_there(s: Sentence, builder: ProgramBuilder) -> Match | None:
     subject = s.mentions[0] if s.mentions else s.destination
     if not (s.polar and subject):
         return None
-    if s.turn_left_deg is not None and not subject.placed:
-        subject = replace(subject, directions=["front"])
-    elif s.cues("having") and len(s.named) == 2:  # does the desk have a lamp?
-        subject = replace(s.named[1], relation="near", anchors=[s.named[0]])
-    elif not (s.cues("existence") or (subject.placed and not (s.mentions and s.unknown_words))):
-        return None
-    found = builder.every(subject, presumed=not s.cues("existence"))
-    builder.say_if_any(found)
-    return Match(subject, found)
+    ahead = s.turn_left_deg is not None and not (subject.restrictions or s.cues("existence"))
+    if ahead:
+        subject = subject.restricted(_AHEAD)
+    elif s.cues("having") and len(s.named) == 2 and subject.definite:  # does the desk have a lamp?
+        if is_one_of("parts", s.named[1].labels):
+            return None
+        builder.read_cues("having")
+        subject = s.named[1].restricted(Restriction("anchor", "near", (subject,)))
+    builder.read_cues("existence")
+    match = say_whether(s, builder, subject)
+    if not s.mentions:  # "is there milk" is not settled by there being a fridge
+        builder.words_read -= s.uses_span
+    # In "is the bed behind me made", the unknown word is the predicate.
+    unknown = span_of(s.tagged("word")) - builder.words_read - harmless_span(s)
+    unknown = unknown.difference(*builder.modifiers)
+    return None if unknown and s.mentions and not (ahead or s.cues("existence")) else match
+
+
+def _target(s: Sentence) -> Mention | None:
+    """What is to be seen or reached. It may be anything, or a wall."""
+    things = [mention for mention in s.mentions if not mention.labels]
+    if things and not (s.named or s.uses):
+        return things[0]
+    joined = len(s.named) > 1 and s.tagged("and", "or")
+    return s.named[0] if joined else s.destination or next(iter(s.named), None)

@@ -1,0 +1,51 @@
+"""A place among tokens, from which phrases are read."""
+
+from collections.abc import Container, Sequence
+
+from tame3d.backends.offline.words import END, Span, Token, phrase_group, span_of
+
+_MOST_TOKENS = 6  # in one phrase
+
+
+class Cursor:
+    """Each `take` moves on only if it matches. To go back, set `index`."""
+
+    def __init__(self, tokens: Sequence[Token], index: int = 0) -> None:
+        self.tokens = tokens
+        self.index = index
+
+    @property
+    def done(self) -> bool:
+        return self.index >= len(self.tokens)
+
+    def peek(self, ahead: int = 0) -> Token:
+        """The token that many places on, or back; `END` beyond either end."""
+        index = self.index + ahead
+        return self.tokens[index] if 0 <= index < len(self.tokens) else END
+
+    def take_tag(self, *tags: str) -> Token | None:
+        token = self.peek()
+        if self.done or token.tag not in tags:
+            return None
+        self.index += 1
+        return token
+
+    def take_text(self, phrases: Container[str]) -> str | None:
+        """Take the longest of `phrases` that the next tokens spell."""
+        texts = [token.text for token in self.tokens[self.index : self.index + _MOST_TOKENS]]
+        for count in range(len(texts), 0, -1):
+            if (phrase := " ".join(texts[:count])) in phrases:
+                self.index += count
+                return phrase
+        return None
+
+    def take(self, group: str) -> str | None:
+        """Take a phrase of one of the vocabulary's groups."""
+        return self.take_text(phrase_group(group))
+
+    def skip(self, group: str) -> None:
+        while self.take(group):
+            pass
+
+    def span_from(self, start: int) -> Span:
+        return span_of(self.tokens[start : self.index])

@@ -1,0 +1,53 @@
+"""Typos: which known word a misspelt one stands for."""
+
+from collections.abc import Iterator, Set
+from difflib import get_close_matches
+from functools import cache
+from string import ascii_lowercase
+
+from spellchecker import SpellChecker
+
+_LONGEST_WORD = 20
+_LONG_WORD = 8  # from this length on, a second slip is forgiven
+
+
+@cache
+def _dictionary() -> SpellChecker:
+    return SpellChecker()
+
+
+def is_english(word: str) -> bool:
+    return word in _dictionary()
+
+
+def slips(word: str) -> Iterator[set[str]]:
+    """The words that one slip turns into `word`, by kind of slip, the most telling first.
+
+    Two letters are exchanged, or one is missing, extra or wrong.
+    """
+    cuts = [(word[:index], word[index:]) for index in range(len(word) + 1)]
+    yield {head + tail[1] + tail[0] + tail[2:] for head, tail in cuts if len(tail) > 1}
+    yield {head + letter + tail for head, tail in cuts for letter in ascii_lowercase}
+    yield {head + tail[1:] for head, tail in cuts if tail}
+    yield {head + letter + tail[1:] for head, tail in cuts if tail for letter in ascii_lowercase}
+
+
+def correction(word: str, known: Set[str]) -> str:
+    """The known word, or two, that `word` misspells; else `word` itself.
+
+    An English word is never changed, so a cable does not become a table. Nor is a word that
+    misspells two known words equally well.
+    """
+    if not (3 <= len(word) <= _LONGEST_WORD and word.isascii() and word.isalpha()):
+        return word
+    candidates = next(filter(None, (known & each for each in slips(word))), set())
+    if not candidates:
+        halves = ((word[:cut], word[cut:]) for cut in range(2, len(word) - 1))
+        candidates = {" ".join(pair) for pair in halves if all(half in known for half in pair)}
+    if not candidates and len(word) >= _LONG_WORD:
+        alike = [other for other in known if other[0] == word[0]]
+        candidates = set(get_close_matches(word, alike, n=1, cutoff=0.85))
+    # People seldom mistype a first letter, and a noun's number makes little difference.
+    candidates = {each for each in candidates if each[0] == word[0]} or candidates
+    candidates = {each for each in candidates if each.removesuffix("s") not in candidates - {each}}
+    return min(candidates) if len(candidates) == 1 and not is_english(word) else word
