@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, TypeAlias
 
-import numpy as np
 from PIL.Image import Image
 from pydantic import ValidationError
 
@@ -17,9 +16,8 @@ from tame3d.agents.manager import checked_plan
 from tame3d.errors import invalid
 from tame3d.geometry.birds_eye import draw_birds_eye
 from tame3d.geometry.camera import Camera, Sighting
-from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
-from tame3d.geometry.views import draw_view, visible_shares
+from tame3d.geometry.views import draw_view, nominal_viewpoint, visible_shares
 from tame3d.programs.interpreter import execute
 from tame3d.programs.pose_dependence import needs_pose
 from tame3d.programs.world import World
@@ -162,10 +160,3 @@ class Episode:
         return derive_seed(
             self.seed, question.scene_id, question.question_id, len(self.rounds), role
         )
-
-
-def nominal_viewpoint(scene: Scene) -> Pose:
-    """Where the views of a question without a pose are taken: amid the objects, facing +y."""
-    centers = np.array([item.center[:2] for item in scene.objects] or [(0.0, 0.0)])
-    x, y = ((centers.min(axis=0) + centers.max(axis=0)) / 2).round(2).tolist()
-    return Pose(x, y, 90.0)

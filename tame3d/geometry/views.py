@@ -19,6 +19,13 @@ from tame3d.geometry.scene import Scene
 _MOST_TAGS = 100  # more would cover the picture
 
 
+def nominal_viewpoint(scene: Scene) -> Pose:
+    """Where the views of a question without a pose are taken: amid the objects, facing +y."""
+    centers = np.array([item.center[:2] for item in scene.objects] or [(0.0, 0.0)])
+    x, y = ((centers.min(axis=0) + centers.max(axis=0)) / 2).round(2).tolist()
+    return Pose(x, y, 90.0)
+
+
 def visible_shares(scene: Scene, pose: Pose, camera: Camera) -> dict[str, float]:
     """Each visible object's share of the picture, by id, in the scene's order."""
     return dict(_shares_in(scene)(pose, camera))

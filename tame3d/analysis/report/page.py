@@ -2,7 +2,6 @@
 
 import base64
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -11,19 +10,17 @@ from markupsafe import Markup
 from pydantic_core import to_json
 
 from tame3d.analysis.report.charts import charts_of
+from tame3d.analysis.report.explaining import FILTERS, Explanation
+from tame3d.analysis.report.listing import Listing, read_listing
 from tame3d.analysis.report.pictures import draw_missing, map_of
-from tame3d.analysis.report.stories import FILTERS, Story
-from tame3d.analysis.report.weighing import criteria, weigh
 from tame3d.calibration.calibrate import Calibration
-from tame3d.calibration.grading import grade
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
-from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import read_record, write_text
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_ACCOUNTS_PER_BLOCK = 50
+_QUESTIONS_PER_BLOCK = 50
 
 
 def _script_json(value: object) -> Markup:
@@ -47,64 +44,51 @@ _environment.globals["inlined"] = lambda name: Markup((_TEMPLATES / name).read_t
 
 
 def write_report(run: RunFolder, load_scene: Callable[[str], Scene] | None, workers: int) -> None:
-    """Without `load_scene`, the pictures that `views/` lacks are drawn from the stored boxes."""
+    """Write `report.html`, and the pictures that `views/` lacks.
+
+    Without `load_scene` they are drawn from the stored boxes, even where the run had scans.
+    """
     manifest, metrics = run.manifest(), run.metrics()
-    calibration = read_record(run.calibration_path, Calibration)
-    stories = _stories(run, calibration)
+    calibration = read_record(run.checked(run.calibration_path), Calibration)
+    listing = read_listing(run, calibration)
+    draw_missing(run, _view_poses(listing), load_scene or listing.scenes.__getitem__, workers)
+    explanations = [Explanation(listing, q) for q in range(len(listing.decisions))]
+    summaries = [explanation.summary() for explanation in explanations]
+    tags = {tag for summary in summaries for tag in summary["tags"]}
+    scanned = manifest.fingerprint_parts.get("geometry", "boxes") != "boxes"
     page = _environment.get_template("report.html.j2").render(
         manifest=manifest,
         metrics=metrics,
         calibration=calibration,
         charts=charts_of(metrics),
-        filters=FILTERS,
-        kinds=sorted({story.kind for story in stories if story.kind}),
-        scan_missing=load_scene is None
-        and manifest.fingerprint_parts.get("geometry") in ("points", "mesh"),
+        listing=listing,
+        filters={tag: label for tag, label in FILTERS.items() if tag in tags},
+        kinds=sorted({summary["kind"] for summary in summaries} - {None, ""}),
+        scan_missing=scanned and load_scene is None,
         run={
-            "entries": [story.entry() for story in stories],
-            "scenes": _pictured_scenes(run, stories, load_scene or run.scene, workers),
-            "block_size": _ACCOUNTS_PER_BLOCK,
-            "criteria": criteria(calibration),
+            "questions": summaries,
+            "scenes": {scene_id: map_of(run, scene) for scene_id, scene in listing.scenes.items()},
+            "experts": listing.decisions.scores.experts,
+            "forms": listing.decisions.scores.forms,
+            "sets": listing.decisions.stops.sets is not None,
+            "left_out": calibration.left_out is not None,
+            "block_size": _QUESTIONS_PER_BLOCK,
             "fov_deg": manifest.config["camera"]["fov_deg"],
         },
-        blocks=_account_blocks(stories),
+        blocks=_detail_blocks(explanations),
     )
     write_text(run.report_path, page)
 
 
-def _stories(run: RunFolder, calibration: Calibration) -> list[Story]:
-    key, trajectories = run.answer_key(), list(run.trajectories("test"))
-    questions = {question.question_id: question for question in run.questions()}
-    splits = run.splits()
-    graded = grade(run.scores(), key, splits.room_of).in_scenes(splits.scenes["test"])
-    decisions = {decision.question_id: decision for decision in run.decisions()}
-    return [
-        Story(
-            question=questions.get(trajectory.question_id),
-            trajectory=trajectory,
-            decision=decisions[trajectory.question_id],
-            weighings=weighings,
-            truth=key.answers.get(trajectory.question_id),
-            kind=key.kinds.get(trajectory.question_id),
-            matching=key.matching,
-        )
-        for trajectory, weighings in zip(trajectories, weigh(calibration, graded), strict=True)
-    ]
+def _view_poses(listing: Listing) -> dict[str, list[Pose]]:
+    poses: dict[str, list[Pose]] = {scene_id: [] for scene_id in listing.scenes}
+    for question_id, trajectory in listing.trajectories.items():
+        poses[trajectory.scene_id] += listing.view_poses(question_id)
+    return poses
 
 
-def _account_blocks(stories: Sequence[Story]) -> Iterator[str]:
-    """Deflated, since a browser takes seconds to read thousands of accounts as plain text."""
-    for start in range(0, len(stories), _ACCOUNTS_PER_BLOCK):
-        accounts = [story.account() for story in stories[start : start + _ACCOUNTS_PER_BLOCK]]
-        yield base64.b64encode(zlib.compress(to_json(accounts))).decode()
-
-
-def _pictured_scenes(
-    run: RunFolder, stories: Sequence[Story], load_scene: Callable[[str], Scene], workers: int
-) -> JsonObject:
-    poses: defaultdict[str, list[Pose]] = defaultdict(list)
-    for story in stories:
-        for pose in filter(None, map(story.view_pose, story.trajectory.rounds)):
-            poses[story.trajectory.scene_id].append(pose)
-    draw_missing(run, poses, load_scene, workers)
-    return {scene_id: map_of(run, scene_id) for scene_id in poses}
+def _detail_blocks(explanations: Sequence[Explanation]) -> Iterator[str]:
+    """The questions' details as deflated JSON, since a browser takes seconds to read them plain."""
+    for start in range(0, len(explanations), _QUESTIONS_PER_BLOCK):
+        details = [each.details() for each in explanations[start : start + _QUESTIONS_PER_BLOCK]]
+        yield base64.b64encode(zlib.compress(to_json(details))).decode()

@@ -5,7 +5,6 @@ from dataclasses import asdict, astuple
 from functools import partial
 from pathlib import Path
 
-import joblib
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
@@ -18,6 +17,7 @@ from tame3d.records.hashes import digest
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import file_stem, replacing
+from tame3d.workers import map_in_processes
 
 _VIEW_WIDTH_PX = 256
 _THUMBNAIL_WIDTH_PX = 192
@@ -54,13 +54,13 @@ def draw_missing(
             if not (run.views_dir / view_name(scene_id, pose)).exists()
         ]
         if missing or not (run.views_dir / map_name(scene_id)).exists():
-            jobs.append(joblib.delayed(draw)(scene_id, missing))
-    joblib.Parallel(workers if len(jobs) > 1 else 1, backend="loky", max_nbytes=None)(jobs)
+            jobs.append((scene_id, missing))
+    list(map_in_processes(draw, jobs, workers if len(jobs) > 1 else 1))
 
 
-def map_of(run: RunFolder, scene_id: str) -> JsonObject:
+def map_of(run: RunFolder, scene: Scene) -> JsonObject:
     """What the page needs to draw over a scene's map, in world coordinates."""
-    scene = run.scene(scene_id)
+    scene_id = scene.scene_id
     # A scan's extent cannot be worked out again from the stored boxes.
     with Image.open(run.views_dir / map_name(scene_id)) as picture:
         window = Window(*map(float, picture.info["window"].split()))
@@ -81,9 +81,9 @@ def _draw_scene(
     width_px: int,
     folder: Path,
     config_hash: str,
-    scene_id: str,
-    poses: Sequence[Pose],
+    job: tuple[str, Sequence[Pose]],
 ) -> None:
+    scene_id, poses = job
     scene = load_scene(scene_id)
     if not (map_path := folder / map_name(scene_id)).exists():
         window = whole_room(scene)

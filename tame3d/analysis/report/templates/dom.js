@@ -15,3 +15,6 @@ const svg = (tag, attributes, ...children) =>
 const byId = (id) => document.getElementById(id);
 const pictureUrl = (name) => `views/${encodeURIComponent(name)}`;
 const run = JSON.parse(byId("run").textContent);
+
+const missingPicture = (name) =>
+  html("p", { class: "missing" }, `views/${name} is missing. Keep the folder views beside this page.`);

@@ -5,15 +5,15 @@ const fold = (text) => text.normalize("NFKC").toLowerCase();
 const linkedId = () => new URLSearchParams(location.hash.slice(1)).get("q");
 let matches = [];
 
-for (const [index, entry] of run.entries.entries()) {
-  const { id, scene_id, text, situation, kind, truth, answer, forced } = entry;
+for (const [index, entry] of run.questions.entries()) {
+  const { id, scene_id, text, situation, kind, truths, answer, forced } = entry;
   entry.index = index;
-  entry.words = fold([id, scene_id, text, situation, kind, truth, answer, forced].join("\n"));
+  entry.words = fold([id, scene_id, text, situation, kind, truths, answer, forced].join("\n"));
 }
 
 // Each line is a block of accounts, as deflated JSON in base64.
 async function storedAccount(index) {
-  const block = byId("accounts").textContent.split("\n")[Math.floor(index / run.block_size)];
+  const block = byId("details").textContent.split("\n")[Math.floor(index / run.block_size)];
   const bytes = Uint8Array.from(atob(block), (character) => character.charCodeAt(0));
   const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   return (await new Response(inflated).json())[index % run.block_size];
@@ -33,14 +33,14 @@ function row(entry) {
         "span",
         {},
         html("span", { class: entry.answer === null ? "faint" : entry.outcome }, said),
-        entry.truth !== null &&
+        entry.truths.length > 0 &&
           entry.outcome !== "right" &&
-          html("span", { class: "faint" }, ` · true: ${entry.truth}`),
+          html("span", { class: "faint" }, ` · true: ${entry.truths.join(" or ")}`),
       ),
     ),
   );
   const fill = async () => {
-    details.append(account(entry, await storedAccount(entry.index)));
+    details.append(explanation(entry, await storedAccount(entry.index)));
     if (entry.id === linkedId()) details.scrollIntoView();
   };
   details.addEventListener("toggle", fill, { once: true });
@@ -56,7 +56,7 @@ function showMore() {
 function refresh() {
   const words = fold(byId("search").value).split(/\s+/);
   const kind = byId("kind").value;
-  matches = run.entries.filter(
+  matches = run.questions.filter(
     (entry) =>
       words.every((word) => entry.words.includes(word)) &&
       [...chosenTags].every((tag) => entry.tags.includes(tag)) &&
@@ -68,14 +68,14 @@ function refresh() {
     button.disabled = count === 0 && !chosenTags.has(button.value);
     button.setAttribute("aria-pressed", chosenTags.has(button.value));
   }
-  byId("count").textContent = `${matches.length} of ${run.entries.length} questions`;
+  byId("count").textContent = `${matches.length} of ${run.questions.length} questions`;
   byId("list").replaceChildren();
   showMore();
 }
 
 // report.html#q=ID opens that question.
 function followLink() {
-  const entry = run.entries.find((candidate) => candidate.id === linkedId());
+  const entry = run.questions.find((candidate) => candidate.id === linkedId());
   if (!entry) return;
   chosenTags.clear();
   byId("kind").value = byId("search").value = "";

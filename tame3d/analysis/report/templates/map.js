@@ -1,27 +1,55 @@
 // The bird's-eye view, in metres. SVG's y runs down, so every world y is negated.
-function birdsEye(scene, pose, rounds, cited) {
+const LINES = { small: 30, large: 72 }; // of text, in the height of the map
+
+function mapFigure(scene, details, r, marks) {
+  const closeUp = details.rounds[r].trace.observation.window;
+  const key = [
+    details.has_pose ? "Red: the observer." : "Red: where the views were taken.",
+    details.pose_sample.length > 1 && "Pink: other poses that fit, stronger if likelier.",
+    "Blue: views. Amber: cited. Green: named by a step.",
+    closeUp && "Dashed: close-up.",
+  ];
+  const keyText = key.filter(Boolean).join(" ");
+  const enlarge = html("button", { class: "enlarge" }, "Enlarge and label all");
+  const map = birdsEye(scene, details, r, marks, "small");
+  const caption = html("figcaption", {}, html("p", {}, keyText), enlarge);
+  map.querySelector("image").onerror = () => caption.prepend(missingPicture(scene.picture));
+  enlarge.onclick = map.onclick = () => {
+    const large = birdsEye(scene, details, r, marks, "large");
+    byId("enlarged-key").textContent = keyText;
+    byId("enlarged-map").replaceChildren(large);
+    byId("enlarged").showModal();
+    large.querySelector(".observer").scrollIntoView({ block: "center", inline: "center" });
+  };
+  return html("figure", {}, map, caption);
+}
+
+function birdsEye(scene, { pose, pose_sample, rounds }, r, marks, size) {
   const room = scene.window;
-  const reach = Math.max(Math.abs(pose.x - room.x), Math.abs(pose.y - room.y)) + 0.4;
+  const sample = pose_sample.map(([x, y, heading_deg, weight]) => ({ x, y, heading_deg, weight }));
+  const offsets = [pose, ...sample].flatMap(({ x, y }) => [x - room.x, y - room.y]);
+  const reach = Math.max(...offsets.map(Math.abs)) + 0.4;
   const frame = squareOf({ ...room, side_m: Math.max(room.side_m, 2 * reach) });
-  const unit = frame.width / 32;
-  const closeUp = rounds.at(-1).observation.window;
-  const things = scene.objects.filter((item) => !item.shell || cited.has(item.id));
+  const unit = frame.width / LINES[size];
+  const looks = rounds.slice(0, r + 1).map(({ trace }) => trace.observation);
+  const heaviest = Math.max(...sample.map(({ weight }) => weight));
+  // The smallest last, so that the pointer can reach it.
+  const things = scene.objects.filter((item) => !item.shell || marks.has(item.id));
+  things.sort((a, b) => area(b) - area(a));
+  const labelled = things.filter((item) => size === "large" || marks.has(item.id));
+  const viewBox = Object.values(frame).join(" ");
   return svg(
     "svg",
-    { class: "map", viewBox: Object.values(frame).join(" "), "font-size": unit, role: "img" },
+    { class: `map ${size}`, viewBox, "font-size": unit, role: "img", "aria-label": "The room from above" },
     svg("image", { href: pictureUrl(scene.picture), ...squareOf(room) }),
-    rounds.map(({ observation }, index) =>
-      cone(pose, observation.turn_deg, index < rounds.length - 1),
+    looks.map(({ turn_deg }, index) => cone(pose, turn_deg, index < r)),
+    things.map((item) => footprint(item, marks.get(item.id) ?? "")),
+    looks[r].window && svg("rect", { class: "window", ...squareOf(looks[r].window) }),
+    sample.map((each) =>
+      arrow(each, frame.width / 50, { class: "sampled", opacity: 0.3 + (0.7 * each.weight) / heaviest }),
     ),
-    // The smallest last, so that the pointer can reach it.
-    things.sort((a, b) => area(b) - area(a)).map((item) => footprint(item, cited.has(item.id))),
-    closeUp && svg("rect", { class: "window", ...squareOf(closeUp) }),
-    svg("polygon", {
-      class: "observer",
-      points: "1.2,0 -0.7,0.7 -0.3,0 -0.7,-0.7",
-      transform: `${placed(pose, 0)} scale(${unit})`,
-    }),
-    labels(things, cited, frame, unit),
+    arrow(pose, frame.width / 36, { class: "observer" }),
+    labels(labelled, marks, pose, frame, unit),
     scaleBar(frame, unit),
   );
 }
@@ -38,6 +66,11 @@ function placed(pose, turnDeg) {
   return `translate(${pose.x} ${-pose.y}) rotate(${-pose.heading_deg - turnDeg})`;
 }
 
+function arrow(pose, lengthM, attributes) {
+  const transform = `${placed(pose, 0)} scale(${lengthM})`;
+  return svg("polygon", { points: "1.2,0 -0.7,0.7 -0.3,0 -0.7,-0.7", transform, ...attributes });
+}
+
 function cone(pose, turnDeg, earlier) {
   const halfRad = (run.fov_deg * Math.PI) / 360;
   const [x, y] = [2 * Math.cos(halfRad), 2 * Math.sin(halfRad)];
@@ -48,33 +81,44 @@ function cone(pose, turnDeg, earlier) {
   });
 }
 
-function footprint(item, isCited) {
+function footprint(item, mark) {
   const points = item.outline.map(([x, y]) => `${x},${-y}`).join(" ");
-  const title = svg("title", {}, `${item.id} ${item.label}`);
-  return svg("polygon", { class: isCited ? "object cited" : "object", points }, title);
+  const title = svg("title", {}, `${item.label} #${item.id}`);
+  return svg("polygon", { class: `object ${mark}`, points }, title);
 }
 
-// Cited objects are labelled first; a label that would cover an earlier one moves up or down.
-function labels(things, cited, frame, unit) {
-  const taken = [];
-  const citedFirst = [...things].sort((a, b) => cited.has(b.id) - cited.has(a.id));
-  return citedFirst.map(({ id, label, outline: [a, , c] }) => {
-    const text = `${id} ${label}`;
+// Places around an object for its label, in lines of text, nearest first.
+const LABEL_OFFSETS = [...Array(21 * 21).keys()]
+  .map((n) => [2 * ((n % 21) - 10), 1.25 * (Math.floor(n / 21) - 10)])
+  .sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
+
+// Each label takes the nearest free place, marked objects first, with a line back if it moved.
+// One with no free place is left out.
+function labels(things, marks, pose, frame, unit) {
+  const taken = [{ x: pose.x, y: -pose.y, half: frame.width / 36 }];
+  const isFree = ({ x, y, half }) =>
+    Math.abs(x - frame.x - frame.width / 2) < frame.width / 2 - half &&
+    Math.abs(y - frame.y - frame.height / 2) < (frame.height - unit) / 2 &&
+    taken.every((t) => Math.abs(t.x - x) > t.half + half || Math.abs(t.y - y) > 1.2 * unit);
+  const [leaders, texts] = [[], []];
+  for (const { id, label, outline } of things.sort((a, b) => marks.has(b.id) - marks.has(a.id))) {
+    const [x1, y1] = [(outline[0][0] + outline[2][0]) / 2, -(outline[0][1] + outline[2][1]) / 2];
+    const text = `${label} #${id}`;
     const half = 0.3 * unit * text.length;
-    const x = Math.min(Math.max((a[0] + c[0]) / 2, frame.x + half), frame.x + frame.width - half);
-    const heights = [0, 1, -1, 2, -2].map((line) => -(a[1] + c[1]) / 2 + (line + 0.3) * unit);
-    const isFree = (y) =>
-      taken.every((t) => Math.abs(t.x - x) > t.half + half || Math.abs(t.y - y) > 0.95 * unit);
-    const y = heights.find(isFree) ?? heights[0];
-    taken.push({ x, y, half });
-    return svg("text", { class: cited.has(id) ? "cited" : "other", x, y }, text);
-  });
+    const place = LABEL_OFFSETS.map(([dx, dy]) => ({ x: x1 + dx * unit, y: y1 + dy * unit, half })).find(isFree);
+    if (!place) continue;
+    taken.push(place);
+    leaders.push(svg("line", { class: "leader", x1, y1, x2: place.x, y2: place.y }));
+    const width = { textLength: 1.9 * half, lengthAdjust: "spacingAndGlyphs" };
+    texts.push(svg("text", { class: marks.get(id) ?? "", x: place.x, y: place.y, ...width }, text));
+  }
+  return [...leaders, ...texts];
 }
 
 function scaleBar(frame, unit) {
   const [x, y] = [frame.x + unit, frame.y + frame.height - 0.5 * unit];
   return [
     svg("line", { class: "scale", x1: x, x2: x + 1, y1: y, y2: y }),
-    svg("text", { x: x + 0.5, y: y - 0.3 * unit }, "1 m"),
+    svg("text", { x: x + 0.5, y: y - 0.7 * unit }, "1 m"),
   ];
 }
