@@ -1,6 +1,6 @@
 """Count a test question's requests at a loopback server, by default and in the cheapest run.
 
-    python scripts/count_requests.py [--rooms 30]
+    python scripts/count_requests.py [--rooms 20]
 
 The server simulates a model on generated rooms. It plans as the offline manager does. Its
 confidence differs between questions, and it follows the program's result just that often, so some
@@ -36,7 +36,6 @@ SEED = 17
 CANDIDATES = 4
 RUNS = {
     "default": [],
-    "logprobs": ["backend.scoring=logprobs"],
     "logprobs, give_up, stop_at_acceptance": [
         *("backend.scoring=logprobs", "acquisition.give_up=true", "stop_at_acceptance=true")
     ],
@@ -137,7 +136,7 @@ def report(name: str, run: RunFolder) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rooms", type=int, default=30, help="in each split")
+    parser.add_argument("--rooms", type=int, default=20, help="in each split")
     count = parser.parse_args().rooms
     sizes = dict.fromkeys(("development", "calibration", "test"), count)
     Handler.plans = offline_plans(GeneratedRooms(**sizes))

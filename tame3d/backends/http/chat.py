@@ -1,6 +1,5 @@
 """Asking a model for checked replies. Every response goes through the run's records."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +17,7 @@ from tame3d.backends.http.replies import UnusableReplyError, parse
 from tame3d.backends.http.schemas import R, VoteReply
 from tame3d.backends.http.transport import RequestFailedError, Transport
 from tame3d.backends.recording import Responses
-from tame3d.errors import MismatchError, RunStoppedError, Tame3DWarning
+from tame3d.errors import MismatchError, RunStoppedError, warn
 from tame3d.records.record import JsonObject
 from tame3d.records.seeds import derive_seed
 
@@ -98,7 +97,7 @@ class Chat:
         exchange = Exchange.model_validate(recorded)
         self.requests[question.scene_id, question.question_id] += bool(exchange.choices)
         if any(choice.fault for choice in exchange.choices):
-            _warn(
+            warn(
                 f"the server failed on some requests for {call.endpoint.model}, but not on others. "
                 "They count as unusable replies; see server_faults under usage"
             )
@@ -108,7 +107,7 @@ class Chat:
         """Return `choice`, or ask again with room to think if its thoughts used up the limit."""
         if not (choice.thought and choice.finish_reason == "length"):
             return choice
-        _warn(
+        warn(
             f"{call.endpoint.model} thinks before it replies, and ran out of tokens, which costs a "
             "second request. Raise backend.profile.reasoning_tokens, or turn its thinking off"
         )
@@ -117,10 +116,7 @@ class Chat:
     def _repaired(self, call: Call[R], choice: Choice, read: Callable[[Choice], T]) -> T:
         attempt, again = 0, call
         while True:
-            try:
-                return read(choice)
-            except UnusableReplyError:
-                choice = self.thought_through(again, choice)
+            choice = self.thought_through(again, choice)
             try:
                 return read(choice)
             except UnusableReplyError as fault:
@@ -207,7 +203,3 @@ def _failure(call: Call[R], error: RequestFailedError) -> JsonObject:
     model = call.endpoint.model
     exchange = Exchange(role=call.role, model=model, choices=choices, attempts=error.attempts)
     return exchange.model_dump(mode="json")
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, Tame3DWarning, stacklevel=1)

@@ -60,9 +60,9 @@ _ADVICE_BY_WORDS = {
     _any_of("context[ _](?:length|size|window)", "too long", "KV cache"): (
         "Serve a longer context, or lower backend.concurrency if requests share it, and resume"
     ),
-    _any_of("system[^.]{0,20}(?:role|message|prompt)", "role.{0,40}system", "developer instr"): (
-        f"Set backend.profile.system_role=user {_NEW_RUN}"
-    ),
+    _any_of(
+        "system (?:role|message|prompt)", "role'.{0,40}'system", "alternate", "developer instr"
+    ): (f"Set backend.profile.system_role=user {_NEW_RUN}"),
     _any_of("output limit was reached"): f"Raise backend.profile.reasoning_tokens {_NEW_RUN}",
     _any_of("out of memory", "more system memory"): "Free the server's memory, and resume",
     _any_of("certificate"): "Name the authority's certificate in SSL_CERT_FILE, and resume",
@@ -96,7 +96,7 @@ def response_fault(response: httpx.Response, text: str, quoted: str) -> FaultErr
         advice = f"The key's quota or credit is used up{named}; resume once it is renewed"
         return FaultError(FaultKind.DENIED, cause, advice)
     kind = _kind(status, text)
-    advice = _ADVICE_BY_STATUS.get(status) or _advice(text)
+    advice = _ADVICE_BY_STATUS.get(status) or _advice(quoted)
     return FaultError(kind, cause, advice, _wait_s(response.headers, text))
 
 

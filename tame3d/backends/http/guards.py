@@ -2,7 +2,6 @@
 
 import math
 import threading
-import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping
 
@@ -10,7 +9,7 @@ from tame3d.backends.http.exchange import Exchange
 from tame3d.backends.http.halt import Halt
 from tame3d.backends.http.options import BASELINES, BASELINES_ROLE, Endpoint, Role
 from tame3d.backends.http.prompts import Prompt
-from tame3d.errors import RunStoppedError, Tame3DWarning
+from tame3d.errors import RunStoppedError, warn
 
 
 class Budget:
@@ -77,8 +76,7 @@ class ModelWatch:
                 "Serve that model again and resume, or start a run without those responses"
             )
         if not names_agree(exchange.model, reported):
-            message = f"asked for the model {exchange.model!r}, but the server reports {reported!r}"
-            warnings.warn(message, Tame3DWarning, stacklevel=1)
+            warn(f"asked for the model {exchange.model!r}, but the server reports {reported!r}")
 
 
 def names_agree(requested: str, reported: str) -> bool:
@@ -132,7 +130,9 @@ class ContextWatch:
         if tokens > highest:
             self._highest[role] = tokens, prompt.words
         repeated = tokens == highest and prompt.words != its_words
-        return repeated or (tokens > 500 and abs(tokens - 2 ** round(math.log2(tokens))) <= 5)
+        # A template adds a few tokens to a context that is full, as in Ollama's 2,050.
+        off = abs(tokens - 2 ** round(math.log2(tokens)))
+        return repeated or (tokens > 500 and off <= (5 if tokens > 2000 else 1))
 
     def _stays_level(
         self, prompt: Prompt, tokens: int, count: Callable[[Prompt], int | None]
@@ -186,8 +186,7 @@ class BallotWatch:
         return total >= self.LEAST_BALLOTS and count >= self.LIMIT * total
 
     def _warn(self, fault: str) -> None:
-        message = f"nearly every ballot of the {self._expert} expert {fault}"
-        warnings.warn(message, Tame3DWarning, stacklevel=1)
+        warn(f"nearly every ballot of the {self._expert} expert {fault}")
 
 
 class FailureShare:

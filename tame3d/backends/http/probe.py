@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from tame3d.agents.backend import Backend, Plan, PlanRequest, RoleFailedError
 from tame3d.agents.episode import Episode, Policy
 from tame3d.backends.http.ballot import Scoring, orders_of
-from tame3d.backends.http.options import Role, RoleOverride
+from tame3d.backends.http.options import RoleOverride
 from tame3d.backends.http.probe_checks import Checks, Finding
 from tame3d.backends.http.role_models import RoleModels
 from tame3d.backends.http.source import HttpSource
@@ -40,9 +40,9 @@ def probe(
     """
     source = source.model_copy(update={"retries": min(source.retries, 2)})
     findings: list[JsonObject] = []
-    choices_per_request: dict[Role, int] = {}
+    choices_per_request: dict[str, int] = {}
 
-    def add(roles: list[Role], finding: Finding) -> None:
+    def add(roles: list[str], finding: Finding) -> None:
         findings.append({"roles": roles, **asdict(finding)})
         announce(findings[-1])
 
@@ -75,8 +75,8 @@ def probe(
     }
 
 
-def _roles_by_model(source: HttpSource) -> list[list[Role]]:
-    groups: dict[str, list[Role]] = {}
+def _roles_by_model(source: HttpSource) -> list[list[str]]:
+    groups: dict[str, list[str]] = {}
     for role, endpoint in source.endpoints().items():
         groups.setdefault(repr(replace(endpoint, role="critic")), []).append(role)
     return list(groups.values())
@@ -115,8 +115,8 @@ def _rehearse(
 ) -> tuple[Round, JsonObject, dict[str, str | None]]:
     """Run the round with the longest prompts, for one vote each and with a test for a cut."""
     roles = {}
-    for role, endpoint in source.endpoints().items():
-        profile = endpoint.profile
+    for endpoint in source.endpoints().values():
+        role, profile = endpoint.role, endpoint.profile
         if profile.context_check == "usage":
             profile = profile.model_copy(update={"context_check": "padding"})
         roles[role] = source.roles.get(role, RoleOverride()).model_copy(update={"profile": profile})
@@ -151,7 +151,7 @@ def _estimate(
     question: Question,
     last_round: Round,
     spent: JsonObject,
-    choices_per_request: Mapping[Role, int],
+    choices_per_request: Mapping[str, int],
     questions: int,
     rounds: int,
 ) -> JsonObject:

@@ -9,7 +9,6 @@ from tame3d.backends.http.call import Call
 from tame3d.backends.http.chat import Chat
 from tame3d.backends.http.guards import names_agree
 from tame3d.backends.http.logprobs import LEAST_PROBABILITY
-from tame3d.backends.http.options import Role
 from tame3d.backends.http.pictures import Picture, Png, at_most
 from tame3d.backends.http.prompts import Prompt
 from tame3d.backends.http.replies import UnusableReplyError, parse
@@ -47,7 +46,7 @@ class Checks:
 
     chat: Chat
     models: RoleModels
-    role: Role
+    role: str
     question: Question
     choices_per_request: int = 1  # measured by `n`
 

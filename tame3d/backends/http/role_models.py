@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tame3d.backends.http.call import Call
-from tame3d.backends.http.options import Endpoint, Role, Sampling
+from tame3d.backends.http.options import Endpoint, Sampling
 from tame3d.backends.http.prompts import Prompt
 from tame3d.backends.http.schemas import R, VoteReply
 from tame3d.records.questions import Question
@@ -14,11 +14,11 @@ from tame3d.records.questions import Question
 class RoleModels:
     """Each role's endpoint, and the sampling settings that they share."""
 
-    endpoints: Mapping[Role, Endpoint]
+    endpoints: Mapping[str, Endpoint]  # by role
     sampling: Sampling
 
     def call(
-        self, role: Role, question: Question, prompt: Prompt, reply: type[R], seed: int
+        self, role: str, question: Question, prompt: Prompt, reply: type[R], seed: int
     ) -> Call[R]:
         """Address a prompt to a role's model."""
         sampling, voting = self.sampling, issubclass(reply, VoteReply)

@@ -1,7 +1,6 @@
 """`backend=http`: its settings, and how its parts are put together."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -36,7 +35,7 @@ from tame3d.backends.http.wordings import count_wordings, read_wordings, write_w
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import BackendSource, Development
-from tame3d.errors import Tame3DWarning
+from tame3d.errors import warn
 from tame3d.records.hashes import digest, source_digest
 from tame3d.records.record import JsonObject
 from tame3d.records.trajectory import EXPERTS
@@ -73,7 +72,7 @@ class HttpSource(BackendSource):
 
     @model_validator(mode="after")
     def _models_are_named(self) -> Self:
-        unnamed = {_model_key(role) for role, e in self.endpoints().items() if not e.model}
+        unnamed = {_model_key(e.role) for e in self.endpoints().values() if not e.model}
         if unnamed:
             wanted = " ".join(f"backend.{key}=NAME" for key in sorted(unnamed))
             raise ValueError(
@@ -100,7 +99,7 @@ class HttpSource(BackendSource):
         """Run a few more than may ask at once, so that no slot idles while pictures are drawn."""
         return self.concurrency + self.concurrency // 4
 
-    def endpoints(self) -> dict[Role, Endpoint]:
+    def endpoints(self) -> dict[str, Endpoint]:
         """Return the endpoint of each role that a model plays."""
         roles = (role for role in ROLES if role != "manager" or self.manager == "model")
         return {role: self._endpoint(role) for role in roles}
@@ -161,8 +160,7 @@ class HttpSource(BackendSource):
             yield Chat(transport, responses, halt, budget, self.sampling.repairs)
         except KeyboardInterrupt:
             if count := halt.in_flight:
-                message = f"waiting to record {count} request(s) in flight; Ctrl-C gives them up"
-                warnings.warn(message, Tame3DWarning, stacklevel=1)
+                warn(f"waiting to record {count} request(s) in flight; Ctrl-C gives them up")
             raise
         finally:
             halt.stop("the run was stopped")

@@ -4,7 +4,6 @@ import json
 import math
 import re
 import time
-import warnings
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -31,7 +30,7 @@ from tame3d.backends.http.faults import (
 )
 from tame3d.backends.http.halt import Halt
 from tame3d.backends.http.options import Endpoint
-from tame3d.errors import InputError, RunStoppedError, Tame3DWarning
+from tame3d.errors import InputError, RunStoppedError, warn
 from tame3d.records.record import JsonObject
 
 LONGEST_WAIT_S = 900.0  # a server that asks for more has run out of quota; resuming is better
@@ -142,8 +141,7 @@ class Transport:
             if fault.kind is FaultKind.UNREACHABLE and endpoint.base_url not in self._reached:
                 raise _given_up(endpoint, fault, state.attempt_number) from None
             trouble = "limits the rate" if fault.kind is FaultKind.LIMITED else "is busy or down"
-            message = f"{endpoint.base_url} {trouble}; waiting and trying again"
-            warnings.warn(message, Tame3DWarning, stacklevel=1)
+            warn(f"{endpoint.base_url} {trouble}; waiting and trying again")
 
     def _attempt(self, endpoint: Endpoint, role: str, body: JsonObject) -> Exchange:
         started = time.monotonic()

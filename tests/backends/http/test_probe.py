@@ -26,7 +26,7 @@ def test_a_few_requests_estimate_what_the_run_needs(serve, script, scoring):
     report = json.loads(json.dumps(probed(server, scoring=scoring)))
     assert report["ok"]
     assert len(server.seen) < 30
-    play(source_for(real, scoring=scoring), rounds=3)
+    play(source_for(real, scoring=scoring, profile={"context_check": "none"}), rounds=3)
     replanned = len(real.of("PlanReply")) - 1
     assert report["estimate"]["requests"] == 100 * (len(real.seen) - replanned)
     tokens = 100 * (sum(seen.tokens for seen in real.seen) - replanned * real.seen[0].tokens)
