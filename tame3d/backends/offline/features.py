@@ -1,15 +1,12 @@
 """Joining text and geometry into the numbers that a scorer reads."""
 
-import zlib
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tame3d.backends.offline.geometry_features import (
     ANSWER_FEATURES,
-    CONTEXT_FEATURES,
     GeometryFeatures,
 )
 from tame3d.backends.offline.meanings import meaning
@@ -17,17 +14,8 @@ from tame3d.backends.offline.text_features import TextFeatures
 from tame3d.geometry.frames import Floats
 from tame3d.programs.labels import BROADER, affinity
 
-BUCKETS = 2**14  # pairs of a cue and a meaning are hashed into this many weights
+STARTING_LOGS = [0, 5]  # the columns that hold the logs of the draws' and the text model's chances
 _FITTING = ANSWER_FEATURES.index("fitting")
-_BINNED = {
-    "length": 0.4,
-    "width": 0.4,
-    "aspect": 0.25,
-    "lightness": 0.7,
-    "redness": 0.7,
-    "yellowness": 0.7,
-}
-_BINNED_COLUMNS = [CONTEXT_FEATURES.index(name) for name in _BINNED]
 
 
 @dataclass(frozen=True)
@@ -36,9 +24,8 @@ class CandidateFeatures:
 
     per_label: NDArray[np.float16]  # (labels, features)
     per_question: NDArray[np.float32]  # (features,)
-    terms: tuple[str, ...]
+    rule: str
     meanings: list[str]
-    pairs: NDArray[np.uint16]  # (labels, cues), into the buckets; 0 pads
 
 
 def candidate_features(text: TextFeatures, geometry: GeometryFeatures) -> CandidateFeatures:
@@ -56,9 +43,8 @@ def candidate_features(text: TextFeatures, geometry: GeometryFeatures) -> Candid
     return CandidateFeatures(
         per_label=np.concatenate([np.array(columns).T, text.per_label, table], 1, dtype=np.float16),
         per_question=np.concatenate([text.per_question, geometry.context], dtype=np.float32),
-        terms=text.terms,
+        rule=text.rule,
         meanings=text.meanings,
-        pairs=_pairs(text, geometry),
     )
 
 
@@ -84,24 +70,3 @@ def _row(geometry: GeometryFeatures, meant: str) -> int:
         return geometry.rows[meant]
     akin = (label for label in geometry.suggestions if affinity(meant, label) >= BROADER)
     return next((geometry.rows[meaning(label)] for label in akin), -1)
-
-
-def _pairs(text: TextFeatures, geometry: GeometryFeatures) -> NDArray[np.uint16]:
-    """The bucket of each meaning with each cue.
-
-    Coarse measurements act as words do, so that `large` comes to go with a long table.
-    """
-    rule = _hash(text.terms[0])
-    values = geometry.context[_BINNED_COLUMNS].tolist()
-    bins = [
-        (rule + 64 * place + int(value // width)) * 2_654_435_761 % 2**32 if value else 0
-        for place, (value, width) in enumerate(zip(values, _BINNED.values(), strict=True))
-    ]
-    cues = np.array([*map(_hash, text.terms[:4]), *bins], np.uint64)
-    meanings = np.array([*map(_hash, text.meanings), 1], np.uint64)
-    return ((meanings[:, None] * cues >> np.uint64(20)) % BUCKETS).astype(np.uint16)
-
-
-@lru_cache(maxsize=16_384)
-def _hash(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace")) | 1

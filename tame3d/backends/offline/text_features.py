@@ -32,7 +32,7 @@ class TextFeatures:
     plural: NDArray[np.bool_]  # (labels,)
     per_label: NDArray[np.float32]  # (labels, features)
     per_question: NDArray[np.float32]  # (features,)
-    terms: tuple[str, ...]
+    rule: str
 
 
 class QuestionCues:
@@ -83,7 +83,7 @@ class QuestionCues:
             plural=np.array([*map(_is_plural, answers), False]),
             per_label=per_label,
             per_question=np.array([*self._about_question, chances[1].max(), other], np.float32),
-            terms=self.terms,
+            rule=self.parse.rule,
         )
 
     @cached_property
