@@ -1,136 +1,143 @@
-"""Score the offline backend on SQA3D's validation split, each room by a fit that left it out.
+"""Score the offline experts on SQA3D's validation split, each room by a fit that left it out.
 
-    python scripts/cross_validate.py DATA [--predicted] [--policy sweep] [--no-learning]
+    python scripts/cross_validate.py SQA_TASK TABLES [--inputs text] [--rows all no_texts ...]
 
-DATA holds sqa_task/ and object_tables/. No test question is played or scored. Answer rates are
-means over halvings of the validation rooms into calibration and test.
+TABLES holds oracle/ and predicted/, as task=prepare writes them. Each row fits the experts anew
+with one ingredient taken away, and prints a line of a Markdown table. No test question is scored.
 """
 
 import argparse
-import tempfile
-from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from tame3d.agents.acquisition import Acquisition
-from tame3d.agents.episode import Policy
 from tame3d.analysis.metrics import auroc
 from tame3d.analysis.resplits import repeated_splits
-from tame3d.backends.offline.grammar import read
 from tame3d.backends.offline.source import OfflineSource
-from tame3d.backends.recording import Responses
-from tame3d.backends.source import Development
 from tame3d.calibration.calibrate import calibrate
-from tame3d.calibration.fusion import Fused, Fusion, FusionName
+from tame3d.calibration.fusion import Fusion
+from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.rules import Rule
-from tame3d.calibration.thresholds import gate_sequence
-from tame3d.datasets.dataset import Dataset
-from tame3d.datasets.instances import PredictedInstances
+from tame3d.datasets.dataset import Dataset, Regime
+from tame3d.datasets.instances import OracleInstances, PredictedInstances
+from tame3d.datasets.poses import OraclePose
 from tame3d.datasets.sqa3d import Sqa3d
-from tame3d.geometry.camera import Camera
-from tame3d.pipeline.episodes import Ending, Stage, map_scenes
-from tame3d.records.questions import AnswerKey
+from tame3d.localisation.regime import TextPose
+from tame3d.pipeline.calibrating import grade_experts
+from tame3d.pipeline.config import Config
+from tame3d.pipeline.fitting import fit
+from tame3d.pipeline.rollout import roll_out
 from tame3d.records.seeds import rng_for
-from tame3d.records.trajectory import Trajectory
 
 SEED = 17
-FUSIONS: tuple[FusionName, ...] = ("egocentric", "global", "aligned", "log_pool")
+INPUTS = {
+    "annotated": "annotated boxes, true pose",
+    "detected": "detected boxes, true pose",
+    "text": "detected boxes, pose from text",
+}
 
 
-def play_development(
-    dataset: Dataset, source: OfflineSource, policy: Policy, workers: int
-) -> list[Trajectory]:
-    scenes, key = set(dataset.splits.scenes["development"]), dataset.answer_key
-    questions = [question for question in dataset.questions if question.scene_id in scenes]
-    development = Development(
-        questions=questions,
-        answers={question.question_id: key.answers[question.question_id] for question in questions},
-        matching=key.matching,
-        policy=policy,
-        seed=SEED,
-        workers=workers,
-        map_scenes=partial(map_scenes, dataset.scenes, questions, workers),
+class Applied(Regime):
+    """Stands for a regime that the dataset has already been through."""
+
+    name: str = "applied"
+
+    def apply(self, dataset: Dataset, seed: int) -> Dataset:
+        return dataset
+
+
+def with_questions_changed(dataset: Dataset, **fields: object) -> Dataset:
+    questions = tuple(each.model_copy(update=fields) for each in dataset.questions)
+    training = tuple(each.model_copy(update=fields) for each in dataset.training)
+    return replace(dataset, questions=questions, training=training)
+
+
+ROWS: dict[str, Callable[[Dataset], Dataset]] = {
+    "all": lambda dataset: dataset,
+    "no_texts": lambda dataset: replace(dataset, training_texts=()),
+    "no_training_rooms": lambda dataset: replace(dataset, training=()),
+    "no_training": lambda dataset: replace(dataset, training=(), training_texts=()),
+    "no_situation": lambda dataset: with_questions_changed(dataset, situation=""),
+    "one_pose": lambda dataset: with_questions_changed(dataset, pose_sample=()),
+    "unfitted": lambda dataset: dataset,
+}
+
+
+def validation_under_regimes(options: argparse.Namespace) -> Dataset:
+    """The validation and training questions, with the boxes and poses that the experts get."""
+    source = Sqa3d(
+        root=options.sqa_task,
+        scenes=options.tables / "oracle",
+        situations=options.situations,
+        train=True,
     )
-    with tempfile.TemporaryDirectory() as folder:
-        source.fit(development, Path(folder), config_hash="")
-        stage = Stage(source, policy, Path(folder), Responses, SEED)
-        with stage.opened(dataset.scenes, workers) as play:
-            return list(play(questions, Ending()))
-
-
-def report_fusion(found: Sequence[Trajectory], key: AnswerKey, name: FusionName) -> Fused:
-    rounds = len(found[0].rounds)
-    calibration = calibrate(found, [], key, Rule(), Fusion(name=name), rounds=rounds, seed=SEED)
-    fused = calibration.fused(found, key)
-    # `repeated_splits` calibrates on as many rooms as there are room scores.
-    halved = calibration.model_copy(
-        update={
-            "room_scores": [0.0] * ((fused.room_count + 1) // 2),
-            "gate_sequence": walk_for_half(fused, calibration.chosen_rule),
-        }
+    dataset = source.load(SEED)
+    dataset = replace(dataset, questions=tuple(dataset.questions_in("development")))
+    detected = PredictedInstances(path=options.tables / "predicted")
+    config = Config(
+        backend=OfflineSource(learn=False),
+        instances=OracleInstances() if options.inputs == "annotated" else detected,
+        pose=TextPose() if options.inputs == "text" else OraclePose(),
+        workers=options.workers,
     )
-    rules = repeated_splits(halved, fused, rng_for(SEED, "halves"))["rules"]
-    by_round = " ".join(f"{accuracy:.1%}" for accuracy in fused.right.mean(axis=0))
-    separation = auroc(fused.confidence[:, -1], fused.right[:, -1])
-    print(f"{name}: EM by round {by_round}; AUROC {separation:.3f}")
-    for rule, means in rules.items():
-        accuracy = means["selective_accuracy"]
-        print(
-            f"  {rule:15} answers {means['answer_rate']:5.1%}"
-            + (f" at {accuracy:.1%}" if accuracy else "")
-        )
-    return fused
+    return fit(config, dataset)[0]
 
 
-def walk_for_half(fused: Fused, rule: Rule) -> list[float]:
-    rooms = (fused.room_count + 1) // 2
-    return gate_sequence(fused, rooms, rule.epsilon, rule.delta, rng_for(SEED, "power"))
-
-
-def report_groups(title: str, groups: Sequence[str], fused: Fused) -> None:
-    members = defaultdict(list)
-    for index, group in enumerate(groups):
-        members[group].append(index)
-    print(f"{title:16} questions     EM  confidence  recall")
-    for group, rows in sorted(members.items(), key=lambda pair: -len(pair[1])):
-        right, confidence = fused.right[rows, -1].mean(), fused.confidence[rows, -1].mean()
-        recall = np.mean(fused.mapped[rows, -1] != fused.other[rows, -1])
-        print(f"{group:16} {len(rows):9} {right:6.1%} {confidence:11.1%} {recall:7.1%}")
+def figures(graded: GradedScores, dataset: Dataset) -> dict[str, float]:
+    """Of `log_pool` after the last round. Answer rates are means over halvings of the rooms."""
+    half = graded.subset(graded.room % 2 == 0)
+    rule = Rule(name="question_risk")
+    calibration = calibrate(graded, half, rule, Fusion(name="log_pool"), seed=SEED)
+    fused = calibration.fused(graded)
+    halvings = repeated_splits(calibration, rule, fused, rng_for(SEED, "halves"))
+    right, scores = fused.right[:, -1], graded.scores
+    guesses = scores.baselines.get("text_only", [None] * len(right))
+    by_text = np.array(list(map(dataset.answer_key.is_right, scores.question_ids, guesses)))
+    unlisted = graded.correct[np.arange(len(right)), -1, scores.other[:, -1]]
+    return {
+        "EM": right.mean(),
+        "Answered": halvings["rules"]["question_risk"]["answer_rate"],
+        "AUROC": auroc(fused.confidence[:, -1], right) or np.nan,
+        "Recall": 1 - unlisted.mean(),
+        "Text only": by_text.mean(),
+        "EM where text fails": right[~by_text].mean(),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--predicted", action="store_true", help="use the detector's boxes")
-    parser.add_argument("--policy", choices=("targeted", "sweep"), default="targeted")
-    parser.add_argument("--no-learning", action="store_true")
-    parser.add_argument("--fov-deg", type=float, default=Camera().fov_deg)
-    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("sqa_task", type=Path)
+    parser.add_argument("tables", type=Path)
+    parser.add_argument("--inputs", choices=INPUTS, default="annotated")
+    parser.add_argument("--situations", type=Path, help="localization_task, to teach the localiser")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--budget", type=int, default=2, help="rounds beyond the first")
+    parser.add_argument("--workers", type=int)
     options = parser.parse_args()
 
-    tables = options.data / "object_tables"
-    dataset = Sqa3d(root=options.data / "sqa_task", scenes=tables / "oracle").load(SEED)
-    if options.predicted:
-        dataset = PredictedInstances(path=tables / "predicted").apply(dataset, SEED)
-    key = dataset.answer_key
-    policy = Policy(
-        camera=Camera(fov_deg=options.fov_deg),
-        acquisition=Acquisition(policy=options.policy),
-        matching=key.matching,
-    )
-    source = OfflineSource(learn=not options.no_learning)
-    found = play_development(dataset, source, policy, options.workers)
-
-    print(f"Offline on real data: {len(found)} validation questions, true pose, ", end="")
-    print("predicted boxes" if options.predicted else "annotated boxes")
-    fused = {name: report_fusion(found, key, name) for name in FUSIONS}["aligned"]
-    asked = {question.question_id: question for question in dataset.questions}
-    questions = [asked[trajectory.question_id] for trajectory in found]
-    report_groups("type (aligned)", [key.kinds[q.question_id] for q in questions], fused)
-    report_groups("rule (aligned)", [read(q.text, q.situation).rule for q in questions], fused)
+    whole = validation_under_regimes(options)
+    print(f"Offline on real data: {len(whole.questions)} validation questions, ", end="")
+    print(f"{INPUTS[options.inputs]}, {options.budget + 1} rounds. In percent.\n")
+    for index, row in enumerate(options.rows):
+        config = Config(
+            backend=OfflineSource(learn=row != "unfitted"),
+            acquisition=Acquisition(budget=options.budget),
+            instances=Applied(),
+            pose=Applied(),
+            workers=options.workers,
+        )
+        dataset, checkpoint = fit(config, ROWS[row](whole))
+        # Baselines are only given in held-out rooms, which these are to the fits that score them.
+        scenes = {"development": [], "calibration": [], "test": dataset.scene_ids}
+        held_out = replace(dataset, splits=dataset.splits.model_copy(update={"scenes": scenes}))
+        graded, _ = grade_experts(dataset, roll_out(config, held_out, checkpoint).scores)
+        measured = figures(graded, dataset)
+        if index == 0:
+            print(f"| Row | {' | '.join(measured)} |\n|{' --- |' * (len(measured) + 1)}")
+        print(f"| {row} | {' | '.join(f'{100 * v:.1f}' for v in measured.values())} |", flush=True)
 
 
 if __name__ == "__main__":

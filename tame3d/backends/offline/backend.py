@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
-from tame3d.backends.offline.checkpoint import Checkpoint
 from tame3d.backends.offline.experts import Experts
+from tame3d.backends.offline.fits import Fits
 from tame3d.backends.offline.grammar import Parse, read
 from tame3d.backends.offline.request_keys import request_key
 from tame3d.backends.offline.withholding import reason_to_withhold
@@ -23,8 +23,8 @@ from tame3d.records.trajectory import Claim, Expert, Round
 class OfflineBackend:
     """Gets every plan and every ballot through `responses`, so that a run can be replayed."""
 
-    def __init__(self, checkpoint: Checkpoint, responses: Responses, samples: int) -> None:
-        self.checkpoint = checkpoint
+    def __init__(self, fits: Fits, responses: Responses, samples: int) -> None:
+        self.fits = fits
         self.responses = responses
         self.samples = samples
         self._experts = lru_cache(maxsize=4)(self._new_experts)
@@ -101,7 +101,7 @@ class OfflineBackend:
         return response
 
     def _new_experts(self, question: Question, matching: Matching) -> Experts:
-        fit = self.checkpoint.for_scene(question.scene_id)
+        fit = self.fits.for_scene(question.scene_id)
         return Experts(question, parse_of(question), fit, matching)
 
 

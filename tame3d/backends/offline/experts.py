@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from tame3d.backends.offline.candidates import likeliest_inflections, propose, with_inflections
-from tame3d.backends.offline.checkpoint import UNFITTED, Fit
 from tame3d.backends.offline.features import candidate_features, draw_probabilities
+from tame3d.backends.offline.fits import UNFITTED, Fit
 from tame3d.backends.offline.geometry_features import GeometryFeatures, geometry_features
 from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.meanings import meaning

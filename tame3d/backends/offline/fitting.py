@@ -1,6 +1,5 @@
 """Fitting the experts: once on all rooms, and once without each fold of development's."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,7 +7,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
 
-import joblib
 from threadpoolctl import threadpool_limits
 
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
@@ -16,14 +14,14 @@ from tame3d.agents.critic import Critic
 from tame3d.agents.episode import Episode, Policy
 from tame3d.backends.offline.backend import OfflineBackend, parse_of
 from tame3d.backends.offline.candidates import propose, with_inflections
-from tame3d.backends.offline.checkpoint import (
+from tame3d.backends.offline.features import candidate_features
+from tame3d.backends.offline.fits import (
     ALL_ROOMS,
     UNFITTED,
-    Checkpoint,
     Fit,
-    write_checkpoint,
+    Fits,
+    write_fits,
 )
-from tame3d.backends.offline.features import candidate_features
 from tame3d.backends.offline.geometry_features import GeometryFeatures, geometry_features
 from tame3d.backends.offline.scorer import Scorer
 from tame3d.backends.offline.text_features import QuestionCues
@@ -31,12 +29,13 @@ from tame3d.backends.offline.text_model import TextModel, TextNetwork, terms
 from tame3d.backends.offline.traits import taught_traits, traits
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import Development
-from tame3d.errors import Tame3DWarning
+from tame3d.errors import warn
 from tame3d.geometry.scene import Scene
 from tame3d.records.matching import OTHER, Matching, canonical, label_index
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import Claim
+from tame3d.workers import map_in_processes
 
 LEAST_QUESTIONS = 40  # with fewer, the program's draws are a better guide than a fit
 _TEXT_FOLDS = 2
@@ -58,11 +57,11 @@ Example: TypeAlias = tuple[Observed, str]  # with its canonical answer
 TextExample: TypeAlias = tuple[tuple[str, ...], str]  # terms, and the canonical answer
 
 
-def fit_checkpoint(development: Development, folds: int, policy_dir: Path, stamp: str) -> None:
+def fit_policy(development: Development, folds: int, policy_dir: Path, stamp: str) -> None:
     """Observe the episodes, fit the experts on them, and write the fits to `policy_dir`."""
     job = partial(observe, development.policy, development.seed)
     observed = chain.from_iterable(development.map_scenes(job))
-    write_checkpoint(policy_dir, *fit_folds(development, list(observed), folds), stamp)
+    write_fits(policy_dir, *fit_folds(development, list(observed), folds), stamp)
 
 
 def fit_folds(
@@ -84,18 +83,14 @@ def fit_folds(
     fit_without = {s: without[room_of(s)] for s in scenes if room_of(s) in without}
     # All learn or none does, or the temperatures would belong to other experts than those tested.
     if (fewest := min(sum(map(len, rooms)) for rooms in taught.values())) < LEAST_QUESTIONS:
-        warnings.warn(
+        warn(
             f"Too few questions to fit the experts: a fit would have {fewest} and needs "
-            f"{LEAST_QUESTIONS}. They vote by their programs' draws alone.",
-            Tame3DWarning,
-            stacklevel=2,
+            f"{LEAST_QUESTIONS}. They vote by their programs' draws alone."
         )
         return dict.fromkeys(taught, UNFITTED), fit_without
     texts = [(terms(parse_of(each)), answers[each.question_id]) for each in development.texts]
-    fits = joblib.Parallel(development.workers, backend="loky", max_nbytes=None)(
-        joblib.delayed(fit_experts)(rooms, texts, matching, development.seed)
-        for rooms in taught.values()
-    )
+    job = partial(fit_experts, texts=texts, matching=matching, seed=development.seed)
+    fits = map_in_processes(job, taught.values(), development.workers)
     return dict(zip(taught, fits, strict=True)), fit_without
 
 
@@ -156,7 +151,7 @@ class _Abstaining(OfflineBackend):
     """Writes the same programs, but spends nothing on candidates or votes."""
 
     def __init__(self, samples: int) -> None:
-        super().__init__(Checkpoint(None), Responses(), samples)
+        super().__init__(Fits(None), Responses(), samples)
 
     def plan(self, request: PlanRequest) -> Plan:
         program = parse_of(request.question).program

@@ -14,7 +14,6 @@ FEATURES = (
     *("present", "instances", "picked", "fit", "fitting", "length", "height", "elevation"),
     *("closeness", "alignment", "ray", "first_on_ray", "supported", "colored", "named"),
     *("is_anchor", "adjacency", "centrality", "overlap", "rise", "side_by_axes", "side_by_sight"),
-    *("width", "structure", "apparent_size", "anchor_size_ratio", "likeliest_fit", "appeal"),
 )
 # Only for the order in which kinds are suggested; a scorer learns its own weights.
 _APPEAL = {
@@ -39,13 +38,9 @@ def describe(scope: Scope) -> tuple[list[str], Columns]:
         "length": np.log1p(boxes.longer_side_m),
         "height": boxes.top - boxes.bottom,
         "elevation": boxes.bottom,
-        "width": np.log(0.05 + boxes.shorter_side_m),
-        "structure": 1 - affinities((), scope.labels),
-        "apparent_size": np.log(0.02 + np.cbrt(boxes.volume) / (0.5 + mean(scope.range_m))),
     }
     appeal = 0.5 + sum(weight * features.get(name, 0.0) for name, weight in _APPEAL.items())
     appeal = appeal * scope.presence * (1 - scope.anchored) + 2 * scope.picked
-    features["appeal"] = appeal / (appeal.max() + 1e-9)
     meanings = [meaning(label) for label in scope.labels]
     best: dict[str, int] = {}
     for index in np.argsort(-appeal - affinities((), scope.labels), kind="stable").tolist():
@@ -56,7 +51,6 @@ def describe(scope: Scope) -> tuple[list[str], Columns]:
         "instances": np.log1p(alike @ scope.presence),
         "picked": np.minimum(alike @ scope.picked, 1),
         "fitting": np.log1p(alike @ (scope.presence * scope.fit)),
-        "likeliest_fit": (alike * (scope.presence * scope.fit)).max(axis=1),
         "is_anchor": np.minimum(alike @ scope.anchored, 1),
     }
     return [scope.labels[index] for index in chosen], (list(best), columns)
@@ -98,7 +92,6 @@ def _from_anchor(scope: Scope) -> dict[str, Floats]:
         "adjacency": np.exp(-gap_m(boxes, anchor) / 0.5),
         "centrality": np.exp(-np.abs(offsets)),
         "overlap": np.exp(-np.abs(anchor.closest_to(boxes.center) - boxes.center) / 0.3),
-        "anchor_size_ratio": np.tanh(np.log((boxes.volume + 1e-3) / (anchor.volume + 1e-3)) / 3),
         "rise": np.tanh(boxes.top + boxes.bottom - anchor.top - anchor.bottom),
     }
     turn_deg = DIRECTION_TURNS_DEG.get(subject.relation or "", -30.0 * (subject.relation_hour or 0))

@@ -12,8 +12,7 @@ import numpy as np
 from tame3d.backends.offline.scope import Scope, mean
 from tame3d.geometry.frames import Floats
 from tame3d.programs.colors import COLOR_NAMES, color_distances, opponent
-from tame3d.programs.draws import BoxDraws, Mask
-from tame3d.programs.labels import SAME, affinities
+from tame3d.programs.draws import Mask
 from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading, within_footprint
 
 Columns: TypeAlias = tuple[list[str], dict[str, Floats]]
@@ -23,14 +22,12 @@ SUBJECT_FEATURES = (
     *("most_asked", "anchor_found", "anchor_fit", "ambiguity", "subject_fit", "detector"),
     *("range", "ahead", "aside", "length", "width", "aspect", "height", "elevation", "clutter"),
     *("lightness", "contrast", "redness", "yellowness"),
-    *("along_wall", "off_wall", "plural_label", "size_spread", "color_spread"),
 )
 ANSWER_FEATURES = (
     *("aim", "aim_sharp", "aim_any", "aim_most", "aim_distant", "aim_largest"),
-    *("aim_nearest", "aim_farthest"),
     *("color_fit", "color_rank", "color_relit"),
     *("count_above", "count_below", "is_room_count", "over_room_count", "is_near_count"),
-    *("is_half_count", "is_sure_count", "is_loose_count", "is_likely_count"),
+    *("is_half_count", "is_sure_count"),
 )
 _DIRECTIONS = np.array([heading(turn_deg) for turn_deg in DIRECTION_TURNS_DEG.values()])
 _ROOM_LIGHTNESS = 115.0  # of a scanned room's objects, on average
@@ -80,38 +77,9 @@ def subject(scope: Scope, by_pose: Floats) -> dict[str, float]:
     placed = np.array([np.log(0.3 + scope.range_m), bearing.real, np.abs(bearing.imag)])
     means = placed.reshape(3, -1) @ by_pose.ravel() / len(by_pose)
     features |= zip(("range", "ahead", "aside"), means.tolist(), strict=True)
-    features["plural_label"] = scope.labels[int(weights.argmax())].endswith("s")
     features["ambiguity"] = 1 - weights.max()
     features["clutter"] = math.log1p(scope.presence @ (inside & (boxes.bottom > main.bottom + 0.1)))
-    return features | _against_walls(scope, main) | _spread(scope)
-
-
-def _against_walls(scope: Scope, main: BoxDraws) -> dict[str, float]:
-    """An open door stands out from its wall."""
-    walls = scope.boxes[affinities(("wall",), scope.labels) == SAME]
-    if not len(walls.center):
-        return {}
-    off_m = np.abs(walls.closest_to(main.center) - main.center)
-    nearest = int(off_m.argmin())
-    parallel = (_long_axis(walls[nearest]) * _long_axis(main).conjugate()) ** 2
-    return {"along_wall": parallel.real, "off_wall": math.log(0.05 + off_m[nearest])}
-
-
-def _long_axis(box: BoxDraws) -> complex:
-    return complex(box.axis) * (1 if box.half_length >= box.half_width else 1j)
-
-
-def _spread(scope: Scope) -> dict[str, float]:
-    """How much the objects of the subject's kind differ."""
-    alike = scope.kinship > 0.4
-    if np.count_nonzero(alike) < 2:
-        return {}
-    sizes, rgb = np.log(scope.boxes.volume[alike] + 1e-3), scope.rgb[alike]
-    color_spread = np.abs(rgb - mean(rgb)).sum() / rgb.size / 20
-    return {
-        "size_spread": mean(np.abs(sizes - mean(sizes))).item(),
-        "color_spread": 0.0 if math.isnan(color_spread) else color_spread,
-    }
+    return features
 
 
 def directions(scope: Scope, by_pose: Floats) -> Columns:
@@ -134,8 +102,6 @@ def directions(scope: Scope, by_pose: Floats) -> Columns:
         "aim_any": mean((kinship[:, None] * sharp).max(axis=1, initial=0)),
         "aim_most": aimed(_normalised(kinship, 0.1)),
         "aim_distant": aimed(_normalised(distant, 0.05)),
-        "aim_nearest": aimed(_normalised(kinship * np.exp(-2 * scope.range_m[:, relevant]), 1e-9)),
-        "aim_farthest": aimed(_normalised(kinship * scope.range_m[:, relevant] ** 2, 1e-9)),
         "aim_largest": aimed(_normalised(large, 1e-3)),
     }
 
@@ -183,9 +149,7 @@ def counts(scope: Scope) -> Columns:
         "over_room_count": np.append(numbers > of_kind.sum(), [0.0, 0.0]),
         "is_near_count": counted((scope.picked_by_pose > 0.3) & (scope.range_m < 1.5)),
         "is_half_count": counted(of_kind & (scope.alignment >= 0)),
-        "is_sure_count": counted(scope.picked > 0.8),
-        "is_likely_count": counted(scope.picked > 0.5),
-        "is_loose_count": counted(scope.picked > 0.15),
+        "is_sure_count": counted(scope.picked > 0.55),
     }
 
 

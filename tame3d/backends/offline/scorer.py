@@ -26,13 +26,13 @@ _LEAST_MEANING_COUNT = 30
 _MOST_SDS = 8.0  # a feature counts as no farther than this from its mean
 # The precision of each part's Gaussian prior. With few questions, the draws keep the last word.
 _PRECISION = {
-    "label": 8.0,
-    "question": 15.0,
+    "label": 12.0,
+    "question": 24.0,
     "rules": 10.0,
     "meanings": 10.0,
     "output": 2.5,
     "linear": 1.0,
-    "linear_by_rule": 40.0,
+    "linear_by_rule": 60.0,
 }
 
 

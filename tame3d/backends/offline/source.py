@@ -8,8 +8,8 @@ from pydantic import Field
 
 from tame3d.agents.backend import Backend
 from tame3d.backends.offline.backend import OfflineBackend
-from tame3d.backends.offline.checkpoint import Checkpoint
-from tame3d.backends.offline.fitting import fit_checkpoint
+from tame3d.backends.offline.fits import Fits
+from tame3d.backends.offline.fitting import fit_policy
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import BackendSource, Development
 
@@ -29,10 +29,10 @@ class OfflineSource(BackendSource):
 
     def fit(self, development: Development, policy_dir: Path, config_hash: str) -> None:
         if self.learn:
-            fit_checkpoint(development, self.folds, policy_dir, config_hash)
+            fit_policy(development, self.folds, policy_dir, config_hash)
 
     def open(
         self, policy_dir: Path | None, responses: Responses
     ) -> AbstractContextManager[Backend]:
-        checkpoint = Checkpoint(policy_dir if self.learn else None)
-        return nullcontext(OfflineBackend(checkpoint, responses, self.samples))
+        fits = Fits(policy_dir if self.learn else None)
+        return nullcontext(OfflineBackend(fits, responses, self.samples))

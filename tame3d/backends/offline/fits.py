@@ -33,7 +33,7 @@ class Fit:
 UNFITTED = Fit(TextModel(), None, frozenset())
 
 
-def write_checkpoint(
+def write_fits(
     policy_dir: Path, fits: Mapping[str, Fit], fit_without: Mapping[str, str], config_hash: str
 ) -> None:
     """Write each fit by name. `fit_without` names the fit that left out each development scene."""
@@ -46,7 +46,7 @@ def write_checkpoint(
     write_json(policy_dir / _INDEX, stamp | index)
 
 
-class Checkpoint:
+class Fits:
     """Gives a development scene the fit that left its room out, and any other the fit on all.
 
     Nothing is read until a fit is asked for, so a replay needs none.
