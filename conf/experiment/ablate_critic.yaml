@@ -1,5 +1,5 @@
 # @package _global_
-# With and without the critic.
+# With and without the critic. It measures nothing offline, where a claim repeats its evidence.
 report: false
 
 hydra:

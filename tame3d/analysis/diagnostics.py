@@ -17,7 +17,8 @@ def risk_curve(fused: Fused) -> list[JsonObject]:
     """What a confidence gate would do at thresholds from strict to lenient. None is certified."""
     peaks = fused.confidence.max(axis=1)
     gates = np.unique([0.0, *np.quantile(peaks, np.linspace(0, 1, _CURVE_POINTS), method="lower")])
-    names = ("answer_rate", "selective_accuracy", "joint_error", "scene_error", "acquisitions")
+    names = ["answer_rate", "selective_accuracy", "joint_error", "acquisitions"]
+    names += ["scene_error", "scene_joint_error", "scene_selective_error"]
     curve = []
     for gate in gates[::-1].tolist():
         measured = measure(fused, stop("scene_risk", [gate], fused))

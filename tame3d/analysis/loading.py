@@ -12,6 +12,7 @@ import pandas as pd
 from tame3d.analysis.jobs import find_jobs, require_jobs
 from tame3d.analysis.summary.grouping import grouped
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary, metrics_of
+from tame3d.analysis.summary.tables import caveats
 from tame3d.errors import InputError, MismatchError, Tame3DWarning
 from tame3d.records.manifest import seal_of
 from tame3d.records.record import JsonObject
@@ -23,7 +24,12 @@ from tame3d.records.trajectory import Round, Trajectory
 
 
 def load(path: str | Path) -> "Results":
-    """Open the finished runs in or under `path`, or a summary that is kept apart from its runs."""
+    """Open the finished runs in or under `path`, or a summary that is kept apart from its runs.
+
+    It warns of runs that are left out, and of the runs' caveats. For example:
+
+        tame3d.load("outputs/fusion").metrics.query("metric == 'test.answer_rate'")
+    """
     root = Path(path).expanduser().resolve()
     if not root.is_dir():
         raise InputError(f"{root} is not a folder")
@@ -35,6 +41,8 @@ def load(path: str | Path) -> "Results":
     if summary.left_out:
         named = "; ".join(f"{job.run} ({job.reason})" for job in summary.left_out)
         warnings.warn(f"left out of the tables: {named}", Tame3DWarning, stacklevel=2)
+    if told := caveats(summary):
+        warnings.warn(f"to be said beside these figures: {told}", Tame3DWarning, stacklevel=2)
     if not summary.runs:
         raise InputError(f"no run in {root} has finished")
     return Results(summary, runs_dir)
@@ -42,7 +50,7 @@ def load(path: str | Path) -> "Results":
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """Each table is read when it is first used.
+    """Runs as pandas tables, each of which is read when it is first used.
 
     Rows about a run start with `run`, `label` and `seed`. Runs with one label differ only in their
     seeds, so `groupby("label")` never mixes settings. Rates are fractions, and a null is missing.
@@ -59,10 +67,12 @@ class Results:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """A row per run, with its config by dotted key."""
+        """A row per run, with its `evidence`, `caveats` and `notices`, and its config."""
         return pd.DataFrame(
             self._keys[entry.run]
-            | entry.model_dump(include={"split_seed", "config_hash", "evidence"})
+            | entry.model_dump(
+                include={"split_seed", "config_hash", "evidence", "caveats", "notices"}
+            )
             | entry.setting
             for entry in self._summary.runs
             if entry.run in self._keys
@@ -121,7 +131,10 @@ class Results:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """A row per run, question, round and candidate, with each expert's unscaled score."""
+        """A row per run, question, round and candidate, with each expert's unscaled score.
+
+        An expert that has another column's name, such as `run`, goes by `run_score`.
+        """
         return self._stacked(_score_rows)
 
     def folder(self, run: str | None = None) -> RunFolder:
@@ -219,10 +232,12 @@ def _expert_rows(folder: RunFolder) -> Iterator[JsonObject]:
 
 def _score_rows(folder: RunFolder) -> Iterator[JsonObject]:
     every = folder.scores()
+    taken = ("run", "label", "seed", "split", "question_id", "scene_id", "round", "candidate")
+    columns = [f"{expert}_score" if expert in taken else expert for expert in every.experts]
     for split, scene_ids in folder.splits().scenes.items():
         scores = every.subset(every.in_scenes(scene_ids))
         for q, r, k in np.argwhere(is_text(scores.labels) & scores.reached[..., None]).tolist():
             ids = {"question_id": scores.question_ids[q], "scene_id": scores.scene_ids[q]}
-            by_expert = zip(scores.experts, scores.probabilities[q, r, :, k].tolist(), strict=True)
+            by_expert = zip(columns, scores.probabilities[q, r, :, k].tolist(), strict=True)
             label = scores.labels[q, r, k]
             yield {"split": split, **ids, "round": r, "candidate": label, **dict(by_expert)}

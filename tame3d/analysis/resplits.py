@@ -16,7 +16,25 @@ _SPLITS, _SPLITS_OF_MANY_SCENES, _MANY_SCENES = 200, 10, 500
 def repeated_splits(
     calibration: Calibration, rule: Rule, held_out: Fused, rng: np.random.Generator
 ) -> JsonObject:
-    """Deal `held_out`, the calibration and test scenes, anew. What development fixed stays."""
+    """The mean and SD of `measures_over_splits`, as `metrics.json` holds them."""
+    measured = measures_over_splits(calibration, rule, held_out, rng)
+    return {
+        "splits": len(measured[rule.name]),
+        "note": (
+            "Means over seeded calibration/test splits of the same scenes. The sd is their spread "
+            "and no standard error. A metric is averaged over the splits where it is defined."
+        ),
+        "rules": {name: _mean_and_sd(rows) for name, rows in measured.items()},
+    }
+
+
+def measures_over_splits(
+    calibration: Calibration, rule: Rule, held_out: Fused, rng: np.random.Generator
+) -> dict[str, list[dict[str, float | None]]]:
+    """Each rule's metrics in each new deal of `held_out`, the calibration and test scenes.
+
+    What development fixed stays.
+    """
     rooms, calibrating = held_out.room_count, len(calibration.room_scores)
     splits = _SPLITS if rooms < _MANY_SCENES else _SPLITS_OF_MANY_SCENES
     rules = [rule.named(name) for name in calibration.thresholds_by_rule]
@@ -29,14 +47,7 @@ def repeated_splits(
             first, second = (half.giving_up(floors) for half in halves)
             thresholds = each.thresholds(first, calibration.gate_sequence)
             measured[each.name].append(measure(second, stop(each.name, thresholds, second)))
-    return {
-        "splits": splits,
-        "note": (
-            "Means over seeded calibration/test splits of the same scenes. The sd is their spread "
-            "and no standard error. A metric is averaged over the splits where it is defined."
-        ),
-        "rules": {name: _mean_and_sd(rows) for name, rows in measured.items()},
-    }
+    return measured
 
 
 def _mean_and_sd(rows: list[dict[str, float | None]]) -> JsonObject:

@@ -47,7 +47,7 @@ FINDINGS = (
 
 
 def published() -> dict[str, Spread]:
-    """By the dotted keys of `study_metrics`, with rates as fractions."""
+    """The paper's figures, by the dotted keys of `study_metrics`, with rates as fractions."""
     content = read_json(Path(__file__).with_suffix(".json"))
     figures = {}
     for key, (mean, sd) in flatten({part: content[part] for part in ("test", "shift")}).items():
@@ -57,7 +57,7 @@ def published() -> dict[str, Spread]:
 
 
 def differs(ours: Spread, theirs: Spread) -> bool:
-    """Welch's t-test, two-sided at 5%. With one seed nothing can be told apart."""
+    """Whether Welch's t-test, two-sided at 5%, tells the two apart. With one seed it cannot."""
     if ours.mean is None or theirs.mean is None or ours.sd is None or theirs.sd is None:
         return False
     a, b = ours.sd**2 / ours.n, theirs.sd**2 / theirs.n
@@ -68,7 +68,7 @@ def differs(ours: Spread, theirs: Spread) -> bool:
 
 
 def verdict(gap: Spread) -> str:
-    """From the 95% interval of a finding's gap, paired by seed."""
+    """Whether a finding replicates, in words, from the 95% interval of its gap, paired by seed."""
     if gap.mean is None or gap.sd is None:
         return "needs two seeds"
     if abs(gap.mean) <= _critical_t(gap.n - 1) * gap.sd / math.sqrt(gap.n):

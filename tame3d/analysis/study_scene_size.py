@@ -43,5 +43,6 @@ def by_questions_per_scene(
 
 
 def composed(questions: Fused, scenes: int, size: int, rng: np.random.Generator) -> Fused:
+    """`scenes` scenes of `size` questions each, drawn with replacement from `questions`."""
     drawn = rng.integers(len(questions.room), size=scenes * size)
     return replace(questions.subset(drawn), room=np.arange(scenes).repeat(size))

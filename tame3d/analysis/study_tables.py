@@ -27,6 +27,7 @@ _FORCED_ROWS = {
     "aligned_fusion": "Aligned fusion",
     "log_pool": "log_pool (ours)",
 }
+_METHODS = {"aligned": "aligned", "log_pool": "log_pool", "give_up": "aligned, giving up"}
 _ANSWERING = ("answer_rate", "selective_accuracy", "joint_error", "acquisitions")
 _PAPERS_COLUMNS = ("forced_accuracy", "coverage", "set_size", *_ANSWERING, "all_round_coverage")
 _KINDS = ("count", "direction", "nearest")
@@ -64,7 +65,7 @@ class _Study:
 
 
 def study_tables(studies: Sequence[JsonObject], independent: bool = True) -> list[Table]:
-    """From `metrics["study"]` of runs that differ in the seed alone.
+    """The study's tables, from `metrics["study"]` of runs that differ in the seed alone.
 
     Splits of one seed's scenes are not `independent`, and no t-test is made on them.
     """
@@ -95,9 +96,7 @@ def _findings(study: _Study) -> Table:
         metric = finding.higher.rpartition(".")[2]
         gap = Spread.of(seed[finding.higher] - seed[finding.lower] for seed in study.seeds)
         higher, lower = (study.paper[key].mean or 0.0 for key in (finding.higher, finding.lower))
-        figures = [
-            cell(found, found.n, metric, "+") for found in (gap, Spread.of([higher - lower]))
-        ]
+        figures = [cell(each, each.n, metric, "+") for each in (gap, Spread.of([higher - lower]))]
         outcome = verdict(gap) if study.independent else "needs two seeds"
         rows.append([finding.claim, outcome, finding.comparison, *figures])
     note = study.note(
@@ -138,7 +137,7 @@ def _beside_published(
     for row, name in (_FORCED_ROWS | study.stopping_rows()).items():
         rows.append([name, "simulated", *study.cells(f"{condition}.{row}", metrics)])
         theirs = {m: study.paper.get(f"{condition}.{row}.{m}", Spread.of([])) for m in metrics}
-        if any(found.n for found in theirs.values()):
+        if any(spread.n for spread in theirs.values()):
             rows.append([name, "published", *(cell(s, s.n, m) for m, s in theirs.items())])
     return _table(title, ["Method", "Source"], metrics, rows, study.note(note))
 
@@ -146,14 +145,16 @@ def _beside_published(
 def _rules(study: _Study, setting: JsonObject) -> Table:
     metrics = ("forced_accuracy", *_ANSWERING)
     rows = [
-        [name, fusion, rule, *study.cells(f"{condition}.rules.{fusion}.{rule}", metrics)]
+        [name, method, rule, *study.cells(f"{condition}.rules.{key}.{rule}", metrics)]
         for condition, name in _CONDITIONS.items()
-        for fusion in ("aligned", "log_pool")
+        for key, method in _METHODS.items()
+        if f"{condition}.rules.{key}.{RULE_NAMES[0]}.answer_rate" in study.seeds[0]
         for rule in RULE_NAMES
     ]
     note = study.note(
         "α = {alpha:g}, ε = {epsilon:g}, δ = {delta:g}. With one question to a scene, scene_risk "
-        "and question_risk coincide. No guarantee holds under shift.".format(**setting)
+        "and question_risk coincide. Giving up is acquisition.give_up=true. No guarantee holds "
+        "under shift.".format(**setting)
     )
     return _table("Study: every rule", ["Scenes", "Fusion", "Rule"], metrics, rows, note)
 

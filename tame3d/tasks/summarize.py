@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table as ConsoleTable
 
 from tame3d.analysis.summary.markup import Table
-from tame3d.analysis.summary.tables import left_out_table
+from tame3d.analysis.summary.tables import caveats, left_out_table
 from tame3d.analysis.summary.writing import write_summary
 from tame3d.errors import InputError, Tame3DWarning
 from tame3d.tasks.command import Command
@@ -32,8 +32,9 @@ def summarize_folder(runs_dir: Path, folder: Path) -> int:
     logging.getLogger("fontTools").setLevel(logging.ERROR)  # or Hydra prints each font's subsetting
     summary, tables = write_summary(runs_dir, folder)
     console = Console(markup=False, emoji=False, highlight=False)
-    for table in [table for table in tables if table != left_out_table(summary)][:1]:
-        console.print(_for_console(table))
+    results = (table for table in tables if table != left_out_table(summary))
+    first = next(results, None)  # its note ends with the caveats
+    console.print(_for_console(first) if first else caveats(summary))
     notices = Counter(notice for entry in summary.runs for notice in entry.notices)
     for notice, runs in notices.most_common(_CONSOLE_NOTICES):
         console.print(f"Note on {runs} of {len(summary.runs)} run(s): {notice}", soft_wrap=True)
@@ -42,6 +43,8 @@ def summarize_folder(runs_dir: Path, folder: Path) -> int:
     for job in summary.left_out:
         message = f"the summary leaves out {job.run} ({' '.join(job.overrides)}): {job.reason}"
         warnings.warn(message, Tame3DWarning, stacklevel=1)
+    if (levels := folder / "figures" / "levels.pdf").exists():
+        console.print(f"Error and answer rate at each level: {levels}", soft_wrap=True)
     console.print(f"Summary: {folder / 'summary.md'}", soft_wrap=True)
     return len(summary.runs)
 

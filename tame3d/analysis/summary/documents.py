@@ -1,19 +1,27 @@
 """A summary as text files. Each names the config hashes of the runs behind it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from tame3d.analysis.summary.levels import LevelCurves
 from tame3d.analysis.summary.markup import (
     Table,
     csv_text,
+    latex_figure,
     latex_table,
     markdown_table,
     markdown_text,
 )
 from tame3d.analysis.summary.summary import Summary
+from tame3d.analysis.summary.tables import caveats
 
 
-def markdown(summary: Summary, tables: Sequence[Table], figures: Sequence[str]) -> str:
-    pictures = [f"![{name.replace('_', ' ')}](figures/{name}.png)" for name in figures]
+def markdown(summary: Summary, tables: Sequence[Table], captions: Mapping[str, str]) -> str:
+    """summary.md: the tables, the figures with their `captions`, and the runs."""
+    pictures = [
+        f"![{name.replace('_', ' ')}](figures/{name}.png)\n\n"
+        f"{markdown_text(caption)} ([PDF](figures/{name}.pdf))"
+        for name, caption in captions.items()
+    ]
     parts = ["# Summary", *map(markdown_table, tables)]
     parts += ["## Figures", *pictures] if pictures else []
     parts += ["## The runs"] if summary.groups else []
@@ -36,18 +44,20 @@ def markdown(summary: Summary, tables: Sequence[Table], figures: Sequence[str]) 
     return "\n\n".join(parts) + "\n"
 
 
-def latex(summary: Summary, tables: Sequence[Table]) -> str:
+def latex(summary: Summary, tables: Sequence[Table], captions: Mapping[str, str]) -> str:
+    """summary.tex: each table and figure as a float with its caption."""
     comments = [
         r"Needs \usepackage{booktabs,graphicx}.",
         f"config_hash: {' '.join(summary.config_hashes)}",
         *(f"{group.label}: {notice}" for group in summary.groups for notice in group.notices),
     ]
     preamble = "\n".join(f"% {' '.join(comment.split())}" for comment in comments)
-    return "\n\n".join([preamble, *map(latex_table, tables)]) + "\n"
+    figures = (latex_figure(f"figures/{name}.pdf", caption) for name, caption in captions.items())
+    return "\n\n".join([preamble, *map(latex_table, tables), *figures]) + "\n"
 
 
 def means_csv(summary: Summary) -> str:
-    """`n` of the `runs` define the metric; `complete` is false if the sweep lacks a job."""
+    """summary.csv: `n` of the `runs` define the metric; `complete` says that no job is lacking."""
     header = "label metric mean sd n runs complete spread_over evidence config_hash"
     return csv_text(
         header.split(),
@@ -63,7 +73,27 @@ def means_csv(summary: Summary) -> str:
     )
 
 
+def levels_csv(summary: Summary, curves: LevelCurves) -> str:
+    """levels.csv: a row for each rule and level, with means and SDs over the `splits`."""
+    metrics = ("bounded_error", "answer_rate", "selective_accuracy", "acquisitions")
+    header = ["rule", "level", "bounded_metric", *(m + end for m in metrics for end in ("", "_sd"))]
+    [group] = summary.groups
+    return csv_text(
+        [*header, "splits", "splits_answering", "evidence", "caveats", "config_hash"],
+        (
+            [
+                *(point.rule, point.level, point.bounded_metric),
+                *(x for m in metrics for x in (getattr(point, m).mean, getattr(point, m).sd)),
+                *(point.answer_rate.n, point.selective_accuracy.n),
+                *(group.evidence, caveats(summary), *group.config_hashes),
+            ]
+            for point in curves.points
+        ),
+    )
+
+
 def differences_csv(summary: Summary) -> str:
+    """differences.csv: a row for each pair of settings and metric."""
     return csv_text(
         ["label", "reference", "metric", "mean", "sd", "n", "pairs", "config_hash"],
         (

@@ -1,5 +1,7 @@
 """One finished run as a summary holds it: what it was and its numbers, with no machine's paths."""
 
+import re
+from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
 from tame3d.analysis.jobs import JobState
@@ -14,9 +16,13 @@ _REASONS = {
     "changed": "its metrics.json was changed or removed after it finished",
     "replaced": "its folder holds another run than the sweep planned",
 }
+# The folders of an absolute path, of either kind, within a sentence.
+_FOLDERS = re.compile(r"""(?<![^\s'"=,(\[])(?:[A-Za-z]:)?[\\/](?:[^\s\\/'",]+[\\/])+""")
 
 
 class Entry(Record):
+    """A run's setting, its numbers, and what must be said beside them."""
+
     run: str  # its folder, from the one that was summarised
     config_hash: str
     seed: int
@@ -34,6 +40,7 @@ class Entry(Record):
     def of(cls, job: JobState, metrics: JsonObject) -> "Entry":
         manifest = job.folder.manifest()
         config = flatten(decisive(manifest.config))
+        paths = [*config.get("outside", ()), *config.values()]
         return cls(
             run=job.name,
             config_hash=manifest.config_hash,
@@ -41,7 +48,7 @@ class Entry(Record):
             split_seed=config.pop("data.split_seed"),
             setting={key: _portable(value) for key, value in config.items()} | _digests(manifest),
             evidence=metrics["evidence"],
-            caveats=metrics["caveats"],
+            caveats=[_without_folders(caveat, paths) for caveat in metrics["caveats"]],
             notices=metrics["notices"],
             versions=manifest.versions,
             values=numbers_of(metrics),
@@ -60,7 +67,7 @@ class LeftOut(Record):
     def of(cls, job: JobState) -> "LeftOut":
         pairs = (override.partition("=") for override in job.overrides)
         overrides = [
-            key + equals + str(_portable(value.strip("'\"")))
+            key + equals + _portable_override(value)
             for key, equals, value in pairs
             if key.lstrip("+").rpartition(".")[2] not in OPERATIONAL_KEYS
         ]
@@ -69,11 +76,12 @@ class LeftOut(Record):
 
 
 def numbers_of(metrics: JsonObject) -> dict[str, float | None]:
-    """Every number or null outside a list. A run's own intervals mean nothing once averaged."""
+    """Every number or null outside a list, less a run's own intervals, which have no mean."""
     return {
         key: None if value is None else float(value)
         for key, value in flatten(metrics).items()
-        if (value is None or isinstance(value, int | float)) and "interval" not in key
+        if (value is None or isinstance(value, int | float))
+        and not (".intervals." in key or key.endswith("_interval"))
     }
 
 
@@ -92,4 +100,18 @@ def _portable(value: object) -> object:
     """An absolute path, of either kind, as its last name. Checksums tell its content apart."""
     if isinstance(value, str) and (path := PureWindowsPath(value)).root:
         return path.name
-    return value
+    return [_portable(each) for each in value] if isinstance(value, list) else value
+
+
+def _portable_override(value: str) -> str:
+    if value.startswith("[") and value.endswith("]"):
+        return f"[{','.join(map(_portable_override, value[1:-1].split(',')))}]"
+    return str(_portable(value.strip("'\" ")))
+
+
+def _without_folders(text: str, settings: Iterable[object]) -> str:
+    """Cut each absolute path in `text` to its last name. Those of `settings` may hold spaces."""
+    for path in settings:
+        if isinstance(path, str) and PureWindowsPath(path).root:
+            text = text.replace(path, str(_portable(path)))
+    return _FOLDERS.sub("", text)

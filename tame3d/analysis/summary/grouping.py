@@ -16,7 +16,7 @@ _REPEATS = "varied"  # as a split seed: one seed's scenes, split in several ways
 
 # A digest that only changes along with these keys tells a reader nothing new.
 _DECIDED_BY = {
-    "inputs": ("data.", "pose.", "instances.", "calibration"),
+    "inputs": ("data.", "pose.", "instances.", "calibration", "outside", "backend.checkpoint"),
     "code": ("data.name", "backend.name"),
     "policy": (
         "data.",
@@ -26,6 +26,7 @@ _DECIDED_BY = {
         "camera.",
         "pose.",
         "instances.",
+        "outside",
     ),
 }
 
@@ -41,7 +42,7 @@ class Group:
     @property
     def label(self) -> str:
         shown = self.distinction or {"data.name": self.setting["data.name"]}
-        return ", ".join(f"{key.removesuffix('.name')}={value}" for key, value in shown.items())
+        return ", ".join(setting_text(key, value) for key, value in shown.items())
 
     @property
     def spread(self) -> str:
@@ -62,6 +63,15 @@ class Group:
         if self.setting["data.name"] in ("rooms", "synthetic"):
             return f"{seeds}, each with newly generated scenes; {split}"
         return f"{seeds}; {split}; the scenes are the same, so the spread is no standard error"
+
+
+def setting_text(key: str, value: object) -> str:
+    """A setting as it would be typed: `fusion=aligned`, `outside=[a.jsonl,b.jsonl]`."""
+    if isinstance(value, list):
+        value = f"[{','.join(map(str, value))}]"
+    elif isinstance(value, bool):
+        value = str(value).lower()
+    return f"{key.removesuffix('.name')}={value}"
 
 
 def grouped(entries: Iterable[Entry]) -> tuple[list[Group], list[LeftOut]]:
@@ -137,7 +147,7 @@ def _repeat(entry: Entry, first: Entry) -> LeftOut:
 
 
 def _by(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:
-    found = defaultdict(list)
+    parts = defaultdict(list)
     for item in items:
-        found[key(item)].append(item)
-    return found
+        parts[key(item)].append(item)
+    return parts

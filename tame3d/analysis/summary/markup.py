@@ -78,8 +78,20 @@ def latex_table(table: Table) -> str:
     )
 
 
+def latex_figure(path: str, caption: str) -> str:
+    return "\n".join(
+        [
+            r"\begin{figure}",
+            r"\centering",
+            rf"\includegraphics[width=\linewidth]{{{path}}}",
+            rf"\caption{{{latex_text(caption)}}}",
+            r"\end{figure}",
+        ]
+    )
+
+
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """A null is an empty cell."""
+    """Rows as CSV, in which a null is an empty cell."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in (header, *rows))
     return text.getvalue()

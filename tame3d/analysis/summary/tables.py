@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from tame3d.analysis.summary.grouping import setting_text
 from tame3d.analysis.summary.markup import Table
 from tame3d.analysis.summary.statistics import Spread
 from tame3d.analysis.summary.summary import Summary
@@ -29,6 +30,7 @@ _BREAKDOWNS = {
     "by_kind": ("Test, by question kind", "Kind"),
     "benchmark.by_type": ("SQA3D benchmark, by question type", "Type"),
 }
+_RIVALS = {"experts": ("Each expert alone", "Expert"), "baselines": ("Baselines", "Baseline")}
 _MEANS = "Mean ± sample SD, rates in percent."
 _DIFFERENCES = "Each setting less its reference, seed by seed: mean ± sample SD, rates in points."
 _UNDEFINED = Spread.of([])
@@ -46,27 +48,43 @@ class _Row:
 
 
 def result_tables(summary: Summary, metrics: Mapping[str, JsonObject]) -> list[Table]:
-    """Those for which some run has a number, the main ones first."""
-    tables = [*_main_tables(summary), _baselines(summary, metrics), *_breakdowns(summary)]
+    """The tables for which some run has a number, the main ones first."""
+    leads = (_leads(summary, metrics, block) for block in _RIVALS)
+    tables = [*_main_tables(summary), *leads, *_breakdowns(summary)]
     return [table for table in tables if table.rows]
 
 
 def left_out_table(summary: Summary) -> Table:
+    """The jobs and runs that are in no mean, and why."""
     rows = [[job.run, " ".join(job.overrides), job.reason] for job in summary.left_out]
     title = "Left out" if summary.complete else "Incomplete: these jobs are in no table"
     return Table(title, ["Job", "Overrides", "Why"], rows, text_columns=3)
 
 
-def provenance(summary: Summary) -> str:
-    """What must travel with a table or a figure that is pasted elsewhere."""
+def provenance(summary: Summary, of_all_rules: bool = False) -> str:
+    """The shared settings, the spread and the evidence, to stand beside a table or a figure.
+
+    One that is `of_all_rules` has its own rules, levels and spread.
+    """
     spread = _by_label({group.label: group.spread_over for group in summary.groups})
     evidence = _by_label({group.label: group.evidence for group in summary.groups})
     lacking = "" if summary.complete else f" Incomplete: {len(summary.unfinished)} job(s) lacking."
-    common = f"Throughout: {', '.join(shared)}. " if (shared := _shared_rule(summary)) else ""
-    return f"{common}Spread: {spread}. Evidence: {evidence}.{lacking}"
+    shared = [s for s in _shared_settings(summary) if not (of_all_rules and s.startswith("rule"))]
+    common = f"Throughout: {', '.join(shared)}. " if shared else ""
+    return f"{common}{f'Spread: {spread}. ' * (not of_all_rules)}Evidence: {evidence}.{lacking}"
+
+
+def caveats(summary: Summary) -> str:
+    """Every run's caveats, each once, with the settings that it holds for unless that is all."""
+    told = []
+    for caveat in dict.fromkeys(caveat for group in summary.groups for caveat in group.caveats):
+        labels = [group.label for group in summary.groups if caveat in group.caveats]
+        told.append(caveat + f" ({'; '.join(labels)})" * (len(labels) < len(summary.groups)))
+    return " ".join(told)
 
 
 def cell(spread: Spread, runs: int, metric: str = "", sign: str = "") -> str:
+    """Mean ± SD, in percent unless `metric` is a count, and how many of the `runs` define it."""
     if spread.mean is None:
         return "–"
     scale, digits = (1, 2) if metric in _COUNTS else (100, 1)
@@ -76,17 +94,16 @@ def cell(spread: Spread, runs: int, metric: str = "", sign: str = "") -> str:
     return text if spread.n == runs else f"{text} ({spread.n} of {runs})"
 
 
-def _shared_rule(summary: Summary) -> list[str]:
-    """The fusion, rule and levels that no label shows, since all runs have them."""
+def _shared_settings(summary: Summary) -> list[str]:
+    """How the runs decide, as far as no label shows it, since they all agree."""
     keys = ["fusion.name", "rule.name"]
     for entry in summary.runs:
         selective = entry.setting["rule.name"] == "selective_risk"
         keys += ["rule.epsilon", "rule.delta"] if selective else ["rule.alpha"]
-    values = {key: {entry.setting[key] for entry in summary.runs} for key in keys}
+    keys += ["withhold", "acquisition.give_up", "data.protocol"]
+    values = {key: {entry.setting.get(key) for entry in summary.runs} for key in keys}
     return [
-        f"{key.removesuffix('.name')}={found.pop()}"
-        for key, found in values.items()
-        if len(found) == 1
+        setting_text(key, value) for key, (value, *others) in values.items() if value and not others
     ]
 
 
@@ -112,24 +129,26 @@ def _breakdowns(summary: Summary) -> Iterator[Table]:
         yield _table(title, ["Setting", heading], rows, _note(_MEANS, summary))
 
 
-def _baselines(summary: Summary, metrics: Mapping[str, JsonObject]) -> Table:
+def _leads(summary: Summary, metrics: Mapping[str, JsonObject], block: str) -> Table:
+    """The fusion's lead over each of the `experts`, or of the `baselines`."""
     rows = []
     for group in summary.groups:
-        for name in _parts(group.metrics, "baselines"):
-            row = _Row([group.label, name], len(group.runs), group.metrics, f"baselines.{name}")
-            found = (metrics[run].get("baselines", {}).get(name, {}) for run in group.runs)
+        for name in _parts(group.metrics, block):
+            row = _Row([group.label, name], len(group.runs), group.metrics, f"{block}.{name}")
+            leads = (metrics[run].get(block, {}).get(name, {}) for run in group.runs)
             rows.append(
                 [
                     *row.names,
                     str(row.runs),
                     *(cell(row.get(key), row.runs) for key in ("accuracy", "our_accuracy")),
                     cell(row.get("difference"), row.runs, sign="+"),
-                    "; ".join(_interval(one.get("difference_interval")) for one in found),
+                    "; ".join(_interval(one.get("difference_interval")) for one in leads),
                 ]
             )
-    header = ["Setting", "Baseline", "Runs", "Its accuracy", "Ours", "Lead", "Each run's interval"]
+    title, rival = _RIVALS[block]
+    header = ["Setting", rival, "Runs", "Its accuracy", "Ours", "Lead", "Each run's interval"]
     method = "Forced answers at the last round; 95% intervals of the lead, resampling scenes."
-    return Table("Baselines", header, rows, _note(f"{_MEANS} {method}", summary), text_columns=2)
+    return Table(title, header, rows, _note(f"{_MEANS} {method}", summary), text_columns=2)
 
 
 def _interval(bounds: Sequence[float] | None) -> str:
@@ -160,8 +179,7 @@ def _table(
 
 
 def _note(opening: str, summary: Summary) -> str:
-    caveats = _by_label({group.label: " ".join(group.caveats) for group in summary.groups})
-    return f"{opening} {provenance(summary)} {caveats}".strip()
+    return f"{opening} {provenance(summary)} {caveats(summary)}".strip()
 
 
 def _by_label(texts: Mapping[str, str]) -> str:

@@ -1,27 +1,35 @@
 """From a folder of runs to the files of its summary."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tame3d.analysis.jobs import require_jobs
+from tame3d.analysis.jobs import JobState, require_jobs
 from tame3d.analysis.study_tables import study_tables
 from tame3d.analysis.summary import documents
 from tame3d.analysis.summary.figures import FIGURES, write_figures
+from tame3d.analysis.summary.levels import LevelCurves, level_curves, why_no_curves
 from tame3d.analysis.summary.markup import Table
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary, metrics_of
-from tame3d.analysis.summary.tables import left_out_table, result_tables
-from tame3d.errors import InputError, MismatchError
+from tame3d.analysis.summary.tables import caveats, left_out_table, result_tables
+from tame3d.errors import InputError, MismatchError, warn
 from tame3d.records.hashes import digest, file_checksum
 from tame3d.records.manifest import seal_of
 from tame3d.records.record import JsonObject
 from tame3d.records.storage import read_record, write_json, write_text
 
-_TEXTS = ("summary.md", "summary.tex", "summary.csv", "differences.csv")
+# All that a summary may write beside summary.json.
+_FILES = (
+    *("summary.md", "summary.tex", "summary.csv", "differences.csv", "levels.csv"),
+    *(f"figures/{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")),
+)
 
 
 def write_summary(runs_dir: Path, folder: Path) -> tuple[Summary, list[Table]]:
-    """Replaces an earlier summary in `folder`, and nothing else."""
+    """Summarise the runs under `runs_dir` into `folder`, in place of an earlier summary there.
+
+    A single run is also calibrated anew at several levels, which would be slow for a sweep.
+    """
     jobs = require_jobs(runs_dir)
     _require_room_in(folder)
     metrics = metrics_of(jobs)
@@ -32,25 +40,38 @@ def write_summary(runs_dir: Path, folder: Path) -> tuple[Summary, list[Table]]:
     results, study = result_tables(summary, metrics), _study_tables(summary, metrics)
     # An ablation on simulated scenes is about its settings, and a single setting about the study.
     tables += results + study if len(summary.groups) > 1 else study + results
-    figures = write_figures(summary, metrics, folder / "figures")
-    texts = (
-        documents.markdown(summary, tables, figures),
-        documents.latex(summary, tables),
-        documents.means_csv(summary),
-        documents.differences_csv(summary),
-    )
-    for name, text in zip(_TEXTS, texts, strict=True):
+    curves = _curves_of_single_run(jobs)
+    captions = write_figures(summary, metrics, curves, folder / "figures")
+    texts = {
+        "summary.md": documents.markdown(summary, tables, captions),
+        "summary.tex": documents.latex(summary, tables, captions),
+        "summary.csv": documents.means_csv(summary),
+        "differences.csv": documents.differences_csv(summary),
+    } | ({"levels.csv": documents.levels_csv(summary, curves)} if curves else {})
+    for name, text in texts.items():
         write_text(folder / name, text)
-    for name in _figure_files(*FIGURES.keys() - figures):
-        (folder / name).unlink(missing_ok=True)
-    files = {name: file_checksum(folder / name) for name in (*_TEXTS, *_figure_files(*figures))}
+    files = {}
+    for name in _FILES:
+        if name in texts or Path(name).stem in captions:
+            files[name] = file_checksum(folder / name)
+        else:
+            (folder / name).unlink(missing_ok=True)
     content = summary.model_dump(mode="json") | {"files": files}
     write_json(folder / SUMMARY_NAME, content | {"seal": seal_of(content)})
     return summary, tables
 
 
+def _curves_of_single_run(jobs: Sequence[JobState]) -> LevelCurves | None:
+    if len(jobs) > 1 or not jobs[0].complete:
+        return None
+    if obstacle := why_no_curves(jobs[0].folder):
+        warn(f"the summary has no figure of levels: {obstacle}")
+        return None
+    return level_curves(jobs[0].folder)
+
+
 def _study_tables(summary: Summary, metrics: Mapping[str, JsonObject]) -> list[Table]:
-    """Once for all the groups that share a study, as those that differ in rule or fusion do."""
+    """The study's tables, once for all the groups that share them, as all rules and fusions do."""
     labels_of: dict[str, list[str]] = {}
     studies_of = {}
     for group in summary.groups:
@@ -64,26 +85,23 @@ def _study_tables(summary: Summary, metrics: Mapping[str, JsonObject]) -> list[T
         replace(
             table,
             title=table.title + (f" ({'; '.join(labels)})" if len(labels_of) > 1 else ""),
-            note=table.note + lacking,
+            note=f"{table.note}{lacking} {caveats(summary)}".strip(),
         )
         for key, labels in labels_of.items()
         for table in study_tables(*studies_of[key])
     ]
 
 
-def _figure_files(*names: str) -> list[str]:
-    return [f"figures/{name}.{kind}" for name in names for kind in ("png", "pdf")]
-
-
 def _require_room_in(folder: Path) -> None:
+    """Refuse to overwrite a file that no summary wrote."""
     advice = "move it, or name another folder with task=summarize task.output=DIR"
+    ours: Collection[str] = ()
     if (folder / SUMMARY_NAME).exists():
-        try:
-            read_record(folder / SUMMARY_NAME, Summary)
+        try:  # one that was cut short lists no files
+            ours = read_record(folder / SUMMARY_NAME, Summary).files or _FILES
         except InputError:
             refusal = f"{folder / SUMMARY_NAME} is not a summary that Tame3D can read; {advice}"
             raise MismatchError(refusal) from None
-        return
-    for name in (*_TEXTS, *_figure_files(*FIGURES)):
-        if (folder / name).exists():
+    for name in _FILES:
+        if name not in ours and (folder / name).exists():
             raise MismatchError(f"a summary would overwrite {folder / name}; {advice}")

@@ -1,0 +1,93 @@
+"""One run calibrated anew at each of several levels: the numbers of the figure `levels`."""
+
+from dataclasses import dataclass
+
+from tame3d.analysis.metrics import measure
+from tame3d.analysis.resplits import measures_over_splits
+from tame3d.analysis.summary.statistics import Spread
+from tame3d.calibration.calibrate import Calibration, calibrate
+from tame3d.calibration.fusion import Fusion
+from tame3d.calibration.grading import grade
+from tame3d.calibration.rules import RULE_NAMES, Rule
+from tame3d.records.run_folder import RunFolder
+from tame3d.records.seeds import rng_for
+from tame3d.records.storage import read_record
+
+LEVELS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)  # and the run's own
+
+
+@dataclass(frozen=True)
+class LevelPoint:
+    """One rule at one level, over the splits. Leave-one-out has a single one, and so no SD."""
+
+    rule: str
+    level: float  # α, or ε for `selective_risk`
+    bounded_metric: str
+    bounded_error: Spread  # 0 in a split that answers nothing
+    answer_rate: Spread
+    selective_accuracy: Spread  # over the splits that answer
+    acquisitions: Spread
+
+
+@dataclass(frozen=True)
+class LevelCurves:
+    points: list[LevelPoint]
+    delta: float
+    basis: str  # what each point is measured on, as a sentence
+
+
+def why_no_curves(folder: RunFolder) -> str | None:
+    """What keeps a finished run from being calibrated and measured at other levels."""
+    metrics = folder.metrics()
+    if folder.manifest().config["calibration"]:
+        return "it took its thresholds from another run"
+    if not metrics["test"] or not metrics.get("calibration_scenes"):
+        return "it has no answers in its calibration or its test scenes"
+    return "its episodes stopped at acceptance" if metrics["truncated"] else None
+
+
+def level_curves(folder: RunFolder) -> LevelCurves:
+    """Calibrate and measure every built-in rule at each level, from a run's stored scores.
+
+    All but the level is as the run had it. The splits are those of its `repeated_splits`.
+    """
+    stored = read_record(folder.checked(folder.calibration_path), Calibration)
+    splits, seed = folder.splits(), folder.manifest().config["seed"]
+    graded = grade(folder.scores(), folder.answer_key(), splits.room_of)
+    development = graded.in_scenes(splits.scenes["development"])
+    calibrating = graded.in_scenes(splits.scenes[splits.calibrating])
+    held_out = graded.in_scenes(splits.scenes["calibration"] + splits.scenes["test"]).answered()
+    fused, points = stored.fused(held_out), []
+    for level in sorted({*LEVELS, stored.alpha, stored.epsilon}):
+        rule = Rule(alpha=level, epsilon=max(level, 0.0001), delta=stored.delta)
+        calibration = calibrate(
+            development,
+            calibrating,
+            rule,
+            Fusion(name=stored.fusion, ties=stored.ties),
+            seed=seed,
+            give_up=bool(stored.give_up_floors),
+            withhold=stored.withhold,
+            leave_one_out=splits.leave_one_out,
+        )
+        if splits.leave_one_out:
+            measured = {n: [measure(*calibration.apply(held_out, fused, n))] for n in RULE_NAMES}
+        else:
+            measured = measures_over_splits(calibration, rule, fused, rng_for(seed, "splits"))
+        for name, rows in measured.items():
+            terms = calibration.terms(name)
+            error = Spread.of(row[terms.bounded_metric] or 0.0 for row in rows)
+            others = ("answer_rate", "selective_accuracy", "acquisitions")
+            spreads = (Spread.of(row[metric] for row in rows) for metric in others)
+            points.append(LevelPoint(name, terms.level, terms.bounded_metric, error, *spreads))
+    rooms, calibration_rooms = fused.room_count, len(stored.room_scores)
+    basis = (
+        f"Each of the {rooms:,} test scenes is decided under thresholds from all the others. "
+        "That is one sample of scenes, so a point may lie a little above the diagonal."
+        if splits.leave_one_out
+        else f"Points are means over {points[0].answer_rate.n} random splits of the {rooms:,} "
+        f"held-out scenes, {calibration_rooms:,} of which calibrate. A split that answers nothing "
+        "makes no error."
+    )
+    points.sort(key=lambda point: RULE_NAMES.index(point.rule))
+    return LevelCurves(points, stored.delta, basis)
