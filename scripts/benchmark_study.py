@@ -130,7 +130,7 @@ def main():
             f"clean, {means['test_shifted.answer_rate']:.1%} shifted"
         )
     print(f"{options.scale}x the scenes took {walls[1] / walls[0]:.1f}x the time")
-    print("Targets: 20 s on two cores; 10x the scenes in 11x the time and under 2 GB")
+    print("Targets: 8 s on two cores; 10x the scenes in 11x the time and under 2 GB")
 
 
 if __name__ == "__main__":

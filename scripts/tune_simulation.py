@@ -12,7 +12,7 @@ import numpy as np
 
 from tame3d.analysis.study_published import published
 from tame3d.calibration.fusion import Alignment, fuse
-from tame3d.calibration.table import tabulate
+from tame3d.calibration.grading import grade
 from tame3d.records.trajectory import EXPERTS
 from tame3d.simulation.study import Simulation
 
@@ -32,11 +32,11 @@ def round_zero(settings: dict[str, float], seeds: Sequence[int]) -> dict[str, fl
     )
     by_seed = []
     for seed in seeds:
-        simulated = simulation.generate(seed, budget=0)
-        table = tabulate(simulated.trajectories["test"], 1, simulated.answer_key)
+        dataset = simulation.load(seed, budget=0)
+        graded = grade(dataset.scores, dataset.answer_key).in_scenes(dataset.splits.scenes["test"])
         as_scored = dict.fromkeys(EXPERTS, 1.0)
-        rights = [fuse(table, Alignment(fusion=e, temperatures=as_scored)).right for e in EXPERTS]
-        by_seed.append([*rights, table.mapped != table.other])
+        alone = [fuse(graded, Alignment(fusion=e, temperatures=as_scored)) for e in EXPERTS]
+        by_seed.append([*(fused.right for fused in alone), alone[0].mapped != alone[0].other])
     means = 100 * np.mean(by_seed, axis=(0, 2, 3))
     return dict(zip([*EXPERTS, "candidate_recall"], means.tolist(), strict=True))
 

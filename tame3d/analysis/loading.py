@@ -131,10 +131,7 @@ class Results:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """A row per run, question, round and candidate, with each expert's unscaled score.
-
-        An expert that has another column's name, such as `run`, goes by `run_score`.
-        """
+        """A row per run, question, round and candidate, with each expert's unscaled score."""
         return self._stacked(_score_rows)
 
     def folder(self, run: str | None = None) -> RunFolder:
@@ -232,12 +229,10 @@ def _expert_rows(folder: RunFolder) -> Iterator[JsonObject]:
 
 def _score_rows(folder: RunFolder) -> Iterator[JsonObject]:
     every = folder.scores()
-    taken = ("run", "label", "seed", "split", "question_id", "scene_id", "round", "candidate")
-    columns = [f"{expert}_score" if expert in taken else expert for expert in every.experts]
     for split, scene_ids in folder.splits().scenes.items():
         scores = every.subset(every.in_scenes(scene_ids))
         for q, r, k in np.argwhere(is_text(scores.labels) & scores.reached[..., None]).tolist():
             ids = {"question_id": scores.question_ids[q], "scene_id": scores.scene_ids[q]}
-            by_expert = zip(columns, scores.probabilities[q, r, :, k].tolist(), strict=True)
+            by_expert = zip(scores.experts, scores.probabilities[q, r, :, k].tolist(), strict=True)
             label = scores.labels[q, r, k]
             yield {"split": split, **ids, "round": r, "candidate": label, **dict(by_expert)}

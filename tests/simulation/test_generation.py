@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from tame3d.calibration.table import tabulate
+from tame3d.calibration.grading import grade
+from tame3d.records.hashes import digest
 from tame3d.records.matching import OTHER
 from tame3d.simulation.estimator import Noise, predictive_answers, smoothed_shares
 from tame3d.simulation.study import Simulation
@@ -11,8 +12,8 @@ from tame3d.simulation.world import ANSWERS, KINDS, Scenes
 SMALL = {"development": 10, "calibration": 15, "test": 25, "test_shifted": 20, "draws": 8}
 
 
-def by_id(simulated):
-    return {t.question_id: t for found in simulated.trajectories.values() for t in found}
+def by_id(dataset):
+    return {each["question_id"]: each["rounds"] for each in dataset.scores.trajectories()}
 
 
 @pytest.mark.parametrize(
@@ -76,32 +77,41 @@ def test_draws_of_an_unlisted_answer_go_to_other():
 
 
 def test_every_scene_has_one_question_with_candidates_fixed_across_rounds():
-    simulated = Simulation(**SMALL).generate(seed=1, budget=2)
-    sizes = {split: len(found) for split, found in simulated.trajectories.items()}
+    simulated = Simulation(**SMALL).load(seed=1, budget=2)
+    sizes = {split: len(scene_ids) for split, scene_ids in simulated.splits.scenes.items()}
     assert sizes == {name: size for name, size in SMALL.items() if name != "draws"}
     assert by_id(simulated).keys() == simulated.answer_key.answers.keys()
-    for split, found in simulated.trajectories.items():
-        assert [t.scene_id for t in found] == simulated.splits.scenes[split]
-        for first, *later in (t.rounds for t in found):
-            assert [step.candidates for step in later] == [first.candidates] * 2
-            assert first.candidates[-1] == OTHER
-            assert [sum(scores) for scores in first.scores.values()] == pytest.approx([1, 1])
+    assert len(set(simulated.scores.scene_ids)) == len(simulated.scores) == sum(sizes.values())
+    for first, *later in by_id(simulated).values():
+        assert [step["candidates"] for step in later] == [first["candidates"]] * 2
+        assert first["candidates"][-1] == OTHER
+        assert [sum(scores) for scores in first["scores"].values()] == pytest.approx([1, 1])
 
 
 def test_the_seed_alone_decides_the_scenes():
-    first, again, other = (Simulation(**SMALL).generate(seed, 1) for seed in (1, 1, 2))
-    assert first == again
+    first, again, other = (Simulation(**SMALL).load(seed, 1) for seed in (1, 1, 2))
+    assert (by_id(first), first.answer_key) == (by_id(again), again.answer_key)
     assert list(first.answer_key.answers.values()) != list(other.answer_key.answers.values())
 
 
+def test_the_scenes_and_scores_are_those_of_the_first_release():
+    simulated = Simulation(**SMALL).load(seed=17)
+    drawn = {
+        key: [simulated.answer_key.answers[key]]
+        + [[r["candidates"], np.round([*r["scores"].values()], 9).tolist()] for r in rounds]
+        for key, rounds in by_id(simulated).items()
+    }
+    assert digest(drawn)[:16] == "a278265fa588a678"
+
+
 def test_a_larger_budget_or_study_leaves_the_rest_as_it_was():
-    small = by_id(Simulation(**SMALL).generate(1, budget=0))
-    large = by_id(Simulation(**SMALL | {"test": 250}).generate(1, budget=2))
-    assert all(large[key].rounds[:1] == found.rounds for key, found in small.items())
+    small = by_id(Simulation(**SMALL).load(1, budget=0))
+    large = by_id(Simulation(**SMALL | {"test": 250}).load(1, budget=2))
+    assert all(large[key][:1] == rounds for key, rounds in small.items())
 
 
 def test_the_split_seed_deals_the_same_scenes_anew():
-    first, second = (Simulation(**SMALL, split_seed=seed).generate(1, 0) for seed in (1, 2))
+    first, second = (Simulation(**SMALL, split_seed=seed).load(1, 0) for seed in (1, 2))
     assert by_id(first) == by_id(second)
     assert first.splits.scenes["calibration"] != second.splits.scenes["calibration"]
     assert first.splits.scenes["development"] == second.splits.scenes["development"]
@@ -114,9 +124,10 @@ def test_a_retention_that_the_shift_would_make_negative_is_refused():
 
 def test_the_default_noise_is_within_two_points_of_the_paper():
     simulation = Simulation(development=1, calibration=1, test=5999, test_shifted=1)
-    simulated = simulation.generate(seed=6, budget=0)
-    table = tabulate(simulated.trajectories["test"], 1, simulated.answer_key)
-    ordinary = np.arange(table.scores.shape[-1]) < table.other[..., None]
-    right = (table.scores[:, 0] * ordinary).argmax(axis=-1) == table.mapped
+    simulated = simulation.load(seed=6, budget=0)
+    graded = grade(simulated.scores, simulated.answer_key)
+    scores, truth = graded.scores, graded.correct.argmax(axis=-1)
+    ordinary = np.arange(scores.labels.shape[-1]) < scores.other[..., None]
+    right = (scores.probabilities[:, 0] * ordinary).argmax(axis=-1) == truth
     assert right.mean(axis=0) == pytest.approx([0.688, 0.723], abs=0.02)
-    assert (table.mapped != table.other).mean() == pytest.approx(0.956, abs=0.02)
+    assert (truth != scores.other).mean() == pytest.approx(0.956, abs=0.02)

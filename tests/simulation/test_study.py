@@ -13,6 +13,7 @@ from tame3d.analysis.summary.statistics import Spread
 from tame3d.analysis.summary.writing import write_summary
 from tame3d.calibration.calibrate import calibrate
 from tame3d.calibration.fusion import Fusion
+from tame3d.calibration.grading import grade
 from tame3d.calibration.rules import RULE_NAMES, Rule
 from tame3d.errors import MismatchError
 from tame3d.records.hashes import flatten
@@ -21,12 +22,18 @@ from tests.summary.made_up import make_run
 
 
 def study_of(simulated, **rule):
-    return study_metrics(simulated.trajectories, simulated.answer_key, Rule(**rule), seed=1)
+    graded = grade(simulated.scores, simulated.answer_key)
+    return study_metrics(graded, simulated.splits, Rule(**rule), Fusion(), seed=1)
+
+
+def parts(simulated, *splits):
+    graded = grade(simulated.scores, simulated.answer_key)
+    return [graded.in_scenes(simulated.splits.scenes[split]) for split in splits]
 
 
 @pytest.fixture(scope="module")
 def simulated():
-    return Simulation(development=200, calibration=200, test=400, test_shifted=400).generate(1, 2)
+    return Simulation(development=200, calibration=200, test=400, test_shifted=400).load(1, 2)
 
 
 @pytest.fixture(scope="module")
@@ -34,18 +41,18 @@ def study(simulated):
     return study_of(simulated)
 
 
-@pytest.mark.parametrize("fusion", ["aligned", "log_pool"])
-def test_the_study_agrees_with_an_ordinary_run(simulated, study, fusion):
-    found, key = simulated.trajectories, simulated.answer_key
-    learnt_from = (found["development"], found["calibration"], key)
-    calibration = calibrate(*learnt_from, Rule(), Fusion(name=fusion), rounds=3, seed=1)
-    metrics = evaluate(calibration, found, key, seed=1).metrics
+@pytest.mark.parametrize("method", ["aligned", "log_pool", "give_up"])
+def test_the_study_agrees_with_an_ordinary_run(simulated, study, method):
+    key, learnt_from = simulated.answer_key, parts(simulated, "development", "calibration")
+    fusion = Fusion(name="log_pool" if method == "log_pool" else "aligned")
+    calibration = calibrate(*learnt_from, Rule(), fusion, seed=1, give_up=method == "give_up")
+    metrics = evaluate(calibration, grade(simulated.scores, key), simulated.splits, key, seed=1)
     for condition, suffix in (("test", ""), ("shift", "_shifted")):
         ours, first_round = study[condition], metrics[f"by_round{suffix}"]["0"]
         for rule in RULE_NAMES:
-            assert ours["rules"][fusion][rule].items() <= metrics[f"rules{suffix}"][rule].items()
+            assert ours["rules"][method][rule].items() <= metrics[f"rules{suffix}"][rule].items()
         assert ours["global"]["forced_accuracy"] == first_round["global"]
-        if fusion == "aligned":
+        if method == "aligned":
             assert ours["fixed_0"]["forced_accuracy"] == first_round["fused"]
             assert ours["adaptive"]["coverage"] == metrics[f"test{suffix}"]["coverage"]
             counts = metrics[f"by_kind{suffix}"]["count"]
@@ -53,18 +60,12 @@ def test_the_study_agrees_with_an_ordinary_run(simulated, study, fusion):
 
 
 def test_a_fixed_rule_spends_all_of_alpha_on_its_round(simulated, study):
-    last_round = {
-        split: [t.model_copy(update={"rounds": t.rounds[2:]}) for t in found]
-        for split, found in simulated.trajectories.items()
-    }
-    key, learnt_from = simulated.answer_key, simulated.trajectories
-    calibration = calibrate(
-        learnt_from["development"], [], key, Rule(), Fusion(), rounds=3, seed=1
-    ).model_copy(update={"rounds": 1})
+    learnt_from = parts(simulated, "development", "calibration")
+    calibration = calibrate(*learnt_from, Rule(), Fusion(), seed=1)
 
     def scores(split):
-        fused = calibration.fused(last_round[split], key)
-        return 1 - fused.probabilities[np.arange(len(fused.room)), 0, fused.mapped[:, 0]]
+        fused = calibration.fused(*parts(simulated, split))
+        return 1 - fused.probabilities[np.arange(len(fused.room)), 2, fused.mapped[:, 2]]
 
     threshold = np.sort(scores("calibration"))[181 - 1]  # ⌈201 × 0.9⌉
     assert study["test"]["fixed_2"]["coverage"] == (scores("test") <= threshold).mean()
@@ -95,6 +96,14 @@ def test_larger_scenes_cost_answers_or_else_scene_error(study):
     assert fifty["question_risk"]["scene_joint_error"] < 0.11
 
 
+def test_giving_up_has_its_rows_and_saves_acquisitions(study):
+    [table] = (table for table in study_tables([study]) if table.title == "Study: every rule")
+    looks = {tuple(row[:3]): float(row[-1]) for row in table.rows}
+    assert (
+        looks["clean", "aligned, giving up", "scene_risk"] < looks["clean", "aligned", "scene_risk"]
+    )
+
+
 def test_the_alarm_tells_shifted_scenes_from_clean_ones(study):
     assert study["shift"]["alarm"]["fired_share"] == 1
     assert study["shift"]["alarm"]["median_scenes"] < 100
@@ -102,7 +111,7 @@ def test_the_alarm_tells_shifted_scenes_from_clean_ones(study):
 
 
 def test_a_study_too_small_to_certify_abstains_and_still_gives_tables():
-    tiny = Simulation(development=1, calibration=1, test=1, test_shifted=1).generate(1, 0)
+    tiny = Simulation(development=1, calibration=1, test=1, test_shifted=1).load(1, 0)
     study = json.loads(json.dumps(study_of(tiny), allow_nan=False))
     assert study["test"]["adaptive"]["answer_rate"] == 0
     assert study["test"]["adaptive"]["selective_accuracy"] is None
@@ -158,9 +167,11 @@ def test_another_alpha_is_not_set_beside_the_paper_nor_averaged_with_it(study):
 
 def test_splits_of_one_seed_are_not_tested_as_if_they_were_seeds(study, tmp_path):
     for split_seed in (1, 2, 3):
-        make_run(tmp_path / str(split_seed), 1, {"data.split_seed": split_seed}, study=study)
+        config = {"data.split_seed": split_seed}
+        make_run(tmp_path / str(split_seed), 1, config, caveats=["Mind this."], study=study)
     findings, *others = write_summary(tmp_path, tmp_path)[1]
     assert {row[1] for row in findings.rows} == {"needs two seeds"}
     assert "3 splits of one seed's scenes" in findings.note
+    assert findings.note.endswith("Mind this.")
     assert "200 calibration, 400 clean" in findings.note
     assert not any("†" in cell for table in others for row in table.rows for cell in row)

@@ -1,6 +1,6 @@
-"""Run folders with chosen configs and numbers, which no episode was played for."""
+"""Run folders with chosen configs and numbers, which no episode was run for."""
 
-from tame3d.pipeline.lifecycle import Launch, running
+from tame3d.pipeline.lifecycle import new_manifest, running
 from tame3d.records.hashes import flatten
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import write_json
@@ -17,6 +17,7 @@ CONFIG = {
     "data.name": "rooms",
     "pose.name": "oracle",
     "calibration": None,
+    "outside": [],
     "workers": None,
     "report": False,
 }
@@ -33,9 +34,9 @@ def make_run(
     folder = RunFolder(path)
     overrides = tuple(f"{key}={value}" for key, value in flatten(dict(config)).items())
     all_parts = {"code": {"agents": "a"}, "development": f"of seed {seed}"} | dict(parts)
-    manifest = Launch(folder, nested, overrides).manifest(all_parts, dict(inputs))
+    manifest = new_manifest(nested, overrides, all_parts, dict(inputs))
     metrics = {"evidence": "made up", "caveats": list(caveats), "notices": list(notices)}
-    metrics |= {"study": study} if study else {}
+    metrics |= {"calibration_scenes": 0} | ({"study": study} if study else {})
     with running(folder, manifest):
         write_json(folder.metrics_path, metrics | {"test": {"answer_rate": 0.5} | test})
     return folder

@@ -95,11 +95,11 @@ def test_a_grid_of_seeds_and_splits_is_not_pooled(add, summary):
 @pytest.mark.parametrize(("rate", "said"), [(0.5, "the same results"), (0.6, "results differ")])
 def test_the_same_seed_counts_once(add, summary, rate, said):
     add(1), add(2), add(1, answer_rate=rate)
-    found = summary()
-    assert found.groups[0].metrics["test.answer_rate"].n == 2
-    assert [job.run for job in found.left_out] == ["2"]
-    assert said in found.left_out[0].reason
-    assert found.complete
+    summarised = summary()
+    assert summarised.groups[0].metrics["test.answer_rate"].n == 2
+    assert [job.run for job in summarised.left_out] == ["2"]
+    assert said in summarised.left_out[0].reason
+    assert summarised.complete
 
 
 def test_differences_are_paired_by_seed_over_the_seeds_that_both_have(add, summary):
@@ -135,10 +135,10 @@ def test_changed_metrics_are_named_and_not_averaged(add, summary):
     add(1)
     path = add(2).metrics_path
     path.write_text(path.read_text("utf-8").replace("0.5", "0.9"), "utf-8")
-    found = summary()
-    assert [(job.run, job.status) for job in found.left_out] == [("1", "changed")]
-    assert found.groups[0].seeds == [1]
-    assert not found.complete
+    summarised = summary()
+    assert [(job.run, job.status) for job in summarised.left_out] == [("1", "changed")]
+    assert summarised.groups[0].seeds == [1]
+    assert not summarised.complete
 
 
 def test_a_caveat_of_some_runs_names_them(add, summary):

@@ -27,8 +27,8 @@ def test_a_sweep_loads_with_a_row_for_each_run(results):
 def test_pandas_gets_the_summarys_figures_from_the_metrics(results):
     rows = results.metrics.query("metric == 'test.forced_accuracy'")
     expected = results.summary.query("metric == 'test.forced_accuracy'")
-    found = rows.groupby("label").value.agg(["mean", "std"])
-    assert found.to_numpy() == pytest.approx(expected[["mean", "sd"]].to_numpy())
+    ours = rows.groupby("label").value.agg(["mean", "std"])
+    assert ours.to_numpy() == pytest.approx(expected[["mean", "sd"]].to_numpy())
 
 
 def test_the_predictions_give_the_runs_own_metrics(results, serial_sweep):
@@ -54,9 +54,10 @@ def test_one_run_gives_its_rounds_scores_and_trajectories(serial_sweep):
 
 def test_trajectories_are_read_only_when_asked_for_and_only_if_intact(sweep):
     (sweep / "0" / "trajectories" / "test.jsonl").write_bytes(b"")
+    (sweep / "0" / "scores" / "own.npz").write_bytes(b"")
     results = tame3d.load(sweep)
     assert len(results.predictions)
-    with pytest.raises(MismatchError, match=r"test\.jsonl"):
+    with pytest.raises(MismatchError, match=r"own\.npz"):
         _ = results.scores
     with pytest.raises(MismatchError, match=r"test\.jsonl"):
         results.trajectory(results.predictions.question_id[0], "0")
@@ -86,4 +87,4 @@ def test_every_file_of_a_summary_names_every_config_hash(results, serial_sweep):
                 content = image.text["config_hash"].encode()
         else:
             content = (serial_sweep / name).read_bytes()
-        assert all(found.encode() in content for found in results.runs.config_hash), name
+        assert all(stamp.encode() in content for stamp in results.runs.config_hash), name

@@ -41,7 +41,7 @@ def why_no_curves(folder: RunFolder) -> str | None:
     metrics = folder.metrics()
     if folder.manifest().config["calibration"]:
         return "it took its thresholds from another run"
-    if not metrics["test"] or not metrics.get("calibration_scenes"):
+    if not metrics["test"] or not metrics["calibration_scenes"]:
         return "it has no answers in its calibration or its test scenes"
     return "its episodes stopped at acceptance" if metrics["truncated"] else None
 
