@@ -1,4 +1,4 @@
-"""Line charts of rates, laid out for an inline SVG."""
+"""Charts of rates, laid out for an inline SVG."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -8,61 +8,72 @@ from tame3d.records.record import JsonObject
 
 Point = tuple[float, float]
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 46, 346, 10, 210
-_COLOURS = ("#8a94a6", "#1f62c4", "#d9730d", "#17734a", "#7a3fb5")
+_LEFT, _RIGHT, _TOP, _BOTTOM = 46, 346, 16, 206
 _TICKS = 5
+
+# Outlines that fit inside one another, so that rules with the same figures all show.
+_RULE_SHAPES = {
+    "conformal_sets": "M-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
+    "scene_risk": "M-5.5-5.5h11v11h-11z",
+    "question_risk": "M0-12L12 0L0 12L-12 0z",
+    "selective_risk": "M0-15L13 8.5H-13z",
+}
+_OWN_RULE_SHAPE = "M-10-10L10 10M-10 10L10-10"
 
 
 @dataclass(frozen=True)
 class Series:
+    """A line, or one rule's mark."""
+
     name: str
-    colour: str
-    points: list[tuple[float, float, str]]  # x and y in the picture, and the values in words
+    style: str  # a CSS class, which gives the colour
+    points: list[Point]  # rates; none for a rule that answers nothing
+    shape: str | None = None  # of a mark, as an SVG path
 
 
 @dataclass(frozen=True)
 class Chart:
+    """Axes from 0 to 1 across and from 0 to `y_top` upwards."""
+
     series: list[Series]
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, str]]
+    y_top: float
     plot: tuple[int, int, int, int] = (_LEFT, _RIGHT, _TOP, _BOTTOM)
 
+    def x(self, rate: float) -> float:
+        return round(_LEFT + rate * (_RIGHT - _LEFT), 1)
 
-def charts_of(metrics: JsonObject) -> dict[str, Chart | None]:
-    def risks(measured: Iterable[JsonObject]) -> list[Point]:
-        answering = (found for found in measured if found["answer_rate"])
-        return [(found["answer_rate"], 1 - found["selective_accuracy"]) for found in answering]
+    def y(self, rate: float) -> float:
+        return round(_BOTTOM - rate / self.y_top * (_BOTTOM - _TOP), 1)
 
-    curve = {"any gate": risks(metrics.get("risk_curve", ()))}
-    rules = {name: risks([found]) for name, found in metrics["rules"].items()}
-    reliability = {
-        f"{stage} alignment (ECE {found['ece']:.1%})": [
-            (filled["confidence"], filled["accuracy"]) for filled in found["bins"]
-        ]
-        for stage, found in metrics.get("reliability", {}).items()
-    }
-    return {"risk": _chart(curve | rules), "reliability": _chart(reliability, y_top=1)}
+    def ticks(self) -> list[Point]:
+        """The rates at which each axis is labelled."""
+        return [(n / _TICKS, n / _TICKS * self.y_top) for n in range(_TICKS + 1)]
 
 
-def _chart(series: Mapping[str, Iterable[Point]], y_top: float | None = None) -> Chart | None:
-    """Both axes start at 0, and x ends at 1. None when there is nothing to draw."""
-    drawn = {name: found for name, points in series.items() if (found := list(points))}
-    if not drawn:
-        return None
-    highest = max(y for points in drawn.values() for _, y in points)
-    top = y_top or max(math.ceil(highest * 20), 1) / 20
+def risk_chart(rules: Mapping[str, JsonObject], curve: Iterable[JsonObject]) -> Chart | None:
+    """The error among answers against the answer rate; None if nothing is ever answered."""
+    series = [Series("every threshold, uncertified", "reference", _risks(curve))] if curve else []
+    for name, measured in rules.items():
+        style = name if name in _RULE_SHAPES else "own_rule"
+        shape = _RULE_SHAPES.get(name, _OWN_RULE_SHAPE)
+        series.append(Series(name, style, _risks([measured]), shape))
+    errors = [error for each in series for _, error in each.points]
+    return Chart(series, max(math.ceil(max(errors) * 20), 1) / 20) if errors else None
 
-    def placed(x: float, y: float) -> Point:
-        return round(_LEFT + x * (_RIGHT - _LEFT), 1), round(
-            _BOTTOM - y / top * (_BOTTOM - _TOP), 1
+
+def reliability_chart(stages: Mapping[str, JsonObject]) -> Chart:
+    """Accuracy against confidence, before and after alignment."""
+    series = [
+        Series(
+            f"{stage} alignment (ECE {measured['ece']:.1%})",
+            "reference" if stage == "before" else "aligned",
+            [(each["confidence"], each["accuracy"]) for each in measured["bins"]],
         )
+        for stage, measured in stages.items()
+    ]
+    return Chart(series, y_top=1)
 
-    steps = [index / _TICKS for index in range(_TICKS + 1)]
-    return Chart(
-        series=[
-            Series(name, colour, [(*placed(x, y), f"{x:.1%}, {y:.1%}") for x, y in points])
-            for (name, points), colour in zip(drawn.items(), _COLOURS, strict=False)
-        ],
-        x_ticks=[(placed(step, 0)[0], f"{step:.0%}") for step in steps],
-        y_ticks=[(placed(0, step * top)[1], f"{step * top:.0%}") for step in steps],
-    )
+
+def _risks(measured: Iterable[JsonObject]) -> list[Point]:
+    answering = (each for each in measured if each["answer_rate"])
+    return [(each["answer_rate"], 1 - each["selective_accuracy"]) for each in answering]

@@ -9,10 +9,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pydantic_core import to_json
 
-from tame3d.analysis.report.charts import charts_of
+from tame3d.analysis.report.charts import reliability_chart, risk_chart
 from tame3d.analysis.report.explaining import FILTERS, Explanation
 from tame3d.analysis.report.listing import Listing, read_listing
 from tame3d.analysis.report.pictures import draw_missing, map_of
+from tame3d.analysis.report.thresholds import needed_probability, probability_text
 from tame3d.calibration.calibrate import Calibration
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
@@ -39,8 +40,19 @@ _environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_environment.filters.update(script_json=_script_json, percent=_percent)
-_environment.globals["inlined"] = lambda name: Markup((_TEMPLATES / name).read_text("utf-8"))
+_environment.filters.update(
+    script_json=_script_json,
+    percent=_percent,
+    probability=probability_text,
+    thousands="{:,}".format,
+    counted=lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}",
+)
+_environment.globals.update(
+    inlined=lambda name: Markup((_TEMPLATES / name).read_text("utf-8")),
+    needed_probability=needed_probability,
+    risk_chart=risk_chart,
+    reliability_chart=reliability_chart,
+)
 
 
 def write_report(run: RunFolder, load_scene: Callable[[str], Scene] | None, workers: int) -> None:
@@ -60,7 +72,6 @@ def write_report(run: RunFolder, load_scene: Callable[[str], Scene] | None, work
         manifest=manifest,
         metrics=metrics,
         calibration=calibration,
-        charts=charts_of(metrics),
         listing=listing,
         filters={tag: label for tag, label in FILTERS.items() if tag in tags},
         kinds=sorted({summary["kind"] for summary in summaries} - {None, ""}),
