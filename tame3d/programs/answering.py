@@ -149,13 +149,19 @@ def compare(
     known = source.nonempty & rest.nonempty & viewpoint.defined
     if not known.any():
         return truth(known, known, known)
+    others = rest.members if node.each else second
     if node.by == "same_color":
-        colors = _color(draws, first), _color(draws, second)
-        holds, known = colors[0] == colors[1], known & (np.minimum(*colors) >= 0)
+        colors = np.full(others.shape, -1)
+        colors[others] = color_index(draws.rgb[others])
+        own = _color(draws, first)
+        holds = np.asarray(~(others & (colors != own[:, None])).any(axis=1))
+        known = known & (own >= 0) & ~(others & (colors < 0)).any(axis=1)
     elif node.by == "same_size":
         side = np.log(draws.boxes.volume + 1e-6) / 3
-        apart = np.abs(of_member(side, first) - of_member(side, second))
-        holds = apart <= np.log(SAME_SIZE_RATIO) * draws.slack[:, 0] / 2
+        apart = np.abs(of_member(side, first)[:, None] - side)
+        holds = np.asarray(
+            ~(others & (apart > np.log(SAME_SIZE_RATIO) * draws.slack / 2)).any(axis=1)
+        )
     else:
         if node.by == "nearer":
             measure = -np.abs(draws.offsets(viewpoint.frame))

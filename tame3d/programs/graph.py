@@ -106,7 +106,7 @@ class InRoom(_Node):
 
 class Limit(_Node):
     """Objects of `source` whose `quantity`, as in measure, passes a test.
-    It is tested against either `metres` or the same quantity of the nearest object of `than`.
+    It is tested against either `metres` or the same quantity of each object of `than`.
     """
 
     op: Literal["limit"] = "limit"
@@ -187,7 +187,7 @@ class Describe(_Node):
 
 class Measure(_Node):
     """A size or distance of the nearest object of `source`, as text such as "1.8 m".
-    A distance is to `anchor`, or else to the observer. The sides and area are the footprint's,
+    A distance is to the closest `anchor`, or else to the observer. The sides and area are the footprint's,
     the dimensions include the height, and bottom and top are heights above the floor.
     """
 
@@ -267,6 +267,9 @@ class Compare(_Node):
     source: Name
     other: Name
     by: Comparison
+    each: bool = Field(
+        False, description="same_color or same_size: as all of `other`, not its nearest"
+    )
     frame: Name = OBSERVER
 
 

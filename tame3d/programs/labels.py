@@ -68,6 +68,8 @@ def room_names() -> dict[str, str]:
 @lru_cache(maxsize=1024)
 def names_room(wanted: str, section: str) -> bool:
     """Whether `wanted` names a section: `lounge` names `livingRoom`, and `bedroom` `bedroom 2`."""
+    if any(map(str.isdigit, wanted)):
+        return _stems(wanted) == _stems(section)
     first_name = {name.replace(" ", ""): first for name, first in room_names().items()}
     asked, given = ("".join(_stems(clean_label(name))) for name in (wanted, section))
     same_kind = first_name.get(asked, asked) == first_name.get(given, given)

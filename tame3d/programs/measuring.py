@@ -26,6 +26,7 @@ _SIZES: dict[str, Callable[[BoxDraws], Floats]] = {
     "area": lambda boxes: boxes.longer_side_m * boxes.shorter_side_m,
     "volume": lambda boxes: boxes.volume,
 }
+_FAR_M = 1e9  # for the distance to no anchor
 _POWERS = {"area": 2, "volume": 3}
 
 
@@ -42,7 +43,6 @@ def measure(
     measured = replace(source, members=closest_member(draws, source, frame))
     if anchor:  # "between the two chairs" gives one set as both
         anchor = replace(anchor, members=anchor.members & ~measured.members)
-        anchor = replace(anchor, members=closest_member(draws, anchor, frame))
     tabled = replace(draws, boxes=exact_draw(draws.world).boxes, edge=np.zeros((1, 1)))
     values = _values(node, tabled, frame, anchor)
     amounts = of_member(values, measured.members)
@@ -67,15 +67,16 @@ def limit(
 ) -> Objects:
     """Keep the objects whose size or distance passes a test."""
     members, defined = source.members, source.defined & viewpoint.defined
-    values = _values(node, draws, viewpoint.frame, anchor)
+    values = np.minimum(_values(node, draws, viewpoint.frame, anchor), _FAR_M)
     bound = np.full((1, 1), node.metres or 0.0)
     if anchor:
         members, defined = members & ~anchor.members, defined & anchor.nonempty
     if than:
-        single = closest_member(draws, than, viewpoint.frame)
-        members, defined = members & ~single, defined & than.nonempty
-        bound = of_member(values, single)[:, None]
-    excess = np.round(np.minimum(values, 1e9) - np.minimum(bound, 1e9), 6)
+        members, defined = members & ~than.members, defined & than.nonempty
+        sign = -1 if node.test in ("less_than", "at_most") else 1  # the hardest to pass
+        hardest = np.where(than.members, sign * values, -_FAR_M).max(axis=1, initial=-_FAR_M)
+        bound = sign * hardest[:, None]
+    excess = np.round(values - bound, 6)
     match node.test:
         case "more_than":
             passes = excess > 0

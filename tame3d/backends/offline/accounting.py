@@ -87,6 +87,13 @@ def _harmless_in_place(at: Cursor) -> Iterator[Span]:
         )
         trails = token.text in ("hand", "side") and at.peek(-1).tag in ("direction", "hour")
         idle = token.tag == "me" or token.text == "directly"
+        if token.text in ("it", "them"):  # not "behind it", but "with a lamp on it"
+            before = at.peek(-2) if at.peek(-1).text in ("of", "to") else at.peek(-1)
+            owned = before.text == "on" and any(
+                t.text in ("have", "has", "with") for t in at.tokens
+            )
+            idle = owned or before.tag not in ("direction", "relation", "rank")
+            yield before.span if owned else frozenset()
         if leads_in or trails or idle or (token.text == "when" and after.text == "i"):
             yield token.span
         at.index += 1

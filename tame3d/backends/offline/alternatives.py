@@ -21,7 +21,12 @@ def alternatives(tokens: Sequence[Token]) -> tuple[Token, ...]:
         return before[-1], after[0]
     telling = (t for t in after if t.tag not in (*_SKIPPED, "relation", "one", "turn", "boundary"))
     last = next(telling, after[0])
-    if _is_inclusive(before, last):
+    new_clause = (
+        after[0].text in phrase_group("auxiliaries")
+        and last.tag == "noun"
+        and after[1].text == "the"
+    )
+    if new_clause or _is_inclusive(before, last):
         return ()
     like = [i for i, t in enumerate(before) if t.tag == last.tag and t.value != last.value]
     if last.tag in _LISTABLE and like:

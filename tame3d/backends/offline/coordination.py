@@ -22,7 +22,9 @@ def coordinated(s: Sentence, first: Mention) -> Coordination:
     for mention in (m for m in s.mentions if m.position > first.position and first.text):
         gap = s.tokens[mentions[-1].end : mention.start]
         joining = [token for token in gap if token.tag in ("and", "or") or token.text == ","]
-        if not joining or any(t.tag != "filler" for t in gap if t not in joining):
+        if not joining or any(
+            t.tag != "filler" or t.text == "how" for t in gap if t not in joining
+        ):
             break
         clauses = clauses or any(token.text in phrase_group("auxiliaries") for token in gap)
         mentions.append(mention)

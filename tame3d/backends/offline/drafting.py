@@ -110,6 +110,17 @@ class ProgramBuilder:
         restrictions = self._needed(mention)
         return self.narrowed(self._detect(mention, presumed), restrictions, mention, presumed)
 
+    def all_of(self, mention: Mention, expected: int | None = None) -> str:
+        """The objects of `all the chairs`. `Both` and `the three` presuppose their number."""
+        objects = self.every(mention, presumed=True)
+        quantifier = mention.mark("quantifier")
+        self.read_marks(
+            mention, "number", *(["quantifier"] if quantifier in ("all", "both") else [])
+        )
+        if expected := 2 if quantifier == "both" else int(mention.mark("number") or expected or 0):
+            self.add(graph.Every, source=objects, other=objects, expected=expected)
+        return objects
+
     def one(self, mention: Mention, from_situation: bool = True, another: bool = False) -> str:
         """The object that is meant, as in `the chair on my left`."""
         said = stated(mention.labels, self.situation) if from_situation else None
@@ -239,17 +250,17 @@ class ProgramBuilder:
             case "state":
                 return self.add(graph.Select, source=objects, is_open=value == "open")
             case "room":
-                return self.add(graph.InRoom, source=objects, room=value or None)
+                return self.add(graph.InRoom, source=objects, room=value[:MAX_NAME_LENGTH] or None)
             case "visible":
                 return self.add(graph.Visible, source=objects)
             case "except":
-                excepted = self.union([self._anchor(anchor) for anchor in restriction.anchors])
+                excepted = self.union([self.anchor(anchor) for anchor in restriction.anchors])
                 return self.add(graph.Select, source=objects, without=excepted)
             case "limit":
                 return self._limited(objects, restriction, of)
             case "support":
                 return self._supported(objects, restriction, of)
-        first, second, *_ = *map(self._anchor, restriction.anchors), None, None
+        first, second, *_ = *map(self.anchor, restriction.anchors), None, None
         return self.add(
             graph.Relate,
             source=objects,
@@ -262,16 +273,21 @@ class ProgramBuilder:
         )
 
     def _limited(self, objects: str, limit: Restriction, of: Mention) -> str:
-        quantity = quantity_of(limit.value, of)
+        quantity, than = quantity_of(limit.value, of), limit.than
+        measured = {
+            "quantity": quantity,
+            "anchor": self.anchor(limit.anchors[0]) if limit.anchors else None,
+            "between": self.between(of, *limit.anchors) if quantity == "distance" else None,
+        }
+        if than:
+            rivals = self.one(than) if than.definite and not than.plural else self.all_of(than)
+            return self.add(graph.Limit, source=objects, test=limit.test, than=rivals, **measured)
+        if limit.least_m is not None:
+            objects = self.add(
+                graph.Limit, source=objects, test="at_least", metres=limit.least_m, **measured
+            )
         return self.add(
-            graph.Limit,
-            source=objects,
-            quantity=quantity,
-            test=limit.test,
-            metres=limit.length_m,
-            than=self.one(limit.than) if limit.than else None,
-            anchor=self._anchor(limit.anchors[0]) if limit.anchors else None,
-            between=self.between(of, *limit.anchors) if quantity == "distance" else None,
+            graph.Limit, source=objects, test=limit.test, metres=limit.length_m, **measured
         )
 
     def _supported(self, objects: str, support: Restriction, of: Mention) -> str:
@@ -294,7 +310,7 @@ class ProgramBuilder:
             graph.Limit, source=objects, quantity="top", test="more_than", metres=_LOWEST_HUNG_TOP_M
         )
 
-    def _anchor(self, anchor: Mention) -> str:
+    def anchor(self, anchor: Mention) -> str:
         """`On the desks`, or `on the desk` with nothing to tell which, takes in every desk."""
         if anchor.plural or not (anchor.singled_out or stated(anchor.labels, self.situation)):
             return self.every(anchor, presumed=True)
@@ -302,7 +318,7 @@ class ProgramBuilder:
 
 
 def quantity_of(name: str, mention: Mention) -> str:
-    """The program's quantity for a word's. A sofa's width is its longer side, but a bed's is not."""
+    """The program's quantity for a word's. A sofa's width is its longer side; a bed's is not."""
     if name != "width":
         return name
     return "shorter_side" if is_one_of("lengthwise", mention.labels) else "longer_side"

@@ -33,7 +33,10 @@ def without_framing(words: Sequence[str]) -> tuple[list[str], list[str]]:
     )
     request += rf" (?:{_any_of('requests')}){marks} "
     remove(rf"{request}(?:whether or not|whether|if(?!.* (?:,|{asking}) )) ")
-    remove(rf"{request}(?=the |a )(?!.* (?:what|how) )", " what is ")
+    remove(
+        rf"{request}(?:one (?=thing|object)|(?=the |an? |something ))(?!.* (?:what|how) )",
+        " what is ",
+    )
     remove(request)
     remove(rf" (?:{_any_of('question_tags')})(?: [?.])* $", " ? ")
     if not re.search(rf" (?:{asking}|or|left) ", text):
@@ -47,17 +50,19 @@ def _any_of(group: str) -> str:
 
 
 def _without_notes(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Take away each statement that only defines directions, and does so as programs do."""
+    """Take away each statement that defines directions as programs do, or asks for a short answer."""
     ends = [index + 1 for index, word in enumerate(words) if word in (".", "?")]
     kept: list[str] = []
     removed: list[str] = []
     for start, end in pairwise([0, *ends, len(words)]):
         sentence = words[start:end]
-        (removed if _restates_directions(sentence) else kept).extend(sentence)
+        (removed if _is_note(sentence) else kept).extend(sentence)
     return kept, removed
 
 
-def _restates_directions(sentence: Sequence[str]) -> bool:
+def _is_note(sentence: Sequence[str]) -> bool:
+    if phrase_group("answering").intersection(sentence):
+        return (phrase_group("terms_of_form") | phrase_group("harmless")).issuperset(sentence)
     text = f" {' '.join(sentence)} "
     defines = "?" not in sentence and re.search(rf" (?:{_any_of('defining')}) ", text)
     allowed = phrase_group("terms_of_direction") | phrase_group("harmless") | {_BEHIND_FROM_DEG}

@@ -43,7 +43,7 @@ class Parse:
 
     @property
     def negated(self) -> bool:
-        """Whether the question turns on a denial. The program allows for it, unless it is unread."""
+        """Whether the question turns on a denial. The program allows for any that was read."""
         return self.sentence.negated
 
     @property

@@ -36,6 +36,7 @@ class Restriction:
     hour: int | None = None  # of an anchor's clock relation
     test: str | None = None  # of a limit, against `length_m` or `than`
     length_m: float | None = None
+    least_m: float | None = None  # of "between 1 and 2 m"
     than: "Mention | None" = None
 
     @property
@@ -87,7 +88,9 @@ class Mention:
     @property
     def definite(self) -> bool:
         """Whether it takes its object for granted, as `the` does."""
-        return self.mark("determiner") in ("the", "of the", "this", "that", "these", "those", "my")
+        if self.mark("determiner") == "of the":  # but not "two of the"
+            return "number" not in self.marks
+        return self.mark("determiner") in ("the", "this", "that", "these", "those", "my")
 
     @property
     def extreme(self) -> str | None:

@@ -11,7 +11,12 @@ from tame3d.programs.labels import singular
 
 _HEADS = ("noun", "thing", "one")
 _MARKS = ("determiner", "quantifier", "number", "ordinal", "extreme", "rank", "word")
-_ADJECTIVES: dict[str, Kind] = {"color": "color", "state": "state", "room": "room"}
+_ADJECTIVES: dict[str, Kind] = {
+    "color": "color",
+    "state": "state",
+    "room": "room",
+    "direction": "direction",
+}
 _FRONTED = ("direction", "hour", "room", "except", "limit")
 _PREDICATIVE = ("color", "state", "limit", "visible", "except")
 _MAX_DEPTH = 2  # of anchors within anchors
@@ -69,6 +74,13 @@ def _with(mention: Mention, new: Restriction) -> Mention:
     return mention.restricted(new)
 
 
+def _precedes_head(at: Cursor) -> bool:
+    token = at.peek()
+    if token.tag == "direction":  # only as in "the left chair"
+        return at.peek(-1).text == "the" and at.peek(1).tag in ("noun", "one")
+    return token.tag in (*_MARKS, *_ADJECTIVES) or token.text in ("other", "non")
+
+
 class NounPhraseReader(RestrictionReader):
     def __init__(self, tokens: Sequence[Token], index: int = 0) -> None:
         super().__init__(tokens, index)
@@ -106,14 +118,16 @@ class NounPhraseReader(RestrictionReader):
             return None
         if self.peek().tag in ("color", "extreme", "rank") and self.peek(1).tag == "determiner":
             return None
-        while ahead.peek().tag in (*_MARKS, *_ADJECTIVES) or ahead.peek().text in ("other", "non"):
+        while _precedes_head(ahead):
             opens = ahead.peek().tag == "determiner" and ahead.index > self.index
             if opens and ahead.peek(-1).tag not in ("quantifier", "determiner", "number", "word"):
                 return None
             ahead.index += 1
             if ahead.peek(-1).tag == "quantifier":
                 ahead.take_text(("of",))
-        if ahead.peek().tag == "one" and ahead.peek(1).tag in ("noun", "color"):
+        if ahead.peek().tag == "one" and (
+            ahead.peek(1).tag in ("noun", "color") or ahead.peek(1).text == "of the"
+        ):
             return NounPhraseReader(self.tokens, ahead.index + 1)._head_position()
         return ahead.index if ahead.peek().tag in _HEADS else None
 
@@ -231,4 +245,5 @@ class NounPhraseReader(RestrictionReader):
     def _marks_after_head(self, mention: Mention) -> bool:
         token = self.peek()
         superlative = token.tag == "extreme" and (token.text.endswith("est") or not mention.labels)
-        return token.tag in ("rank", "ordinal") or superlative
+        floating = token.text in ("all", "both") and mention.plural and mention.definite
+        return token.tag in ("rank", "ordinal") or superlative or floating

@@ -1,11 +1,12 @@
-"""Reads one restriction: `on my left`, `under the desk`, `taller than 1 m`, `except the red one`."""
+"""Reads one restriction: `on my left`, `under the desk`, `taller than 1 m`, `except the bed`."""
 
 from abc import ABC, abstractmethod
 from functools import cache
 
 from tame3d.backends.offline.cursor import Cursor
 from tame3d.backends.offline.mentions import Mention, Restriction
-from tame3d.backends.offline.words import Span, is_one_of, phrase_group, vocabulary
+from tame3d.backends.offline.numerals import read_length_m
+from tame3d.backends.offline.words import Span, is_one_of, phrase_group, span_of, vocabulary
 
 _SUPPORTS = (("wall",), ("floor",), ("ceiling",))
 _LONGEST_BOUND = 3  # in tokens
@@ -142,13 +143,9 @@ class RestrictionReader(Cursor, ABC):
         after_token = self.index
         self.skip("links")
         leads_on = self.index > after_token or self.peek().tag in ("determiner", "quantifier")
-        if token.tag == "direction" and not (leads_on and before.text != "my"):
-            return None
-        if (
-            token.tag == "hour"
-            and not (leads_on or before.text == "the")
-            or (token.tag == "hour" and before.text == "my" and self.index == after_token)
-        ):
+        own = before.text == "my" and (token.tag == "direction" or self.index == after_token)
+        leads_on = leads_on or (token.tag == "hour" and before.text == "the")
+        if token.tag != "relation" and (own or not leads_on):
             return None
         with_me = token.value == "between" and self.take_text(("me and",))
         span = self.span_from(start)
@@ -185,8 +182,9 @@ class RestrictionReader(Cursor, ABC):
             return None
         span, test = span | than.span, _OPPOSITE_TESTS.get(test, test) if denied else test
         if quantity not in ("volume", "area") and (length := self.take_tag("length")):
+            away = self.take_tag("filler") if self.peek().text == "away" else None
             anchors = anchors or self._measured_from(quantity)
-            span, length_m = span | length.span, float(length.value)
+            span, length_m = span | span_of([length, away or length]), float(length.value)
             return Restriction("limit", quantity, anchors, span, test=test, length_m=length_m)
         other = self.anchor()
         return other and Restriction("limit", quantity, anchors, span, test=test, than=other)
@@ -199,7 +197,8 @@ class RestrictionReader(Cursor, ABC):
         self.take_text(("with a", "a"))
         if dimension := self.take_text(dimensions):
             self.take_text(("of", "is"))
-        bound = self.take_text(bounds())
+        least_m = self._lower_end_m()
+        bound = self.take_text(bounds()) if least_m is None else "up to"
         if not (length := self.take_tag("length")):
             return None
         bound = self.take_text(("or more", "or less")) or bound
@@ -217,7 +216,19 @@ class RestrictionReader(Cursor, ABC):
             return None
         test = bounds()[bound] if bound else "about" if quantity == "distance" else "equal_to"
         length_m = float(length.value)
-        return Restriction("limit", quantity, anchors, span, test=test, length_m=length_m)
+        return Restriction(
+            "limit", quantity, anchors, span, test=test, length_m=length_m, least_m=least_m
+        )
+
+    def _lower_end_m(self) -> float | None:
+        """The 1 m of `between 1 and 2 m`."""
+        between, lower, joiner, upper = map(self.peek, range(4))
+        if (between.text, joiner.text, upper.tag) != ("between", "and", "length"):
+            return None
+        words = [*lower.text.split(), upper.text.split()[-1]]  # the unit may be named only once
+        if length := read_length_m(words, 0):
+            self.index += 3
+        return length[0] if length else None
 
     def _measured_from(self, quantity: str) -> tuple[Mention, ...]:
         """What a distance is from; nothing for the observer."""

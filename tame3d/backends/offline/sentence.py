@@ -163,8 +163,13 @@ class Sentence:
         openers = [t.text.split()[0] for b, t in pairwise(tokens) if b.text in ("", ",", ".", ";")]
         if any(word in _POLAR for word in openers) and phrase_group("asking").isdisjoint(openers):
             return True
-        terse = bool(openers) and openers[0] in phrase_group("attributes")  # "height of the desk?"
-        return not (self._asking or terse or "many" in self.words)
+        return not (self._asking or self.terse or "many" in self.words)
+
+    @cached_property
+    def terse(self) -> bool:
+        """Whether it only names what it asks for, as in `height of the desk?`."""
+        named = phrase_group("attributes").intersection(self.words) or self.cues("count")
+        return bool(named) and phrase_group("auxiliaries").isdisjoint(self.words)
 
 
 def read_sentence(text: str, choices: tuple[str, ...] = ()) -> Sentence:
@@ -207,9 +212,17 @@ def _with_unknown_nouns(tokens: Sequence[Token], named_by_use: bool) -> list[Tok
         if unknown and _noun_due(Cursor(tokens, indices[0]), len(run), named_by_use):
             value, text = " ".join(t.value for t in run[:2]), " ".join(t.text for t in run[:2])
             result += [Token("noun", value, text, span_of(run[:2]), coined=True), *run[2:]]
+        elif unknown and _room_due(Cursor(tokens, indices[0]), len(run)):
+            result.append(replace(run[0], tag="room", value=run[0].text))
         else:
             result += run
     return result
+
+
+def _room_due(at: Cursor, length: int) -> bool:
+    """Whether a word stands as `pantry` does in `in the pantry`."""
+    led = (at.peek(-2).text, at.peek(-1).text) == ("in", "the")
+    return led and length == 1 and at.peek(1).tag in ("boundary", "filler")
 
 
 def _noun_due(at: Cursor, length: int, named_by_use: bool) -> bool:

@@ -1,6 +1,6 @@
 """Typos: which known word a misspelt one stands for."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache
 from string import ascii_lowercase
@@ -32,22 +32,22 @@ def slips(word: str) -> Iterator[set[str]]:
     yield {head + letter + tail[1:] for head, tail in cuts if tail for letter in ascii_lowercase}
 
 
-def correction(word: str, known: Set[str]) -> str:
+def correction(word: str, known: Mapping[str, object]) -> str:
     """The known word, or two, that `word` misspells; else `word` itself.
 
-    An English word is never changed, so a cable does not become a table. Nor is a word that
-    misspells two known words equally well.
+    `known` gives each word's meaning. An English word is never changed, so a cable does not become
+    a table. Nor is a word that misspells two meanings equally well.
     """
     if not (3 <= len(word) <= _LONGEST_WORD and word.isascii() and word.isalpha()):
         return word
-    candidates = next(filter(None, (known & each for each in slips(word))), set())
+    candidates = next(filter(None, (known.keys() & each for each in slips(word))), set())
     if not candidates:
         halves = ((word[:cut], word[cut:]) for cut in range(2, len(word) - 1))
         candidates = {" ".join(pair) for pair in halves if all(half in known for half in pair)}
     if not candidates and len(word) >= _LONG_WORD:
         alike = [other for other in known if other[0] == word[0]]
         candidates = set(get_close_matches(word, alike, n=1, cutoff=0.85))
-    # People seldom mistype a first letter, and a noun's number makes little difference.
+    # People seldom mistype a first letter.
     candidates = {each for each in candidates if each[0] == word[0]} or candidates
-    candidates = {each for each in candidates if each.removesuffix("s") not in candidates - {each}}
-    return min(candidates) if len(candidates) == 1 and not is_english(word) else word
+    meanings = {known.get(each, each) for each in candidates}
+    return min(candidates) if len(meanings) == 1 and not is_english(word) else word

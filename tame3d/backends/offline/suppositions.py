@@ -1,4 +1,4 @@
-"""What a question supposes: `if I walk 2 m to my left`, `standing at the desk and facing the door`."""
+"""What a question supposes: `if I walk 2 m to my left`, `at the desk and facing the door`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -92,9 +92,10 @@ def _turn(cursor: Cursor, chained: bool) -> Move | None:
 
 def _walk(cursor: Cursor, chained: bool) -> Move | None:
     """`Walk 2 m to my left`, `step back 3 ft`, `go 1 m towards the door`."""
-    if not (cursor.take("walking") or chained):
+    backing = cursor.take_text(("back up", "back away"))
+    if not (backing or cursor.take("walking") or chained):
         return None
-    way_deg = _way_deg(cursor)
+    way_deg = 180.0 if backing else _way_deg(cursor)
     cursor.take_text(("for", "by", "about", "another", "exactly"))
     if not (length := cursor.take_tag("length")):
         return None

@@ -9,7 +9,8 @@ respellings:
    furthest: farthest, further: farther, nearer: closer, nearest: closest, centre: center,
    centres: centers, anticlockwise: counterclockwise, isnt: is n't, arent: are n't, cant: can n't,
    dont: do n't, doesnt: does n't, wheres: where is, theres: there is, pls: please, plz: please,
-   sq: square, besides: apart from,
+   sq: square, invisible: not visible, unreachable: not reachable, unable: not able, hw: how,
+   imperial: feet, metric: meters, besides: apart from,
    "°": degrees, "&": and, "/": or, "!": ".", "<": less than, ">": more than,
    "≤": at most, "≥": at least, "=": equal to, "~": about, "—": "-", "[": "(", "]": ")"}
 
@@ -130,6 +131,7 @@ phrases:
   attributes: [color, shape, height, width, length, depth, distance, area, volume]
   copulas: [is, are, be]
   auxiliaries: [is, are, am, be, can, could, do, does, will, would, should]
+  not_of_rooms: [whole, entire, same, other, next, which, what, this, the, a, my, more, enough]
   lead_ins: [to, "on", in, at, my, your, the, a, an, is, are, it, also, side, directly, towards]
   links: [of, to, side, from, direction]  # as in "to the left side of"
   loose_relations: [facing, covering, covered by]  # taken as near or on, which they need not be
@@ -153,7 +155,7 @@ phrases:
                       you were, we, we are]
   sequence: [and, then, ",", ".", after that]
   walking: [walk, walked, walking, move, moved, moving, step, stepped, stepping, go, went, going,
-            run, ran, sidestep]
+            run, ran, sidestep, by walking, by moving, by stepping]
   ways: [to, toward, towards, my, your, the, in, directly]
   standing: [stand, stood, standing]
   sitting: [sit, sat, sitting, seated, sit down, lie, lying, lie down]
@@ -170,7 +172,8 @@ phrases:
   # What surrounds a question.
   courtesies: [please, kindly, thanks, thank you, thank you very much, many thanks, thanks a lot,
                thanks in advance, excuse me, sorry, if you please, if you do n't mind, by the way,
-               by any chance, out of curiosity, just curious, quick question, for me, cheers]
+               by any chance, out of curiosity, just curious, i am curious, quick question,
+               for me, cheers]
   openers: [hi, hello, hey, hi there, hello there, hey there, good morning, ok, okay, so, well, and,
             now, robot, question]
   requesting: [can you, could you, would you, will you, would you mind, would you be so kind as to,
@@ -186,26 +189,30 @@ phrases:
   terms_of_direction: [directions, refer, quadrants, cartesian, plane, origin, positive, "y", axis,
                        along, and, at, facing, face, object, something, back, behind, turn, least,
                        degrees, in, order]
+  # Nor does one in these, which only says what form the answer is to take.
+  answering: [answer, reply, respond]
+  terms_of_form: [answer, reply, respond, question, with, in, using, only, one, single, word, phrase,
+                  number, "yes", or, "no", briefly, please, short]
   # What cannot change an answer.
   harmless:
     [",", ";", ".", "?", ":", "-", "(", ")", the, a, an, any, some, my, your, this, that, these,
      those, is, are, am, be, do, does, can, could, would, will, have, has, of, to, towards, toward,
-     from, for, as, if, whether, while, but, either, there, here, it, its, they, them, their, i, me,
+     from, for, as, if, whether, while, either, there, here, its, they, their, i, me,
      you, we, what, which, directly, direct, just, exactly, really, actually, also, still, currently, now,
-     right now, at the moment, then, total, in total, altogether, in all, at all, overall, present,
+     right now, at the moment, then, in total, altogether, in all, at all, overall, present,
      located, placed, positioned, situated, found, sitting, standing, stand, seated, lying, laying,
      resting, hanging, hung, mounted, direction, position, location, current, able, possible,
-     "true", the case that, anywhere, somewhere, on it, on them, in color, colored, in here,
+     "true", the case that, anywhere, somewhere, in color, colored, in here,
      in the room, of the room, the room, this room, in the scene, in this scene, in the house,
      in the flat, in this flat, in the apartment, in this apartment, in the whole room,
      in the entire room, where i am, at my, piece of, pieces of, relative to me, my perspective,
-     my point of view, approximately, roughly, about how]
+     my point of view, approximately, roughly, about how, units]
   subjunctive: [were, was]
 
 # Words that are named for what they are when they are left unread, even within a purpose.
 decisive:
   negation: [n't, without, non, "no", none, neither, nor, nothing, avoid, opposite, unless, "false"]
-  quantifier: [most, half, few, several, majority, twice, other, another, else, "or", and, than]
+  quantifier: [most, half, few, several, majority, twice, other, another, else, or]
   number or unit: [minus, degree, degrees, steps, paces, square, cubic]
   movement: [walk, walked, walking, move, moved, moving, step, stepped, jump, sit, sat, sitting,
              seated, lying]
@@ -270,7 +277,7 @@ cues:
   unobstructed: [straight to, directly to, path to, way to the, clear path, in the way of]
   clear: [clear, free, space, without]
   existence: [is there, are there, is their, there is, there are, do i have, does the room have, any,
-              is it there, does this room have, exist, room contain]
+              exist, room contain, have a, have an, have any, have no]
   same: [same, identical, match, similar, alike]
   different: [different]
   more: [more]

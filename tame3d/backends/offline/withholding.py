@@ -54,6 +54,6 @@ def _doubtful_nouns(parse: Parse, labels: set[str]) -> Iterator[str]:
         if token.coined and not _is_in(token.value, labels):
             for word in token.text.split():
                 if not (word in label_words or is_english(word)):
-                    yield f'"{word[:_SHOWN_LETTERS]}" is neither a known word nor a label in the room.'
+                    yield f'"{word[:_SHOWN_LETTERS]}" is neither a word nor a label in the room.'
                 elif meant := sorted(label_words & set().union(*slips(word))):
                     yield f'The room has no "{token.text}", which may be a typo for "{meant[0]}".'

@@ -37,6 +37,8 @@ _NOTATIONS = {
     r"\bwon't": "will n't",
     r"(?<=[a-z])n't\b": " n't",
     r"\b(what|where|there|how|it|that|who)'s\b": r"\1 is",
+    r"'s (left|right|front|back)\b": r" own \1",  # no box says which way its object faces
+    r"\b(?:out of|beyond) (?:my )?(reach|sight|view)\b": r"not in \1",
     r"<=": "≤",
     r">=": "≥",
 }
@@ -69,9 +71,8 @@ def span_of(tokens: Iterable[Token]) -> Span:
 def split_words(text: str) -> list[str]:
     """The text's words, numbers and marks, in lower case and with notations spelt out."""
     text = clean_text(text[:MAX_CHARACTERS]).casefold()
-    if not text.replace(" ", "").isalpha():
-        for pattern, replacement in _NOTATIONS.items():
-            text = re.sub(pattern, replacement, text)
+    for pattern, replacement in _NOTATIONS.items():
+        text = re.sub(pattern, replacement, text)
     respellings = vocabulary()["respellings"]
     words = _WORD.findall(text)[:MAX_WORDS]
     return [part for w in words for part in respellings.get(w, w.removesuffix("'s")).split()]
@@ -166,8 +167,8 @@ def _lexicon() -> dict[str, tuple[str, str]]:
 
 
 @cache
-def _grammar_words() -> frozenset[str]:
-    """The words, as written, for which a typo may stand."""
+def _grammar_words() -> dict[str, object]:
+    """The words, as written, for which a typo may stand, each with what it means."""
     words = vocabulary()
     tables = [words[name] for name in ("cues", "comparatives", "answers", "phrases", "bounds")]
     phrases = [
@@ -178,7 +179,8 @@ def _grammar_words() -> frozenset[str]:
         *(*COLOR_NAMES, *NUMBER_WORDS),
     ]
     plurals = (noun + ("es" if noun.endswith(("ch", "sh", "x")) else "s") for noun in _noun_words())
-    return frozenset([*(word for phrase in phrases for word in phrase.split()), *plurals])
+    written = [*(word for phrase in phrases for word in phrase.split()), *plurals]
+    return {word: _lexicon().get(stems(word), stems(word)) for word in written}
 
 
 @cache
@@ -213,9 +215,9 @@ def _longest_matches(words: Sequence[str]) -> Iterator[Token]:
 def _numeral(words: Sequence[str], start: int) -> tuple[str, str, int] | None:
     if (length := read_length_m(words, start)) and length[0] <= MAX_LENGTH_M:
         return "length", repr(length[0]), length[1]
-    if (number := read_number(words, start)) and number[0] == int(number[0]):
-        if list(words[start : number[1]]) != ["one"]:  # which may stand for an object
-            return "number", str(int(number[0])), number[1]
+    number, end = read_number(words, start) or (0.5, start)
+    if number == int(number) and list(words[start:end]) != ["one"]:  # which may be an object
+        return "number", str(int(number)), end
     return None
 
 
@@ -234,6 +236,7 @@ def _with_intensifiers(tokens: Sequence[Token]) -> list[Token]:
         replace(token, tag="filler", value="directly", text="directly")
         if token.text == "right"
         and before.text not in ("my", "the", "your", "to", "on", "or", "and")
+        and before.text not in phrase_group("walking")
         and before.tag not in ("direction", "turn", "rank", "length")
         and (after.value in ("front", "behind", "near", "above", "under"))
         else token
@@ -269,11 +272,17 @@ def _with_hours(tokens: Sequence[Token]) -> list[Token]:
 
 
 def _with_compounds(tokens: Sequence[Token]) -> list[Token]:
-    """Make one token of two nouns in a row, such as `shower mat`."""
+    """Make one token of a name of two words: `shower mat`, `guest room`, `bedroom 2`."""
     merged: list[Token] = []
-    for token in tokens:
-        if merged and merged[-1].tag == token.tag == "noun":
-            merged[-1] = _joined("noun", f"{merged[-1].value} {token.value}", merged[-1], token)
+    for token, after in zip(tokens, [*tokens[1:], END], strict=False):
+        before = merged[-1] if merged else END
+        named = before.tag in ("word", "noun") and before.text not in phrase_group("not_of_rooms")
+        named = named and len(merged) > 1 and merged[-2].text == "the" and after.tag != "noun"
+        numbered = before.tag == "room" and token.tag == "number" and after.tag != "noun"
+        if before.tag == token.tag == "noun":
+            merged[-1] = _joined("noun", f"{before.value} {token.value}", before, token)
+        elif numbered or (named and (token.text == "room" or token.tag == "room")):
+            merged[-1] = _joined("room", f"{before.text} {token.text}", before, token)
         else:
             merged.append(token)
     return merged

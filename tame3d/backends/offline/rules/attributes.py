@@ -12,7 +12,7 @@ _SIDES = ("left", "right")
 
 def what_color(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What colour is the chair on my left?"""
-    if not (s.cues("color") or s.offers("color")):
+    if not (s.cues("color") or s.offers("color") or (s.terse and "color" in s.words)):
         return None
     builder.read_words("color", "colors", "colored")
     return _attribute(s, builder, "color", offered=s.offers("color"))
@@ -93,7 +93,7 @@ def _attribute(s: Sentence, builder: ProgramBuilder, attribute: str, offered: bo
     if offered:
         builder.read(s.options_span)
         subject = subject.without_words(s.options_span)
-    if not (subject.labels or subject.singled_out):
+    if not (subject.labels or subject.placed or (subject.singled_out and subject.text != "what")):
         return None
     objects = builder.one(subject)
     builder.add(graph.Describe, source=objects, attribute=attribute)

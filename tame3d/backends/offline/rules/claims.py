@@ -5,14 +5,24 @@ from dataclasses import replace
 from functools import reduce
 
 from tame3d.backends.offline.coordination import after_head, coordinated
+from tame3d.backends.offline.cursor import Cursor
 from tame3d.backends.offline.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.mentions import Mention, Restriction
+from tame3d.backends.offline.restrictions import bound_around
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.backends.offline.words import span_of
 from tame3d.programs import graph
 
 # Predicates that are asked of one object. "Is the chair on my left" is true of any chair there.
 _OF_ONE = ("color", "state", "limit")
+# For each bound: the test that a program makes, and what to add to the number for it.
+_COUNT_TESTS = {
+    "more_than": ("more_than", 0),
+    "at_least": ("more_than", -1),
+    "less_than": ("fewer_than", 0),
+    "at_most": ("fewer_than", 1),
+    "equal_to": ("equal_to", 0),
+}
 
 
 def say_whether(
@@ -38,6 +48,9 @@ def say_whether(
     if len(tests) < len(claims) or not claims[0]:
         return None
     builder.read(joined.span)
+    if len(mentions) > 1 and joined.by == "and":  # "are the desk and the bed both brown"
+        last = s.tokens[mentions[-1].position : mentions[-1].end]
+        builder.read(span_of(token for token in last[1:2] if token.text in ("both", "all")))
     test = reduce(lambda a, b: builder.add(graph.Connect, source=a, second=b, by=joined.by), tests)
     builder.say(test, negated=denied)
     return Match(first, claims[0][0])
@@ -72,12 +85,19 @@ def _claim(
     subject, quantifier = mention.without(predicate), mention.mark("quantifier")
     if not predicate and (mention.definite or not s.cues("existence")):
         return None
+    if "number" in mention.marks and not mention.definite:
+        objects = builder.narrowed(builder.every(subject), predicate, mention)
+        at = Cursor(
+            s.tokens, [token.span for token in s.tokens].index(mention.marks["number"].span)
+        )
+        counted = compare_count(builder, builder.add(graph.Count, source=objects), at)
+        return (objects, counted) if counted else None
     of_one = any(each.kind in _OF_ONE for each in predicate)
     if quantifier in ("all", "both") or (
         mention.definite and mention.plural and of_one and not quantifier
     ):
         return _of_all(builder, subject, predicate) if predicate else None
-    if quantifier == "only" and not mention.definite:
+    if quantifier == "only" and s.tokens[mention.start].text == "only":
         builder.read_marks(mention, "quantifier")
         objects = builder.narrowed(builder.every(Mention()), predicate, Mention())
         return objects, builder.add(graph.Every, source=objects, other=builder.every(subject))
@@ -101,10 +121,18 @@ def _claim(
 def _of_all(
     builder: ProgramBuilder, subject: Mention, predicate: Sequence[Restriction]
 ) -> tuple[str, str]:
-    builder.read_marks(subject, "quantifier", "number")
-    expected = 2 if subject.mark("quantifier") == "both" else int(subject.mark("number") or 0)
-    objects = builder.every(subject, presumed=True)
+    objects = builder.all_of(subject)
     meeting = builder.narrowed(objects, predicate, subject)
-    return objects, builder.add(
-        graph.Every, source=objects, other=meeting, expected=expected or None
-    )
+    return objects, builder.add(graph.Every, source=objects, other=meeting)
+
+
+def compare_count(builder: ProgramBuilder, counted: str, at: Cursor) -> str | None:
+    """The yes or no of a count against the number at the cursor, with its `at least` and so on."""
+    number = 1 if at.peek().tag == "one" else int(at.peek().value)
+    some_of = at.peek().tag == "one" and at.peek(1).text == "of the"
+    bound, span = bound_around(at)
+    bound = "at_least" if some_of and len(span) == 1 else bound
+    if bound not in _COUNT_TESTS or (number := number + _COUNT_TESTS[bound][1]) < 0:
+        return None
+    builder.read(span)
+    return builder.add(graph.CheckCount, source=counted, test=_COUNT_TESTS[bound][0], number=number)

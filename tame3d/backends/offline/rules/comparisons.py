@@ -42,7 +42,7 @@ def sameness(s: Sentence, builder: ProgramBuilder) -> Match | None:
     subject, *others = s.named
     if not others and by == "same_color" and not subject.plural:  # "as a cloud"
         return None
-    first = builder.one(subject) if others else builder.every(subject, presumed=True)
+    first = builder.one(subject) if others else builder.all_of(subject)
     dimension = next((word for word in s.words if word in vocabulary()["dimensions"]), None)
     if dimension and others:
         quantity = quantity_of(vocabulary()["dimensions"][dimension], subject)
@@ -52,12 +52,10 @@ def sameness(s: Sentence, builder: ProgramBuilder) -> Match | None:
         test = builder.exists(builder.narrowed(first, [limit], subject))
     else:
         second = builder.one(others[0]) if others else first
-        test = builder.add(graph.Compare, source=first, other=second, by=by)
+        test = builder.add(graph.Compare, source=first, other=second, by=by, each=not others)
     if dimension or "color" in s.phrases or "size" in s.phrases:  # else alike in who knows what
         builder.read_cues("same", "different")
     builder.read_words("color", "colors", "size", "sizes", "in", *(["and"] if others else []))
-    if not others and subject.mark("quantifier") in ("all", "both"):
-        builder.read_marks(subject, "quantifier")
     if s.polar:
         builder.say(test, negated=not s.cues("same"))
     else:
@@ -77,7 +75,7 @@ def which_of_two(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     lead, pair = _sides(s, joins[-1])
     if len(pair) < 2 or (
-        s.polar and not all(m.definite and not m.mark("quantifier") for m in pair)
+        s.polar and not all(m.definite and not (m.plural or m.mark("quantifier")) for m in pair)
     ):
         return None
     by, reverse = _COMPARISONS[s.comparative]
@@ -186,7 +184,7 @@ def _sides(s: Sentence, join: int) -> tuple[list[Mention], list[Mention]]:
 
 
 def _without_comparative(mention: Mention) -> Mention:
-    """Without the `larger` or `closest` after its head, which is the question and describes nothing."""
+    """Without the `larger` or `closest` after its head, which is what the question asks."""
     head = min(mention.marks["head"].span, default=0) if "head" in mention.marks else 0
     marks = {tag: t for tag, t in mention.marks.items() if min(t.span, default=head) <= head}
     return replace(mention, marks=marks)

@@ -7,19 +7,10 @@ from tame3d.backends.offline.cursor import Cursor
 from tame3d.backends.offline.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.mentions import Mention, Restriction
 from tame3d.backends.offline.noun_phrases import said_of
-from tame3d.backends.offline.restrictions import bound_around
+from tame3d.backends.offline.rules.claims import compare_count
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.backends.offline.words import is_one_of, span_of
 from tame3d.programs import graph
-
-# For each bound: the test that a program makes, and what to add to the number for it.
-_TESTS = {
-    "more_than": ("more_than", 0),
-    "at_least": ("more_than", -1),
-    "less_than": ("fewer_than", 0),
-    "at_most": ("fewer_than", 1),
-    "equal_to": ("equal_to", 0),
-}
 
 
 def count_parity(s: Sentence, builder: ProgramBuilder) -> Match | None:
@@ -43,28 +34,25 @@ def count_test(s: Sentence, builder: ProgramBuilder) -> Match | None:
         i for i, token in enumerate(s.tokens) if token.tag == "number" or token.text == "one"
     ]
     subject = _counted(s)
-    if not (s.polar and subject and numbers):
+    if not (s.polar and subject and numbers) or subject.mark("quantifier") not in (None, "only"):
         return None
-    divisible = s.cues("divisible")
     at = Cursor(s.tokens, numbers[-1 if s.cues("count") else 0])
-    before_head = at.index < subject.position and not at.peek(1).text.startswith("of")
-    if not (divisible or s.cues("count") or (before_head and not subject.definite)):
+    alone = len(coordinated(s, subject).mentions) == 1
+    before_head = at.index < subject.position and alone and not subject.definite
+    if not (s.cues("divisible") or s.cues("count") or before_head):
         return None
-    if "quantifier" in subject.marks and subject.mark("quantifier") != "only":
-        return None
-    number = 1 if at.peek().tag == "one" else int(at.peek().value)
-    bound, span = bound_around(at)
-    if bound not in _TESTS or (number + _TESTS[bound][1] < 0):
-        return None
-    test, number = (
-        ("divisible_by", max(number, 1))
-        if divisible
-        else (_TESTS[bound][0], number + _TESTS[bound][1])
-    )
     subject, objects, counted = _count(s, builder)
-    builder.read(span)
     builder.read_cues("divisible", "existence")
-    builder.say(builder.add(graph.CheckCount, source=counted, test=test, number=number))
+    if s.cues("divisible"):
+        divisor = max(int(at.peek().value), 1) if at.peek().tag == "number" else 1
+        builder.read(at.peek().span)
+        builder.say(
+            builder.add(graph.CheckCount, source=counted, test="divisible_by", number=divisor)
+        )
+    elif test := compare_count(builder, counted, at):
+        builder.say(test)
+    else:
+        return None
     return Match(subject, objects)
 
 
@@ -128,7 +116,7 @@ def _count(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, str]:
         subject = subject.restricted(Restriction("visible"))
     joined = coordinated(s, subject)
     objects = builder.union([builder.every(mention) for mention in joined.mentions])
-    builder.read(joined.span, s.cue_span("count") - s.word_span("much"))
+    builder.read(joined.span, s.cue_span("count") - s.word_span("much"), s.word_span("total"))
     builder.read_marks(subject, *(["quantifier"] if subject.mark("quantifier") == "all" else []))
     return subject, objects, builder.add(graph.Count, source=objects)
 

@@ -103,6 +103,14 @@ def _ends(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, dict[str,
     if not ends or not (ends[0].labels or ends[0].singled_out):
         return None
     subject, other = ends[0], next(iter(ends[1:]), None)
+    # "How far to the left is it" asks for only a part of the distance.
+    subject = subject.without(
+        [
+            r
+            for r in subject.of_kind("direction")
+            if max(r.span, default=0) < min(s.tokens[subject.start].span)
+        ]
+    )
     from_me = bool(s.tagged("me"))
     landmarks = [each for each in subject.of_kind("landmark") if each.value == "apart"]
     if landmarks and not (other or from_me):  # "how far is the closest chair from the door"
@@ -113,13 +121,11 @@ def _ends(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, dict[str,
         builder.read_marks(other, "head")
         return subject, builder.one(subject), {"quantity": "bottom"}
     if not (other or from_me) and subject.plural and s.word_span("between", "apart"):
-        measured = anchor = builder.every(subject, presumed=True)
-        builder.add(graph.Every, source=measured, other=measured, expected=2)  # or which two?
-        builder.read_marks(subject, "number" if subject.mark("number") == "2" else "")
-        arguments = {"anchor": anchor}
+        measured = builder.all_of(subject, expected=2)
+        arguments = {"anchor": measured}
     else:
         measured = builder.one(subject)
-        arguments = {"anchor": builder.one(other, from_situation=False)} if other else {}
+        arguments = {"anchor": builder.anchor(other)} if other else {}
     between = builder.between(subject, other or subject)
     return subject, measured, {"quantity": "distance", "between": between, **arguments}
 
@@ -151,7 +157,11 @@ def _dimensions(s: Sentence) -> dict[str, Span]:
 
 def _measure(s: Sentence, builder: ProgramBuilder, source: str, quantity: str, **more: Any) -> None:
     """End with the measure, in the unit that the question names, or else in metres."""
-    units = s.tagged("unit")[:1]
+    units = s.tagged("unit")
+    if [token.value for token in units] == ["ft", "in"]:
+        builder.read_words("and")
+    else:
+        units = units[:1]
     builder.read(span_of(units), s.cue_span("measured"))
     builder.read_words(*([_POWER_WORDS[quantity], "in"] if quantity in _POWER_WORDS else []))
     unit = units[0].value if units else "m"

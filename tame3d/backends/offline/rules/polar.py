@@ -74,7 +74,10 @@ def am_i_at(s: Sentence, builder: ProgramBuilder) -> Match | None:
     if said and said.kind == "room" and said.value:
         fittings = builder.add(graph.Detect, labels=s.uses)
         builder.read(said.span)
-        builder.say(builder.add(graph.Located, room=said.value, fittings=s.uses), said.negated)
+        builder.say(
+            builder.add(graph.Located, room=said.value[: graph.MAX_NAME_LENGTH], fittings=s.uses),
+            said.negated,
+        )
         return Match(s.serving, fittings)
     if not (target := s.destination or next(iter(said.anchors if said else ()), None)):
         return None
