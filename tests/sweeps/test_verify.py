@@ -8,8 +8,8 @@ import pytest
 from tame3d.errors import MismatchError
 from tame3d.pipeline.verification import faults_of
 from tame3d.records.manifest import seal_of
-from tame3d.tasks.summarize import summarize
-from tame3d.tasks.verify import verify
+from tame3d.tasks.summarize import summarize_folder
+from tame3d.tasks.verify import verify_folder
 from tests.sweeps.sizes import contents, read
 
 COMMITTED_STUDY = Path(__file__).parents[2] / "outputs" / "synthetic_study"
@@ -17,7 +17,7 @@ COMMITTED_STUDY = Path(__file__).parents[2] / "outputs" / "synthetic_study"
 
 def refusal(*folders):
     with pytest.raises(MismatchError) as caught:
-        verify(*folders)
+        verify_folder(*folders)
     return str(caught.value)
 
 
@@ -39,14 +39,14 @@ def recompute_only_changed_runs(monkeypatch, request):
 
 @pytest.fixture(scope="module")
 def detached(serial_sweep, tmp_path_factory):
-    summarize(serial_sweep, folder := tmp_path_factory.mktemp("detached"))
+    summarize_folder(serial_sweep, folder := tmp_path_factory.mktemp("detached"))
     return folder
 
 
 @pytest.mark.slow
 def test_a_moved_sweep_verifies_and_nothing_is_written(sweep, capsys):
     before = contents(sweep)
-    verify(sweep)
+    verify_folder(sweep)
     assert "Verified 4 run(s)" in capsys.readouterr().out
     assert contents(sweep) == before
 
@@ -94,12 +94,12 @@ def test_a_sweep_that_lost_every_run_does_not_pass_as_a_summary_alone(sweep):
 
 
 def test_a_summary_alone_says_what_was_not_checked(detached, capsys):
-    verify(detached)
+    verify_folder(detached)
     assert "NOT recomputed" in capsys.readouterr().out
 
 
 def test_a_summary_alone_is_checked_against_runs_elsewhere(detached, sweep, capsys):
-    verify(detached, sweep)
+    verify_folder(detached, sweep)
     assert "NOT" not in capsys.readouterr().out
     (sweep / "sweep.json").unlink()
     (sweep / "0").rename(sweep / "spare")
@@ -109,7 +109,7 @@ def test_a_summary_alone_is_checked_against_runs_elsewhere(detached, sweep, caps
 
 
 def test_the_committed_study_is_whole(capsys):
-    verify(COMMITTED_STUDY)
+    verify_folder(COMMITTED_STUDY)
     assert "Verified" in capsys.readouterr().out
 
 
