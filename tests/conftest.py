@@ -1,10 +1,14 @@
 import os
+import signal
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tame3d.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -39,5 +43,29 @@ def cli(tmp_path_factory):
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode != 0) == fails, done.stdout + done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tame(tmp_path_factory):
+    """The command line, in this process. Returns the run's folder, or with `fails` the message."""
+
+    def run(*arguments, into=None, fails=False, flags=()):
+        folder = into or tmp_path_factory.mktemp("run") / "out"
+        argv = ["run.py", *map(str, flags), "workers=1", "report=false", *map(str, arguments)]
+        handler, outcome = signal.getsignal(signal.SIGTERM), folder
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sys, "argv", [*argv, f"hydra.run.dir='{folder}'"])
+            patch.setattr(warnings, "formatwarning", warnings.formatwarning)
+            patch.setenv("HYDRA_FULL_ERROR", "1")
+            try:
+                main()
+            except SystemExit as stop:
+                outcome = stop.code
+            finally:
+                signal.signal(signal.SIGTERM, handler)
+        assert isinstance(outcome, str) == fails, outcome
+        return outcome
 
     return run

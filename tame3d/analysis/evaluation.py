@@ -56,7 +56,7 @@ def evaluate(
     metrics["failures"] = diagnostics.failures(graded.scores)
     if metrics["test"] and not truncated:
         held_out = graded.in_scenes(splits.scenes["calibration"] + splits.scenes["test"]).answered()
-        if rule and 0 < len(calibration.room_scores) < len(held_out.rooms):
+        if rule and splits.scenes["calibration"] and calibration.room_scores:
             fused, rng = calibration.fused(held_out), rng_for(seed, "splits")
             metrics["repeated_splits"] = repeated_splits(calibration, rule, fused, rng)
         metrics |= _comparisons(calibration, compared(graded, splits, answer_key), answer_key, seed)

@@ -51,7 +51,7 @@ class BackendSource(Settings):
 
     # A remote backend is paid for and waits on a network: its episodes run in threads.
     remote: ClassVar[bool] = False
-    # Raise it when the scores change. Without one, the file that defines the class is hashed.
+    # Raise it when the scores change. Unless the class sets its own, its file is hashed too.
     version: ClassVar[int | None] = None
 
     name: str

@@ -25,7 +25,9 @@ UNNAMED = "unnamed-"
 
 def code_versions(backend: BackendSource) -> JsonObject:
     """The version of each part of the policy. A backend without one counts by its source text."""
-    own = backend.version or source_digest([Path(inspect.getfile(type(backend)))])[:16]
+    own = str(backend.version)
+    if "version" not in vars(kind := type(backend)):
+        own += " " + source_digest([Path(inspect.getfile(kind))])[:16]
     return VERSIONS | {"backend": f"{backend.name} {own}"}
 
 

@@ -18,11 +18,13 @@ from tame3d.pipeline.lifecycle import amend, checksums, new_manifest, running
 from tame3d.pipeline.loading import load_dataset
 from tame3d.pipeline.method import Outcome, run
 from tame3d.pipeline.sharing import shared_episodes, take_over
+from tame3d.pipeline.transfer import calibration_of
 from tame3d.pipeline.writing import evidence_label, write_episodes, write_results
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import fingerprint, require_same
 from tame3d.records.manifest import Manifest, Origin
 from tame3d.records.run_folder import RunFolder, runs_with_responses
+from tame3d.records.storage import duplicate
 from tame3d.workers import worker_count
 
 _REPORT_FILES = ("report.html", "views/")
@@ -46,7 +48,7 @@ def store_run(
         if unfinished:
             _fill(folder, config, dataset, builder, sweep_dir)
         else:
-            _add_report(folder, config)
+            _add_report(folder, config, dataset)
     return folder
 
 
@@ -92,11 +94,13 @@ def _fill(
         origin=next((_origin(kind, place) for kind, place in origins.items() if place), None),
     )
     write_results(folder, outcome)
+    if (maker := config.calibration) and outcome.calibration == calibration_of(RunFolder(maker)):
+        duplicate(RunFolder(maker).calibration_path, folder.calibration_path)  # with its own hash
     if config.report:
         write_report(folder, None if source else seen.scenes.load, worker_count(config.workers))
 
 
-def _add_report(folder: RunFolder, config: Config) -> None:
+def _add_report(folder: RunFolder, config: Config, dataset: Dataset) -> None:
     """Refuse a finished run whose files were changed, and draw its report if that is missing."""
     changed = folder.changed_files()
     gone = [n for n in changed if n.startswith(_REPORT_FILES) and not (folder.path / n).exists()]
@@ -108,8 +112,11 @@ def _add_report(folder: RunFolder, config: Config) -> None:
         )
     if config.report and (gone or not folder.report_path.exists()):
         kept = {name: value for name, value in folder.manifest().files.items() if name not in gone}
+        as_read = dataset.scores is None and config.instances.name == "oracle"
         try:
-            write_report(folder, None, worker_count(config.workers))
+            write_report(
+                folder, dataset.scenes.load if as_read else None, worker_count(config.workers)
+            )
         finally:
             amend(folder, files=kept | checksums(folder, *_REPORT_FILES))
 

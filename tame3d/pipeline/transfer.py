@@ -78,9 +78,8 @@ def require_applicable(
     manifest = run.manifest()
     stored = manifest.fingerprint_parts
     refusal = f"the calibration in {run.path} has another fingerprint, so it does not apply"
-    if stored["code"] != parts["code"] and manifest.config["backend"]["name"] == parts.get(
-        "backend", {}
-    ).get("name"):
+    theirs, ours = (each.get("backend", {}).get("name") for each in (stored, parts))
+    if ours and theirs == ours and stored["code"] != parts["code"]:
         warn(renewal_advice(run))
         return
     for group, tool in (("pose", "localiser"), ("instances", "detector")):

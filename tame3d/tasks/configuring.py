@@ -62,7 +62,6 @@ def _reusing(command: Command, run: RunFolder, *ignored: str) -> Config:
             f"{run.path} stopped its test episodes at acceptance, so they cannot be decided "
             f"anew; run without stop_at_acceptance and with responses=[{run.path}]"
         )
-    # A key that `data=rooms` lacks is added with +, and one of another source is never stated.
     split = {
         key: command.values["data"][key]
         for key in ("split_seed", "protocol")
@@ -70,7 +69,8 @@ def _reusing(command: Command, run: RunFolder, *ignored: str) -> Config:
     }
     if split.get("protocol") == run.manifest().config["data"].get("protocol"):
         split.pop("protocol", None)
-    values = _amended(command, run, "outside", "data.split_seed", "data.protocol", *ignored)
+    free = () if run.manifest().config["calibration"] else ("outside", "data.protocol")
+    values = _amended(command, run, "data.split_seed", *free, *ignored)
     kept = {key: values[key] for key in ("fusion", "withhold", "acquisition", "workers", "report")}
     data = checked(StoredRun, {"path": run.path, **split}, "data")
     rule, outside = build_option("rule", values["rule"]), command.values["outside"]

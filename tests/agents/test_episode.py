@@ -6,6 +6,7 @@ from tame3d.agents.acquisition import Acquisition
 from tame3d.agents.backend import Plan, RoleFailedError, Votes
 from tame3d.agents.critic import Critic
 from tame3d.agents.episode import Episode, Policy
+from tame3d.errors import InputError
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.programs.graph import Count, Detect, Program
@@ -145,5 +146,5 @@ def test_a_failed_expert_is_recorded_and_the_episode_goes_on():
 
 
 def test_a_backend_that_miscounts_its_votes_is_a_bug_and_not_a_result():
-    with pytest.raises(ValueError, match="16 votes"):
+    with pytest.raises(InputError, match="16 votes"):
         first_round(Scripted(), replace(POLICY, samples=16))

@@ -4,6 +4,7 @@ import pytest
 
 from tame3d import Room, Tame3DError
 from tame3d.backends.offline.source import OfflineSource
+from tame3d.pipeline import fingerprints, renewal
 from tame3d.pipeline.job import Agents
 from tests.tasks.runs import KITCHEN, read
 
@@ -82,3 +83,59 @@ def test_the_command_keeps_punctuation_and_chinese_and_draws_a_plan(tame, small_
     assert read(folder, "answer.json")["question"] == "What's on my left, 左边?"
     assert (folder / "floor_plan.png").exists()
     assert (folder / "views" / "egocentric_0.png").exists()
+
+
+@pytest.fixture(scope="module")
+def lenient(small_run, tame):
+    return tame(f"reuse='{small_run}'", "rule=question_risk", "rule.alpha=0.5")
+
+
+@pytest.mark.parametrize("calibrated", [False, True])
+@pytest.mark.parametrize(
+    ("question", "cause"),
+    [("Why is the lamp green?", "why"), ("What colour is the elephant?", "elephant")],
+)
+def test_a_question_that_was_not_understood_gets_the_reason(
+    den, lenient, calibrated, question, cause
+):
+    reply = Room(den, lenient if calibrated else None).ask(question, 0, 0, 0)
+    assert not reply.certified
+    assert cause in reply.reason.lower()
+    assert str(reply) == f"No answer. {reply.reason}"
+    assert calibrated or reply.forced_answer is None
+
+
+def test_a_pose_is_needed_only_where_the_answer_depends_on_it(den, lenient):
+    assert Room(den).ask("How tall is the table?").forced_answer == "0.8 m"
+    reply = Room(den, lenient).ask("What is on my left?")
+    assert (reply.answer, reply.forced_answer) == (None, None)
+    assert "no pose" in reply.reason
+    with pytest.raises(Tame3DError, match="all of x, y and heading_deg"):
+        Room(den).ask("What is on my left?", x=0, y=0)
+
+
+def test_with_options_the_answer_is_one_of_them(den):
+    reply = Room(den).ask("Which is nearest to the table?", options=["Chair", "Lamp"])
+    assert reply.forced_answer == "Lamp"
+    assert reply.trajectory.rounds[0].candidates[:-1] == ["Chair", "Lamp"]
+
+
+def test_a_calibration_with_a_localiser_places_the_observer_from_text(den, tame):
+    rooms = ("data.development=6", "data.calibration=3", "data.test=1", "data.questions_per_room=4")
+    run = tame(*rooms, "pose=text", "pose.folds=2", "acquisition=none", "rule.alpha=0.5")
+    room = Room(den, run)
+    reply = room.ask("What is on my left?", situation="I am facing the table.")
+    assert reply.forced_answer
+    assert reply.guarantee
+    assert "no pose" in room.ask("What is on my left?", situation="I am happy.").reason
+    assert room.ask("What is on my left?", 0, 0, 0).guarantee is None
+
+
+def test_an_outdated_run_that_cannot_be_renewed_certifies_nothing(
+    den, lenient, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(fingerprints.VERSIONS, "programs", 0)
+    monkeypatch.setattr(renewal, "is_outdated_offline", lambda run: False)
+    reply = Room(den, lenient).ask("What is in front of me?", 0, 0, 0)
+    assert (reply.answer, reply.forced_answer, reply.guarantee) == (None, "table", None)
+    assert "To renew it: python run.py" in reply.reason

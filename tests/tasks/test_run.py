@@ -18,18 +18,18 @@ def test_every_file_is_listed_and_stamped(small_run):
     manifest = read(small_run, "manifest.json")
     assert (manifest["status"], manifest["config"]["seed"]) == ("complete", 0)
     assert {"calibration.json", "metrics.json", *TRAJECTORIES} <= manifest["files"].keys()
-    for name in manifest["files"]:
+    for name in (name for name in manifest["files"] if not name.endswith(".npz")):
         content = read(small_run, name)
         records = content if isinstance(content, list) else [content]
         assert {record["config_hash"] for record in records} == {manifest["config_hash"]}, name
     assert None not in read(small_run, "calibration.json")["thresholds"]
 
 
-def test_the_tested_experts_learn_only_if_every_fold_does(small_run, tame):
+def test_a_run_says_when_too_few_questions_fit_the_experts(small_run, tame):
     few = tame(*SMALL, "data.development=11", "data.calibration=1", "data.test=1")
-    for run, learnt in ((small_run, True), (few, False)):
-        fits = [read(run, f"policy/{path.name}") for path in run.glob("policy/offline_*.json")]
-        assert [bool(fit["scorers"]) for fit in fits] == [learnt] * 3
+    for run, unfitted in ((small_run, False), (few, True)):
+        caveats = read(run, "metrics.json")["caveats"]
+        assert any("Too few questions to fit" in caveat for caveat in caveats) == unfitted
 
 
 def test_constructed_examples_show_three_outcomes_apart_from_the_results(small_run):
@@ -149,6 +149,7 @@ def test_a_stored_calibration_decides_new_rooms(small_run, tame):
     assert read(applied, "calibration.json") == read(small_run, "calibration.json")
     assert read(applied, "metrics.json")["test"]["scenes"] == 12
     assert "Of the calibration: The rooms" in read(applied, "metrics.json")["caveats"][-1]
+    assert "repeated_splits" not in read(applied, "metrics.json")
     tame("task=verify", f"task.path='{applied}'")
 
 
@@ -165,15 +166,17 @@ def test_a_stored_calibration_is_refused_where_it_does_not_hold(small_run, tame,
     assert cause in tame(*arguments, f"calibration='{small_run}'", fails=True)
 
 
-def test_a_stored_calibration_refuses_its_own_rooms_under_new_names(tame, tmp_path):
-    source = tame(*EXAMPLE, EXAMPLE_QUESTIONS, "backend.learn=false", "acquisition=none")
-    original = read(source, "calibration.json")["scenes"]["calibration"][0]
-    objects = read(source, f"data/scenes/{original}.json")["objects"]
+@pytest.mark.parametrize("regime", ["instances=oracle", "instances=degraded"])
+def test_a_stored_calibration_refuses_its_own_rooms_under_new_names(tame, tmp_path, regime):
+    source = tame(*EXAMPLE, EXAMPLE_QUESTIONS, "backend.learn=false", "acquisition=none", regime)
+    used = read(source, "calibration.json")["scenes"]["calibration"]
+    original = next(name for name in used if (ROOT / f"examples/scenes/{name}.json").exists())
+    objects = read(ROOT, f"examples/scenes/{original}.json")["objects"]
     write_json(tmp_path / "scenes" / "new.json", {"objects": objects[::-1]})
     rows = "question_id,scene_id,question,x,y,heading_deg\n1,new,What is here?,0,0,0\n"
     (tmp_path / "q.csv").write_text(rows, encoding="utf-8")
     data = (f"data.scenes='{tmp_path / 'scenes'}'", f"data.questions='{tmp_path / 'q.csv'}'")
-    message = tame("data=files", *data, f"calibration='{source}'", fails=True)
+    message = tame("data=files", *data, regime, f"calibration='{source}'", fails=True)
     assert f"copy of {original}" in message
 
 

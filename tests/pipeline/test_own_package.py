@@ -1,0 +1,54 @@
+"""The manual's dataset and expert, copied into a package outside the checkout."""
+
+import re
+
+import pytest
+
+import tame3d
+from tests.tasks.runs import ROOT, read
+
+MANUAL = (ROOT / "docs/extending.md").read_text("utf-8")
+TINY = ("data.development=2", "data.calibration=9", "data.test=2", "data.questions_per_room=2")
+
+
+@pytest.fixture
+def mine(tame, tmp_path, monkeypatch):
+    code = re.findall(r"```python\n# my_package.py\n(.*?)```", MANUAL, re.S)
+    (tmp_path / "my_package.py").write_text("\n".join(code), "utf-8")
+    for name, option in re.findall(r"```yaml\n# DIR/(\S+)\n(.*?)```", MANUAL, re.S):
+        (tmp_path / "conf" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "conf" / name).write_text(option, "utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    return lambda *overrides, **how: tame(
+        *overrides, flags=("--config-dir", tmp_path / "conf"), **how
+    )
+
+
+def test_a_dataset_owns_its_scorer_and_grouping(mine, tame):
+    run = mine("data=flats", "rule=question_risk", "rule.alpha=0.3")
+    metrics, key = read(run, "metrics.json"), read(run, "data/answers.json")
+    assert (metrics["calibration_scenes"], metrics["test"]["scenes"]) == (5, 2)
+    assert len(read(run, "calibration.json")["scenes"]["calibration"]) == 10
+    assert all(a[0] == key["answers"][q][0] for q, each in key["accepted"].items() for a in each)
+    assert any(len(each) > 1 for each in key["accepted"].values())
+    # Neither needs the package.
+    assert read(tame(f"reuse='{run}'"), "metrics.json")["test"] == metrics["test"]
+    tame("task=verify", f"task.path='{run}'")
+
+
+def test_a_third_expert_is_fused_reported_and_replayed(mine):
+    run = mine("backend=with_literalist", "fusion=log_pool", "report=true", *TINY)
+    experts = {"egocentric", "global", "literalist"}
+    assert read(run, "calibration.json")["weights"].keys() == experts
+    assert read(run, "metrics.json")["experts"].keys() == experts
+    assert experts <= set(tame3d.load(run).scores.columns)
+    assert "literalist" in (run / "report.html").read_text("utf-8")
+    replayed = mine("backend=replay", f"backend.source='{run}'")
+    assert read(replayed, "metrics.json") == read(run, "metrics.json")
+
+
+def test_the_method_needs_no_folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", MANUAL, re.S)[1])
+    assert "round" in capsys.readouterr().out
+    assert not list(tmp_path.iterdir())
