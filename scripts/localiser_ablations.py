@@ -14,13 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from tame3d.datasets.dataset import Dataset, SceneStore
-from tame3d.datasets.instances import PredictedInstances, scenes_for
+from tame3d.datasets.instances import AlteredScenes, PredictedInstances, scenes_for
 from tame3d.datasets.sqa3d import Sqa3d
-from tame3d.geometry.rasters import GeometryKind
 from tame3d.geometry.scene import Scene
-from tame3d.localisation.examples import examples_of
-from tame3d.localisation.fitting import fit_localiser
-from tame3d.localisation.grid import grid_of
+from tame3d.localisation.fitting import fit_localiser, read_examples
 from tame3d.localisation.localiser import Localiser
 from tame3d.localisation.locating import located
 from tame3d.localisation.regime import TextPose
@@ -31,17 +28,13 @@ SETTINGS = TextPose()
 
 
 @dataclass(frozen=True)
-class WithoutRejected:
-    base: SceneStore
-    geometry: GeometryKind = "boxes"
-
+class WithoutRejected(AlteredScenes):
     def load(self, scene_id: str) -> Scene:
         return replace(self.base.load(scene_id), rejected=())
 
 
 def one_network(questions: list[Question], scenes: SceneStore) -> Localiser:
-    grids = {name: grid_of(scenes.load(name)) for name in sorted({q.scene_id for q in questions})}
-    vocabulary, examples = examples_of(questions, grids)
+    vocabulary, examples = read_examples(questions, scenes)
     return Localiser(vocabulary, [train(vocabulary, examples, SETTINGS.epochs, seed=0)], {})
 
 
@@ -70,7 +63,9 @@ def rows(data: Path, tables: Path) -> dict[str, Callable[[], tuple[Localiser, Da
     sure = WithoutRejected(detected)
     return {
         "Detected boxes": lambda: (
-            fit_localiser(taught, detected, SETTINGS.folds, SETTINGS.epochs, seed=0),
+            fit_localiser(
+                taught, detected, whole.splits.room_of, SETTINGS.folds, SETTINGS.epochs, seed=0
+            ),
             validation,
         ),
         "One network": lambda: (usual(), validation),

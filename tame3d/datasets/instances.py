@@ -141,7 +141,7 @@ def scenes_for(dataset: Dataset, option: str) -> SceneStore:
 
 def source_folder(store: SceneStore) -> SceneFolder | None:
     """The folder that scenes came from before any regime altered them, if they came from one."""
-    while isinstance(store, _Altered):
+    while isinstance(store, AlteredScenes):
         store = store.base
     return store if isinstance(store, SceneFolder) else None
 
@@ -156,7 +156,9 @@ def require_annotated(scene: Scene) -> None:
 
 
 @dataclass(frozen=True)
-class _Altered:
+class AlteredScenes:
+    """The base of a store that alters the scenes of another."""
+
     base: SceneStore
 
     @property
@@ -165,7 +167,7 @@ class _Altered:
 
 
 @dataclass(frozen=True)
-class _Annotated(_Altered):
+class _Annotated(AlteredScenes):
     """Checks each scene as it is loaded, which a run does with all before any episode."""
 
     def load(self, scene_id: str) -> Scene:
@@ -174,7 +176,7 @@ class _Annotated(_Altered):
 
 
 @dataclass(frozen=True)
-class _Degraded(_Altered):
+class _Degraded(AlteredScenes):
     regime: DegradedInstances
     seed: int
 
@@ -183,7 +185,7 @@ class _Degraded(_Altered):
 
 
 @dataclass(frozen=True)
-class _Detections(_Altered):
+class _Detections(AlteredScenes):
     """Scored object tables, or clouds whose label tables have scores."""
 
     folder: SceneFolder
@@ -223,7 +225,7 @@ class _Detections(_Altered):
 
 
 @dataclass(frozen=True)
-class _Masks(_Altered):
+class _Masks(AlteredScenes):
     base: SceneFolder
     regime: PredictedInstances
     labels: dict[int, str]
@@ -271,7 +273,7 @@ class _Masks(_Altered):
 
 
 @dataclass(frozen=True)
-class _Simulated(_Altered):
+class _Simulated(AlteredScenes):
     """Real detections where there are any, and a simulated detector's in the other scenes."""
 
     real: SceneStore

@@ -16,7 +16,8 @@ from tame3d.localisation.network import Bags
 from tame3d.localisation.vocabulary import Vocabulary
 from tame3d.programs.labels import affinity, is_structure
 
-_MAX_REFERENTS = 14  # of one mention
+_MAX_REFERENTS = 24  # of one mention
+_NEGLIGIBLE = 0.004  # a referent's share of the odds
 _LOOKALIKES = 4  # objects of the right shape, tried where none surely has the right label
 
 
@@ -43,6 +44,7 @@ class ClueReader:
         self._objects, self._shapes = grid.objects, vocabulary.shapes
         self._nouns = vocabulary.nouns | {item.label for item in grid.objects}
         self._object_shapes = np.array([log_shape(item) for item in grid.objects])
+        self._rejected = grid.rejected
         self._referents = cache(self._find)
 
     def read(self, text: str, is_question: bool = False) -> list[Clue]:
@@ -55,8 +57,8 @@ class ClueReader:
         fits = [affinity(noun, item.label) for item in self._objects]
         odds = [fit**2 * score_of(item) for fit, item in zip(fits, self._objects, strict=True)]
         ranked = sorted(np.flatnonzero(fits).tolist(), key=lambda index: -odds[index])
-        kept = ranked[:_MAX_REFERENTS]
-        total = sum(odds[index] for index in kept) + 1e-3
+        total = sum(odds) + 1e-3
+        kept = [index for index in ranked[:_MAX_REFERENTS] if odds[index] >= _NEGLIGIBLE * total]
         misfits = np.ones(len(fits))
         if noun in self._shapes:
             misfits = ((self._object_shapes - self._shapes[noun]) ** 2).sum(axis=1).round(9)
@@ -73,6 +75,7 @@ class ClueReader:
                 f"share {_log_bin(odds[index] / total, 1.5)}",
                 f"rivals {_log_bin(total, 1)}",
                 f"misfit {_log_bin(misfits[index], 1)}",
+                f"rejected {index in self._rejected}",
                 *_appearance(self._objects[index]),
             )
             for index in kept

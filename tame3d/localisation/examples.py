@@ -29,10 +29,9 @@ class Example:
 
 
 def examples_of(
-    posed: Sequence[Question], grids: Mapping[str, Grid]
+    posed: Sequence[Question], grids: Mapping[str, Grid], vocabulary: Vocabulary
 ) -> tuple[Vocabulary, list[Example]]:
-    """The vocabulary of these questions, and an example for each distinct situation."""
-    vocabulary = Vocabulary.of(item for grid in grids.values() for item in grid.objects)
+    """`vocabulary` with these questions' features, and an example for each distinct situation."""
     readers = {scene_id: ClueReader(grid, vocabulary) for scene_id, grid in grids.items()}
     stated: dict[tuple[str, Pose, str], list[Clue]] = {}
     asked, seen = defaultdict(list), defaultdict[str, set[str]](set)

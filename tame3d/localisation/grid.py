@@ -36,6 +36,7 @@ class Grid:
     xs: Floats
     ys: Floats  # place p is at xs[p // len(ys)], ys[p % len(ys)]
     objects: tuple[SceneObject, ...]  # the scene's, labelled by kind, and walls if it has none
+    rejected: range  # those of `objects` that are the scene's rejected detections
     object_cues: Cues  # (objects, places, OBJECT_CUES, 2)
     place_cues: Cues  # (places, PLACE_CUES, 2)
 
@@ -121,7 +122,8 @@ def grid_of(scene: Scene) -> Grid:
         _outline_cue(places, corners),
     ]
     object_cues = np.stack([by_center, by_edge, by_front], axis=2)
-    return Grid(xs, ys, tuple(objects), object_cues, np.stack(place_cues, axis=1))
+    rejected = range(len(scene.objects), len(scene.objects) + len(scene.rejected))
+    return Grid(xs, ys, tuple(objects), rejected, object_cues, np.stack(place_cues, axis=1))
 
 
 def _ticks(middle: float, extent: float, spacing: float) -> Floats:

@@ -19,7 +19,6 @@ from tame3d.localisation.mentions import sentence_features
 from tame3d.localisation.network import Array, Bags, Weights, mention_scores, place_scores, sums
 from tame3d.localisation.posterior import Posterior
 from tame3d.localisation.vocabulary import Vocabulary
-from tame3d.records.splits import room_of
 from tame3d.records.storage import replacing
 
 VERSION = 1  # raise it when the same checkpoint would give other poses
@@ -38,7 +37,7 @@ class Localiser:
 
     vocabulary: Vocabulary
     networks: Sequence[Weights]  # each fitted without one fold of the rooms
-    folds: Mapping[str, int]  # by room
+    folds: Mapping[str, int]  # by the id of each scene that taught
 
     @classmethod
     def load(cls, policy_dir: Path) -> "Localiser":
@@ -76,7 +75,7 @@ class Localiser:
 
         A room that was trained on gets the one network that never saw it; any other gets them all.
         """
-        fold = self.folds.get(room_of(scene.scene_id))
+        fold = self.folds.get(scene.scene_id)
         networks = self.networks if fold is None else [self.networks[fold]]
         return SceneLocaliser(scene, self.vocabulary, networks)
 

@@ -1,6 +1,5 @@
 """Gives every question of a dataset the poses that a localiser finds for it."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.instances import scenes_for
 from tame3d.datasets.pose_metrics import OFFICIAL_GUESSES
 from tame3d.datasets.poses import with_poses
-from tame3d.errors import Tame3DWarning
+from tame3d.errors import warn
 from tame3d.geometry.frames import Pose, WeightedPose
 from tame3d.geometry.scene import Scene
 from tame3d.localisation.localiser import Localiser
@@ -45,17 +44,15 @@ def located(dataset: Dataset, localiser: Localiser) -> Dataset:
         texts[q.scene_id].append(_Text(q.question_id, q.situation, q.text))
     scene_ids = list(texts)
     tasks = (scene_ids[i : i + _SCENES_A_TASK] for i in range(0, len(texts), _SCENES_A_TASK))
-    parts = Parallel(max_nbytes=None)(
+    parts = Parallel()(
         delayed(_locate)(localiser, [(_boxes(scenes.load(name)), texts[name]) for name in task])
         for task in tasks
     )
     locations = dict(chain.from_iterable(parts))
     if vague := sum(not locations[q.question_id].has_landmarks for q in dataset.questions):
-        warnings.warn(
+        warn(
             f"The situations of {vague:,} of {len(dataset.questions):,} questions name nothing "
-            "that their scene is known to hold, so their poses are little more than guesses.",
-            Tame3DWarning,
-            stacklevel=2,
+            "that their scene is known to hold, so their poses are little more than guesses."
         )
     return with_poses(
         dataset,

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from tame3d.programs.labels import kind_of, singular
+from tame3d.programs.labels import SUBKIND, affinity, kind_of, singular
 from tame3d.text import clean_text
 
 MAX_WORDS = 80  # later words are not read
@@ -24,7 +24,7 @@ _BREAKS = _CLAUSE_ENDS | {"i", "am", "is", "are", "my", "me", "on", "in", "to", 
 _NOT_NOUNS = frozenset({"object", "floor", "ceiling", "stand", "step", "seating", "open", "can"})
 # Doing a thing names the object that it is done at.
 _IMPLIED = {
-    "door": re.compile(r"\b(enter|entr|exit|leav|(walk|came|com|step)\w* in(to)?\b)"),
+    "door": re.compile(r"\b(enter|entr|exit|leav|(walk|came|com|step|go|head)\w* (in|into|out)\b)"),
     "sink": re.compile(r"\b(wash|brush)"),
     "window": re.compile(r"\b(outside|sun)"),
     "stove": re.compile(r"\bcook"),
@@ -97,7 +97,8 @@ def read_mentions(text: str, nouns: Set[str], is_question: bool = False) -> list
     if not is_question:
         sentence = " ".join(words)
         for noun, cue in _IMPLIED.items():
-            if noun not in names and (said := cue.search(sentence)):
+            is_named = any(affinity(noun, name) >= SUBKIND for name in names)
+            if not is_named and (said := cue.search(sentence)):
                 mentions.append(Mention(noun, (f"implied:{noun}", f"implied by:{said[0]}")))
     return mentions
 

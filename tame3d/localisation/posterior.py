@@ -10,7 +10,7 @@ from tame3d.localisation.grid import Grid
 from tame3d.localisation.network import HEADINGS_DEG
 
 SAMPLE_SIZE = 40  # so that weights are short decimals
-_NEAR_M = 0.45  # the spread of the kernel that says how near a guess is
+_NEAR_M = 0.6  # the spread of the kernel that says how near a guess is
 _ANSWERED_M = 0.8  # a later guess gains little from poses this near an earlier one
 _ALIGNED = np.exp(-((angle_between_deg(HEADINGS_DEG[:, None], HEADINGS_DEG) / 30) ** 2.5))
 _GOLDEN = (5**0.5 - 1) / 2

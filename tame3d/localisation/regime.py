@@ -15,7 +15,7 @@ class TextPose(Regime):
 
     name: Literal["text"] = "text"
     folds: int = Field(4, ge=2, le=20)  # networks, each fitted without one fold of the rooms
-    epochs: int = Field(6, ge=1, le=1000)
+    epochs: int = Field(4, ge=1, le=1000)
     _policy_dir: Path | None = PrivateAttr(None)
 
     @property
@@ -30,7 +30,8 @@ class TextPose(Regime):
         questions = [q for q in dataset.questions if q.scene_id in development]
         questions += (*dataset.training, *dataset.training_situations)
         scenes = scenes_for(dataset, "pose=text")
-        fit_localiser(questions, scenes, self.folds, self.epochs, seed).save(policy_dir)
+        room_of = dataset.splits.room_of
+        fit_localiser(questions, scenes, room_of, self.folds, self.epochs, seed).save(policy_dir)
 
     def fitted(self, policy_dir: Path) -> "TextPose":
         regime = self.model_copy()

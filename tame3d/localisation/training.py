@@ -32,7 +32,7 @@ from tame3d.localisation.vocabulary import Vocabulary
 _BATCH = 96
 _STEPS_AN_EPOCH = 20  # at least, so that a small dataset is learnt too
 _PLACES = 24  # the true one and its rivals
-_STEP_SIZE = 0.006
+_STEP_SIZE = 0.003
 _DROPOUT = 0.1
 _AVERAGED = 0.4  # the last share of the steps
 _HEADING_SD_DEG = 7.0

@@ -19,11 +19,11 @@ class Vocabulary:
 
     @classmethod
     def of(cls, objects: Iterable[SceneObject]) -> "Vocabulary":
-        """The nouns for these objects, which are labelled by kind, and no features yet."""
+        """The nouns for these objects, and no features yet."""
         shapes = defaultdict(list)
         for item in objects:
             if item.score is None or item.score >= 0.5:
-                shapes[item.label].append(log_shape(item))
+                shapes[kind_of(item.label)].append(log_shape(item))
         return cls({kind: np.median(shapes[kind], axis=0).tolist() for kind in sorted(shapes)})
 
     @cached_property

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from tame3d.datasets.pickled_arrays import read_pickled_array
+from tame3d.datasets.prepare import Masks, prepare_tables
 from tame3d.datasets.scene_files import SceneFolder
 from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene, SceneObject
-from tame3d.tasks.prepare import PrepareTask, prepare
 from tests.datasets.scans import alignment, surface, write_scan
 
 NAME = "scene0001_00"
@@ -56,7 +56,7 @@ def read(folder):
 
 
 def test_a_clone_gives_both_tables_with_a_centre_from_its_boxes(clone, tmp_path):
-    prepare(PrepareTask(source=clone, output=tmp_path / "out"))
+    assert prepare_tables(clone, tmp_path / "out") == {"oracle": 1, "predicted": 1}
     oracle, predicted = (read(tmp_path / "out" / kind) for kind in ("oracle", "predicted"))
     assert oracle.scene.objects == ROOM.objects
     assert [item.score for item in predicted.scene.objects] == [0.8765, 0.8765]
@@ -66,15 +66,15 @@ def test_a_clone_gives_both_tables_with_a_centre_from_its_boxes(clone, tmp_path)
 
 
 def test_preparing_again_is_harmless_but_other_tables_are_kept(clone, tmp_path):
-    task = PrepareTask(source=clone / "data", output=tmp_path / "out")
-    prepare(task)
-    prepare(task)
+    folders = (clone / "data", tmp_path / "out")
+    prepare_tables(*folders)
+    prepare_tables(*folders)
     (mine := tmp_path / "out" / "oracle" / f"{NAME}.json").write_text("mine")
     with pytest.raises(InputError, match="holds something else"):
-        prepare(task)
+        prepare_tables(*folders)
     assert mine.read_text() == "mine"
     with pytest.raises(InputError, match="neither a clone"):
-        prepare(PrepareTask(source=tmp_path / "out", output=tmp_path / "more"))
+        prepare_tables(tmp_path / "out", tmp_path / "more")
 
 
 def test_scans_and_masks_give_tables_with_the_centre_of_the_mesh(tmp_path):
@@ -85,10 +85,7 @@ def test_scans_and_masks_give_tables_with_the_centre_of_the_mesh(tmp_path):
     np.savetxt(masks / "chair.txt", index == 1, fmt="%d")
     (masks / f"{NAME}.txt").write_text("chair.txt 5 0.1\n")
     (labels := tmp_path / "labels.tsv").write_text("id\traw_category\n5\tstool\n")
-    paths = {"source": tmp_path / "scans", "output": tmp_path / "out", "masks": masks}
-    with pytest.raises(InputError, match=r"task\.label_ids"):
-        prepare(PrepareTask(**paths))
-    prepare(PrepareTask(**paths, labels=labels, label_ids="id"))
+    prepare_tables(tmp_path / "scans", tmp_path / "out", Masks(masks, labels, "id"))
     table = json.loads((tmp_path / "out" / "predicted" / f"{NAME}.json").read_text())
     assert [(o["label"], o["center"], o["score"]) for o in table["objects"]] == [
         ("stool", [2, 1, 0.45], 0.1)
