@@ -25,7 +25,10 @@ def test_a_notebook_runs_top_to_bottom_twice_in_one_kernel(path, tmp_path):
     notebook, again = (nbformat.read(path, as_version=4) for _ in range(2))
     notebook.cells += again.cells
     nbclient.execute(notebook, cwd=cwd, timeout=600)
-    shown = [[output.get("data") for output in cell.get("outputs", [])] for cell in notebook.cells]
+    shown = [  # less warnings and progress bars
+        [each.data for each in cell.get("outputs", []) if each.output_type == "execute_result"]
+        for cell in notebook.cells
+    ]
     half = len(again.cells)
     assert any(shown[:half])
     assert shown[:half] == shown[half:]
