@@ -27,18 +27,22 @@ def tallies(fused: Fused, stops: Stops) -> dict[str, Tally]:
     """Every metric's tally, by name."""
     right, accepted = stops.at_stop(fused.right), stops.accepted
     errors, questions = tally(fused, accepted & ~right)
-    answers, _ = tally(fused, accepted)
+
+    def per_question(values: ArrayLike) -> Tally:
+        return np.bincount(fused.room, np.asarray(values, float)).astype(float), questions
+
+    answers, _ = per_question(accepted)
     each_scene = np.ones_like(questions)
     counted = {
-        "forced_accuracy": tally(fused, right),
+        "forced_accuracy": per_question(right),
         "answer_rate": (answers, questions),
         "selective_accuracy": (answers - errors, answers),
         "joint_error": (errors, questions),
         "scene_error": (errors.clip(max=1), each_scene),
         "scene_joint_error": (errors / questions, each_scene),
         "scene_selective_error": (errors / answers.clip(min=1), answers.clip(max=1)),
-        "acquisitions": tally(fused, stops.round),
-        "candidate_recall": tally(fused, stops.at_stop(fused.mapped != fused.other)),
+        "acquisitions": per_question(stops.round),
+        "candidate_recall": per_question(stops.at_stop(fused.mapped != fused.other)),
     }
     undefined = (0 * each_scene, 0 * each_scene)
     counted |= dict.fromkeys(
@@ -47,17 +51,18 @@ def tallies(fused: Fused, stops: Stops) -> dict[str, Tally]:
     if stops.sets is not None:
         covered = pick(stops.sets, fused.mapped)
         sizes = stops.at_stop(stops.sets).sum(axis=-1)
-        counted["coverage"] = tally(fused, stops.at_stop(covered))
-        counted["set_size"] = tally(fused, sizes)
-        counted["empty_rate"] = tally(fused, sizes == 0)
+        counted["coverage"] = per_question(stops.at_stop(covered))
+        counted["set_size"] = per_question(sizes)
+        counted["empty_rate"] = per_question(sizes == 0)
         if fused.reached.all():
-            counted["all_round_coverage"] = tally(fused, covered.all(axis=1))
+            counted["all_round_coverage"] = per_question(covered.all(axis=1))
     return counted
 
 
 def ratio(counted: Tally) -> float | None:
+    """A metric over all scenes; None if its denominator is 0."""
     numerator, denominator = counted
-    return float(numerator.sum() / denominator.sum()) if denominator.any() else None
+    return float(numerator.sum() / total) if (total := denominator.sum()) else None
 
 
 def measure(fused: Fused, stops: Stops) -> dict[str, float | None]:
@@ -87,11 +92,13 @@ def intervals(counted: Mapping[str, Tally], draws: Floats | None) -> dict[str, l
 
 def auroc(confidence: Floats, right: ArrayLike) -> float | None:
     """The chance that a right answer is more confident than a wrong one; ties count half."""
-    from sklearn.metrics import roc_auc_score  # slow to import
+    from scipy.stats import mannwhitneyu  # slow to import, though less so than scikit-learn
 
     is_right = np.asarray(right, dtype=bool)
-    both = is_right.any() and not is_right.all()
-    return float(roc_auc_score(is_right, confidence)) if both else None
+    if not (pairs := is_right.sum() * (~is_right).sum()):
+        return None
+    test = mannwhitneyu(confidence[is_right], confidence[~is_right], method="asymptotic")
+    return float(test.statistic / pairs)
 
 
 def _normal_95(numerators: Floats, denominators: Floats) -> list[float] | None:

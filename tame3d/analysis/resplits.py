@@ -1,13 +1,16 @@
 """The rules' metrics over many calibration/test splits of the same trajectories."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from tame3d.analysis.metrics import measure
+from tame3d.analysis.metrics import tallies
 from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.fusion import Fused
 from tame3d.calibration.rules import Rule
 from tame3d.calibration.stopping import stop
 from tame3d.records.record import JsonObject
+from tame3d.records.scores import Floats
 
 # Beyond a few hundred scenes one split is no longer noisy, and each costs more.
 _SPLITS, _SPLITS_OF_MANY_SCENES, _MANY_SCENES = 200, 10, 500
@@ -39,14 +42,25 @@ def measures_over_splits(
     splits = _SPLITS if rooms < _MANY_SCENES else _SPLITS_OF_MANY_SCENES
     rules = [rule.named(name) for name in calibration.thresholds_by_rule]
     measured: dict[str, list[dict[str, float | None]]] = {each.name: [] for each in rules}
+    floors = {each.name: calibration.give_up_floors.get(each.name, ()) for each in rules}
+    taken = {name: held_out.giving_up(each) for name, each in floors.items()}
+
+    # Among few scenes, most splits give thresholds that an earlier one gave.
+    @lru_cache(maxsize=None if rooms < _MANY_SCENES else 0)
+    def tallied(name: str, *thresholds: float) -> tuple[list[str], Floats]:
+        """The metrics' names, and their tallies as (metric, 2, scene)."""
+        counted = tallies(taken[name], stop(name, thresholds, taken[name]))
+        return list(counted), np.array(list(counted.values()))
+
     for _ in range(splits):
-        calibrates = (rng.permutation(rooms) < calibrating)[held_out.room]
-        halves = held_out.subset(calibrates), held_out.subset(~calibrates)
+        calibrates = rng.permutation(rooms) < calibrating
+        fused = held_out.subset(np.flatnonzero(calibrates[held_out.room]))
         for each in rules:
-            floors = calibration.give_up_floors.get(each.name, ())
-            first, second = (half.giving_up(floors) for half in halves)
-            thresholds = each.thresholds(first, calibration.gate_sequence)
-            measured[each.name].append(measure(second, stop(each.name, thresholds, second)))
+            limits = each.thresholds(fused.giving_up(floors[each.name]), calibration.gate_sequence)
+            names, counted = tallied(each.name, *limits)
+            sums = counted.compress(~calibrates, axis=-1).sum(axis=-1).tolist()
+            ratios = (part / whole if whole else None for part, whole in sums)
+            measured[each.name].append(dict(zip(names, ratios, strict=True)))
     return measured
 
 

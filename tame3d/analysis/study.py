@@ -24,7 +24,6 @@ _FORCED_ROWS: dict[str, str] = {
     "egocentric": "egocentric",
     "global": "global",
     "unscaled_fusion": "unscaled",
-    "aligned_fusion": "aligned",
 }
 _ANSWER_METRICS = ("answer_rate", "selective_accuracy", "joint_error", "acquisitions")
 _SET_METRICS = ("forced_accuracy", "coverage", "set_size", *_ANSWER_METRICS)
@@ -47,25 +46,24 @@ def study_metrics(
         named = fusion.model_copy(update={"name": name})
         return calibrate(*learnt_from, sets_rule, named, seed=seed, give_up=give_up)
 
-    aligned, pooled, giving_up = (
-        calibrated("aligned"),
-        calibrated("log_pool"),
-        calibrated("aligned", True),
-    )
+    aligned, pooled = calibrated("aligned"), calibrated("log_pool")
+    giving_up = calibrated("aligned", give_up=True)
     fused = {split: aligned.fused(each) for split, each in by_split.items()}
     study: JsonObject = {
         "setting": {"budget": aligned.rounds - 1, **sets_rule.model_dump(exclude={"name"})},
         "scenes": {split: each.room_count for split, each in fused.items()},
     }
     for condition, split in CONDITIONS.items():
-        tested = by_split[split]
+        tested, pooled_test = by_split[split], pooled.fused(by_split[split])
         study[condition] = {
-            **_forced_rows(tested, aligned, pooled),
+            **_forced_rows(
+                tested, aligned, {"aligned_fusion": fused[split], "log_pool": pooled_test}
+            ),
             **_stopping_rows(fused["calibration"], fused[split], sets_rule, tested.kinds),
             "rules": {
-                "aligned": _every_rule(aligned, tested),
-                "log_pool": _every_rule(pooled, tested),
-                "give_up": _every_rule(giving_up, tested),
+                "aligned": _every_rule(aligned, tested, fused[split]),
+                "log_pool": _every_rule(pooled, tested, pooled_test),
+                "give_up": _every_rule(giving_up, tested, fused[split]),
             },
             "matched": _at_matched_answer_rate(aligned, fused[split]),
             "alarm": _alarm(aligned, fused[split], rng_for(seed, "alarm orders", split)),
@@ -81,19 +79,24 @@ def study_metrics(
     return study
 
 
-def _forced_rows(graded: GradedScores, aligned: Calibration, pooled: Calibration) -> JsonObject:
-    """Accuracy in round 0, with no abstaining."""
-    alignments = {row: aligned.model_copy(update={"fusion": f}) for row, f in _FORCED_ROWS.items()}
+def _forced_rows(graded: GradedScores, aligned: Calibration, fused: dict[str, Fused]) -> JsonObject:
+    """Accuracy in round 0, with no abstaining, for `_FORCED_ROWS` and the rows `fused` already."""
+    others = {
+        row: fuse(graded, aligned.model_copy(update={"fusion": name}))
+        for row, name in _FORCED_ROWS.items()
+    }
     rows: JsonObject = {
         "candidate_recall": float(1 - pick(graded.correct, graded.scores.other)[:, 0].mean())
     }
-    for row, alignment in (alignments | {"log_pool": pooled}).items():
-        right = fuse(graded, alignment).right[:, 0]
+    for row, each in (others | fused).items():
+        right = each.right[:, 0]
         rows[row] = {"forced_accuracy": float(right.mean()), **_by_kind(right, graded.kinds)}
     return rows
 
 
 def _stopping_rows(calibration: Fused, test: Fused, rule: Rule, kinds: Texts) -> JsonObject:
+    """The conformal rule at each fixed round, and with adaptive stopping."""
+
     def row(calibrating: Fused, tested: Fused, names: Sequence[str]) -> JsonObject:
         stops = stop(rule.name, rule.thresholds(calibrating), tested)
         return _measured(tested, stops, names) | _by_kind(stops.at_stop(tested.right), kinds)
@@ -106,8 +109,8 @@ def _stopping_rows(calibration: Fused, test: Fused, rule: Rule, kinds: Texts) ->
     return fixed | {"adaptive": row(calibration, test, (*_SET_METRICS, "all_round_coverage"))}
 
 
-def _every_rule(calibration: Calibration, graded: GradedScores) -> JsonObject:
-    fused, names = calibration.fused(graded), ("forced_accuracy", *_ANSWER_METRICS)
+def _every_rule(calibration: Calibration, graded: GradedScores, fused: Fused) -> JsonObject:
+    names = ("forced_accuracy", *_ANSWER_METRICS)
     return {name: _measured(*calibration.apply(graded, fused, name), names) for name in RULE_NAMES}
 
 
@@ -130,7 +133,7 @@ def _at_matched_answer_rate(calibration: Calibration, test: Fused) -> JsonObject
 
 
 def _alarm(calibration: Calibration, test: Fused, rng: np.random.Generator) -> JsonObject:
-    """Over several orders of the same test scenes; the median is over those in which it fired."""
+    """How often the alarm fires over several orders of the test scenes, and how soon if it does."""
     scores = room_scores(test)
     delays = [
         rooms_until_alarm(log_martingale(calibration.room_scores, scores, rng))
@@ -149,4 +152,4 @@ def _measured(fused: Fused, stops: Stops, names: Sequence[str] = _ANSWER_METRICS
 
 
 def _by_kind(right: Bools, kinds: Texts) -> dict[str, float]:
-    return {str(kind): float(right[kinds == kind].mean()) for kind in np.unique(kinds)}
+    return {str(kind): float(right[kinds == kind].mean()) for kind in sorted(set(kinds))}

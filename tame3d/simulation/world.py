@@ -51,18 +51,20 @@ class Scenes:
 
     def answers_if(self, centroids: Points, yaw_rad: Floats) -> Ints:
         """The answers (..., S), were these the centroids (..., S, object) and yaws (..., S)."""
-        offsets, to_observer = centroids - self.observer[:, None], np.exp(-1j * yaw_rad)
         count, direction, nearest = (self.kind == kind for kind in range(len(KINDS)))
         answers = np.empty(yaw_rad.shape, np.int64)
 
-        in_front = (offsets[..., count, :] * to_observer[..., count, None]).imag > 0
+        offsets = centroids[..., count, :] - self.observer[count, None]
+        in_front = (offsets * np.exp(-1j * yaw_rad[..., count, None])).imag > 0
         alike = self.categories[count] == self.categories[count, :1]
         answers[..., count] = (in_front & alike).sum(axis=-1)
 
-        bearing_rad = np.angle(offsets[..., direction, 0] * to_observer[..., direction])
+        offsets = centroids[..., direction, 0] - self.observer[direction]
+        bearing_rad = np.angle(offsets * np.exp(-1j * yaw_rad[..., direction]))
         answers[..., direction] = np.rint(bearing_rad / (np.pi / 2)) % 4
 
-        closest = np.abs(offsets[..., nearest, :]).argmin(axis=-1)
+        offsets = centroids[..., nearest, :] - self.observer[nearest, None]
+        closest = np.abs(offsets).argmin(axis=-1)
         answers[..., nearest] = self.categories[np.flatnonzero(nearest), closest]
         return answers
 

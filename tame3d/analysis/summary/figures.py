@@ -180,7 +180,7 @@ def _draw_gate(axes: Axes, curves: Sequence[Sequence[JsonObject]], metric: str, 
 
 def _reliability(figure: Figure, series: Sequence[_Series]) -> str:
     alike, errors = _alike(series, "reliability"), []
-    stages = {"before": ("raw scores", COLORS[1], "v"), "after": ("fused", COLORS[0], "X")}
+    stages = {"before": ("raw scores", COLORS[1], "v"), "after": ("as calibrated", COLORS[0], "X")}
     for axes, (one, *others) in zip(_panels(figure, len(alike)), alike, strict=True):
         axes.plot([0, 100], [0, 100], color=BLACK, **_LEVEL_LINE)
         entries = []
@@ -189,7 +189,7 @@ def _reliability(figure: Figure, series: Sequence[_Series]) -> str:
             entries.append((axes.plot(*_pooled(bins), color=color, marker=marker)[0], name))
         axes.set(xlabel="Confidence (%)", ylabel="Accuracy (%)", xlim=(0, 104), ylim=(0, 104))
         before, after = (one.spread(f"reliability.{when}.ece")[0] for when in stages)
-        errors.append(f"{before:.1f} raw and {after:.1f} fused")
+        errors.append(f"{before:.1f} raw and {after:.1f} as calibrated")
         if len(alike) > 1:
             title = one.label + (f" and {len(others)} alike" if others else "")
             axes.set_title(textwrap.fill(title, 22))

@@ -34,8 +34,8 @@ _STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "text.parse_math": False,  # a label is a user's text
 }
-_LEGEND_CHARACTERS = 84  # that fit across a figure
-_HANDLE_CHARACTERS = 8
+_LEGEND_CHARACTERS = 88  # that fit across a figure
+_HANDLE_CHARACTERS = 7
 _SYMBOLS = {"rule.alpha": "α", "rule.epsilon": "ε", "rule.delta": "δ"}
 
 
