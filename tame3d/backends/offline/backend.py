@@ -37,6 +37,7 @@ class OfflineBackend:
             programs = {e: Program.model_validate(p) for e, p in last.programs.items()}
             candidates = tuple(last.candidates[:-1])
             return Plan(candidates, programs, last.unplanned, last.unread, last.withheld)
+        self._experts.cache_clear()  # the same question may now be asked of another table
         key = request_key("plan", question, room, request.matching, request.seed)
         response = self.responses.fetch(question.scene_id, key, lambda: self._plan(request))
         program = response["program"] and Program.model_validate(response["program"])

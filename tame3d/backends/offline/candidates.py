@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from tame3d.backends.offline.geometry_features import GeometryFeatures
 from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.meanings import meaning
-from tame3d.backends.offline.measures import is_measure
+from tame3d.backends.offline.measures import asks_for_measure
 from tame3d.backends.offline.text_model import TextModel, TextPrediction
 from tame3d.backends.offline.words import stems
 from tame3d.geometry.frames import Floats
 from tame3d.records.matching import Matching, canonical, labels_for
 
 MAX_CANDIDATES = 24
-_SUGGESTED_KINDS = 10
+_MOST_RESULTS, _SUGGESTED_KINDS = 6, 10
 _LEAST_CHANCE = 0.008
 _LEAST_CHANCE_OFF_OPTIONS = 0.03
 _LEAST_SPELLING_SHARE = 0.06
@@ -26,29 +26,44 @@ def propose(
     parse: Parse, room: GeometryFeatures, text: TextPrediction, matching: Matching
 ) -> list[str]:
     """List the answers worth scoring. `room` describes the whole object table."""
-    results = list(room.results)
-    if results and is_measure(results[0]):
-        return results[:4]
-    named = list(parse.options)
-    if not named and parse.sentence.polar:
-        named = list(parse.sentence.yes_and_no)
-    if named:
-        named += results[:2]
+    named = _named(parse, room)
+    if parse.options or parse.sentence.polar:
         likely = text.likeliest(_LEAST_CHANCE_OFF_OPTIONS)[:4]
     else:
-        named = [*results[:6], *_ALWAYS.get(parse.rule, ())]
-        if parse.rule == "how_many":
-            counts = [int(result) for result in results if result.isdecimal()] or [1]
-            named += [str(n) for n in range(max(min(counts) - 1, 0), max(counts) + 3)][:10]
-        likely = text.likeliest(_LEAST_CHANCE)[:12]
-        if room.suggestions:
-            named += [*room.suggestions[:_SUGGESTED_KINDS], *parse.sentence.uses[:2]]
-            present = [answer for answer in likely if meaning(answer) in room.rows]
-            likely = [*likely[:2], *present, *likely[2:6]]
+        likely = text.likeliest(_LEAST_CHANCE)[:16]
+        likely[3:] = sorted(likely[3:], key=lambda answer: meaning(answer) not in room.rows)
     meanings = dict.fromkeys(map(meaning, named))
     spelt = [a for meant in meanings for a in text.spellings(meant, _LEAST_SPELLING_SHARE)]
     listed = labels_for([*named, *likely[:3], *spelt, *likely], matching)[:-1]
     return listed[:MAX_CANDIDATES]
+
+
+def propose_unscored(
+    parse: Parse, room: GeometryFeatures, text: TextPrediction, matching: Matching
+) -> list[str]:
+    """List the answers that the draws alone are to judge, each meaning in its likeliest words."""
+    if asks_for_measure(parse):
+        return list(room.results)[:_MOST_RESULTS]
+    spelt: dict[str, str] = {}
+    for answer in _named(parse, room):
+        usual = () if parse.options else text.spellings(meaning(answer), 0.5)
+        own = canonical(answer, matching) in usual or not usual
+        spelt.setdefault(meaning(answer), answer if own else usual[0])
+    return labels_for(spelt.values(), matching)[:-1][:MAX_CANDIDATES]
+
+
+def _named(parse: Parse, room: GeometryFeatures) -> list[str]:
+    """The answers that the question itself offers, or that the room suggests."""
+    results = list(room.results)
+    if parse.options or parse.sentence.polar:
+        return [*(parse.options or parse.sentence.yes_and_no), *results[:2]]
+    named = [*results[:_MOST_RESULTS], *_ALWAYS.get(parse.rule, ())]
+    if parse.rule == "how_many":
+        counts = [int(result) for result in results if result.isdecimal()] or [1]
+        named += [str(n) for n in range(max(min(counts) - 1, 0), max(counts) + 3)][:10]
+    if room.suggestions:
+        named += [*room.suggestions[:_SUGGESTED_KINDS], *parse.sentence.uses[:2]]
+    return named
 
 
 def with_inflections(candidates: Sequence[str], model: TextModel, matching: Matching) -> list[str]:

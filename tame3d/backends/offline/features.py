@@ -1,5 +1,6 @@
 """Joining text and geometry into the numbers that a scorer reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,10 +34,13 @@ def candidate_features(text: TextFeatures, geometry: GeometryFeatures) -> Candid
     rows = [_row(geometry, meant) for meant in text.meanings]
     table = geometry.table[[*rows, -1]]
     labels = {label.casefold() for label in geometry.suggestions}
+    exact = [*(meant in geometry.rows for meant in text.meanings), False]
+    shares, listed = table[:, 0] * exact, set(text.meanings)
+    shares[-1] = sum(s for result, s in geometry.results.items() if meaning(result) not in listed)
     columns = [
-        np.log(draw_probabilities(text.meanings, geometry, shared=True) + 0.03) / 2,
+        np.log(_with_doubt_spread(shares, geometry) + 0.03) / 2,
         np.log(table[:, 0] + 0.03) / 2,
-        [*(meant in geometry.rows for meant in text.meanings), False],
+        exact,
         [*(answer.casefold() in labels for answer in text.answers), False],
         text.plural * table[:, _FITTING],
     ]
@@ -48,20 +52,24 @@ def candidate_features(text: TextFeatures, geometry: GeometryFeatures) -> Candid
     )
 
 
-def draw_probabilities(
-    meanings: list[str], geometry: GeometryFeatures, shared: bool = False
-) -> Floats:
-    """The probability of each meaning, and of `<OTHER>`, by the program's draws alone.
+def draw_probabilities(candidates: Sequence[str], geometry: GeometryFeatures) -> Floats:
+    """The probability of each candidate, and of `<OTHER>`, by the program's draws alone.
 
-    Draws without a result are spread evenly. A meaning that is listed twice gets its share once,
-    or, with `shared`, each time.
+    A result counts for the candidate with its text, or else for the first with its meaning.
     """
-    left = {meant: geometry.table.item(geometry.rows.get(meant, -1), 0) for meant in meanings}
-    given = sum(geometry.results.values())
-    other = max(given - sum(left.values()), 0.0)
-    shares = [left[meant] if shared else left.pop(meant, 0.0) for meant in meanings]
-    spare = max(1 - geometry.trust * given, 0.0) / (len(meanings) + 1)
-    return np.asarray(geometry.trust * np.array([*shares, other]) + spare)
+    meanings, shares = [meaning(each) for each in candidates], np.zeros(len(candidates) + 1)
+    for text, share in geometry.results.items():
+        if text in candidates:
+            shares[candidates.index(text)] += share
+        else:
+            shares[meanings.index(meaning(text)) if meaning(text) in meanings else -1] += share
+    return _with_doubt_spread(shares, geometry)
+
+
+def _with_doubt_spread(shares: Floats, geometry: GeometryFeatures) -> Floats:
+    """Spread evenly the draws that have no result, or whose result unseen objects may change."""
+    doubt = max(1 - geometry.trust * sum(geometry.results.values()), 0.0)
+    return geometry.trust * shares + doubt / len(shares)
 
 
 def _row(geometry: GeometryFeatures, meant: str) -> int:

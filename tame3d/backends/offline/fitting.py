@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
@@ -23,6 +23,7 @@ from tame3d.backends.offline.fits import (
     write_fits,
 )
 from tame3d.backends.offline.geometry_features import GeometryFeatures, geometry_features
+from tame3d.backends.offline.measures import asks_for_measure
 from tame3d.backends.offline.scorer import Scorer
 from tame3d.backends.offline.text_features import QuestionCues
 from tame3d.backends.offline.text_model import TextModel, TextNetwork, terms
@@ -39,6 +40,7 @@ from tame3d.workers import map_in_processes
 
 LEAST_QUESTIONS = 40  # with fewer, the program's draws are a better guide than a fit
 _TEXT_FOLDS = 2
+_CHUNK = 1000  # questions that a worker parses at once
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,12 @@ class Observed:
     question_id: str
     scene_id: str
     cues: QuestionCues
-    traits: frozenset[str]
     options: tuple[str, ...]
     views: tuple[GeometryFeatures, ...]  # the global expert's, then the egocentric's in one round
+
+    @cached_property
+    def traits(self) -> frozenset[str]:
+        return traits(self.cues.parse, self.views[0])
 
 
 Example: TypeAlias = tuple[Observed, str]  # with its canonical answer
@@ -88,10 +93,17 @@ def fit_folds(
             f"{LEAST_QUESTIONS}. They vote by their programs' draws alone."
         )
         return dict.fromkeys(taught, UNFITTED), fit_without
-    texts = [(terms(parse_of(each)), answers[each.question_id]) for each in development.texts]
+    untabled = development.texts
+    chunks = (untabled[start : start + _CHUNK] for start in range(0, len(untabled), _CHUNK))
+    bags = chain.from_iterable(map_in_processes(_terms_of, chunks, development.workers))
+    texts = [(bag, answers[each.question_id]) for bag, each in zip(bags, untabled, strict=True)]
     job = partial(fit_experts, texts=texts, matching=matching, seed=development.seed)
     fits = map_in_processes(job, taught.values(), development.workers)
     return dict(zip(taught, fits, strict=True)), fit_without
+
+
+def _terms_of(questions: Sequence[Question]) -> list[tuple[str, ...]]:
+    return [terms(parse_of(question)) for question in questions]
 
 
 def fit_experts(
@@ -99,26 +111,31 @@ def fit_experts(
 ) -> Fit:
     """Fit the text model, and then the scorer on what that says about rooms it has not met."""
     parts = [list(chain.from_iterable(rooms[part::_TEXT_FOLDS])) for part in range(_TEXT_FOLDS)]
+    examples = list(chain.from_iterable(parts))
+    taught = taught_traits([observed.traits for observed, _ in examples])
     networks, features, truths = [], [], []
     with threadpool_limits(1):  # sums over threads depend on how many there are
         for index, part in enumerate(parts):
             others = (example for other in parts if other is not part for example in other)
-            taught = [*texts, *((observed.cues.terms, answer) for observed, answer in others)]
-            bags, answers = [bag for bag, _ in taught], [answer for _, answer in taught]
+            lessons = [*texts, *((observed.cues.terms, answer) for observed, answer in others)]
+            bags, answers = [bag for bag, _ in lessons], [answer for _, answer in lessons]
             networks.append(TextNetwork.train(bags, answers, derive_seed(seed, "text", index)))
             model = TextModel((networks[-1],))
             predictions = model.predict([observed.cues.terms for observed, _ in part])
             for (observed, answer), text in zip(part, predictions, strict=True):
                 cues, views = observed.cues, observed.views
+                if asks_for_measure(cues.parse) or not observed.traits <= taught:
+                    continue  # the scorer will have no say on such questions
                 listed = observed.options or with_inflections(
                     propose(cues.parse, views[0], text, matching), model, matching
                 )
                 words = cues.features(listed, text, matching)
                 features += [candidate_features(words, view) for view in views]
                 truths += [label_index(answer, [*listed, OTHER], matching)] * len(views)
-        scorer = Scorer.train(features, truths, sum(map(len, parts)), derive_seed(seed, "scorer"))
-    familiar = taught_traits(observed.traits for part in parts for observed, _ in part)
-    return Fit(TextModel(tuple(networks)), scorer, familiar)
+        scorer = None
+        if features:
+            scorer = Scorer.train(features, truths, len(examples), derive_seed(seed, "scorer"))
+    return Fit(TextModel(tuple(networks)), scorer, taught)
 
 
 def observe(
@@ -139,7 +156,6 @@ def observe(
                 question_id=question.question_id,
                 scene_id=question.scene_id,
                 cues=QuestionCues(parse, question.situation),
-                traits=traits(parse),
                 options=question.options,
                 views=tuple(geometry_features(parse, world) for world in worlds),
             )

@@ -11,14 +11,13 @@ from tame3d.backends.offline import kinds, measurements
 from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.measurements import Columns
-from tame3d.backends.offline.measures import is_measure, pooled
+from tame3d.backends.offline.measures import asks_for_measure, pooled
 from tame3d.backends.offline.noise import (
     DRAWS,
     EDGE,
     LEAST_AFFINITY,
     noisy_draws,
     pose_draws,
-    with_exact_boxes,
 )
 from tame3d.backends.offline.scope import Scope, asked_turn_deg, mean
 from tame3d.geometry.frames import Floats, angle_between_deg
@@ -53,6 +52,7 @@ class GeometryFeatures:
     """One world's evidence on one question, whatever the candidates."""
 
     results: dict[str, float]  # the share of draws that gave each text, the largest first
+    complete: bool  # the world is the whole object table
     trust: float  # the chance that objects still unseen change nothing
     rows: dict[str, int]  # a meaning's row in `table`
     table: NDArray[np.float32]  # (meanings + 1, ANSWER_FEATURES); the last row is all zeros
@@ -67,14 +67,12 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
     described: list[Columns] = []
     suggestions: list[str] = []
     draws = noisy_draws(world, parse.situation)
-    result = execute(parse.program, world).result if parse.program else None
-    if is_measure(result) and all(item.score is None for item in world.objects):
-        draws = with_exact_boxes(draws)  # what is left in doubt is which objects are meant
     values = evaluate(parse.draft, draws) if parse.draft else {}
     if parse.program:
         outcome = final_outcome(parse.program, draws, values)
-        texts = pooled([outcome.text(c) for c in outcome.codes.tolist()], result, parse.options)
-        results, shares = _tally(texts)
+        result = execute(parse.program, world).result
+        texts = [outcome.text(code) for code in outcome.codes.tolist()]
+        results, shares = _tally(pooled(texts, result) if asks_for_measure(parse) else texts)
         described.append(shares)
         if result:
             described.append(([meaning(result)], {"is_result": np.ones(1)}))
@@ -98,6 +96,7 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
     rows, table = _tabulate(described)
     return GeometryFeatures(
         results=results,
+        complete=world.complete,
         # Even a direction that was looked at may hide something.
         trust=1 - context.get("unsettled", 0.0) * (1 - 0.8 * context["coverage"]),
         rows=rows,

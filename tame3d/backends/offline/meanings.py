@@ -5,11 +5,14 @@ from functools import lru_cache
 from tame3d.backends.offline.mentions import combined
 from tame3d.backends.offline.words import split_words, stemmed_table, stems, tokenise
 from tame3d.programs.labels import kind_of
+from tame3d.units import unit_named
 
 
 @lru_cache(maxsize=16_384)
 def meaning(answer: str) -> str:
-    """A direction, a number in digits, a colour word, a kind of object, or else the words."""
+    """Reduce an answer to a direction, digits, a colour word or a kind of object, if it is one."""
+    if answer[:1].isdecimal() and unit_named(answer.split()[-1]):
+        return answer
     for name, phrases in stemmed_table("answers").items():
         if stems(answer) in phrases:
             return name

@@ -72,14 +72,6 @@ def noisy_draws(world: World, situation: Sequence[Mention] = ()) -> WorldDraws:
     )
 
 
-def with_exact_boxes(draws: WorldDraws) -> WorldDraws:
-    """The same draws, with every box where the table has it."""
-    boxes = exact_draw(draws.world).boxes
-    names = ("center", "half_length", "half_width")
-    exact = {name: getattr(boxes, name).repeat(DRAWS, axis=0) for name in names}
-    return replace(draws, boxes=replace(draws.boxes, **exact))
-
-
 def pose_draws(world: World) -> Frame:
     """The observer in the frame of `world.pose`: (DRAWS, 1) for a pose sample, else (1, 1)."""
     if not world.pose_sample:

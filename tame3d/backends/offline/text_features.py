@@ -13,7 +13,7 @@ from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.noise import stated_turn_deg
 from tame3d.backends.offline.situation import stated
 from tame3d.backends.offline.text_model import TextPrediction, terms
-from tame3d.backends.offline.words import is_unknown, phrases_in, split_words, stems
+from tame3d.backends.offline.words import is_unknown, split_words, stems
 from tame3d.programs.labels import BROADER, affinity, singular
 from tame3d.programs.relations import DIRECTION_TURNS_DEG
 from tame3d.records.matching import Matching, canonical
@@ -41,8 +41,8 @@ class QuestionCues:
     def __init__(self, parse: Parse, situation: str) -> None:
         self.parse = parse
         self.terms = terms(parse)
-        self._situation_phrases = phrases_in(split_words(situation))
-        self._situation_words = split_words(situation)
+        self._situation = f" {' '.join(split_words(situation))} "
+        self._situation_stems = f" {stems(situation)} "
         self._options = [meaning(option) for option in parse.options]
         self._nouns = [token.value for token in parse.sentence.tokens if token.tag == "noun"]
         self._by_answer: dict[str, NDArray[np.float32]] = {}
@@ -109,6 +109,8 @@ class QuestionCues:
             bool(sentence.options),
             "are" in sentence.words,
             parse.match.answered,
+            parse.composed,
+            parse.negated,
             min(len(sentence.unknown_words), 4) / 2,
             min(len(sentence.named), 3) / 2,
             min(len(sentence.words), 24) / 10 - 1,
@@ -138,8 +140,8 @@ class QuestionCues:
             max((affinity(use, meant) for use in sentence.uses), default=0.0),
             bool(sentence.uses) and affinity(sentence.uses[0], meant) > BROADER,
             any(mention.labels[0] == meant for mention in self.parse.situation),
-            stems(answer) in self._situation_phrases and way_deg is None,
-            answer.rpartition(" ")[2] in self._situation_words and way_deg is None,
+            f" {stems(answer)} " in self._situation_stems and way_deg is None,
+            f" {answer.rpartition(' ')[2]} " in self._situation and way_deg is None,
             _cosine(said_deg, self._asked_deg),
             bool(said and said.to_observer),
             bool(said and said.direction == "front"),

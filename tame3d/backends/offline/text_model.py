@@ -163,6 +163,10 @@ class TextPrediction:
         indices = self.model.spellings.get(meant, ())
         return [self.model.answers[i] for i in indices if self._chances.item(i) >= least]
 
+    def best(self) -> str | None:
+        """The likeliest answer, if the model knows any."""
+        return self.model.answers[self._chances.argmax()] if self.model.answers else None
+
     def likeliest(self, least_chance: float) -> list[str]:
         """The answers that are at least so likely, the likeliest first."""
         indices = np.flatnonzero(self._chances >= least_chance).tolist()

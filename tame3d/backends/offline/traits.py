@@ -1,50 +1,46 @@
-"""Which kinds of question a fit has been taught, and so may have a say on."""
+"""Which kinds of question a scorer has been taught, and so may have a say on."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+from tame3d.backends.offline.geometry_features import GeometryFeatures
 from tame3d.backends.offline.grammar import Parse
+from tame3d.programs.graph import Node
 
-_LEAST_COUNT = 5
-# The scorer's features describe these parts of a program. Any other, such as a denial or a walk,
-# changes what those features mean, so it takes many examples to learn.
-_LEAST_COUNT_OF_UNDESCRIBED = 200
-_DESCRIBED = {
-    "detect": {"labels", "or_similar"},
-    "select": {"color", "without", "extreme"},
-    "transform": {"stand_at", "face", "turn_left_deg"},
-    "visible": set(),
-    "relate": {"relation", "anchor", "second_anchor", "hour", "best"},
-    "count": set(),
-    "nearest": {"anchor", "farthest"},
-    "describe": {"attribute", "directions"},
-    "exists": set(),
-    "parity": set(),
-    "check_count": {"test", "number"},
-    "compare": {"other", "by"},
-    "choose": {"if_yes", "if_no"},
-}
-_WIRING = ("id", "op", "source", "frame")
+_LEAST_COUNT, _LEAST_SHARE = 5, 0.0025
+# A denial or a walk changes what the scorer's features mean, so it takes many examples to learn.
+_LEAST_COMPOSED_COUNT = 100
+_COMPOSED = "composed "
 
 
-def traits(parse: Parse) -> frozenset[str]:
-    """The question's rule, and whatever its program has that the features do not describe."""
-    names = {f"rule:{parse.rule}"}
-    if parse.negated:
-        names.add("negated")
-    for node in parse.program.nodes if parse.program else ():
-        fields = type(node).model_fields
-        given = {name for name, value in vars(node).items() if value != fields[name].default}
-        extra = given.difference(_WIRING, _DESCRIBED[node.op]) if node.op in _DESCRIBED else {"*"}
-        names.update(f"{node.op}.{name}" for name in extra)
-    return frozenset(names)
+def traits(parse: Parse, geometry: GeometryFeatures) -> frozenset[str]:
+    """What a scorer must have met often before it may overrule this question's program.
+
+    That is its rule or, for a composed program, its very operations. Where the program gives
+    no result, there is nothing to overrule, unless a composed one has yet to see the whole room.
+    """
+    awaited = parse.composed and not geometry.complete
+    if not (parse.program and (geometry.results or awaited)):
+        return frozenset()
+    kind = parse.rule
+    if parse.composed or parse.sentence.choices:
+        operations = sorted(set(map(_signature, parse.program.nodes)))
+        kind = f"{_COMPOSED}{kind}{' negated' * parse.negated}: {' '.join(operations)}"
+    return frozenset([kind, "unread words"] if parse.unread else [kind])
 
 
-def taught_traits(questions: Iterable[frozenset[str]]) -> frozenset[str]:
+def taught_traits(questions: Sequence[frozenset[str]]) -> frozenset[str]:
     """The traits that enough of these questions have."""
     counts = Counter(trait for each in questions for trait in each)
+    least = max(_LEAST_COUNT, _LEAST_SHARE * len(questions))
     return frozenset(
         trait
         for trait, count in counts.items()
-        if count >= (_LEAST_COUNT if trait.startswith("rule:") else _LEAST_COUNT_OF_UNDESCRIBED)
+        if count >= (_LEAST_COMPOSED_COUNT if trait.startswith(_COMPOSED) else least)
     )
+
+
+def _signature(node: Node) -> str:
+    fields = type(node).model_fields
+    given = (name for name, value in vars(node).items() if value != fields[name].default)
+    return f"{node.op}({','.join(given)})"
