@@ -32,6 +32,8 @@ from tame3d.backends.recording import Responses
 from tame3d.backends.source import Development
 from tame3d.errors import warn
 from tame3d.geometry.scene import Scene
+from tame3d.geometry.views import nominal_viewpoint
+from tame3d.programs.world import World
 from tame3d.records.matching import OTHER, Matching, canonical, label_index
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
@@ -51,7 +53,7 @@ class Observed:
     scene_id: str
     cues: QuestionCues
     options: tuple[str, ...]
-    views: tuple[GeometryFeatures, ...]  # the global expert's, then the egocentric's in one round
+    views: tuple[GeometryFeatures, ...]  # the global expert's, then any egocentric one
 
     @cached_property
     def traits(self) -> frozenset[str]:
@@ -141,30 +143,30 @@ def fit_experts(
 def observe(
     policy: Policy, seed: int, scene: Scene, questions: Sequence[Question]
 ) -> list[Observed]:
-    """Run the episodes for their views, which depend on programs and evidence alone."""
+    """Describe each question by the whole room and, for half of them, by one egocentric round.
+
+    One scorer serves both experts, and rounds are so alike that more would teach it little.
+    """
     observed = []
     policy = replace(policy, critic=Critic(name="none"))
     for question in questions:
-        episode = Episode(scene, question, _Abstaining(policy.samples), policy, seed)
-        # Rounds are so alike that one teaches as much as all.
-        rounds = 1 + derive_seed(seed, question.question_id) % (policy.acquisition.budget + 1)
-        list(islice(episode, rounds))
-        parse = parse_of(question)
-        worlds = [episode.last_requests[expert].world for expert in ("global", "egocentric")]
+        parse, pose = parse_of(question), question.pose or nominal_viewpoint(scene)
+        worlds = [World(scene.objects, pose, policy.camera, True, (), (), question.pose_sample)]
+        lot, skipped = divmod(derive_seed(seed, question.question_id), 2)
+        if not skipped:
+            episode = Episode(scene, question, _Abstaining(policy.samples), policy, seed)
+            list(islice(episode, 1 + lot % (policy.acquisition.budget + 1)))
+            worlds.append(episode.last_requests["egocentric"].world)
+        cues = QuestionCues(parse, question.situation)
+        views = tuple(geometry_features(parse, world) for world in worlds)
         observed.append(
-            Observed(
-                question_id=question.question_id,
-                scene_id=question.scene_id,
-                cues=QuestionCues(parse, question.situation),
-                options=question.options,
-                views=tuple(geometry_features(parse, world) for world in worlds),
-            )
+            Observed(question.question_id, question.scene_id, cues, question.options, views)
         )
     return observed
 
 
 class _Abstaining(OfflineBackend):
-    """Writes the same programs, but spends nothing on candidates or votes."""
+    """Writes the same programs, and so gets the same views, without candidates or votes."""
 
     def __init__(self, samples: int) -> None:
         super().__init__(Fits(None), Responses(), samples)
