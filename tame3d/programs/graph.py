@@ -187,8 +187,8 @@ class Describe(_Node):
 
 class Measure(_Node):
     """A size or distance of the nearest object of `source`, as text such as "1.8 m".
-    A distance is to the closest `anchor`, or else to the observer. The sides and area are the footprint's,
-    the dimensions include the height, and bottom and top are heights above the floor.
+    A distance is to the closest `anchor`, or else to the observer. The sides and area are the
+    footprint's, the dimensions include the height, and bottom and top are heights above the floor.
     """
 
     op: Literal["measure"] = "measure"
@@ -267,9 +267,7 @@ class Compare(_Node):
     source: Name
     other: Name
     by: Comparison
-    each: bool = Field(
-        False, description="same_color or same_size: as all of `other`, not its nearest"
-    )
+    each: bool = Field(False, description="same_color, same_size: as all of `other`")
     frame: Name = OBSERVER
 
 

@@ -1,11 +1,20 @@
 """What became of each word of a question: it was used, passed over, or left unread."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tame3d.backends.offline.cursor import Cursor
 from tame3d.backends.offline.sentence import Sentence
-from tame3d.backends.offline.words import Span, Token, phrase_group, phrases_in, vocabulary
+from tame3d.backends.offline.words import (
+    Span,
+    Token,
+    is_one_of,
+    phrase_group,
+    phrases_in,
+    span_of,
+    vocabulary,
+)
 
 _SORT_BY_TAG = {
     "negation": "negation",
@@ -48,12 +57,15 @@ def account_for(
 ) -> Account:
     """Sort the words. Any unread word is decisive, unless it only says what an object is for."""
     harmless = harmless_span(sentence)
-    purpose = min(sentence.cue_span("purpose") if purposive else (), default=len(sentence.words))
+    by_use = bool(sentence.uses) and sentence.uses_span <= read
+    purpose = _purpose_start(sentence, by_use) if purposive else len(sentence.words)
     unread = []
     for token in sentence.all_tokens:
         if left := sorted(token.span - read - harmless):
             sort, label = _sort(token), modifiers.get(token.span)
             free = sort in (None, "movement") or token.tag in _FREE_IN_A_PURPOSE
+            if token.tag == "noun":  # "to put this book there", but not "to get from the desk"
+                free = by_use or is_one_of("carried", [token.value])
             decisive = bool(label) or not (free and left[0] >= purpose)
             unread.append(Unread(" ".join(sentence.words[i] for i in left), sort, decisive, label))
     passed_over = (sentence.words[index] for index in sorted(harmless - read))
@@ -64,18 +76,30 @@ def account_for(
     )
 
 
+def _purpose_start(sentence: Sentence, by_use: bool) -> int:
+    """Where it begins to say what the object is for: `to water the plant`, `that keeps me warm`."""
+    verbs = (after for token, after in pairwise(sentence.tokens) if token.text == "to")
+    span = span_of(verb for verb in verbs if verb.tag in ("word", "state", "turn"))
+    span |= sentence.cue_span("purpose", *(["function"] if by_use else []))
+    return min(span, default=len(sentence.words))
+
+
 def harmless_span(sentence: Sentence) -> Span:
     """The words that cannot change the answer, where they stand."""
-    written = phrases_in(sentence.words, form=str)
-    phrases = phrase_group("harmless") | (phrase_group("subjunctive") if sentence.moves else set())
-    spans = [span for phrase, span in written.items() if phrase in phrases]
-    harmless = frozenset[int]().union(*spans, *_harmless_in_place(Cursor(sentence.all_tokens)))
+    written = phrases_in(sentence.words)
+    groups = ("harmless", "subjunctive") if sentence.moves else ("harmless",)
+    spans = [
+        written[phrase] for group in groups for phrase in phrase_group(group).intersection(written)
+    ]
+    harmless = frozenset[int]().union(*spans, *_harmless_in_place(sentence.all_tokens))
     return harmless.difference(*(move.seated for move in sentence.moves))
 
 
-def _harmless_in_place(at: Cursor) -> Iterator[Span]:
-    while not at.done:
-        token = at.peek()
+def _harmless_in_place(tokens: Sequence[Token]) -> Iterator[Span]:
+    for index, token in enumerate(tokens):
+        if token.tag in ("noun", "determiner", "direction", "thing"):
+            continue
+        at = Cursor(tokens, index)
         after = at.peek(2) if at.peek(1).tag in ("determiner", "rank") else at.peek(1)
         after = at.peek(3) if after.tag == "rank" else after
         # The "on" of "on my left", and the "in" of "in metres".
@@ -96,11 +120,11 @@ def _harmless_in_place(at: Cursor) -> Iterator[Span]:
             yield before.span if owned else frozenset()
         if leads_in or trails or idle or (token.text == "when" and after.text == "i"):
             yield token.span
-        at.index += 1
 
 
 def _sort(token: Token) -> str | None:
-    sorts = (name for name, words in vocabulary()["decisive"].items() if token.text in words)
+    last_word = token.text.rpartition(" ")[2]
+    sorts = (name for name, words in vocabulary()["decisive"].items() if last_word in words)
     numeric = "number or unit" if any(map(str.isdigit, token.text)) else None
     return next(sorts, _SORT_BY_TAG.get(token.tag, numeric))
 

@@ -1,7 +1,6 @@
 """From mentions to the nodes that find their objects, with a record of the words that were read."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -51,7 +50,8 @@ class ProgramBuilder:
 
     def copy(self) -> "ProgramBuilder":
         """Another builder that goes on from here."""
-        twin = copy(self)
+        twin = object.__new__(ProgramBuilder)
+        vars(twin).update(vars(self))
         twin.nodes, twin.words_read = list(self.nodes), set(self.words_read)
         twin.modifiers = dict(self.modifiers)
         return twin
@@ -238,9 +238,7 @@ class ProgramBuilder:
             meeting = self._keep(objects, replace(restriction, negated=False), of)
             return self.add(graph.Select, source=objects, without=meeting)
         kind, value = restriction.kind, restriction.value
-        pulled_up = (
-            kind == "anchor" and value in ("on", "under") and is_one_of("pulled_up", of.labels)
-        )
+        pulled_up = _is_pulled_up(restriction, of)
         if not (pulled_up and value == "on"):  # which may also be meant as it is said
             self.read(restriction.span)
         match kind:
@@ -322,6 +320,12 @@ def quantity_of(name: str, mention: Mention) -> str:
     if name != "width":
         return name
     return "shorter_side" if is_one_of("lengthwise", mention.labels) else "longer_side"
+
+
+def _is_pulled_up(restriction: Restriction, of: Mention) -> bool:
+    """Whether it says that a seat is `on` or `under` a table, which means at it."""
+    at_a_table = any(is_one_of("tables", anchor.labels) for anchor in restriction.anchors)
+    return restriction.value in ("on", "under") and at_a_table and is_one_of("pulled_up", of.labels)
 
 
 def _is_superlative(mention: Mention) -> bool:

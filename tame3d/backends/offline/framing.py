@@ -21,8 +21,9 @@ def without_framing(words: Sequence[str]) -> tuple[list[str], list[str]]:
 
     def remove(pattern: str, replacement: str = " ") -> None:
         nonlocal text
-        removed.extend(word for match in re.finditer(pattern, text) for word in match[0].split())
-        text = re.sub(pattern, replacement, text)
+        if matches := re.findall(pattern, text):
+            removed.extend(" ".join(matches).split())
+            text = re.sub(pattern, replacement, text)
 
     asking, marks = _any_of("asking"), r"(?: [,.:-])*"
     remove(rf"(?: ,)?(?: (?:{_any_of('courtesies')}){marks})+ ")
@@ -31,7 +32,7 @@ def without_framing(words: Sequence[str]) -> tuple[list[str], list[str]]:
     remove(
         rf"{request} count (?!of )(?:up )?(?:how many |the number of |all )?(?:the )?", " how many "
     )
-    request += rf" (?:{_any_of('requests')}){marks} "
+    request += rf"(?: (?:{_any_of('requests')}){marks})+ "
     remove(rf"{request}(?:whether or not|whether|if(?!.* (?:,|{asking}) )) ")
     remove(
         rf"{request}(?:one (?=thing|object)|(?=the |an? |something ))(?!.* (?:what|how) )",
@@ -50,7 +51,7 @@ def _any_of(group: str) -> str:
 
 
 def _without_notes(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Take away each statement that defines directions as programs do, or asks for a short answer."""
+    """Take away each statement that defines directions as programs do, or asks for brevity."""
     ends = [index + 1 for index, word in enumerate(words) if word in (".", "?")]
     kept: list[str] = []
     removed: list[str] = []

@@ -133,9 +133,10 @@ def _read(question: str, situation: str, options: tuple[str, ...]) -> Parse:
     rule, builder, match = next((r, b, m) for r, b in attempts if (m := r(sentence, b)))
     if match.node and match.answered:
         end_with_a_choice(builder, options)
-    draft: Program | None = Program(nodes=tuple(builder.nodes))
-    if match.node is None or check(draft):  # a long description can outgrow the size bound
-        draft, match = None, Match(match.subject, answered=False)
+    program = Program(nodes=tuple(builder.nodes))
+    # A long description can outgrow the size bound.
+    draft = program if match.node and not check(program) else None
+    match = match if draft else Match(match.subject, answered=False)
     account = account_for(sentence, builder.words_read, builder.modifiers, match.purposive)
     composed = match.answered and _is_composed(builder)
     return Parse(

@@ -167,8 +167,8 @@ class NounPhraseReader(RestrictionReader):
                 if self._depth and not relative and restriction.kind in _PREDICATIVE:
                     self.index = start
                     break
-                role = "predicate" if asserted else "phrase"
-                mention = self._attach(mention, replace(restriction, role=role), negation, joiner)
+                restriction = replace(restriction, role="predicate" if asserted else "phrase")
+                mention = self._attach(mention, restriction, negation, joiner)
                 negation, joiner, end = frozenset(), None, self.index
                 continue
             if token.tag in ("and", "or") or token.text == "but":

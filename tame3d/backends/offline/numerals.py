@@ -30,6 +30,10 @@ _DIGITS = re.compile(r"[0-9]{1,4}(\.[0-9]{1,9})?|\.[0-9]{1,9}")
 _NOT_AFTER_INCHES = ("the", "this", "my", "a", "front", "back", "total", "all")
 
 
+def may_start_a_number(word: str) -> bool:
+    return word in NUMBER_WORDS or word in _SHARES or word[-1].isdigit()
+
+
 def read_number(words: Sequence[str], start: int) -> tuple[float, int] | None:
     first, second, third = _padded(words, start, 3)
     if _DIGITS.fullmatch(first):

@@ -10,6 +10,8 @@ from tame3d.backends.offline.words import Span, is_one_of, phrase_group, span_of
 
 _SUPPORTS = (("wall",), ("floor",), ("ceiling",))
 _LONGEST_BOUND = 3  # in tokens
+_NEVER_FIRST = ("noun", "thing", "me", "one", "number", "and", "or")
+_NOTHING = Mention()
 _OPPOSITE_TESTS = {"more_than": "at_most", "less_than": "at_least"}
 
 
@@ -40,7 +42,9 @@ class RestrictionReader(Cursor, ABC):
 
     def restriction(self, of: Mention | None = None) -> Restriction | None:
         """Read the restriction that starts here, if one does. `of` is the mention so far."""
-        start, owner = self.index, of or Mention()
+        if (first := self.peek()).tag in _NEVER_FIRST or first.text in phrase_group("idle"):
+            return None
+        start, owner = self.index, of or _NOTHING
         for read in (
             self._compared,
             self._measured,
@@ -132,8 +136,9 @@ class RestrictionReader(Cursor, ABC):
         if not (self.take_text(("to", "from")) or (adjacent and self.peek().text == "the")):
             return None
         span = self.span_from(start)
-        anchor = self.anchor()
-        return anchor and Restriction("landmark", "" if adjacent else "apart", (anchor,), span)
+        if not (anchor := self.anchor()):
+            return None
+        return Restriction("landmark", "" if adjacent else "apart", (anchor,), span)
 
     def _anchored(self, owner: Mention) -> Restriction | None:
         """`On the desk`, `left of the desk`, `between the desk and the door`."""
@@ -172,7 +177,7 @@ class RestrictionReader(Cursor, ABC):
         """`Taller than the desk`, `as wide as the door`, `closer to the bed than 2 m`."""
         start = self.index
         denied, equal = self.take_text(("no",)), self.take_text(("as", "at least as"))
-        if not (word := self.take_text(vocabulary()["graded"])):
+        if not (word := self.take("graded")):
             return None
         quantity, test = vocabulary()["graded"][word]
         if bool(equal) != (test == "at_least" or test == "at_most"):
@@ -186,8 +191,9 @@ class RestrictionReader(Cursor, ABC):
             anchors = anchors or self._measured_from(quantity)
             span, length_m = span | span_of([length, away or length]), float(length.value)
             return Restriction("limit", quantity, anchors, span, test=test, length_m=length_m)
-        other = self.anchor()
-        return other and Restriction("limit", quantity, anchors, span, test=test, than=other)
+        if not (other := self.anchor()):
+            return None
+        return Restriction("limit", quantity, anchors, span, test=test, than=other)
 
     def _measured(self, owner: Mention) -> Restriction | None:
         """`Within 2 m of the desk`, `at least 3 ft tall`, `a height of over 1 m`."""
@@ -195,16 +201,16 @@ class RestrictionReader(Cursor, ABC):
         if not any(token.tag == "length" for token in self.tokens[start : start + 8]):
             return None
         self.take_text(("with a", "a"))
-        if dimension := self.take_text(dimensions):
+        if dimension := self.take("dimensions"):
             self.take_text(("of", "is"))
         least_m = self._lower_end_m()
-        bound = self.take_text(bounds()) if least_m is None else "up to"
+        bound = self.take_text(tuple(bounds())) if least_m is None else "up to"
         if not (length := self.take_tag("length")):
             return None
         bound = self.take_text(("or more", "or less")) or bound
         named_from = self.index
         self.take_text(("in",))
-        if not (dimension := dimension or self.take_text(dimensions)):
+        if not (dimension := dimension or self.take("dimensions")):
             self.index = named_from
             away = self.take_text(("away", "apart")) or self.peek().text in ("from", "of", "of the")
             aimed = self._direction_from_observer_follows()

@@ -28,7 +28,7 @@ from tame3d.backends.offline.words import (
     vocabulary,
 )
 from tame3d.programs.graph import Between
-from tame3d.programs.labels import affinity, is_structure
+from tame3d.programs.labels import affinity, is_structure, singular
 
 _POLAR = ("is", "are", "am", "can", "could", "do", "does", "did", "will", "would", "should", "has")
 _LEADING_A_NOUN = ("determiner", "quantifier", "rank", "color", "number")
@@ -55,11 +55,11 @@ class Sentence:
 
     def cues(self, name: str) -> bool:
         """Whether it has one of the vocabulary's cues of that name."""
-        return not stemmed_table("cues")[name].isdisjoint(self.phrases)
+        return not self._phrase_set.isdisjoint(stemmed_table("cues")[name])
 
     def cue_span(self, *names: str) -> Span:
-        cues = (cue for name in names for cue in stemmed_table("cues")[name])
-        return frozenset().union(*(self.phrases.get(cue, ()) for cue in cues))
+        cues = (cue for name in names for cue in stemmed_table("cues")[name] & self._phrase_set)
+        return frozenset().union(*(self.phrases[cue] for cue in cues))
 
     def word_span(self, *words: str) -> Span:
         return frozenset(index for index, word in enumerate(self.words) if word in words)
@@ -74,6 +74,10 @@ class Sentence:
     def offers(self, tag: str) -> bool:
         """Whether it is an either-or question among tokens of this sort."""
         return bool(self.options) and all(option.tag == tag for option in self.options)
+
+    @cached_property
+    def _phrase_set(self) -> frozenset[str]:
+        return frozenset(self.phrases)
 
     @cached_property
     def _asking(self) -> str | None:
@@ -101,7 +105,7 @@ class Sentence:
     @cached_property
     def comparative(self) -> str | None:
         table = stemmed_table("comparatives")
-        return next((name for name in table if not table[name].isdisjoint(self.phrases)), None)
+        return next((name for name in table if table[name] & self._phrase_set), None)
 
     @cached_property
     def named(self) -> list[Mention]:
@@ -174,11 +178,14 @@ class Sentence:
 
 def read_sentence(text: str, choices: tuple[str, ...] = ()) -> Sentence:
     words, framing = without_framing(mend_typos(split_words(text)))
-    phrases = phrases_in(words)
-    uses, uses_span = _uses(phrases)
-    all_tokens = _with_unknown_nouns(_without_leading_nt(tokenise(words)), named_by_use=bool(uses))
+    phrases = phrases_in([singular(word) for word in words])
+    all_tokens = _with_unknown_nouns(
+        _without_leading_nt(tokenise(words)), named_by_use=bool(_uses(phrases)[0])
+    )
     tokens, between, between_span = _without_convention(all_tokens)
     tokens, moves = without_moves(tokens)
+    moved = frozenset[int]().union(*(move.span for move in moves))
+    uses, uses_span = _uses({p: span for p, span in phrases.items() if moved.isdisjoint(span)})
     return Sentence(
         words=tuple(words),
         framing=tuple(framing),
@@ -241,7 +248,7 @@ def _noun_due(at: Cursor, length: int, named_by_use: bool) -> bool:
 
 def _without_convention(tokens: Sequence[Token]) -> tuple[list[Token], Between | None, Span]:
     """Take out `measuring from the closest point of each object`, or `centre to centre`."""
-    cursor, kept = Cursor(tokens), []
+    cursor, kept = Cursor(tokens), list[Token]()
     named: dict[Between, Span] = {}
     while not cursor.done:
         start = cursor.index
@@ -260,12 +267,15 @@ def _without_convention(tokens: Sequence[Token]) -> tuple[list[Token], Between |
 
 
 @cache
-def _use_labels() -> list[tuple[str, tuple[str, ...]]]:
+def _use_labels() -> dict[str, tuple[int, tuple[str, ...]]]:
+    """Each phrase's precedence and labels."""
     pairs = [(stems(p), tuple(use["labels"])) for use in vocabulary()["uses"] for p in use["for"]]
-    return sorted(pairs, key=lambda pair: -len(pair[0].split()))
+    ranked = list(enumerate(sorted(pairs, key=lambda pair: -len(pair[0].split()))))
+    return {phrase: (rank, labels) for rank, (phrase, labels) in reversed(ranked)}
 
 
 def _uses(phrases: Mapping[str, Span]) -> tuple[tuple[str, ...], Span]:
     """The labels that serve the purpose named. The longest phrase decides: `rest my head`."""
-    named = ((labels, phrases[phrase]) for phrase, labels in _use_labels() if phrase in phrases)
-    return next(named, ((), frozenset()))
+    table = _use_labels()
+    phrase = min(table.keys() & phrases.keys(), key=table.__getitem__, default=None)
+    return (table[phrase][1], phrases[phrase]) if phrase else ((), frozenset())

@@ -9,6 +9,7 @@ from tame3d.backends.offline.noun_phrases import NounPhraseReader
 from tame3d.backends.offline.words import Span, Token, phrase_group
 from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading
 
+_FIRST_TAGS = ("boundary", "word", "turn", "relation", "noun", "direction")
 _SPINS_DEG = {"around": 180.0, "round": 180.0, "clockwise": -90.0, "counterclockwise": 90.0}
 
 
@@ -47,6 +48,8 @@ def _lead_span(cursor: Cursor, start: int, move: Move) -> Span:
 
 def _clause(cursor: Cursor, chained: bool) -> Move | None:
     opens = cursor.peek(-1).text in ("", ".", "?", ",")
+    if not (opens or chained or cursor.peek().tag in _FIRST_TAGS):
+        return None
     denied = any(
         cursor.peek(-back).tag == "negation" or cursor.peek(-back).text == "without"
         for back in (1, 2)
@@ -123,14 +126,14 @@ def _stand(cursor: Cursor, chained: bool) -> Move | None:
         posed = seated or cursor.take("standing") or cursor.peek(-1).text in ("am", "were", "was")
         placed = bool(posed and cursor.take("standing_at"))
     target = _target(cursor) if placed else None
-    return target and Move(stand_at=target, seated=seated)
+    return Move(stand_at=target, seated=seated) if target else None
 
 
 def _face(cursor: Cursor, chained: bool) -> Move | None:
     """`Face the door`, `with my back to the door`."""
     away = cursor.take("facing_away")
     target = _target(cursor) if away or cursor.take("facing") else None
-    return target and Move(face=target, turn_left_deg=180.0 if away else 0.0)
+    return Move(face=target, turn_left_deg=180.0 if away else 0.0) if target else None
 
 
 def _target(cursor: Cursor) -> Mention | None:
@@ -165,7 +168,7 @@ def _way_deg(cursor: Cursor, spins: bool = False) -> float | None:
     """The left turn that faces the direction which comes next."""
     start = cursor.index
     cursor.skip("ways")
-    if spins and (spin := cursor.take_text(_SPINS_DEG)):
+    if spins and (spin := cursor.take_text(tuple(_SPINS_DEG))):
         return _SPINS_DEG[spin]
     if hour := cursor.take_tag("hour"):
         return -30.0 * int(hour.value)

@@ -132,6 +132,7 @@ phrases:
   copulas: [is, are, be]
   auxiliaries: [is, are, am, be, can, could, do, does, will, would, should]
   not_of_rooms: [whole, entire, same, other, next, which, what, this, the, a, my, more, enough]
+  idle: ["?", ",", ".", is, are, am, can, there, my, how, many, which, if]  # begin no restriction
   lead_ins: [to, "on", in, at, my, your, the, a, an, is, are, it, also, side, directly, towards]
   links: [of, to, side, from, direction]  # as in "to the left side of"
   loose_relations: [facing, covering, covered by]  # taken as near or on, which they need not be
@@ -206,7 +207,7 @@ phrases:
      in the room, of the room, the room, this room, in the scene, in this scene, in the house,
      in the flat, in this flat, in the apartment, in this apartment, in the whole room,
      in the entire room, where i am, at my, piece of, pieces of, relative to me, my perspective,
-     my point of view, approximately, roughly, about how, units]
+     my point of view, approximately, roughly, about how, units, exist, exists]
   subjunctive: [were, was]
 
 # Words that are named for what they are when they are left unread, even within a purpose.
@@ -227,6 +228,7 @@ decisive:
 
 # Seats are "on" or "under" a table when they are pulled up to it.
 pulled_up: [chair, stool, bench]
+tables: [table, desk, counter, island]
 # What one takes to a place, rather than goes to: "where can I wash this cup?"
 carried: [clothe, paper, paper towel, bottle, cup, mug, plate, towel, book, light, box, bag]
 # These may be a part of another object, which has no box of its own.
@@ -260,7 +262,8 @@ cues:
   seeking: [get to, to get, to reach, to find, to see, to face, want, wanted, need, in order]
   handling: [i open, i close, i use, turn on, turn off, switch on, switch off, to open, to close]
   naming: [kind of, type of, sort of, name of]
-  purpose: [to, want, wanted, need, that, can, could, for, use, used, if]
+  purpose: [want, wanted, need]
+  function: [to, that, can, could, for, use, used, if]
   as_many: [as many, same number of, equal number of, same amount of, equally many]
   see: [see, seen, visible, view, watch, sight, look at, in view, in sight, in my view]
   reach: [reach, reachable, within reach, touch, grab, pick up, i pick, access]

@@ -1,16 +1,21 @@
 """From text to tagged tokens, by the phrases of `vocabulary.yaml`."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import yaml
 
-from tame3d.backends.offline.numerals import NUMBER_WORDS, read_length_m, read_number
+from tame3d.backends.offline.numerals import (
+    NUMBER_WORDS,
+    may_start_a_number,
+    read_length_m,
+    read_number,
+)
 from tame3d.backends.offline.spelling import correction
 from tame3d.programs.colors import COLOR_NAMES, color_word
 from tame3d.programs.graph import MAX_LENGTH_M
@@ -42,6 +47,7 @@ _NOTATIONS = {
     r"<=": "≤",
     r">=": "≥",
 }
+_ANY_NOTATION = re.compile(r"[(\d'<>]|cannot|out of|beyond")
 
 
 @dataclass(frozen=True)
@@ -71,8 +77,9 @@ def span_of(tokens: Iterable[Token]) -> Span:
 def split_words(text: str) -> list[str]:
     """The text's words, numbers and marks, in lower case and with notations spelt out."""
     text = clean_text(text[:MAX_CHARACTERS]).casefold()
-    for pattern, replacement in _NOTATIONS.items():
-        text = re.sub(pattern, replacement, text)
+    if _ANY_NOTATION.search(text):
+        for pattern, replacement in _NOTATIONS.items():
+            text = re.sub(pattern, replacement, text)
     respellings = vocabulary()["respellings"]
     words = _WORD.findall(text)[:MAX_WORDS]
     return [part for w in words for part in respellings.get(w, w.removesuffix("'s")).split()]
@@ -92,14 +99,19 @@ def stems(phrase: str) -> str:
     return " ".join(map(singular, split_words(phrase))) or phrase
 
 
-def phrases_in(words: Sequence[str], form: Callable[[str], str] = singular) -> dict[str, Span]:
-    """Every short run of words, by default in the form that `stems` gives, and where it stands."""
-    formed = [form(word) for word in words]
-    spans: dict[str, Span] = defaultdict(frozenset)
-    for start in range(len(formed)):
-        for end in range(start + 1, min(start + _LONGEST_PHRASE, len(formed)) + 1):
-            spans[" ".join(formed[start:end])] |= frozenset(range(start, end))
-    return dict(spans)
+def phrases_in(words: Sequence[str]) -> dict[str, Span]:
+    """Every short run of words, and where it stands."""
+    spans: dict[str, Span] = {}
+    for start, end, span in _runs(len(words)):
+        phrase = " ".join(words[start:end])
+        spans[phrase] = spans[phrase] | span if phrase in spans else span
+    return spans
+
+
+@lru_cache(maxsize=64)
+def _runs(length: int) -> list[tuple[int, int, Span]]:
+    starts_and_ends = combinations(range(length + 1), 2)
+    return [(a, b, frozenset(range(a, b))) for a, b in starts_and_ends if b - a <= _LONGEST_PHRASE]
 
 
 @cache
@@ -109,8 +121,8 @@ def stemmed_table(name: str) -> dict[str, frozenset[str]]:
 
 @cache
 def phrase_group(name: str) -> frozenset[str]:
-    """One of the vocabulary's `phrases`, which are matched as written."""
-    return frozenset(vocabulary()["phrases"][name])
+    """One of the vocabulary's `phrases`, which are matched as written, or the keys of a table."""
+    return frozenset(vocabulary()["phrases"].get(name) or vocabulary()[name])
 
 
 def is_one_of(group: str, labels: Sequence[str]) -> bool:
@@ -146,7 +158,7 @@ def _entries() -> list[tuple[str, str, str]]:
     def grouped(tag: str, table: Mapping[str, Iterable[str]]) -> list[tuple[str, str, str]]:
         return [(phrase, tag, str(value)) for value, group in table.items() for phrase in group]
 
-    units = {
+    units: dict[str, list[str]] = {
         unit: [n for n in names if n.isalpha() and n != "in"] for unit, names in UNIT_NAMES.items()
     }
     return [
@@ -203,7 +215,7 @@ def _mended(word: str) -> tuple[str, ...]:
     return (word,) if mended == word else tuple(split_words(mended))
 
 
-def _longest_matches(words: Sequence[str]) -> Iterator[Token]:
+def _longest_matches(words: list[str]) -> Iterator[Token]:
     stemmed = [singular(word) for word in words]
     start = 0
     while start < len(words):
@@ -212,11 +224,15 @@ def _longest_matches(words: Sequence[str]) -> Iterator[Token]:
         start = end
 
 
-def _numeral(words: Sequence[str], start: int) -> tuple[str, str, int] | None:
+def _numeral(words: list[str], start: int) -> tuple[str, str, int] | None:
+    if not may_start_a_number(words[start]):
+        return None
     if (length := read_length_m(words, start)) and length[0] <= MAX_LENGTH_M:
         return "length", repr(length[0]), length[1]
     number, end = read_number(words, start) or (0.5, start)
-    if number == int(number) and list(words[start:end]) != ["one"]:  # which may be an object
+    if number == int(number) and words[end : end + 1] in (["step"], ["steps"], ["paces"]):
+        return "word", "step", end + 1  # of no known length, and no stairs
+    if number == int(number) and words[start:end] != ["one"]:  # which may be an object
         return "number", str(int(number)), end
     return None
 

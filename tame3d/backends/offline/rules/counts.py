@@ -38,11 +38,13 @@ def count_test(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     at = Cursor(s.tokens, numbers[-1 if s.cues("count") else 0])
     alone = len(coordinated(s, subject).mentions) == 1
-    before_head = at.index < subject.position and alone and not subject.definite
+    before_head = (
+        at.index < subject.position and alone and not (subject.definite or s.cues("ability"))
+    )
     if not (s.cues("divisible") or s.cues("count") or before_head):
         return None
     subject, objects, counted = _count(s, builder)
-    builder.read_cues("divisible", "existence")
+    builder.read_cues("divisible")
     if s.cues("divisible"):
         divisor = max(int(at.peek().value), 1) if at.peek().tag == "number" else 1
         builder.read(at.peek().span)
@@ -62,7 +64,7 @@ def more_of(s: Sentence, builder: ProgramBuilder) -> Match | None:
     graded = (s.cues("more") or s.cues("fewer")) and (s.cues("existence") or s.cues("count"))
     if not (equal or graded) or s.tagged("number", "length") or not (pair := _pair(s, builder)):
         return None
-    builder.read_cues("more", "fewer", "as_many", "count", "existence")
+    builder.read_cues("more", "fewer", "as_many", "count")
     sets = [builder.every(mention) for mention in pair]
     source, other = reversed(sets) if s.cues("fewer") else sets
     if s.asks("how"):

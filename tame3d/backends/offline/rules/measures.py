@@ -70,8 +70,8 @@ def measure_test(s: Sentence, builder: ProgramBuilder) -> Match | None:
 
 def how_large(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """How tall is the fridge? What is the longest dimension of the bed, in centimetres?"""
-    dimensions = _dimensions(s)
-    if s.polar or s.options or not dimensions:
+    dimensions = {} if s.polar or s.options else _dimensions(s)
+    if not dimensions:
         return None
     span = frozenset().union(*dimensions.values())
     subjects = [m for m in s.mentions if m.labels or (m.text != "what" and m.singled_out)]
@@ -142,7 +142,7 @@ def _dimensions(s: Sentence) -> dict[str, Span]:
     at, table = Cursor(s.tokens), vocabulary()["dimensions"]
     while not at.done:
         start, before = at.index, at.peek(-1)
-        word = at.take_text(table)
+        word = at.take("dimensions")
         at.index = max(at.index, start + 1)
         if word in vocabulary()["graded"]:  # "tall" asks only after "how" or "many feet"
             asked = before.text == "how" or before.tag == "unit"

@@ -85,9 +85,10 @@ def am_i_at(s: Sentence, builder: ProgramBuilder) -> Match | None:
         builder.read_cues("facing")
         target = target.without_words(s.cue_span("facing"))
         place = _AHEAD
-    elif said and (said.kind == "limit" or said.value in ("near", "on")) and not said.than:
-        kind = "limit" if said.kind == "limit" else "observer"
-        place = replace(said, kind=kind, value=said.value.replace("on", "near"), anchors=())
+    elif said and said.kind == "limit" and said.value == "distance" and not said.than:
+        place = replace(said, anchors=())
+    elif said and said.value in ("near", "on"):
+        place = replace(said, kind="observer", value="near", anchors=())
     else:
         place = Restriction("observer", "near")
     objects = builder.narrowed(
@@ -139,7 +140,7 @@ def is_there(s: Sentence, builder: ProgramBuilder) -> Match | None:
             return None
         builder.read_cues("having")
         subject = s.named[1].restricted(Restriction("anchor", "near", (subject,)))
-    builder.read_cues("existence")
+    builder.read_words("contain", "contains")
     match = say_whether(s, builder, subject)
     if not s.mentions:  # "is there milk" is not settled by there being a fridge
         builder.words_read -= s.uses_span

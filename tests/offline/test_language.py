@@ -1,0 +1,229 @@
+import pytest
+
+from tame3d.backends.offline.grammar import read
+from tame3d.backends.offline.withholding import reason_to_withhold
+from tame3d.backends.offline.words import is_known_label
+from tame3d.programs.pose_dependence import needs_pose
+from tests.offline.flat import FLAT, NAMED_FLAT, answer
+
+NEGATION = {
+    "Is the sofa not behind me?": "no",
+    "Is there no elephant in the room?": "yes",
+    "Is there nothing on the desk?": "yes",
+    "Is it false that the sofa is blue?": "no",
+    "The sofa isn't behind me, true or false?": "false",
+    "The sofa is behind me, isn't it?": "yes",
+    "Is the sofa behind me or not?": "yes",
+    "Is the sofa out of reach?": "yes",
+    "Can I not see the TV?": "no",
+    "How many chairs aren't on my left?": "1",
+    "How many non-black chairs are there?": "1",
+    "What colour is the chair that is not black?": "red",
+}
+QUANTIFIERS_AND_CONJUNCTIONS = {
+    "Are all the chairs black?": "no",
+    "Are all chairs on my left black?": "yes",
+    "Are both cushions yellow?": "yes",
+    "Are any of the chairs red?": "yes",
+    "Are none of the chairs blue?": "yes",
+    "Is one of the chairs black?": "yes",
+    "Is exactly one of the chairs black?": "no",
+    "Do all the chairs have the same colour?": "no",
+    "Except for the gaming chair, are all chairs black?": "yes",
+    "Is there anything other than the mug on the coffee table?": "no",
+    "What is behind me besides the sofa?": "cushion",
+    "Is the mug the only thing on the coffee table?": "yes",
+    "Are there only cushions on the sofa?": "yes",
+    "Is there only one window?": "no",
+    "Are there at most three chairs?": "no",
+    "Are there 3 or more chairs on my left?": "yes",
+    "Are there two windows and two doors?": "no",
+    "Are there more chairs than cushions?": "yes",
+    "Are there as many pillows as cushions?": "yes",
+    "How many more chairs than windows are there?": "2",
+    "How many pillows and cushions are there?": "4",
+    "How many chairs are red or black?": "4",
+    "How many chairs are neither red nor blue?": "3",
+    "Are both the sofa and the TV behind me?": "no",
+    "Is either the sofa or the TV behind me?": "yes",
+    "Is the sofa or the TV behind me?": "sofa",
+    "Is the sofa behind me and the TV in front of me?": "yes",
+    "Is the sofa blue but not behind me?": "no",
+    "Is there no piano or bed?": "no",
+    "Can I reach the sofa or the coffee table?": "yes",
+}
+MEASURES = {
+    "How tall is the fridge?": "1.7 m",
+    "What's the fridge's height in cm?": "170 cm",
+    "How many feet long is the bed?": "6.89 ft",
+    "How wide is the sofa?": "2.0 m",
+    "How wide is the bed?": "1.4 m",
+    "How high above the floor is the window?": "1.0 m",
+    "What is the longest dimension (length, width or height) of the bookshelf?": "1.9 m",
+    "What is the area of the sofa in square metres?": "2.0 square m",
+    "How much taller is the fridge than the sofa?": "0.8 m",
+    "How far am I from the sofa, in inches?": "78.7 in",
+    "How far apart are the two windows?": "11.0 m",
+    "What is the distance between the centres of the bed and the desk?": "4.0 m",
+    "Measuring from their nearest points, how far is the bed from the desk?": "2.65 m",
+    "How far is the desk from the wall?": "2.35 m",
+    "Is the fridge taller than 5 ft 8 in?": "no",
+    "Is the fridge over 5'6\" tall?": "yes",
+    "Is the fridge between 1 and 2 m tall?": "yes",
+    "Is the fridge taller than all the chairs?": "yes",
+    "Is the distance between the sofa and the TV less than 3 m?": "no",
+    "Am I within two and a half metres of the sofa?": "yes",
+    "How many chairs are more than 2 m away from me?": "3",
+    "How many objects are taller than the fridge?": "3",
+}
+MOVES_AND_ANCHORS = {
+    "If I walk 2 meters to my right, can I reach the bookshelf?": "yes",
+    "Can I reach the bookshelf after moving 3 feet to the right?": "no",
+    "If I turn right and walk 2 m, can I reach the bookshelf?": "yes",
+    "If I walk 1 m toward the sofa, how far is the sofa?": "1.0 m",
+    "Turn 90 degrees clockwise. What's in front of me?": "bookshelf",
+    "If I stand at the TV facing the sofa, is the plant on my left or right?": "left",
+    "Standing by the bed and facing the desk, is the TV front-left, front-right or back-right?": (
+        "back right"
+    ),
+    "If I face away from the TV, what is in front of me?": "sofa",
+    "If I walk to the fridge, what is the closest object?": "chair",
+    "What is the closest object to the fridge?": "chair",
+    "What is the second tallest object?": "door",
+    "Which of the sofa, the bed and the plant is closest to the TV?": "plant",
+    "Is the fridge left or right of the TV?": "left",
+    "Is the wardrobe the tallest object?": "yes",
+    "Is the mug on the floor?": "no",
+    "Am I in the bedroom?": "no",
+}
+TYPOS_AND_COURTESIES = {
+    "wher is the bookshelf": "right",
+    "how mnay chairs are on my left": "3",
+    "what colr is the sofa": "blue",
+    "is teh sofa nto behnid me": "no",
+    "Hello! Could you please tell me whether the sofa is behind me? Thanks!": "yes",
+    "Tell me the height of the desk. Answer in one word.": "0.7 m",
+    "Count the gaming chairs.": "1",
+}
+ANSWERS = (
+    NEGATION | QUANTIFIERS_AND_CONJUNCTIONS | MEASURES | MOVES_AND_ANCHORS | TYPOS_AND_COURTESIES
+)
+
+# Each with what the reason must name.
+WITHHELD = {
+    "Why is the fridge green?": '"why" (why or who)',
+    "Who is sitting on the sofa?": '"who"',
+    "Was the sofa behind me yesterday?": '"yesterday" (time)',
+    "Isn't the sofa behind me?": "(negation)",
+    "Are most chairs on my left?": '"most" (quantifier)',
+    "If I take two steps back, can I reach the sofa?": '"two steps" (number or unit)',
+    "If I walk to my right, can I reach the bookshelf?": '"walk" (movement)',
+    "If I sit on the sofa, what is on my left?": '"sit"',
+    "How many chairs are north of me?": '"north" (place)',
+    "How many wooden chairs are there?": '"wooden"',
+    "How many doors does the fridge have?": '"fridge"',
+    "How many chairs and how many windows?": '"windows"',
+    "How far to the left is the fridge?": '"left"',
+    "Is the sofa facing the TV?": '"facing"',
+    "Is the sofa anywhere but behind me?": '"but"',
+    "Is there a bottle in the fridge?": '"in"',
+    "Which way should I go to get away from the sofa?": '"away"',
+    "Which way is it to the sofa from the TV?": '"sofa"',
+    "How can I clean the sofa?": '"clean"',
+    "Do I have no more chairs than windows?": '"no"',
+    "Is the sofa blue? Is the TV red?": '"tv"',
+    "How big is the room?": "No rule",
+    "What colour is the piano?": 'no "piano"',
+    "Is the piano not behind me?": 'no "piano"',
+    "What colour is the armchair?": 'no "armchair"',
+    "Is the red sofa behind me?": 'no "red"',
+    "What colour is the sofa on my left?": "fits the description",
+    "Are both chairs black?": "not of 4",
+    "Are there more pillows or cushions?": "level",
+    "How much taller is the sofa than the fridge?": "other way round",
+    "How many windows are in the bedroom?": 'names no rooms, so "bedroom"',
+    "Is the door open?": "does not say",
+    "Is there a cable on the desk?": 'typo for "table"',
+    "Is there a bd?": '"bd"',
+    "Is the sofa " + "really " * 200 + "not behind me?": "120 words",
+}
+
+
+@pytest.mark.parametrize(("question", "expected"), ANSWERS.items())
+def test_a_question_is_understood_and_answered(question, expected):
+    assert answer(question) == expected
+
+
+@pytest.mark.parametrize("question", WITHHELD, ids=lambda question: question[:50])
+def test_a_question_that_is_not_understood_is_withheld_with_its_reason(question):
+    assert WITHHELD[question] in reason_to_withhold(read(question), FLAT)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    {
+        "How many windows are in the guest room?": "1",
+        "How many chairs are outside the lounge?": "1",
+        "How many chairs are in this room?": "3",
+        "Does the guest room have a TV?": "no",
+        "Which room is the bed in?": "guest room",
+        "If I walk 5 m to my right, am I in the living room?": "no",
+        "How many windows are in the kitchen?": None,
+        "Is the door open or closed?": "open",
+        "Is the door not shut?": "yes",
+        "How many windows are not open?": None,
+    }.items(),
+)
+def test_rooms_and_open_doors_are_answered_where_the_table_gives_them(question, expected):
+    assert answer(question, NAMED_FLAT) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "expected"),
+    [
+        ("Which is nearest to the TV?", ["A. the couch", "B. the plant"], "B. the plant"),
+        ("Where is the sofa?", ["front", "back"], "back"),
+        ("How many chairs are there?", ["three", "four"], "four"),
+        ("How tall is the fridge?", ["3 ft", "6 ft"], "6 ft"),
+        ("Is the sofa behind me?", ["True", "False"], "True"),
+        ("What colour is the sofa?", ["red", "green"], None),
+    ],
+)
+def test_the_result_is_one_of_the_options_or_none(question, options, expected):
+    assert answer(question, options=options) == expected
+
+
+def test_every_word_is_used_or_passed_over_or_unread():
+    parse = read("Please, is the wooden chair not behind me now?")
+    assert parse.used == ("chair", "not", "behind")
+    assert parse.passed_over == ("please", "is", "the", "me", "now")
+    assert parse.unread == ("wooden",)
+    assert parse.negated
+    assert parse.composed
+
+
+def test_a_word_that_only_says_what_an_object_is_for_is_unread_but_withholds_nothing():
+    question = "Which way should I go to dust the bookshelf?"
+    assert (read(question).unread, answer(question)) == (("dust",), "right")
+
+
+@pytest.mark.parametrize(
+    ("question", "needed"),
+    {
+        "How tall is the fridge?": False,
+        "How many chairs are within 2 m of the fridge?": False,
+        "If I stand at the bed and face the desk, where is the TV?": False,
+        "What colour is the cushion?": False,
+        "What colour is the chair?": True,
+        "If I stand at the bed, where is the TV?": True,
+        "Is the plant to the right of the TV?": True,
+        "How far is the sofa?": True,
+        "What is the nearest object?": True,
+    }.items(),
+)
+def test_a_pose_is_needed_only_where_it_can_change_the_result(question, needed):
+    assert needs_pose(read(question).program, FLAT) == needed
+
+
+def test_a_label_is_known_by_its_last_word():
+    assert [is_known_label(label) for label in ("Gaming Chairs", "stuhl")] == [True, False]
