@@ -1,6 +1,6 @@
 """The places where an observer may stand in a room, and what lies around each.
 
-Every relation between a place and a thing is a `Cue`: a bin of distance, and a direction in the
+Every relation between a place and a thing is a cue: a bin of distance, and a direction in the
 world frame. Only the direction's angle to the heading will matter, so no cue depends on heading.
 """
 
@@ -25,6 +25,7 @@ _DISTANCES_M = np.array([0.12, 0.22, 0.34, 0.46, 0.6, 0.75, 0.92, 1.15, 1.45, 1.
 _SPACING_M = 0.2
 _MARGIN_M = 0.5
 _MAX_PLACES = 3_000  # a larger room gets a wider spacing
+_MAX_PAIRS = 2_000_000  # of a place and an object; so does a room of very many objects
 
 _SURE = 0.3  # a detection that scores less does not count among a place's surroundings
 _BARE_FLOOR = SceneObject("", "floor", (0, 0, 0), (4, 4, 0))  # if a detector reported nothing
@@ -39,10 +40,6 @@ class Grid:
     rejected: range  # those of `objects` that are the scene's rejected detections
     object_cues: Cues  # (objects, places, OBJECT_CUES, 2)
     place_cues: Cues  # (places, PLACE_CUES, 2)
-
-    @property
-    def spacing_m(self) -> float:
-        return float(self.xs[1] - self.xs[0])
 
     def place_at(self, x: float, y: float) -> int:
         """The nearest place."""
@@ -73,57 +70,60 @@ def grid_of(scene: Scene) -> Grid:
     high = complex(corners.real.max(), corners.imag.max())
     if not any(item.label == "wall" for item in objects):
         objects += _walls_around(low, high)
-    extent = high - low + 2 * _MARGIN_M * (1 + 1j)
-    spacing_m = max(_SPACING_M, (extent.real * extent.imag / _MAX_PLACES) ** 0.5)
-    middle = (low + high) / 2
-    xs, ys = (
-        _ticks(middle.real, extent.real, spacing_m),
-        _ticks(middle.imag, extent.imag, spacing_m),
-    )
+    xs, ys = _lattice(low, high, min(_MAX_PLACES, _MAX_PAIRS // len(objects)))
     places = (xs[:, None] + 1j * ys).ravel()
 
     centers, half_sizes, axes = (each[:, None] for each in _plan(objects))
     to_center = centers - places
     gaps_m, to_edge = _nearest_edge(-to_center / axes, half_sizes)
-    to_edge *= axes
     fronts = _fronts(centers, half_sizes, axes, low, high)
-    by_center = _cue(np.digitize(abs(to_center), _DISTANCES_M), to_center)
-    by_edge = _cue(np.digitize(gaps_m, _GAPS_M), to_edge)
+    by_edge = _cue(np.digitize(gaps_m, _GAPS_M), to_edge * axes)
     by_front = _cue(_zones(-to_center / fronts, half_sizes * axes / fronts), fronts)
+    object_cues = np.stack([_vector_cue(to_center), by_edge, by_front], axis=2)
+    place_cues = [
+        *_surroundings(objects, object_cues, gaps_m, to_center),
+        _vector_cue((low + high) / 2 - places),
+        _outline_cue(places, corners),
+    ]
+    rejected = range(len(scene.objects), len(scene.objects) + len(scene.rejected))
+    return Grid(xs, ys, tuple(objects), rejected, object_cues, np.stack(place_cues, axis=1))
 
+
+def _surroundings(
+    objects: list[SceneObject], object_cues: Cues, gaps_m: Floats, to_center: Points
+) -> list[Cues]:
+    """For each place, cues to the nearest thing of six sorts, and to where most things are."""
+    places = np.arange(gaps_m.shape[1])
     sure = np.array([score_of(item) >= _SURE for item in objects])
 
-    def nearest(among: list[bool], cues: Cues) -> Cues:
-        among = among & sure
-        if not any(among):
+    def are(*kinds: str) -> NDArray[np.bool_]:
+        return np.array([any(affinity(k, o.label) >= SUBKIND for k in kinds) for o in objects])
+
+    def nearest(among: NDArray[np.bool_], cues: Cues) -> Cues:
+        if not len(indices := np.flatnonzero(among & sure)):
             return _cue(np.full(len(places), BINS - 1), np.ones(1, complex))
-        index = np.flatnonzero(among)[gaps_m[among].argmin(axis=0)]
-        return np.asarray(cues[index, np.arange(len(places))])
+        return np.asarray(cues[indices[gaps_m[indices].argmin(axis=0)], places])
 
-    def are(*kinds: str) -> list[bool]:
-        return [any(affinity(kind, o.label) >= SUBKIND for kind in kinds) for o in objects]
-
+    by_center, by_edge, by_front = np.moveaxis(object_cues, 2, 0)
     seats, lounges = are("chair", "stool", "toilet"), are("couch", "bed", "bench")
-    walls = are("wall", "window", "curtain", "whiteboard", "picture", "mirror")
-    things = ~np.array(are("wall", "floor", "ceiling"))
-    in_the_way = np.array([abs(o.center[2] - 0.7) < o.size[2] / 2 + 0.3 for o in objects])
-    obstacles = things & in_the_way & ~np.array(seats) & ~np.array(lounges)
-    pull = (_unit(to_center) * np.exp(-gaps_m.clip(min=0)))[things & sure].sum(axis=0)
-    by_lounge = np.stack([by_edge[..., 0], by_front[..., 1]], axis=-1)
-    place_cues = [
-        nearest(walls, by_edge),
-        nearest(obstacles.tolist(), by_edge),
+    things = ~are("wall", "floor", "ceiling")
+    at_hip_height = np.array([abs(o.center[2] - 0.7) < o.size[2] / 2 + 0.3 for o in objects])
+    return [
+        nearest(are("wall", "window", "curtain", "whiteboard", "picture", "mirror"), by_edge),
+        nearest(things & at_hip_height & ~seats & ~lounges, by_edge),
         nearest(are("table", "desk", "counter"), by_edge),
         nearest(are("door", "doorframe"), by_edge),
         nearest(seats, by_center),
-        nearest(lounges, by_lounge),
-        _cue(np.digitize(abs(pull), _DISTANCES_M), pull),
-        _cue(np.digitize(abs(middle - places), _DISTANCES_M), middle - places),
-        _outline_cue(places, corners),
+        nearest(lounges, np.stack([by_edge[..., 0], by_front[..., 1]], axis=-1)),
+        _vector_cue((_unit(to_center) * np.exp(-gaps_m.clip(min=0)))[things & sure].sum(axis=0)),
     ]
-    object_cues = np.stack([by_center, by_edge, by_front], axis=2)
-    rejected = range(len(scene.objects), len(scene.objects) + len(scene.rejected))
-    return Grid(xs, ys, tuple(objects), rejected, object_cues, np.stack(place_cues, axis=1))
+
+
+def _lattice(low: complex, high: complex, most_places: int) -> tuple[Floats, Floats]:
+    """The grid's x and y, to the centimetre, over a rectangle and a margin around it."""
+    middle, extent = (low + high) / 2, high - low + 2 * _MARGIN_M * (1 + 1j)
+    spacing = max(_SPACING_M, (extent.real * extent.imag / most_places) ** 0.5)
+    return _ticks(middle.real, extent.real, spacing), _ticks(middle.imag, extent.imag, spacing)
 
 
 def _ticks(middle: float, extent: float, spacing: float) -> Floats:
@@ -160,6 +160,10 @@ def _unit(vectors: Points) -> Points:
 def _cue(bins: NDArray[np.intp], directions: Points) -> Cues:
     steps = np.rint(np.angle(directions) * (128 / np.pi)).astype(np.intp) & 255
     return np.stack(np.broadcast_arrays(bins, steps), axis=-1).astype(np.uint8)
+
+
+def _vector_cue(vectors: Points) -> Cues:
+    return _cue(np.digitize(abs(vectors), _DISTANCES_M), vectors)
 
 
 def _nearest_edge(local: Points, half_sizes: Points) -> tuple[Floats, Points]:

@@ -13,6 +13,7 @@ import numpy as np
 from tame3d.errors import InputError, MismatchError
 from tame3d.geometry.frames import WeightedPose
 from tame3d.geometry.scene import Scene
+from tame3d.localisation import VERSION
 from tame3d.localisation.clues import ClueReader, EncodedClues
 from tame3d.localisation.grid import grid_of
 from tame3d.localisation.mentions import sentence_features
@@ -21,7 +22,6 @@ from tame3d.localisation.posterior import Posterior
 from tame3d.localisation.vocabulary import Vocabulary
 from tame3d.records.storage import replacing
 
-VERSION = 1  # raise it when the same checkpoint would give other poses
 FILE_NAME = "localiser.npz"
 
 
@@ -85,6 +85,8 @@ class Localiser:
 
 
 class SceneLocaliser:
+    """A localiser with one scene's grid laid out."""
+
     def __init__(self, scene: Scene, vocabulary: Vocabulary, networks: Sequence[Weights]) -> None:
         self._grid, self._vocabulary, self._networks = grid_of(scene), vocabulary, networks
         self._reader = ClueReader(self._grid, vocabulary)
@@ -99,6 +101,7 @@ class SceneLocaliser:
         return tuple(dict.fromkeys(clue.noun for clue in clues if clue.referents.by_label))
 
     def posterior(self, situation: str, question: str = "") -> Posterior:
+        """The probability of every pose, given the words."""
         scores = self._situation_scores(situation) + self._score_mentions(question, True)
         odds = np.exp(scores - scores.max())
         return Posterior(self._grid, odds / odds.sum())

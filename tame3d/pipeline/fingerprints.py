@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
+from tame3d import localisation
 from tame3d.backends.source import BackendSource
 from tame3d.datasets.dataset import Dataset, Regime
-from tame3d.localisation import localiser
 from tame3d.pipeline.config import Agents, Config
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import decisive, digest, source_digest
@@ -19,7 +19,7 @@ from tame3d.simulation.study import Simulation
 # Raise a part's version when a change to it can change a score. Stored calibrations and
 # checkpoints then no longer apply. tests/pipeline/test_golden.py fails until you do.
 VERSIONS = {"agents": 1, "geometry": 1, "programs": 1, "matching": 1, "readers": 1, "regimes": 1}
-VERSIONS |= {"localiser": localiser.VERSION}
+VERSIONS |= {"localiser": localisation.VERSION}
 UNNAMED = "unnamed-"
 
 
