@@ -3,6 +3,7 @@
 from dataclasses import astuple
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PIL.Image import Image
 from pydantic import Field
@@ -26,7 +27,6 @@ from tame3d.errors import InputError, MismatchError, noting_warnings, warn
 from tame3d.geometry.birds_eye import draw_floor_plan
 from tame3d.geometry.frames import Pose, WeightedPose
 from tame3d.geometry.rasters import geometry_kind
-from tame3d.localisation.localiser import Localiser, SceneLocaliser
 from tame3d.pipeline.config import OPTIONS, Agents, checked, option
 from tame3d.pipeline.fingerprints import UNNAMED, code_versions, policy_parts
 from tame3d.pipeline.renewal import renewed
@@ -42,12 +42,16 @@ from tame3d.pipeline.transfer import (
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.decision import Decision
 from tame3d.records.hashes import decisive, digest
+from tame3d.records.matching import label_index
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.splits import room_of
 from tame3d.records.trajectory import Round
 from tame3d.settings import Settings
+
+if TYPE_CHECKING:
+    from tame3d.localisation.localiser import SceneLocaliser
 
 __all__ = ["Reply", "Room"]
 
@@ -162,7 +166,9 @@ class Room:
         return Reply.of(episode, trajectory, decision, None if uncertified else self._guarantee)
 
     @cached_property
-    def _locator(self) -> SceneLocaliser:
+    def _locator(self) -> "SceneLocaliser":
+        from tame3d.localisation.localiser import Localiser  # slow to import
+
         assert self._checkpoint.path
         return Localiser.load(self._checkpoint.path).in_scene(self.scene)
 
@@ -228,13 +234,20 @@ class Room:
 
     def _without_certificate(self, decision: Decision, last: Round, why: str) -> Decision:
         """Unfitted offline experts would only guess beyond their program, so its result stands."""
-        forced, reason = decision.forced_answer, last.withheld or why
+        forced, confidence, reason = (
+            decision.forced_answer,
+            decision.confidence,
+            last.withheld or why,
+        )
         if self._agents.backend.name == "offline" and not self._checkpoint.policy_dir:
             evidence = last.evidence.get("global")
             forced = evidence.result if evidence and not last.withheld else None
-            if forced is None and not last.withheld:
+            confidence = 0.0
+            if forced:
+                label = label_index(forced, last.candidates, self._policy.matching)
+                confidence = last.scores["global"][label]
+            elif not last.withheld:
                 reason = "The program has no result in this room."
-        confidence = decision.confidence if forced == decision.forced_answer else 0.0
         changes = {"forced_answer": forced, "confidence": confidence, "reason": reason}
         return decision.model_copy(update=changes | {"prediction_set": None})
 

@@ -18,8 +18,15 @@ from tame3d.simulation.study import Simulation
 
 # Raise a part's version when a change to it can change a score. Stored calibrations and
 # checkpoints then no longer apply. tests/pipeline/test_golden.py fails until you do.
-VERSIONS = {"agents": 1, "geometry": 1, "programs": 1, "matching": 1, "readers": 1, "regimes": 1}
-VERSIONS |= {"localiser": localisation.VERSION}
+VERSIONS = {
+    "agents": 1,
+    "geometry": 1,
+    "programs": 1,
+    "matching": 1,
+    "readers": 1,
+    "regimes": 1,
+    "localiser": 1,
+}
 UNNAMED = "unnamed-"
 
 

@@ -1,7 +1,9 @@
 """What a sweep's jobs will be, worked out before any starts, and whether its folder is free."""
 
 from collections import Counter
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -27,6 +29,8 @@ class SweepDraft:
 
 def draft_sweep(master: DictConfig) -> SweepDraft:
     """Compose and check each job as its launcher will."""
+    if master.hydra.runtime.choices["hydra/launcher"] == "basic":  # the others pickle the loader
+        _compose_each_job_once(master)
     jobs, refusals, remote = [], {}, False
     for number, overrides in enumerate(_job_overrides(master)):
         folder, command = _compose(master, number, overrides)
@@ -70,6 +74,18 @@ def require_room_for(draft: SweepDraft, sweep_dir: Path) -> None:
 
 def job_folder(config: DictConfig) -> str:
     return Path(str(config.hydra.sweep.subdir)).as_posix()
+
+
+def _compose_each_job_once(master: DictConfig) -> None:
+    """Hydra composes a job again to validate it and to launch it, which outlasts a reuse."""
+    loader = GlobalHydra.instance().config_loader()
+    compose = loader.load_sweep_config
+    composed = cache(lambda *overrides: compose(master, list(overrides)))
+
+    def recall(master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
+        return deepcopy(composed(*sweep_overrides))
+
+    loader.load_sweep_config = recall  # type: ignore[method-assign]
 
 
 def _job_overrides(master: DictConfig) -> list[list[str]]:
