@@ -1,5 +1,6 @@
 """Work spread over processes, which end when their parent does."""
 
+import gc
 import os
 import threading
 import time
@@ -33,13 +34,18 @@ def map_in_processes(
 def in_processes(workers: int) -> AbstractContextManager[object]:
     """Within this context, `joblib.Parallel` uses `workers` such processes."""
     context: AbstractContextManager[object] = joblib.parallel_config(
-        "loky", n_jobs=workers, max_nbytes=None, initializer=_end_with, initargs=(os.getpid(),)
+        "loky",
+        n_jobs=workers,
+        max_nbytes=None,
+        initializer=_prepare_worker,
+        initargs=(os.getpid(),),
     )
     return context
 
 
-def _end_with(parent_id: int) -> None:
-    """A parent that is killed outright cannot stop its workers, so each watches for that."""
+def _prepare_worker(parent_id: int) -> None:
+    """Watch for the parent's end, since one that is killed outright cannot stop its workers."""
+    gc.set_threshold(100_000)  # episodes make many small objects, and hardly any cycles
 
     def watch() -> None:
         while os.getppid() == first_parent_id:

@@ -21,9 +21,10 @@ from tame3d.datasets.rooms.source import GeneratedRooms
 from tame3d.datasets.scored_questions import ScoredQuestions
 from tame3d.datasets.sqa3d import Sqa3d
 from tame3d.datasets.stored_run import StoredRun
-from tame3d.errors import InputError, invalid
+from tame3d.errors import InputError, MismatchError, invalid
 from tame3d.geometry.camera import Camera
 from tame3d.localisation.regime import TextPose
+from tame3d.records.hashes import decisive
 from tame3d.records.matching import Matching
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
@@ -91,6 +92,8 @@ class Config(Agents):
             raise ValueError("leave_one_out calibrates on every round; drop stop_at_acceptance")
         if self.calibration and (self.backend.checkpoint or self.data.leaves_one_out):
             raise ValueError("calibration= brings its own checkpoint and thresholds")
+        if self.source and decisive(self.settings()) != decisive(settings_of(self.source)):
+            require_every_round(self.source)
         scored = isinstance(self.data, Simulation | ScoredQuestions)
         if not (scored or self.backend.experts or self.outside):
             raise ValueError("backend=none needs outside=[FILE], or there is no expert")
@@ -147,6 +150,15 @@ def settings_of(run: RunFolder) -> JsonObject:
             "acquisition": {"give_up": False} | stored["acquisition"],
         }
     )
+
+
+def require_every_round(run: RunFolder) -> None:
+    """Refuse to decide anew a run whose episodes stopped under its own thresholds."""
+    if run.manifest().config["stop_at_acceptance"]:
+        raise MismatchError(
+            f"{run.path} stopped its test episodes at acceptance, so they cannot be decided "
+            f"anew; run without stop_at_acceptance and with responses=[{run.path}]"
+        )
 
 
 def checked(kind: type[S], values: JsonObject, group: str = "") -> S:

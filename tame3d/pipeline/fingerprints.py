@@ -25,7 +25,7 @@ VERSIONS = {
     "matching": 1,
     "readers": 1,
     "regimes": 1,
-    "localiser": 1,
+    "localiser": localisation.VERSION,
 }
 UNNAMED = "unnamed-"
 
@@ -94,5 +94,6 @@ def development_digest(dataset: Dataset) -> str:
 def _regime_part(regime: Regime, checksum: str | None) -> JsonObject:
     """Its settings less its files. A localiser or detector without a name goes by its output."""
     files = {name for name, value in regime if isinstance(value, Path) or value is None}
-    unnamed = {"identity": f"{UNNAMED}{checksum[:12]}"} if checksum else {}
+    has_identity = "identity" in type(regime).model_fields
+    unnamed = {"identity": UNNAMED + (checksum or "unknown")[:12]} if has_identity else {}
     return unnamed | decisive(regime.model_dump(mode="json", exclude=files))

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from tame3d.datasets.stored_run import StoredRun
 from tame3d.errors import InputError, MismatchError, warn
-from tame3d.pipeline.config import DECIDING, OPTIONS, Agents, Config, checked, settings_of
+from tame3d.pipeline.config import (
+    DECIDING,
+    OPTIONS,
+    Agents,
+    Config,
+    checked,
+    require_every_round,
+    settings_of,
+)
 from tame3d.pipeline.renewal import is_outdated_offline, renewed
 from tame3d.records.hashes import OPERATIONAL_KEYS, decisive, flatten
 from tame3d.records.record import JsonObject
@@ -23,7 +31,9 @@ def config_of(command: Command) -> Config:
     if values["reuse"] is not None:
         if replaying:
             raise InputError("reuse= and backend=replay exclude each other; choose one")
-        return _reusing(command, RunFolder.finished(str(values["reuse"])))
+        run = RunFolder.finished(str(values["reuse"]))
+        require_every_round(run)
+        return _reusing(command, run)
     if replaying:
         return _replaying(command, RunFolder.finished(command.settings(Replay, "backend").source))
     if values["calibration"] is not None:
@@ -57,11 +67,6 @@ def _built(values: JsonObject, **more: object) -> Config:
 
 
 def _reusing(command: Command, run: RunFolder, *ignored: str) -> Config:
-    if run.manifest().config["stop_at_acceptance"]:
-        raise MismatchError(
-            f"{run.path} stopped its test episodes at acceptance, so they cannot be decided "
-            f"anew; run without stop_at_acceptance and with responses=[{run.path}]"
-        )
     split = {
         key: command.values["data"][key]
         for key in ("split_seed", "protocol")
