@@ -17,6 +17,7 @@ NEGATION = {
     "Is the sofa out of reach?": "yes",
     "Can I not see the TV?": "no",
     "How many chairs aren't on my left?": "1",
+    "How many things on the sofa are not cushions?": "0",
     "How many non-black chairs are there?": "1",
     "What colour is the chair that is not black?": "red",
 }
@@ -72,6 +73,7 @@ MEASURES = {
     "Is the fridge between 1 and 2 m tall?": "yes",
     "Is the fridge taller than all the chairs?": "yes",
     "Is the distance between the sofa and the TV less than 3 m?": "no",
+    "Are the sofa and the TV more than 4 m apart?": "yes",
     "Am I within two and a half metres of the sofa?": "yes",
     "How many chairs are more than 2 m away from me?": "3",
     "How many objects are taller than the fridge?": "3",
@@ -86,6 +88,8 @@ MOVES_AND_ANCHORS = {
     "Standing by the bed and facing the desk, is the TV front-left, front-right or back-right?": (
         "back right"
     ),
+    "If I look at the bookshelf, is the TV on my left?": "yes",
+    "If I were 2 m to my right, could I reach the bookshelf?": "yes",
     "If I face away from the TV, what is in front of me?": "sofa",
     "If I walk to the fridge, what is the closest object?": "chair",
     "What is the closest object to the fridge?": "chair",

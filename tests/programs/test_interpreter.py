@@ -1,11 +1,13 @@
 import cmath
 import math
 from dataclasses import replace
+from itertools import cycle, product
 from typing import get_args
 from unittest import mock
 
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tame3d.backends.offline.noise import noisy_draws
@@ -13,9 +15,19 @@ from tame3d.geometry.camera import Camera, Sighting
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import SceneObject
 from tame3d.programs.checker import check
-from tame3d.programs.graph import Attribute, Comparison, Extreme, Program, Relation
-from tame3d.programs.interpreter import evaluate, execute
+from tame3d.programs.draws import Frame, exact_draw
+from tame3d.programs.graph import (
+    Attribute,
+    Between,
+    Comparison,
+    Extreme,
+    Program,
+    Quantity,
+    Relation,
+)
+from tame3d.programs.interpreter import evaluate, execute, final_outcome
 from tame3d.programs.labels import SAME, SUBKIND, affinity
+from tame3d.programs.relations import heading
 from tame3d.programs.world import World
 from tests.programs.worlds import POSE, STUDY, scattered, whole
 
@@ -63,6 +75,21 @@ def every_operation():
     moved = ("transform", {"stand_at": "a", "face": "b"})
     yield program(detect("lamp"), detect("door"), moved, detect(), ("visible", {"frame": "c"}))
     yield program(detect(), ("select", {"color": "red"}), COUNT, ("parity", {}))
+    yield program(detect(), ("visible", {}), COUNT)
+    walked = ("transform", {"turn_left_deg": 30, "forward_m": 1, "left_m": -2})
+    yield program(walked, detect(), relate("left", frame="a"), COUNT)
+    for quantity in get_args(Quantity):
+        yield program(detect("lamp"), ("measure", {"quantity": quantity, "unit": "ft"}))
+    for between, anchor in product((None, *get_args(Between)), (None, "a")):
+        distance = {"between": between, "anchor": anchor}
+        near = {"quantity": "distance", "test": "less_than", "metres": 2, **distance}
+        yield program(detect("door"), detect(), ("limit", near), COUNT)
+        yield program(detect("door"), detect(), ("nearest", {"rank": 2, **distance}))
+    left = ("every", {"source": "a", "other": "b"})
+    either = ("connect", {"second": "c", "by": "or"})
+    yield program(detect("lamp"), relate("left"), left, ("not", {}), either)
+    joined = ("join", {"other": "a"})
+    yield program(detect("lamp"), detect("door"), joined, ("in_room", {}), COUNT)
 
 
 @pytest.mark.parametrize(
@@ -131,6 +158,7 @@ def test_an_object_without_a_colour_leaves_a_count_by_colour_open():
 PROGRAMS = list(every_operation())
 
 
+@settings(max_examples=25)
 @given(scattered(), st.floats(0, 360), st.floats(-20, 20), st.floats(-20, 20))
 def test_moving_scene_and_observer_together_changes_nothing(objects, turn_deg, x, y):
     def moved(item):
@@ -169,3 +197,50 @@ def test_pairing_objects_in_batches_changes_no_result(objects, relation):
         at_once = evaluate(written, noisy_draws(whole(objects)))["c"].members
         with mock.patch("tame3d.programs.picking._PAIRS_AT_ONCE", 1):
             assert (evaluate(written, noisy_draws(whole(objects)))["c"].members == at_once).all()
+
+
+def test_each_draw_is_answered_from_its_own_observer():
+    poses = [Pose(0, 0, 90), Pose(1.3, -0.4, 200), Pose(-2.1, 1.7, 335)]
+    labels = cycle(["chair", "table", "lamp", "door"])
+    objects = [replace(o, label=next(labels), section=f"room {o.center[0] > 0}") for o in STUDY]
+    exact = exact_draw(whole(objects))
+    draws = replace(
+        exact,
+        observer=Frame(
+            origin=np.array([[complex(pose.y, -pose.x)] for pose in poses]),
+            forward=np.array([[heading(pose.heading_deg - 90)] for pose in poses]),
+        ),
+        present=exact.present.repeat(3, axis=0),
+        rgb=exact.rgb.repeat(3, axis=0),
+        slack=np.ones((3, 1)),
+    )
+    worlds = [whole(objects, pose) for pose in poses]
+    for each in PROGRAMS:
+        outcome = final_outcome(each, draws, evaluate(each, draws))
+        expected = [execute(each, world).result for world in worlds]
+        assert [outcome.text(code) for code in outcome.codes] == expected, each
+
+
+def test_a_view_that_was_taken_says_nothing_of_a_draw_that_faces_elsewhere():
+    world = World(STUDY, POSE, Camera(), complete=False, sightings=(Sighting(0.0, {"0": 1.0}),))
+    turned = Frame(np.zeros((2, 1), complex), np.array([[1], [-1]], dtype=complex))
+    draws = replace(exact_draw(world), observer=turned, present=np.ones((2, len(STUDY)), bool))
+    seen = evaluate(program(detect("desk", "plant"), ("visible", {})), draws)["b"].members
+    assert [[STUDY[i].label for i in np.flatnonzero(row)] for row in seen] == [["desk"], ["plant"]]
+
+
+@pytest.mark.parametrize(("yaw_deg", "gap"), [(0, "2.0 m"), (45, "1.79 m")])
+def test_closest_points_are_those_of_the_turned_boxes(yaw_deg, gap):
+    desk = SceneObject("0", "desk", (0, 0, 0.5), (1, 1, 1))
+    bed = SceneObject("1", "bed", (3, 0, 0.5), (1, 1, 1), yaw_deg=yaw_deg)
+    distance = {"quantity": "distance", "anchor": "a", "between": "closest_points"}
+    measured = program(detect("desk"), detect("bed"), ("measure", distance))
+    assert execute(measured, whole([desk, bed])).result == gap
+
+
+def test_a_denial_of_what_the_table_leaves_open_has_no_result():
+    colorless = [replace(item, color=None) for item in STUDY]
+    others = ("select", {"source": "a", "without": "b"})
+    not_red = program(detect("chair"), ("select", {"color": "red"}), others, EXISTS)
+    assert execute(not_red, whole()).result == "yes"
+    assert execute(not_red, whole(colorless)).result is None

@@ -1,17 +1,16 @@
-"""From mentions to the nodes that find their objects, with a record of the words that were read."""
+"""From mentions to the nodes that find their objects."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from typing import Any
 
 from tame3d.backends.offline.mentions import Mention, Restriction
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.backends.offline.situation import stated
 from tame3d.backends.offline.suppositions import Move
-from tame3d.backends.offline.words import Span, is_one_of
+from tame3d.backends.offline.words import is_one_of
+from tame3d.backends.offline.writing import ProgramWriter
 from tame3d.programs import graph
-from tame3d.programs.graph import MAX_NAME_LENGTH, OBSERVER, Between, Node
+from tame3d.programs.graph import MAX_NAME_LENGTH, OBSERVER, Between
 from tame3d.programs.labels import is_near_synonym, is_structure
 from tame3d.programs.relations import RESTING_M
 
@@ -31,71 +30,15 @@ class Match:
     purposive: bool = False  # it may say what the object is for, which only hints at the answer
 
 
-class ProgramBuilder:
-    """A program being written. A method that returns a string gives the id of its last node.
-
-    A word counts as read only once a node expresses it, so nothing can be dropped unnoticed.
-    """
+class ProgramBuilder(ProgramWriter):
+    """A writer that knows mentions. It begins with the moves that the question supposes."""
 
     def __init__(self, sentence: Sentence, situation: Sequence[Mention]) -> None:
-        self.sentence = sentence
+        super().__init__(sentence)
         self.situation = situation
-        self.nodes: list[Node] = []
-        self.words_read: set[int] = set()
-        self.modifiers: dict[Span, str] = {}  # unknown words before a noun, and the label they make
-        self.frame = OBSERVER
         self._stood_at: str | None = None
         for move in sentence.moves:
             self._move(move)
-
-    def copy(self) -> "ProgramBuilder":
-        """Another builder that goes on from here."""
-        twin = object.__new__(ProgramBuilder)
-        vars(twin).update(vars(self))
-        twin.nodes, twin.words_read = list(self.nodes), set(self.words_read)
-        twin.modifiers = dict(self.modifiers)
-        return twin
-
-    def add(self, operation: type[Node], **arguments: Any) -> str:
-        if "frame" in operation.model_fields:
-            arguments.setdefault("frame", self.frame)
-        self.nodes.append(operation(id=f"n{len(self.nodes) + 1}", **arguments))
-        return self.nodes[-1].id
-
-    def read(self, *spans: Span) -> None:
-        self.words_read.update(*spans)
-
-    def read_cues(self, *names: str) -> None:
-        self.read(self.sentence.cue_span(*names))
-
-    def read_words(self, *words: str) -> None:
-        self.read(self.sentence.word_span(*words))
-
-    def read_marks(self, mention: Mention, *tags: str) -> None:
-        self.read(*(mention.marks[tag].span for tag in tags if tag in mention.marks))
-
-    def choose(self, test: str, if_yes: str, if_no: str) -> None:
-        if_yes, if_no = if_yes[:MAX_NAME_LENGTH], if_no[:MAX_NAME_LENGTH]
-        self.add(graph.Choose, source=test, if_yes=if_yes, if_no=if_no)
-
-    def say(self, test: str, negated: bool = False) -> None:
-        """End with a yes or no in the words offered, turned round by the main clause's `not`."""
-        for token in self.sentence.tokens:
-            if token.text in ("if", "when", "without", "because", "and") and min(token.span) > 0:
-                break
-            if token.tag == "negation" and not token.span <= self.words_read:
-                negated = not negated
-                self.read(token.span)
-        test = self.add(graph.Not, source=test) if negated else test
-        self.read(self.sentence.options_span)
-        if (words := self.sentence.yes_and_no) != ("yes", "no"):
-            self.choose(test, *words)
-
-    def exists(self, objects: str) -> str:
-        return self.add(graph.Exists, source=objects)
-
-    def union(self, sets: Sequence[str]) -> str:
-        return reduce(lambda first, other: self.add(graph.Join, source=first, other=other), sets)
 
     def between(self, *mentions: Mention) -> Between | None:
         """How to measure distances among these. Nobody means the centre of a wall."""
@@ -202,9 +145,9 @@ class ProgramBuilder:
         return objects
 
     def _needed(self, mention: Mention) -> list[Restriction]:
-        """The restrictions to apply. An hour makes a direction idle, and either makes `see` so."""
+        """The restrictions to apply. An hour makes a direction idle, and a place makes `see` so."""
         idle = mention.of_kind("direction") if mention.hour else []
-        if mention.hour or mention.direction:
+        if mention.hour or mention.direction or (mention.relation and not mention.labels):
             idle += mention.of_kind("visible")
         if not all(each.plain for each in mention.restrictions):
             idle = []

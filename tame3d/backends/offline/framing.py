@@ -8,6 +8,7 @@ from itertools import pairwise
 from tame3d.backends.offline.words import phrase_group
 from tame3d.programs.relations import SECTOR_DEG
 
+_NO_CLAUSE = r"(?!.*(?<! that)(?<! which) (?:is|are|what|how) )"  # only a noun phrase follows
 _BEHIND_FROM_DEG = f"{180 - SECTOR_DEG:.0f}"
 
 
@@ -34,10 +35,7 @@ def without_framing(words: Sequence[str]) -> tuple[list[str], list[str]]:
     )
     request += rf"(?: (?:{_any_of('requests')}){marks})+ "
     remove(rf"{request}(?:whether or not|whether|if(?!.* (?:,|{asking}) )) ")
-    remove(
-        rf"{request}(?:one (?=thing|object)|(?=the |an? |something ))(?!.* (?:what|how) )",
-        " what is ",
-    )
+    remove(rf"{request}(?:one (?=thing|object)|(?=the |an? |something )){_NO_CLAUSE}", " what is ")
     remove(request)
     remove(rf" (?:{_any_of('question_tags')})(?: [?.])* $", " ? ")
     if not re.search(rf" (?:{asking}|or|left) ", text):

@@ -1,12 +1,12 @@
 """Reads noun phrases: a head, the words before it, and the restrictions that follow it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from tame3d.backends.offline.cursor import Cursor
 from tame3d.backends.offline.mentions import Kind, Mention, Restriction, combined
 from tame3d.backends.offline.restrictions import RestrictionReader
-from tame3d.backends.offline.words import Span, Token, phrase_group
+from tame3d.backends.offline.words import Token, phrase_group
 from tame3d.programs.labels import singular
 
 _HEADS = ("noun", "thing", "one")
@@ -79,6 +79,49 @@ def _precedes_head(at: Cursor) -> bool:
     if token.tag == "direction":  # only as in "the left chair"
         return at.peek(-1).text == "the" and at.peek(1).tag in ("noun", "one")
     return token.tag in (*_MARKS, *_ADJECTIVES) or token.text in ("other", "non")
+
+
+def _is_joiner(token: Token) -> bool:
+    return token.tag in ("and", "or") or token.text == "but"
+
+
+@dataclass
+class _LeadIn:
+    """What the words before a restriction say about it."""
+
+    negation: Token | None = None
+    joiner: Token | None = None
+    relative: bool = False  # it is within "that is ..."
+    asserted: bool = False  # it follows the main verb
+
+    def note(self, token: Token, before: Token) -> None:
+        if _is_joiner(token):
+            self.joiner = token
+        elif token.tag == "negation" or token.text == "neither":
+            self.negation = self.negation or token
+        elif token.text in ("that", "which"):
+            self.relative = True
+        elif token.text in phrase_group("copulas"):
+            self.asserted = not self.relative
+            self.relative = self.relative and before.text in ("that", "which")
+
+    def applied_to(self, new: Restriction, mention: Mention) -> Restriction:
+        new = replace(new, role="predicate" if self.asserted else "phrase")
+        if self.negation:
+            new = replace(new, negated=not new.negated, span=new.span | self.negation.span)
+        if not self.joiner:
+            return new
+        old, span = mention.restrictions[-1], new.span | self.joiner.span
+        if self.joiner.tag == "or" and old.negated and not self.negation:  # "not red or blue"
+            return replace(new, negated=True, joined="and", span=span)
+        if self.joiner.tag == "or":
+            return replace(new, joined="or", span=span)
+        # "On my left and on my right" may mean each side or either, so its "and" stays unread.
+        rivals = old.kind == new.kind and old.kind in ("color", "hour", "room")
+        opposed = {old.value, new.value} in ({"left", "right"}, {"front", "behind"})
+        return replace(
+            new, joined="and", span=new.span if (rivals or opposed) and not new.negated else span
+        )
 
 
 class NounPhraseReader(RestrictionReader):
@@ -155,72 +198,46 @@ class NounPhraseReader(RestrictionReader):
 
     def _after_head(self, mention: Mention) -> Mention:
         """Take in restrictions until the phrase ends. Other words are stepped over."""
-        negation: Span = frozenset()
-        joiner: Token | None = None
-        relative = asserted = False
-        end = self.index
+        lead, end = _LeadIn(), self.index
         while not self.done:
-            token, start = self.peek(), self.index
-            if self._depth and not relative and self._starts_predicate():
+            # In "is the mug on the desk red", the colour is not the anchor's.
+            yields = bool(self._depth) and not lead.relative
+            if yields and self._starts_predicate():
                 break
             if restriction := self.restriction(mention):
-                if self._depth and not relative and restriction.kind in _PREDICATIVE:
-                    self.index = start
+                if yields and restriction.kind in _PREDICATIVE:
                     break
-                restriction = replace(restriction, role="predicate" if asserted else "phrase")
-                mention = self._attach(mention, restriction, negation, joiner)
-                negation, joiner, end = frozenset(), None, self.index
-                continue
-            if token.tag in ("and", "or") or token.text == "but":
-                if joiner or not mention.restrictions or not self._restriction_follows():
-                    break
-                joiner = token
-            elif token.tag == "boundary" and not self._is_aside():
-                break
-            elif (
-                (token.tag == "negation" or token.text == "neither")
-                and not negation
-                and not (token.text == "neither" and self._head_position() is not None)
-            ):
-                negation = token.span
-            elif token.text in ("that", "which"):
-                relative = True
-            elif token.text in phrase_group("copulas"):
-                asserted, relative = (
-                    not relative,
-                    relative and self.peek(-1).text in ("that", "which"),
-                )
+                mention, end = _with(mention, lead.applied_to(restriction, mention)), self.index
+                lead.negation = lead.joiner = None
             elif (position := self._head_position()) is not None:
-                if mention.labels or self.tokens[position].tag != "thing" or self._depth:
+                if mention.labels or self._depth:
+                    break
+                if lead.negation and not mention.definite:  # "how many objects are not chairs"
+                    kind = self.mention(bare=True) or Mention()
+                    return mention.restricted(
+                        Restriction("except", "", (kind,), lead.negation.span)
+                    )
+                if self.tokens[position].tag != "thing":
                     break
                 # "What is the first object ...": both words stand for the same thing.
                 mention, end = self._up_to_head(mention, position), position + 1
-                continue
-            elif not negation and self._marks_after_head(mention):
-                mention = replace(mention, marks={**mention.marks, token.tag: token})
-                end = self.index + 1
-            self.index += 1
+            elif self._ends_phrase(mention, lead):
+                break
+            else:
+                token = self.peek()
+                if not lead.negation and self._marks_after_head(mention):
+                    mention = replace(mention, marks={**mention.marks, token.tag: token})
+                    end = self.index + 1
+                lead.note(token, self.peek(-1))
+                self.index += 1
         if self._depth:  # what an anchor stepped over may bear on the phrase around it
             self.index = end
         return mention
 
-    def _attach(
-        self, mention: Mention, restriction: Restriction, negation: Span, joiner: Token | None
-    ) -> Mention:
-        negated, joined = restriction.negated != bool(negation), joiner.tag if joiner else None
-        span = restriction.span | negation
-        if joiner:
-            before = mention.restrictions[-1]
-            if joiner.tag == "or" and before.negated and not negation:  # "not red or blue"
-                negated, joined = True, "and"
-            joined = "or" if joined == "or" else "and"
-            rivals = before.kind == restriction.kind and before.kind in ("color", "hour", "room")
-            opposed = {before.value, restriction.value} in ({"left", "right"}, {"front", "behind"})
-            # "On my left and on my right" may mean each side, or either.
-            if joined == "or" or negated or not (rivals or opposed):
-                span |= joiner.span
-        restriction = replace(restriction, span=span, negated=negated, joined=joined)
-        return _with(mention, restriction)
+    def _ends_phrase(self, mention: Mention, lead: _LeadIn) -> bool:
+        if _is_joiner(self.peek()):
+            return bool(lead.joiner) or not (mention.restrictions and self._restriction_follows())
+        return self.peek().tag == "boundary" and not self._is_aside()
 
     def _starts_predicate(self) -> bool:
         token = self.peek()

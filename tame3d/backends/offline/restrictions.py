@@ -205,14 +205,19 @@ class RestrictionReader(Cursor, ABC):
             self.take_text(("of", "is"))
         least_m = self._lower_end_m()
         bound = self.take_text(tuple(bounds())) if least_m is None else "up to"
-        if not (length := self.take_tag("length")):
+        self.take_text(("a", "a radius of") if bound == "within" else ())
+        if not (length := self.take_tag("length")) or self.take("mutual"):
             return None
         bound = self.take_text(("or more", "or less")) or bound
         named_from = self.index
         self.take_text(("in",))
         if not (dimension := dimension or self.take("dimensions")):
             self.index = named_from
-            away = self.take_text(("away", "apart")) or self.peek().text in ("from", "of", "of the")
+            away = self.take_text(("away", "radius")) or self.peek().text in (
+                "from",
+                "of",
+                "of the",
+            )
             aimed = self._direction_from_observer_follows()
             if not (away or aimed or bound == "within"):
                 return None

@@ -77,7 +77,9 @@ class Sentence:
 
     @cached_property
     def _phrase_set(self) -> frozenset[str]:
-        return frozenset(self.phrases)
+        """The phrases of the question itself: the `look at` of a move is no cue."""
+        moved = frozenset[int]().union(*(move.span for move in self.moves))
+        return frozenset(phrase for phrase, span in self.phrases.items() if not span <= moved)
 
     @cached_property
     def _asking(self) -> str | None:
@@ -105,7 +107,11 @@ class Sentence:
     @cached_property
     def comparative(self) -> str | None:
         table = stemmed_table("comparatives")
-        return next((name for name in table if table[name] & self._phrase_set), None)
+        # Not the "closest" of "the closest chair".
+        marks = (t for m in self.named for t in m.marks.values() if t in self.tokens[: m.position])
+        describing = span_of(marks)
+        free = {phrase for phrase, span in self.phrases.items() if not span <= describing}
+        return next((name for name in table if table[name] & free), None)
 
     @cached_property
     def named(self) -> list[Mention]:
@@ -165,6 +171,7 @@ class Sentence:
             return {option.text for option in self.options} <= {"true", "false", "yes", "no"}
         tokens = [END, *self.tokens]
         openers = [t.text.split()[0] for b, t in pairwise(tokens) if b.text in ("", ",", ".", ";")]
+        openers += self.words[:1]
         if any(word in _POLAR for word in openers) and phrase_group("asking").isdisjoint(openers):
             return True
         return not (self._asking or self.terse or "many" in self.words)
@@ -178,6 +185,8 @@ class Sentence:
 
 def read_sentence(text: str, choices: tuple[str, ...] = ()) -> Sentence:
     words, framing = without_framing(mend_typos(split_words(text)))
+    if words[:1] in (["which"], ["what"]) and {"than", "or", "and"}.isdisjoint(words):
+        words = [vocabulary()["superlatives"].get(word, word) for word in words]
     phrases = phrases_in([singular(word) for word in words])
     all_tokens = _with_unknown_nouns(
         _without_leading_nt(tokenise(words)), named_by_use=bool(_uses(phrases)[0])

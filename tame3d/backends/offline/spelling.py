@@ -7,6 +7,7 @@ from string import ascii_lowercase
 
 from spellchecker import SpellChecker
 
+_SHORT_WORD = 3
 _LONGEST_WORD = 20
 _LONG_WORD = 8  # from this length on, a second slip is forgiven
 
@@ -40,14 +41,17 @@ def correction(word: str, known: Mapping[str, object]) -> str:
     """
     if not (3 <= len(word) <= _LONGEST_WORD and word.isascii() and word.isalpha()):
         return word
-    candidates = next(filter(None, (known.keys() & each for each in slips(word))), set())
+    exchanged, *others = (known.keys() & each for each in slips(word))
+    # The kind of slip tells little in a short word: "gre" is as likely "are" as "grey".
+    ranked = others if len(word) > _SHORT_WORD else [set[str]().union(*others)]
+    candidates = next(filter(None, [exchanged, *ranked]), set())
     if not candidates:
         halves = ((word[:cut], word[cut:]) for cut in range(2, len(word) - 1))
         candidates = {" ".join(pair) for pair in halves if all(half in known for half in pair)}
     if not candidates and len(word) >= _LONG_WORD:
         alike = [other for other in known if other[0] == word[0]]
         candidates = set(get_close_matches(word, alike, n=1, cutoff=0.85))
-    # People seldom mistype a first letter.
-    candidates = {each for each in candidates if each[0] == word[0]} or candidates
+    if len(word) > _SHORT_WORD:  # people seldom mistype a first letter
+        candidates = {each for each in candidates if each[0] == word[0]} or candidates
     meanings = {known.get(each, each) for each in candidates}
     return min(candidates) if len(meanings) == 1 and not is_english(word) else word

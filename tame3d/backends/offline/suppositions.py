@@ -66,7 +66,7 @@ def _clause(cursor: Cursor, chained: bool) -> Move | None:
             cursor.take_text(("first", "then", "now"))
         start = cursor.index
         readers = (
-            [_face, _turn, _walk, _stand] if supposed else [_turn] if asked else [_turn, _walk]
+            [_turn, _face, _walk, _stand] if supposed else [_turn] if asked else [_turn, _walk]
         )
         for read in () if denied else readers:
             if move := read(cursor, chained):
@@ -96,19 +96,23 @@ def _turn(cursor: Cursor, chained: bool) -> Move | None:
 def _walk(cursor: Cursor, chained: bool) -> Move | None:
     """`Walk 2 m to my left`, `step back 3 ft`, `go 1 m towards the door`."""
     backing = cursor.take_text(("back up", "back away"))
-    if not (backing or cursor.take("walking") or chained):
+    being = cursor.peek(-1).text in ("am", "were", "was") and cursor.peek(-2).text == "i"
+    if not (backing or cursor.take("walking") or cursor.take("standing") or being or chained):
         return None
     way_deg = 180.0 if backing else _way_deg(cursor)
     cursor.take_text(("for", "by", "about", "another", "exactly"))
     if not (length := cursor.take_tag("length")):
         return None
     length_m = float(length.value)
+    cursor.take_text(("farther",))
     if way_deg is None and (way_deg := _way_deg(cursor)) is None:
         end = cursor.index
         aim = cursor.take_text(("to", "toward", "towards", "closer to", "away from"))
         if aim and (target := _target(cursor)):
             return Move(face=target, turn_left_deg=180.0 * (aim == "away from"), step=length_m)
         cursor.index = end
+        if being or cursor.peek().text.startswith(("from", "away", "of", "tall")):
+            return None  # "if I am 2 m from the door" does not say where
     step = length_m * heading(way_deg or 0.0)
     return Move(step=complex(round(step.real, 9), round(step.imag, 9)))
 
@@ -130,9 +134,14 @@ def _stand(cursor: Cursor, chained: bool) -> Move | None:
 
 
 def _face(cursor: Cursor, chained: bool) -> Move | None:
-    """`Face the door`, `with my back to the door`."""
+    """`Face the door`, `face left`, `with my back to the door`."""
     away = cursor.take("facing_away")
-    target = _target(cursor) if away or cursor.take("facing") else None
+    if not (away or cursor.take("facing")):
+        return None
+    turning = cursor.peek(-1).text in ("to", "toward", "towards")  # `_turn` has refused it
+    if not (away or turning) and (way_deg := _way_deg(cursor)) is not None:
+        return Move(turn_left_deg=way_deg)
+    target = _target(cursor)
     return Move(face=target, turn_left_deg=180.0 if away else 0.0) if target else None
 
 

@@ -10,6 +10,7 @@ respellings:
    centres: centers, anticlockwise: counterclockwise, isnt: is n't, arent: are n't, cant: can n't,
    dont: do n't, doesnt: does n't, wheres: where is, theres: there is, pls: please, plz: please,
    sq: square, invisible: not visible, unreachable: not reachable, unable: not able, hw: how,
+   hou: how, wat: what, wht: what, tal: tall, lft: left, se: see, al: all,
    imperial: feet, metric: meters, besides: apart from,
    "°": degrees, "&": and, "/": or, "!": ".", "<": less than, ">": more than,
    "≤": at most, "≥": at least, "=": equal to, "~": about, "—": "-", "[": "(", "]": ")"}
@@ -103,6 +104,10 @@ graded:
    thick: [shortest_dimension, at_least], big: [volume, at_least], large: [volume, at_least],
    far: [distance, at_least], close: [distance, at_most]}
 
+# What a comparative means where nothing is compared with: "which lamp is closer to the bed?"
+superlatives: {closer: closest, farther: farthest, taller: tallest, shorter: shortest,
+               longer: longest, higher: highest, lower: lowest}
+
 # The test that words beside a number or a length ask for.
 bounds:
   more_than: [more than, over, above, greater than, beyond, exceed, exceeds]
@@ -145,7 +150,8 @@ phrases:
   closest_points: [closest point, closest points, closest edge, closest edges, closest surface,
                    closest surfaces, closest part, closest parts, closest corners, edge to edge,
                    surface to surface, gap, clearance, shortest distance, minimum distance,
-                   closest distance]
+                   closest distance, how much space, how much room]
+  mutual: [apart, from each other, of each other]
   centers: [center, centers, center to center, center point, center points, centroid, centroids,
             midpoints]
   of_both: [of each object, of each, of the objects, of both, of both objects, of the two objects]
@@ -156,7 +162,7 @@ phrases:
                       you were, we, we are]
   sequence: [and, then, ",", ".", after that]
   walking: [walk, walked, walking, move, moved, moving, step, stepped, stepping, go, went, going,
-            run, ran, sidestep, by walking, by moving, by stepping]
+            run, ran, shift, shifted, sidestep, by walking, by moving, by stepping]
   ways: [to, toward, towards, my, your, the, in, directly]
   standing: [stand, stood, standing]
   sitting: [sit, sat, sitting, seated, sit down, lie, lying, lie down]
@@ -172,10 +178,12 @@ phrases:
           "on", in, at, turn my head]
   # What surrounds a question.
   courtesies: [please, kindly, thanks, thank you, thank you very much, many thanks, thanks a lot,
+               thank you so much, thanks so much, sorry to bother you, um, if possible,
                thanks in advance, excuse me, sorry, if you please, if you do n't mind, by the way,
                by any chance, out of curiosity, just curious, i am curious, quick question,
                for me, cheers]
-  openers: [hi, hello, hey, hi there, hello there, hey there, good morning, ok, okay, so, well, and,
+  openers: [hi, hello, hey, hi there, hello there, hey there, good morning, good afternoon,
+            good evening, dear robot, but, ok, okay, so, well, and,
             now, robot, question]
   requesting: [can you, could you, would you, will you, would you mind, would you be so kind as to,
                would you be able to, i would like you to, i want you to]
@@ -253,7 +261,9 @@ cues:
         which was, how do i, how should i, how can i, have to turn, the direction of,
         way to go, way should]
   clock: [clock direction, what o'clock, which o'clock, clock position, what hour]
-  distance: [how far, distance, how close, how near, how distant, gap, clearance]
+  distance: [how far, distance, how close, how near, how distant, gap, clearance, how much space,
+             how much room]
+  apart: [apart, from each other, of each other]
   measured: [measured, measure, expressed, answer, give the answer]
   off_the_floor: [above the floor, off the floor, from the floor, above the ground, off the ground,
                   from the ground]

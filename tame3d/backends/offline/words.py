@@ -81,8 +81,8 @@ def split_words(text: str) -> list[str]:
         for pattern, replacement in _NOTATIONS.items():
             text = re.sub(pattern, replacement, text)
     respellings = vocabulary()["respellings"]
-    words = _WORD.findall(text)[:MAX_WORDS]
-    return [part for w in words for part in respellings.get(w, w.removesuffix("'s")).split()]
+    words = [word.removesuffix("'s") for word in _WORD.findall(text)[:MAX_WORDS]]
+    return [part for w in words for part in respellings.get(w, w).split()]
 
 
 def is_cut_short(text: str) -> bool:

@@ -85,7 +85,7 @@ def _claim(
     subject, quantifier = mention.without(predicate), mention.mark("quantifier")
     if not predicate and (mention.definite or not s.cues("existence")):
         return None
-    if "number" in mention.marks and not mention.definite:
+    if "number" in mention.marks and not mention.definite and quantifier in (None, "only"):
         objects = builder.narrowed(builder.every(subject), predicate, mention)
         at = Cursor(
             s.tokens, [token.span for token in s.tokens].index(mention.marks["number"].span)

@@ -1,13 +1,14 @@
 """Questions that set things side by side."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from tame3d.backends.offline.choices import choice_token, end_with_a_choice
 from tame3d.backends.offline.drafting import Match, ProgramBuilder, quantity_of
 from tame3d.backends.offline.mentions import Mention, Restriction
 from tame3d.backends.offline.noun_phrases import find_mentions, said_of
 from tame3d.backends.offline.sentence import Sentence
-from tame3d.backends.offline.words import Token, span_of, stemmed_table, vocabulary
+from tame3d.backends.offline.words import END, Token, span_of, stemmed_table, tokenise, vocabulary
 from tame3d.programs import graph
 
 # For each comparative: the comparison to make, and whether it is made the other way round.
@@ -21,15 +22,6 @@ _COMPARISONS = {
     "longer": ("longer", False),
     "higher": ("higher", False),
     "lower": ("higher", True),
-}
-_SUPERLATIVES = {
-    "closer": ("rank", "closest"),
-    "farther": ("rank", "farthest"),
-    "taller": ("extreme", "tallest"),
-    "shorter": ("extreme", "shortest"),
-    "longer": ("extreme", "longest"),
-    "higher": ("extreme", "highest"),
-    "lower": ("extreme", "lowest"),
 }
 
 
@@ -72,6 +64,8 @@ def which_of_two(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     joins = [i for i, token in enumerate(s.tokens) if token.text in ("or", "and", "than")]
     if not joins or (s.tokens[joins[-1]].text == "than") != s.polar:
+        return None
+    if s.polar and s.named and s.named[0].rank:  # "is the closest chair taller than the desk"
         return None
     lead, pair = _sides(s, joins[-1])
     if len(pair) < 2 or (
@@ -138,17 +132,14 @@ def which_named(s: Sentence, builder: ProgramBuilder) -> Match | None:
 
 def _description(s: Sentence) -> Mention:
     """What the question says of the one among its candidates that it seeks."""
-    tokens = [
-        Token(*_SUPERLATIVES[token.text], _SUPERLATIVES[token.text][1], token.span)
-        if token.text in _SUPERLATIVES and "than" not in s.words
-        else token
-        for token, after in zip(s.tokens, [*s.tokens[1:], None], strict=True)
-        if not (token in s.options or token.tag in ("thing", "one", "or", "and"))
-        and not (
-            token.tag == "determiner" and (after in s.options or (after and after.tag == "thing"))
-        )
-        and token.text not in ("(", ")", ",", ":", "-")
-    ]
+    tokens = []
+    for token, after in pairwise([*s.tokens, END]):
+        listing = token in s.options or token.tag in ("or", "and") or token.text in "(),:-"
+        article = token.tag == "determiner" and (after in s.options or after.tag == "thing")
+        if "than" not in s.words and (superlative := vocabulary()["superlatives"].get(token.text)):
+            tokens.append(replace(tokenise([superlative])[0], span=token.span))
+        elif not (listing or article or token.tag in ("thing", "one")):
+            tokens.append(token)
     return said_of(Token("thing", "", "", span_of(s.tagged("thing", "one"))), tokens)
 
 

@@ -50,15 +50,16 @@ def measure_test(s: Sentence, builder: ProgramBuilder) -> Match | None:
     limited = any(r.kind == "limit" for mention in s.mentions for r in mention.restrictions)
     if not (s.polar and s.named and len(lengths) == 1) or limited:
         return None
-    if s.cues("distance") and (ends := _ends(s, builder)):
+    if (s.cues("distance") or s.cues("apart")) and (ends := _ends(s, builder)):
         subject, measured, arguments = ends
+        builder.read_cues("apart")
     elif dimensions := _dimensions(s):
         subject, (quantity, span) = s.named[0], next(iter(dimensions.items()))
         builder.read(span)
         measured, arguments = builder.one(subject), {"quantity": quantity_of(quantity, subject)}
     else:
         return None
-    if arguments["quantity"] in _POWER_WORDS:
+    if arguments["quantity"] in _POWER_WORDS or arguments.get("anchor") == measured:
         return None
     test, span = bound_around(Cursor(s.tokens, lengths[0]))
     builder.read(span)

@@ -59,45 +59,38 @@ def _sought(s: Sentence) -> Mention | None:
     subject = next((m for m in things if m.placed), things[-1] if things else Mention())
     if s.words[:2] == ("which", "is") and not things:
         subject = said_of(Token("thing", "", "which"), s.tokens)
-    if (
-        s.named
-        and not subject.anchors
-        and not any(r.anchors for r in subject.restrictions if r.kind != "support")
-    ):
+    if s.named and not any(r.anchors for r in subject.restrictions if r.kind != "support"):
         named = s.named[0]
-        lead = [
-            t.text
-            for t in s.tokens[: named.position]
-            if t.tag not in ("filler", "determiner", "rank", "extreme", "ordinal")
-        ]
-        ending = [token for token in s.tokens if token.tag not in ("boundary", "filler")][-1]
-        if (
-            ending.tag == "relation"
-            and ending.value in _INVERSES
-            and not s.uses
-            and not any(ending.span & each.span for each in named.restrictions)
-        ):
-            around = Restriction("anchor", _INVERSES[ending.value], (named,), ending.span)
-            return Mention(restrictions=(around,))
-        described = named.rank or named.extreme or not named.definite
-        if (
-            lead in ([], ["what"]) and described and not subject.placed
-        ):  # what appliance is behind me?
+        if stranded := _stranded_relation(s, named):
+            return Mention(restrictions=(stranded,))
+        if not subject.placed and _is_the_kind_sought(s, named):
             return named
         if not subject.placed:
             subject = subject.restricted(*named.of_kind("direction", "hour"))
-    sights = subject.of_kind("visible")
-    sight = frozenset().union(*(each.span for each in sights))
-    subject = subject.without(sights)
-    if subject.placed:
-        return subject.restricted(
-            *(replace(each, kind="visible") for each in sights if subject.direction or subject.hour)
-        )
-    if s.towards and not any(each.negated for each in subject.restrictions):
+    return subject if subject.placed else _aimed(s, subject)
+
+
+def _stranded_relation(s: Sentence, named: Mention) -> Restriction | None:
+    """`What is the lamp on` as `what is under the lamp`."""
+    ending = [token for token in s.tokens if token.tag not in ("boundary", "filler")][-1]
+    taken = any(ending.span & each.span for each in named.restrictions)
+    if ending.tag != "relation" or ending.value not in _INVERSES or taken or s.uses:
+        return None
+    return Restriction("anchor", _INVERSES[ending.value], (named,), ending.span)
+
+
+def _is_the_kind_sought(s: Sentence, named: Mention) -> bool:
+    """As in `what appliance is behind me`, or `what is the tallest lamp`."""
+    lead = [token.text for token in s.tokens[: named.start] if token.tag != "filler"]
+    return lead in ([], ["what"]) and bool(named.rank or named.extreme or not named.definite)
+
+
+def _aimed(s: Sentence, subject: Mention) -> Mention:
+    """Give a subject that has no place the direction in which the question looks, if it has one."""
+    if s.towards and all(each.plain for each in subject.restrictions):
         return subject.restricted(*s.towards)
-    looking = (
-        s.turn_left_deg is not None or s.facing or sights or s.cues("see") or s.cues("obstacle")
-    )
-    if looking and not (subject.rank or subject.extreme or subject.restrictions):
-        return subject.restricted(Restriction("direction", "front", span=sight))
-    return subject.restricted(*sights)
+    turned = s.turn_left_deg is not None or s.facing
+    looking = turned or s.cues("see") or s.cues("obstacle")
+    if looking and not subject.without(subject.of_kind("visible")).singled_out:
+        return subject.restricted(Restriction("direction", "front"))
+    return subject

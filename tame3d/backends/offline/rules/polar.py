@@ -111,7 +111,10 @@ def is_the_one(s: Sentence, builder: ProgramBuilder) -> Match | None:
     if only:
         builder.read_marks(second, "quantifier")
     narrow, wide = (second, first) if first.labels else (first, second)
-    objects = builder.every(narrow) if only else builder.one(narrow, from_situation=False)
+    if only or narrow.mark("quantifier") == "all":
+        objects = builder.all_of(narrow)
+    else:
+        objects = builder.one(narrow, from_situation=False)
     if only and narrow.labels == wide.labels:
         others = builder.one(wide)
     else:
