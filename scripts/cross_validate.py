@@ -88,9 +88,9 @@ def validation_under_regimes(options: argparse.Namespace) -> Dataset:
 
 def figures(graded: GradedScores, dataset: Dataset) -> dict[str, float]:
     """Of `log_pool` after the last round. Answer rates are means over halvings of the rooms."""
-    half = graded.subset(graded.room % 2 == 0)
+    halves = (graded.subset(graded.room % 2 == parity) for parity in (0, 1))
     rule = Rule(name="question_risk")
-    calibration = calibrate(graded, half, rule, Fusion(name="log_pool"), seed=SEED)
+    calibration = calibrate(*halves, rule, Fusion(name="log_pool"), seed=SEED)
     fused = calibration.fused(graded)
     halvings = repeated_splits(calibration, rule, fused, rng_for(SEED, "halves"))
     right, scores = fused.right[:, -1], graded.scores

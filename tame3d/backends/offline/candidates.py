@@ -46,7 +46,7 @@ def propose_unscored(
         return list(room.results)[:_MOST_RESULTS]
     spelt: dict[str, str] = {}
     for answer in _named(parse, room):
-        usual = () if parse.options else text.spellings(meaning(answer), 0.5)
+        usual = [] if parse.options else text.spellings(meaning(answer), 0.5)
         own = canonical(answer, matching) in usual or not usual
         spelt.setdefault(meaning(answer), answer if own else usual[0])
     return labels_for(spelt.values(), matching)[:-1][:MAX_CANDIDATES]

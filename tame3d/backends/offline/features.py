@@ -35,7 +35,7 @@ def candidate_features(text: TextFeatures, geometry: GeometryFeatures) -> Candid
     table = geometry.table[[*rows, -1]]
     labels = {label.casefold() for label in geometry.suggestions}
     exact = [*(meant in geometry.rows for meant in text.meanings), False]
-    shares, listed = table[:, 0] * exact, set(text.meanings)
+    shares, listed = table[:, 0].astype(float) * exact, set(text.meanings)
     shares[-1] = sum(s for result, s in geometry.results.items() if meaning(result) not in listed)
     columns = [
         np.log(_with_doubt_spread(shares, geometry) + 0.03) / 2,
