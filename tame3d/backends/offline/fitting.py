@@ -1,43 +1,27 @@
 """Fitting the experts: once on all rooms, and once without each fold of development's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
 from threadpoolctl import threadpool_limits
 
-from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
-from tame3d.agents.critic import Critic
-from tame3d.agents.episode import Episode, Policy
-from tame3d.backends.offline.backend import OfflineBackend, parse_of
+from tame3d.backends.offline.backend import parse_of
 from tame3d.backends.offline.candidates import propose, with_inflections
-from tame3d.backends.offline.features import candidate_features
-from tame3d.backends.offline.fits import (
-    ALL_ROOMS,
-    UNFITTED,
-    Fit,
-    Fits,
-    write_fits,
-)
-from tame3d.backends.offline.geometry_features import GeometryFeatures, geometry_features
+from tame3d.backends.offline.features import CandidateFeatures, candidate_features
+from tame3d.backends.offline.fits import ALL_ROOMS, UNFITTED, Fit, write_fits
 from tame3d.backends.offline.measures import asks_for_measure
+from tame3d.backends.offline.observing import Observed, observe
 from tame3d.backends.offline.scorer import Scorer
-from tame3d.backends.offline.text_features import QuestionCues
-from tame3d.backends.offline.text_model import TextModel, TextNetwork, terms
-from tame3d.backends.offline.traits import taught_traits, traits
-from tame3d.backends.recording import Responses
+from tame3d.backends.offline.text_model import TextModel, TextNetwork, TextPrediction, terms
+from tame3d.backends.offline.traits import taught_traits
 from tame3d.backends.source import Development
 from tame3d.errors import warn
-from tame3d.geometry.scene import Scene
-from tame3d.geometry.views import nominal_viewpoint
-from tame3d.programs.world import World
 from tame3d.records.matching import OTHER, Matching, canonical, label_index
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
-from tame3d.records.trajectory import Claim
 from tame3d.workers import map_in_processes
 
 LEAST_QUESTIONS = 40  # with fewer, the program's draws are a better guide than a fit
@@ -45,30 +29,15 @@ _TEXT_FOLDS = 2
 _CHUNK = 1000  # questions that a worker parses at once
 
 
-@dataclass(frozen=True)
-class Observed:
-    """What the experts saw in one episode. It does not depend on any fit."""
-
-    question_id: str
-    scene_id: str
-    cues: QuestionCues
-    options: tuple[str, ...]
-    views: tuple[GeometryFeatures, ...]  # the global expert's, then any egocentric one
-
-    @cached_property
-    def traits(self) -> frozenset[str]:
-        return traits(self.cues.parse, self.views[0])
-
-
 Example: TypeAlias = tuple[Observed, str]  # with its canonical answer
 TextExample: TypeAlias = tuple[tuple[str, ...], str]  # terms, and the canonical answer
 
 
-def fit_policy(development: Development, folds: int, policy_dir: Path, stamp: str) -> None:
+def fit_policy(development: Development, folds: int, policy_dir: Path, config_hash: str) -> None:
     """Observe the episodes, fit the experts on them, and write the fits to `policy_dir`."""
     job = partial(observe, development.policy, development.seed)
     observed = chain.from_iterable(development.map_scenes(job))
-    write_fits(policy_dir, *fit_folds(development, list(observed), folds), stamp)
+    write_fits(policy_dir, *fit_folds(development, list(observed), folds), config_hash)
 
 
 def fit_folds(
@@ -125,55 +94,22 @@ def fit_experts(
             model = TextModel((networks[-1],))
             predictions = model.predict([observed.cues.terms for observed, _ in part])
             for (observed, answer), text in zip(part, predictions, strict=True):
-                cues, views = observed.cues, observed.views
-                if asks_for_measure(cues.parse) or not observed.traits <= taught:
-                    continue  # the scorer will have no say on such questions
-                listed = observed.options or with_inflections(
-                    propose(cues.parse, views[0], text, matching), model, matching
-                )
-                words = cues.features(listed, text, matching)
-                features += [candidate_features(words, view) for view in views]
-                truths += [label_index(answer, [*listed, OTHER], matching)] * len(views)
+                if observed.traits <= taught and not asks_for_measure(observed.cues.parse):
+                    views, truth = _as_scored(observed, answer, text, matching)
+                    features += views
+                    truths += [truth] * len(views)
         scorer = None
         if features:
             scorer = Scorer.train(features, truths, len(examples), derive_seed(seed, "scorer"))
     return Fit(TextModel(tuple(networks)), scorer, taught)
 
 
-def observe(
-    policy: Policy, seed: int, scene: Scene, questions: Sequence[Question]
-) -> list[Observed]:
-    """Describe each question by the whole room and, for half of them, by one egocentric round.
-
-    One scorer serves both experts, and rounds are so alike that more would teach it little.
-    """
-    observed = []
-    policy = replace(policy, critic=Critic(name="none"))
-    for question in questions:
-        parse, pose = parse_of(question), question.pose or nominal_viewpoint(scene)
-        worlds = [World(scene.objects, pose, policy.camera, True, (), (), question.pose_sample)]
-        lot, skipped = divmod(derive_seed(seed, question.question_id), 2)
-        if not skipped:
-            episode = Episode(scene, question, _Abstaining(policy.samples), policy, seed)
-            list(islice(episode, 1 + lot % (policy.acquisition.budget + 1)))
-            worlds.append(episode.last_requests["egocentric"].world)
-        cues = QuestionCues(parse, question.situation)
-        views = tuple(geometry_features(parse, world) for world in worlds)
-        observed.append(
-            Observed(question.question_id, question.scene_id, cues, question.options, views)
-        )
-    return observed
-
-
-class _Abstaining(OfflineBackend):
-    """Writes the same programs, and so gets the same views, without candidates or votes."""
-
-    def __init__(self, samples: int) -> None:
-        super().__init__(Fits(None), Responses(), samples)
-
-    def plan(self, request: PlanRequest) -> Plan:
-        program = parse_of(request.question).program
-        return Plan((), dict.fromkeys(request.worlds, program) if program else {})
-
-    def choose(self, request: ExpertRequest, claim: Claim) -> Votes:
-        return Votes((0,) * (len(request.labels) - 1) + (self.samples,))
+def _as_scored(
+    observed: Observed, answer: str, text: TextPrediction, matching: Matching
+) -> tuple[list[CandidateFeatures], int]:
+    """Each view's features for the labels that an episode would score, and the true label."""
+    proposed = propose(observed.cues.parse, observed.views[0], text, matching)
+    listed = observed.options or with_inflections(proposed, text.model, matching)
+    words = observed.cues.features(listed, text, matching)
+    truth = label_index(answer, [*listed, OTHER], matching)
+    return [candidate_features(words, view) for view in observed.views], truth

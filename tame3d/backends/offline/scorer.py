@@ -20,9 +20,11 @@ from tame3d.backends.offline.networks import Array, Bags, Weights, embedded, min
 from tame3d.geometry.frames import Floats
 
 _MEMBERS, _UNITS = 2, 48
+_MEMBER_OF_UNIT = np.eye(_MEMBERS, dtype=np.float32).repeat(_UNITS, axis=0)
 _EPOCHS, _BATCH_SIZE, _STEP_SIZE = 5, 160, 0.003
 _LEAST_STEPS, _MOST_STEPS, _MOST_EPOCHS = 160, 1500, 20
 _LEAST_MEANING_COUNT = 30
+_STANDARDISING = 4000  # examples
 _MOST_SDS = 8.0  # a feature counts as no farther than this from its mean
 # The precision of each part's Gaussian prior. With few questions, the draws keep the last word.
 _PRECISION = {
@@ -62,7 +64,9 @@ class Scorer:
         shuffled = rng.permutation(len(examples))
         rules = vocabulary_of(([each.rule] for each in examples), 1)
         meanings = vocabulary_of((set(each.meanings) for each in examples), _LEAST_MEANING_COUNT)
-        untrained = cls(rules, meanings, _standardisation([examples[i] for i in shuffled[:4000]]))
+        untrained = cls(
+            rules, meanings, _standardisation([examples[i] for i in shuffled[:_STANDARDISING]])
+        )
         groups = np.array_split(shuffled, len(examples) // _BATCH_SIZE + 1)
         batches = [untrained._batch([examples[index] for index in group]) for group in groups]
         targets = np.array(truths)
@@ -158,14 +162,10 @@ def _logits(weights: Weights, batch: _Batch) -> Any:
         + embedded(weights["rules"], batch.rule_of_row)
         + embedded(weights["meanings"], batch.meaning_of_row)
     )
-    hidden = anp.dot(summed * (summed > 0), weights["output"] * _membership())
+    hidden = anp.dot(summed * (summed > 0), weights["output"] * _MEMBER_OF_UNIT)
     slopes = embedded(weights["linear_by_rule"] + weights["linear"], batch.rule_of_row)
     linear = anp.dot(batch.per_label * slopes, np.ones((slopes.shape[1], 1), np.float32))
     return hidden + (linear + batch.starting_logits)
-
-
-def _membership() -> Array:
-    return np.eye(_MEMBERS, dtype=np.float32).repeat(_UNITS, axis=0)
 
 
 def _padded(table: Array) -> Any:
