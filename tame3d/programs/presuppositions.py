@@ -74,7 +74,7 @@ def _false(
             elif (colors < 0).any():
                 yield f"The object table does not give the colour of the {_kind(node, nodes)}."
             elif node.or_any and COLOR_NAMES.index(word) not in colors:
-                yield f'The room has no "{word}" {_kind(node, nodes)}.'
+                yield f"The room has no {color} {_kind(node, nodes)}."
         case graph.Select(is_open=bool()) | graph.Describe(attribute="state"):
             unknown = [item.is_open is None for item in world.objects]
             if not _settled(value) and (values[node.source].members[0] & unknown).any():

@@ -40,6 +40,7 @@ class Unread:
     text: str
     sort: str | None  # such as "negation"; None for a word that only describes
     decisive: bool  # it can change the answer
+    noun: bool  # it names an object, for which the program had no place
     label: str | None = (
         None  # with its noun; if the room has this label, the word is read after all
     )
@@ -67,7 +68,15 @@ def account_for(
             if token.tag == "noun":  # "to put this book there", but not "to get from the desk"
                 free = by_use or is_one_of("carried", [token.value])
             decisive = bool(label) or not (free and left[0] >= purpose)
-            unread.append(Unread(" ".join(sentence.words[i] for i in left), sort, decisive, label))
+            unread.append(
+                Unread(
+                    " ".join(sentence.words[i] for i in left),
+                    sort,
+                    decisive,
+                    token.tag == "noun",
+                    label,
+                )
+            )
     passed_over = (sentence.words[index] for index in sorted(harmless - read))
     return Account(
         used=tuple(word for index in sorted(read) if _is_word(word := sentence.words[index])),

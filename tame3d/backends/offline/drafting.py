@@ -11,7 +11,7 @@ from tame3d.backends.offline.words import is_one_of
 from tame3d.backends.offline.writing import ProgramWriter
 from tame3d.programs import graph
 from tame3d.programs.graph import MAX_NAME_LENGTH, OBSERVER, Between
-from tame3d.programs.labels import is_near_synonym, is_structure
+from tame3d.programs.labels import is_structure, kind_of
 from tame3d.programs.relations import RESTING_M
 
 _PLACES = ("hour", "direction", "observer", "anchor")  # the most telling last
@@ -128,7 +128,8 @@ class ProgramBuilder(ProgramWriter):
 
     def _detect(self, mention: Mention, presumed: bool) -> str:
         self.read_marks(mention, "head")
-        labels = (mention.text,) if is_near_synonym(mention.text) else mention.labels
+        as_said = (kind_of(mention.text),) == mention.labels  # "cushion" need not mean "pillow"
+        labels = (mention.text,) if as_said else mention.labels
         word, head = mention.marks.get("word"), mention.marks.get("head")
         preferred = None
         adjacent = word and head and max(word.span) + 1 in head.span

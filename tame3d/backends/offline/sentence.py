@@ -83,6 +83,8 @@ class Sentence:
 
     @cached_property
     def _asking(self) -> str | None:
+        if self.words[:1] in (("what",), ("which",), ("why",)):
+            return self.words[0]
         pairs = pairwise([*self.words, ""])
         return next((w for w, after in pairs if w in phrase_group("asking") and after != "i"), None)
 

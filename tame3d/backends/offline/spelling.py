@@ -42,16 +42,17 @@ def correction(word: str, known: Mapping[str, object]) -> str:
     if not (3 <= len(word) <= _LONGEST_WORD and word.isascii() and word.isalpha()):
         return word
     exchanged, *others = (known.keys() & each for each in slips(word))
-    # The kind of slip tells little in a short word: "gre" is as likely "are" as "grey".
-    ranked = others if len(word) > _SHORT_WORD else [set[str]().union(*others)]
-    candidates = next(filter(None, [exchanged, *ranked]), set())
+    # People seldom mistype a first letter. Where they have, or the word is short, the kind of slip
+    # tells little: "gre" is as likely "are" as "grey".
+    likely = [{each for each in kind if each[0] == word[0]} for kind in others]
+    unlikely = {each for kind in others for each in kind if len(each) > 2 or each[0] == word[0]}
+    ranked = [exchanged, *(likely if len(word) > _SHORT_WORD else []), unlikely]
+    candidates = next(filter(None, ranked), set())
     if not candidates:
         halves = ((word[:cut], word[cut:]) for cut in range(2, len(word) - 1))
         candidates = {" ".join(pair) for pair in halves if all(half in known for half in pair)}
     if not candidates and len(word) >= _LONG_WORD:
         alike = [other for other in known if other[0] == word[0]]
         candidates = set(get_close_matches(word, alike, n=1, cutoff=0.85))
-    if len(word) > _SHORT_WORD:  # people seldom mistype a first letter
-        candidates = {each for each in candidates if each[0] == word[0]} or candidates
     meanings = {known.get(each, each) for each in candidates}
     return min(candidates) if len(meanings) == 1 and not is_english(word) else word

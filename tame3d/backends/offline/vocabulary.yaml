@@ -205,9 +205,9 @@ phrases:
   # What cannot change an answer.
   harmless:
     [",", ";", ".", "?", ":", "-", "(", ")", the, a, an, any, some, my, your, this, that, these,
-     those, is, are, am, be, do, does, can, could, would, will, have, has, of, to, towards, toward,
-     from, for, as, if, whether, while, either, there, here, its, they, their, i, me,
-     you, we, what, which, directly, direct, just, exactly, really, actually, also, still, currently, now,
+     those, is, are, am, be, do, does, can, could, would, have, has, of, to, towards, toward,
+     from, for, as, if, whether, while, either, there, here, its, are they, they are, their, i, me,
+     you, we, what, which, directly, direct, just, exactly, really, actually, also, currently, now,
      right now, at the moment, then, in total, altogether, in all, at all, overall, present,
      located, placed, positioned, situated, found, sitting, standing, stand, seated, lying, laying,
      resting, hanging, hung, mounted, direction, position, location, current, able, possible,
@@ -216,7 +216,7 @@ phrases:
      in the flat, in this flat, in the apartment, in this apartment, in the whole room,
      in the entire room, where i am, at my, piece of, pieces of, relative to me, my perspective,
      my point of view, approximately, roughly, about how, units, exist, exists]
-  subjunctive: [were, was]
+  subjunctive: [were, was, will, still]  # of no time, where a move is supposed
 
 # Words that are named for what they are when they are left unread, even within a purpose.
 decisive:
@@ -226,7 +226,7 @@ decisive:
   movement: [walk, walked, walking, move, moved, moving, step, stepped, jump, sit, sat, sitting,
              seated, lying]
   place: [away, north, south, east, west, corner, middle, center, end, across, past, relative]
-  time: [was, were, did, had, been, yesterday, tomorrow, today, earlier, later, before, ago,
+  time: [was, were, did, had, been, yesterday, tomorrow, today, earlier, later, before, ago, still, will,
          usually, always, ever, when, again, time]
   why or who: [why, who, whose, whom, because]
   # Kinds too vague to look for among labels.
@@ -283,7 +283,7 @@ cues:
             in my position, from here, from my location, from my seat]
   ability: [can i, could i, i can, possible, able]
   having: [have, has, contain]
-  use: [use, used, can i, need, allow, should i]
+  use: [use, used, will, can i, need, allow, should i]
   walk: [walk, walked, walking, move, moved, go, step, run, running, continue, path]
   obstacle: [run into, running into, bump into, bump, walk into, in my way, in the way, blocking,
              block, blocked, hit, obstacle]

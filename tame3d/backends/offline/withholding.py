@@ -27,6 +27,8 @@ def reason_to_withhold(parse: Parse, room: World) -> str | None:
     if parse.program is None:
         words = f"; {_listed(unread)} not understood" if unread else ""
         return f"No rule answers such a question from labelled boxes{words}."
+    if unread and all(each.noun for each in unread):
+        return f"{_listed(unread)} left over when the rest of the question had been read."
     if unread:
         return f"{_listed(unread)} not understood, and can change the answer."
     return next(_doubtful_nouns(parse, labels), None) or failed_presupposition(parse.program, room)
@@ -38,6 +40,7 @@ def _is_in(wanted: str, labels: set[str]) -> bool:
 
 def _listed(unread: list[Unread]) -> str:
     """The words as the subject of `was` or `were`; those of a known sort first."""
+    unread = [each for each in unread if not each.noun] or unread  # which follow from the others
     distinct = {each.text[:_SHOWN_LETTERS]: each.sort for each in unread}
     named = [f'"{text}" ({sort})' for text, sort in distinct.items() if sort]
     named += [f'"{text}"' for text, sort in distinct.items() if not sort]

@@ -56,7 +56,7 @@ class ProgramWriter:
 
     def say(self, test: str, negated: bool = False) -> None:
         """End with a yes or no in the words offered, turned round by the main clause's `not`."""
-        for token in self.sentence.tokens:
+        for token in [each for each in self.sentence.tokens if each.text not in "?."][:-1]:
             if token.text in ("if", "when", "without", "because", "and") and min(token.span) > 0:
                 break
             if token.tag == "negation" and not token.span <= self.words_read:

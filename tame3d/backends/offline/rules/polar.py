@@ -56,6 +56,7 @@ def clear_path(s: Sentence, builder: ProgramBuilder) -> Match | None:
     solid = builder.add(graph.Detect, labels=(graph.ANYTHING, "wall"))
     objects = builder.add(graph.Relate, source=solid, relation="in_path")
     builder.read_cues("walk", "obstacle", "clear")
+    builder.read_words("still", "will")
     builder.read(span_of(s.tagged("direction")[:1]), span_of(s.tagged("thing")))
     asks_for_obstacle = s.cues("obstacle") and not s.cues("clear")
     builder.say(builder.exists(objects), negated=not asks_for_obstacle)
