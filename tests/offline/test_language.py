@@ -107,6 +107,7 @@ TYPOS_AND_COURTESIES = {
     "is teh sofa nto behnid me": "no",
     "Hello! Could you please tell me whether the sofa is behind me? Thanks!": "yes",
     "Tell me the height of the desk. Answer in one word.": "0.7 m",
+    "Where is the sofa? Something is behind me if I turn at least 135 degrees to face it.": "behind",
     "Count the gaming chairs.": "1",
 }
 ANSWERS = (
@@ -119,6 +120,7 @@ WITHHELD = {
     "Who is sitting on the sofa?": '"who"',
     "Was the sofa behind me yesterday?": '"yesterday" (time)',
     "Is the sofa still behind me?": '"still" (time)',
+    "Where is the sofa? Something is behind me if I turn 10 degrees to face it.": "not understood",
     "Isn't the sofa behind me?": "(negation)",
     "Are most chairs on my left?": '"most" (quantifier)',
     "If I take two steps back, can I reach the sofa?": '"two steps" (number or unit)',

@@ -197,7 +197,7 @@ phrases:
   defining: [refer to, an object is, something is]
   terms_of_direction: [directions, refer, quadrants, cartesian, plane, origin, positive, "y", axis,
                        along, and, at, facing, face, object, something, back, behind, turn, least,
-                       degrees, in, order]
+                       degrees, in, order, it]
   # Nor does one in these, which only says what form the answer is to take.
   answering: [answer, reply, respond]
   terms_of_form: [answer, reply, respond, question, with, in, using, only, one, single, word, phrase,
