@@ -107,7 +107,7 @@ TYPOS_AND_COURTESIES = {
     "is teh sofa nto behnid me": "no",
     "Hello! Could you please tell me whether the sofa is behind me? Thanks!": "yes",
     "Tell me the height of the desk. Answer in one word.": "0.7 m",
-    "Where is the sofa? Something is behind me if I turn at least 135 degrees to face it.": "behind",
+    "Where is the sofa? Something is behind me if I turn 135 degrees to face it.": "behind",
     "Count the gaming chairs.": "1",
 }
 ANSWERS = (
