@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,8 @@ from tame3d.pipeline.config import Config
 from tame3d.pipeline.storing import store_run
 from tame3d.records.run_folder import RunFolder
 from tests.summary.made_up import make_run
+
+FORMAT_1 = Path(__file__).parents[1] / "stored_runs" / "format_1"
 
 
 @pytest.fixture(autouse=True)
@@ -88,7 +91,7 @@ def test_one_run_gives_the_figure_its_caption_and_its_numbers(tmp_path):
 def test_a_run_of_format_1_has_its_own_repeated_splits_among_the_points(monkeypatch):
     monkeypatch.setattr(levels, "LEVELS", ())
     monkeypatch.setattr(resplits, "_SPLITS", 200)
-    run = RunFolder(Path(__file__).parents[1] / "stored_runs" / "format_1")
+    run = RunFolder(FORMAT_1)
     stored = run.metrics()["repeated_splits"]["rules"]
     points = [p for p in levels.level_curves(run).points if p.level == 0.4][:3]
     assert [p.answer_rate.mean for p in points] == pytest.approx(
@@ -98,8 +101,15 @@ def test_a_run_of_format_1_has_its_own_repeated_splits_among_the_points(monkeypa
 
 def test_a_run_that_cannot_be_calibrated_anew_says_why(tmp_path):
     make_run(tmp_path)
-    with pytest.warns(Tame3DWarning, match="no figure of levels: it has no answers"):
+    with pytest.warns(Tame3DWarning, match="no figure of levels: the run has no answers"):
         write_summary(tmp_path, tmp_path)
+
+
+def test_a_run_whose_scores_are_gone_is_still_summarised(tmp_path):
+    run = shutil.copytree(FORMAT_1, tmp_path / "run", ignore=shutil.ignore_patterns("trajectories"))
+    with pytest.warns(Tame3DWarning, match="no figure of levels: .*trajectories"):
+        assert write_summary(run, run)[0].complete
+    assert (run / "figures" / "risk_and_answer_rate.pdf").exists()
 
 
 def test_a_users_own_file_beside_an_earlier_summary_stays(tmp_path):

@@ -66,6 +66,12 @@ def test_a_users_own_file_is_not_overwritten(tmp_path, name):
     assert text(tmp_path / name) == "{}"
 
 
+def test_a_folder_in_which_no_run_finished_says_so(tmp_path):
+    make_run(tmp_path / "run").metrics_path.unlink()
+    assert summarize_folder(tmp_path, tmp_path) == 0
+    assert "Incomplete" in text(tmp_path / "summary.md")
+
+
 def test_a_folder_without_runs_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds no run"):
         write_summary(tmp_path, tmp_path)

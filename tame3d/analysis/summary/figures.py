@@ -64,8 +64,10 @@ class _Series:
         return mean, sd
 
     def draw_point(self, axes: Axes, x: tuple[float, float], y: tuple[float, float]) -> None:
-        style = asdict(self.mark) | {"linestyle": "", "elinewidth": 0.8, "zorder": 3}
-        axes.errorbar(x[0], y[0], y[1], x[1], clip_on=False, **style)
+        style = asdict(self.mark)
+        axes.errorbar(
+            x[0], y[0], y[1], x[1], ls="", elinewidth=0.8, zorder=3, clip_on=False, **style
+        )
 
     def legend_entry(self) -> tuple[Line2D, str]:
         return Line2D([], [], linestyle="", **asdict(self.mark)), self.label
@@ -119,7 +121,7 @@ def _levels(figure: Figure, curves: LevelCurves) -> str:
         answering.plot(levels, rates, **style)
         entries.append((line, f"{rule}: {_ERRORS[points[0].bounded_metric]}"))
     top = 1.04 * max(*error.dataLim.max)
-    error.plot([0, top], [0, top], color=BLACK, **_LEVEL_LINE)
+    error.plot([0, top], [0, top], color=BLACK, **_LEVEL_LINE | {"zorder": 3})
     error.text(0.7 * top, 0.73 * top, "error = level", ha="right", va="bottom")
     error.set(xlabel="Level, α or ε (%)", ylabel="Bounded error (%)", xlim=(0, top), ylim=(0, top))
     answering.set(xlabel="Level, α or ε (%)", ylabel="Answer rate (%)", ylim=(0, 100))

@@ -9,6 +9,7 @@ from tame3d.calibration.calibrate import Calibration, calibrate
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.grading import grade
 from tame3d.calibration.rules import RULE_NAMES, Rule
+from tame3d.errors import InputError
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.seeds import rng_for
 from tame3d.records.storage import read_record
@@ -31,19 +32,11 @@ class LevelPoint:
 
 @dataclass(frozen=True)
 class LevelCurves:
+    """Every rule's points, in the order of the rules and then of the levels."""
+
     points: list[LevelPoint]
     delta: float
     basis: str  # what each point is measured on, as a sentence
-
-
-def why_no_curves(folder: RunFolder) -> str | None:
-    """What keeps a finished run from being calibrated and measured at other levels."""
-    metrics = folder.metrics()
-    if folder.manifest().config["calibration"]:
-        return "it took its thresholds from another run"
-    if not metrics["test"] or not metrics["calibration_scenes"]:
-        return "it has no answers in its calibration or its test scenes"
-    return "its episodes stopped at acceptance" if metrics["truncated"] else None
 
 
 def level_curves(folder: RunFolder) -> LevelCurves:
@@ -51,6 +44,7 @@ def level_curves(folder: RunFolder) -> LevelCurves:
 
     All but the level is as the run had it. The splits are those of its `repeated_splits`.
     """
+    _require_recalibrable(folder)
     stored = read_record(folder.checked(folder.calibration_path), Calibration)
     splits, seed = folder.splits(), folder.manifest().config["seed"]
     graded = grade(folder.scores(), folder.answer_key(), splits.room_of)
@@ -91,3 +85,13 @@ def level_curves(folder: RunFolder) -> LevelCurves:
     )
     points.sort(key=lambda point: RULE_NAMES.index(point.rule))
     return LevelCurves(points, stored.delta, basis)
+
+
+def _require_recalibrable(folder: RunFolder) -> None:
+    metrics = folder.metrics()
+    if folder.manifest().config["calibration"]:
+        raise InputError("the run took its thresholds from another")
+    if not metrics["test"] or not metrics["calibration_scenes"]:
+        raise InputError("the run has no answers in its calibration or its test scenes")
+    if metrics["truncated"]:
+        raise InputError("the run's episodes stopped at acceptance")

@@ -102,9 +102,8 @@ def _shared_settings(summary: Summary) -> list[str]:
         keys += ["rule.epsilon", "rule.delta"] if selective else ["rule.alpha"]
     keys += ["withhold", "acquisition.give_up", "data.protocol"]
     values = {key: {entry.setting.get(key) for entry in summary.runs} for key in keys}
-    return [
-        setting_text(key, value) for key, (value, *others) in values.items() if value and not others
-    ]
+    shared = {key: each.pop() for key, each in values.items() if len(each) == 1}
+    return [setting_text(key, value) for key, value in shared.items() if value]
 
 
 def _main_tables(summary: Summary) -> Iterator[Table]:

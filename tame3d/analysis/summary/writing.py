@@ -8,7 +8,7 @@ from tame3d.analysis.jobs import JobState, require_jobs
 from tame3d.analysis.study_tables import study_tables
 from tame3d.analysis.summary import documents
 from tame3d.analysis.summary.figures import FIGURES, write_figures
-from tame3d.analysis.summary.levels import LevelCurves, level_curves, why_no_curves
+from tame3d.analysis.summary.levels import LevelCurves, level_curves
 from tame3d.analysis.summary.markup import Table
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary, metrics_of
 from tame3d.analysis.summary.tables import caveats, left_out_table, result_tables
@@ -64,10 +64,11 @@ def write_summary(runs_dir: Path, folder: Path) -> tuple[Summary, list[Table]]:
 def _curves_of_single_run(jobs: Sequence[JobState]) -> LevelCurves | None:
     if len(jobs) > 1 or not jobs[0].complete:
         return None
-    if obstacle := why_no_curves(jobs[0].folder):
-        warn(f"the summary has no figure of levels: {obstacle}")
+    try:
+        return level_curves(jobs[0].folder)
+    except (InputError, MismatchError) as error:  # the rest of a summary needs no scores
+        warn(f"the summary has no figure of levels: {error}")
         return None
-    return level_curves(jobs[0].folder)
 
 
 def _study_tables(summary: Summary, metrics: Mapping[str, JsonObject]) -> list[Table]:
