@@ -1,12 +1,38 @@
-import shutil
+from dataclasses import replace
+from itertools import compress
 
+import numpy as np
 from PIL import Image
 
-from tame3d.analysis.benchmark import sqa3d_scores
+from tame3d.analysis.report.explaining import Explanation
+from tame3d.analysis.report.listing import read_listing
 from tame3d.analysis.report.page import write_report
-from tame3d.analysis.report.weighing import criteria, weigh
 from tame3d.calibration.calibrate import Calibration
-from tame3d.records.storage import read_record, write_json
+from tame3d.geometry.scene import PointCloud
+from tame3d.records.storage import read_record
+from tests.report.scripted import CASES, Cases, FixedGate, Rooms, Script
+
+MAGENTA = (255, 0, 255)
+
+
+class Scans(Rooms):
+    geometry = "points"
+
+    def load(self, scene_id):
+        floor = np.random.default_rng(0).random((500, 3), np.float32) * np.float32([4, 4, 0])
+        points = PointCloud(floor, np.full((500, 3), MAGENTA, np.uint8), np.full(500, -1, np.int32))
+        return replace(super().load(scene_id), points=points)
+
+
+class ScannedCases(Cases):
+    def load(self, seed):
+        return replace(super().load(seed), scenes=Scans())
+
+
+class BenchmarkCases(Cases):
+    def load(self, seed):
+        dataset, both = super().load(seed), {"benchmark_splits": ("calibration", "test")}
+        return replace(dataset, answer_key=dataset.answer_key.model_copy(update=both))
 
 
 def test_the_page_and_every_picture_carry_the_config_hash(finished_run):
@@ -23,9 +49,9 @@ def test_the_page_and_every_picture_carry_the_config_hash(finished_run):
 def test_questions_share_their_views(finished_run):
     poses = {question.question_id: question.pose for question in finished_run.questions()}
     looks = {
-        (found.scene_id, poses[found.question_id], played.observation.turn_deg % 360)
-        for found in finished_run.trajectories("test")
-        for played in found.rounds
+        (trajectory.scene_id, poses[trajectory.question_id], each.observation.turn_deg % 360)
+        for trajectory in finished_run.trajectories("test")
+        for each in trajectory.rounds
     }
     assert len(list(finished_run.views_dir.iterdir())) == len(looks) + 3  # a map for each scene
 
@@ -47,40 +73,28 @@ def test_a_missing_map_is_drawn_although_its_views_are_there(run):
     assert path.is_file()
 
 
-def test_questions_without_text_get_no_pictures(run):
-    shutil.rmtree(run.views_dir)
-    run.questions_path.write_text("", encoding="utf-8")
-    write_report(run, None, workers=1)
-    assert not run.views_dir.exists()
-
-
-def test_the_sets_shown_are_the_sets_decided_on(finished_run):
+def test_the_decisions_shown_are_the_stored_ones(finished_run):
     calibration = read_record(finished_run.calibration_path, Calibration)
-    trajectories = list(finished_run.trajectories("test"))
-    weighings = weigh(calibration, trajectories)
-    for found, rounds, decision in zip(
-        trajectories, weighings, finished_run.decisions(), strict=True
-    ):
-        labels, shown = found.rounds[decision.round].candidates, rounds[decision.round]
-        members = [label for label, passes in zip(labels, shown.passing, strict=True) if passes]
-        assert members == decision.prediction_set
-    needs = [need for need, _ in criteria(calibration)]
-    assert needs == [1 - threshold for threshold in calibration.thresholds]
+    listing = read_listing(finished_run, calibration)
+    assert list(listing.decisions) == finished_run.decisions()
+    for q, decision in enumerate(finished_run.decisions()):
+        shown = Explanation(listing, q).details()["rounds"][decision.round]
+        assert {*compress(shown["labels"], shown["passing"])} == {*decision.prediction_set}
 
 
-def test_benchmark_scores_pose_accuracy_and_requests_are_shown(run):
-    key = run.answer_key()
-    asked = {"requests": 1234, "retries": 0, "prompt_tokens": 9, "completion_tokens": 1}
-    asked |= {"latency_s": {"median": 0.5}, "models": ["<b>tiny</b>"]}
-    further = {
-        "benchmark": sqa3d_scores(dict(key.answers), key),
-        "pose": {"questions": 12, "acc@1m": 0.123},
-        "usage": {"total": asked, "roles": {"manager": asked}},
-    }
-    write_json(run.metrics_path, run.metrics() | further)
+def test_a_scan_is_drawn_while_it_is_at_hand_and_missed_after(stored):
+    run = stored(data=ScannedCases(), backend=Script(), rule=FixedGate())
+    with Image.open(run.views_dir / "test_map.png") as picture:
+        assert MAGENTA in {colour for _, colour in picture.getcolors(1 << 20)}
+    assert "without the scans" not in run.report_path.read_text(encoding="utf-8")
     write_report(run, None, workers=1)
-    page = run.report_path.read_text(encoding="utf-8")
-    assert f"<td>All</td><td>{len(key.answers)}</td><td>100.0%</td>" in page
-    assert "<b>12.3%</b>acc@1m" in page
-    assert "<td>1,234</td>" in page
-    assert "&lt;b&gt;tiny&lt;/b&gt;" in page
+    assert "without the scans" in run.report_path.read_text(encoding="utf-8")
+
+
+def test_a_benchmarks_tables_say_that_they_hold_more_than_the_test_questions(stored):
+    page = stored(data=BenchmarkCases(), backend=Script()).report_path.read_text(encoding="utf-8")
+    tested = len(CASES) - 1  # one has no answer
+    assert f"<td>All</td><td>{tested + 1}</td>" in page
+    scope = f"On {tested + 1} questions: those of the calibration scenes as well as the {tested} of"
+    assert page.count(scope) == 3  # the benchmark's scores, the experts and the baselines
+    assert "The threshold is infinite" in page

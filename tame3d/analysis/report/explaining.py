@@ -148,8 +148,10 @@ class Explanation:
             return f"The {expert} expert {leaning}."
         if evidence.result is None:
             return f"The {expert} program had no result; its expert {leaning}."
-        verdict = "right" if self.listing.answer_key.is_right(self.id, evidence.result) else "wrong"
-        gave = f"gave {_quoted(evidence.result)}, which is {verdict}"
+        key, gave = self.listing.answer_key, f"gave {_quoted(evidence.result)}"
+        # A dataset's own scorer has judged the candidates and nothing else.
+        if key.accepted is None or evidence.result in self.scores.labels[place]:
+            gave += f", which is {'right' if key.is_right(self.id, evidence.result) else 'wrong'}"
         return f"The {expert} program {gave}; its expert {leaning}."
 
     def _round(self, r: int) -> JsonObject:

@@ -26,8 +26,9 @@ _MAP_SIDE_PX = 720
 
 
 def view_name(scene_id: str, pose: Pose) -> str:
-    """It depends on no question or split, so that questions and runs can share the file."""
-    return f"{file_stem(scene_id)}_{digest([scene_id, *astuple(pose)])[:10]}.png"
+    """A view's file. It names no question or split, so that questions and runs can share it."""
+    place = digest([scene_id, pose.x, pose.y, pose.heading_deg])
+    return f"{file_stem(scene_id)}_{place[:10]}.png"
 
 
 def map_name(scene_id: str) -> str:
