@@ -46,7 +46,7 @@ def scores_file(tmp_path_factory):
     """600 answers in 30 scenes, right as often as their confidence says, with no texts."""
     path = tmp_path_factory.mktemp("scores") / "my_model.jsonl"
     rows = [
-        {"question_id": f"q{n}", "scene_id": f"s{n // 20}", "confidence": 0.3 + n * 7 % 70 / 100}
+        {"question_id": f"q{n}", "scene_id": f"s{n // 20}", "confidence": 0.3 + n * 53 % 699 / 1000}
         for n in range(600)
     ]
     for n, row in enumerate(rows):

@@ -103,8 +103,10 @@ class Script(BackendSource):
         return {"usage": {"total": _USED, "roles": {"manager": _USED}}}
 
     def open(self, policy_dir, responses):
-        return nullcontext(self)
+        return nullcontext(Roles())
 
+
+class Roles:
     def plan(self, request):
         case = request.question.question_id
         if case == "no plan":

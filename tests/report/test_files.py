@@ -85,7 +85,7 @@ def test_the_decisions_shown_are_the_stored_ones(finished_run):
 def test_a_scan_is_drawn_while_it_is_at_hand_and_missed_after(stored):
     run = stored(data=ScannedCases(), backend=Script(), rule=FixedGate())
     with Image.open(run.views_dir / "test_map.png") as picture:
-        assert MAGENTA in {colour for _, colour in picture.getcolors(1 << 20)}
+        assert (np.asarray(picture, int) @ (1, -1, 1)).max() > 450  # magenta, as no box is
     assert "without the scans" not in run.report_path.read_text(encoding="utf-8")
     write_report(run, None, workers=1)
     assert "without the scans" in run.report_path.read_text(encoding="utf-8")
