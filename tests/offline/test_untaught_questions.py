@@ -26,6 +26,7 @@ FLAT = tuple(
 # What a text model could learn by heart, against the programs.
 PREJUDICES = {
     "Is the door behind me?": "yes",
+    "Is the door on my left?": "yes",
     "Is there an elephant in the room?": "no",
     "Can I reach the couch?": "no",
     "Is the door open or closed?": "closed",
@@ -58,6 +59,8 @@ def best(last):
     [
         ("Is the door behind me?", "yes"),
         ("Is the door not behind me?", "no"),
+        ("Is the door on my left?", "no"),
+        ("Is the door not on my left?", "yes"),
         ("Is there no elephant in the room?", "yes"),
         ("If I walk 2 meters to my right, can I reach the couch?", "yes"),
         ("How many chairs are in the bedroom?", "1"),

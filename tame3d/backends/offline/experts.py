@@ -28,6 +28,7 @@ from tame3d.records.questions import Question
 # What is left of an expert's belief after each unread word. A scorer has learnt to allow for such
 # words, above all for those that the text model has met.
 _KEPT_UNSCORED, _KEPT_BY_NEW_WORD, _KEPT_BY_KNOWN_WORD = 0.75, 0.93, 0.99
+_AGREEMENT, _MAJORITY = 0.9, 0.6
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ class Experts:
         chances, explanation = by_draws, _draws_in_words(geometry)
         if scored := self._is_scored(geometry):
             chances = self._scored(candidates, geometry)
+            if self._parse.sentence.polar and not self._parse.unread:
+                chances = _not_overruled(chances, by_draws)
             best = int(chances.argmax())
             explanation += (
                 f" With the language prior and measurements, “{labels[best]}” goes from"
@@ -122,6 +125,18 @@ class Experts:
             known[key] = self._fit.scorer.probabilities(candidate_features(text, geometry))
         own = known[key][[text.answers.index(answer) for answer in answers[: len(candidates)]]]
         return np.append(own, max(1 - own.sum(), 0.0))
+
+
+def _not_overruled(chances: Floats, by_draws: Floats) -> Floats:
+    """Move towards the draws until an answer on which they agree has the majority.
+
+    Otherwise a taught leaning to "yes" could affirm both a question and its denial.
+    """
+    agreed = int(by_draws.argmax())
+    if by_draws[agreed] < _AGREEMENT or chances[agreed] >= _MAJORITY:
+        return chances
+    step = (_MAJORITY - chances[agreed]) / (by_draws[agreed] - chances[agreed])
+    return np.asarray(chances + step * (by_draws - chances))
 
 
 def _draws_in_words(geometry: GeometryFeatures) -> str:
