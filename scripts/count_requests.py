@@ -141,6 +141,7 @@ def main() -> None:
     sizes = dict.fromkeys(("development", "calibration", "test"), count)
     Handler.plans = offline_plans(GeneratedRooms(**sizes))
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.handle_error = lambda *_: None  # a run leaves its idle connections open
     threading.Thread(target=server.serve_forever, daemon=True).start()
     command = [
         *(sys.executable, "-m", "tame3d", "backend=http", "report=false", "rule=question_risk"),

@@ -134,6 +134,8 @@ def _rehearse(
 
 
 def _judge(last_round: Round, spent: JsonObject, baselines: Mapping[str, str | None]) -> Finding:
+    if not last_round.failures and not spent.keys() >= set(EXPERTS):
+        return Finding("round", "failed", f"no expert was asked. {last_round.withheld}")
     if not last_round.failures:
         if silent := [name for name, answer in baselines.items() if answer is None]:
             return Finding("round", "warning", f"no usable answer from {', '.join(silent)}")

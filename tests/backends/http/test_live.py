@@ -11,7 +11,7 @@ URL = os.environ.get("TAME3D_SERVER_URL")
 
 
 @pytest.mark.skipif(not URL, reason="set TAME3D_SERVER_URL and TAME3D_SERVER_MODEL")
-def test_a_complete_run_on_a_real_model_is_replayed_identically(tmp_path):
+def test_a_complete_run_on_a_real_model_is_replayed_and_fused_with_the_offline_experts(tmp_path):
     run(
         *server(URL, os.environ["TAME3D_SERVER_MODEL"]),
         f"backend/profile={os.environ.get('TAME3D_SERVER_PROFILE', 'ollama')}",
@@ -42,3 +42,6 @@ def test_a_complete_run_on_a_real_model_is_replayed_identically(tmp_path):
         assert any(len(set(played.scores[expert])) > 1 for played in rounds)
         assert folder.metrics()["usage"]["roles"][expert]["prompt_tokens"] > 0
     assert replay(folder.path, tmp_path / "replay") == results(folder.path)
+    outside = f"outside=['{folder.path.as_posix()}']"
+    run(*rooms(1, 1, 1), "acquisition=none", "workers=1", outside, into(tmp_path / "fused"))
+    assert len(RunFolder.finished(tmp_path / "fused").scores().experts) == 4

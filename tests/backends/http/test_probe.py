@@ -88,6 +88,14 @@ def test_a_server_that_refuses_a_tiny_token_limit_passes(serve, least):
     assert probed(serve(script))["warnings"] == []
 
 
+def test_a_question_that_needs_a_pose_and_has_none_fails_the_probe_with_that_cause(serve):
+    source = source_for(serve(), manager="offline")
+    question = QUESTION.model_copy(update={"text": "What is on my left?", "pose": None})
+    sample, policy = (SCENE, question), policy_for(source)
+    report = probe(source, questions=1, rounds=1, sample=sample, policy=policy)
+    assert "no pose" in report["warnings"][-1]
+
+
 def test_the_probe_tries_the_baselines_too(serve):
     limited = serve(lambda seen: Raw(400, "three only") if len(seen.image_urls) > 3 else None)
     assert probed(limited)["ok"]
