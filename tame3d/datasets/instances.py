@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from tame3d.datasets.cache import cached
-from tame3d.datasets.dataset import Dataset, Regime, SceneStore
+from tame3d.datasets.dataset import Dataset, NoScenes, Regime, SceneStore
 from tame3d.datasets.masks import LabelIds, read_label_table, read_mask_list
 from tame3d.datasets.object_tables import read_object_table
 from tame3d.datasets.point_clouds import UNLABELLED, Vertices
@@ -32,7 +32,9 @@ class OracleInstances(Regime):
     name: Literal["oracle"] = "oracle"
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        return replace(dataset, scenes=_Annotated(dataset.scenes)) if dataset.scenes else dataset
+        if isinstance(dataset.scenes, NoScenes):
+            return dataset
+        return replace(dataset, scenes=_Annotated(dataset.scenes))
 
 
 class DegradedInstances(Regime):
@@ -134,7 +136,7 @@ class PredictedInstances(Regime):
 
 def scenes_for(dataset: Dataset, option: str) -> SceneStore:
     """The dataset's scenes, which the named option cannot do without."""
-    if dataset.scenes is None:
+    if isinstance(dataset.scenes, NoScenes):
         raise InputError(f"{option} needs scenes, and this data has none; give data.scenes")
     return dataset.scenes
 

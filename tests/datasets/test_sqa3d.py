@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from tame3d.datasets.instances import OracleInstances, PredictedInstances
+from tame3d.datasets.instances import DegradedInstances, OracleInstances, PredictedInstances
 from tame3d.datasets.poses import NoisyPose, PredictedPose
 from tame3d.datasets.prepare import prepare_tables
 from tame3d.datasets.sqa3d import Sqa3d
@@ -142,7 +142,8 @@ def test_only_training_scenes_may_lack_a_table(load):
 
 def test_without_scenes_there_are_answers_and_splits_but_no_poses(load):
     dataset = load(scenes=None, train=True)
-    assert dataset.scenes is None
+    with pytest.raises(InputError, match=r"data\.scenes"):
+        DegradedInstances().apply(dataset, 0)
     assert {q.pose for q in dataset.questions} == {None}
     assert (len(dataset.training_texts), dataset.splits) == (9, load().splits)
     assert NoisyPose().apply(dataset, 0) == OracleInstances().apply(dataset, 0) == dataset
