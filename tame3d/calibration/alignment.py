@@ -10,16 +10,20 @@ from tame3d.calibration.fusion import (
     Alignment,
     Fusion,
     expert_probabilities,
+    joint_logs,
+    joint_weights,
     log_probabilities,
     pool,
 )
 from tame3d.calibration.grading import GradedScores
-from tame3d.calibration.traits import confidence_traits, weight_traits
+from tame3d.calibration.traits import QUESTION, confidence_traits, weight_traits
+from tame3d.records.record import JsonObject
 from tame3d.records.scores import BARE_ANSWER, Bools, Floats, Ints, Texts
 
 _INVERSE_TEMPERATURE_RANGE = (1 / 50.0, 1 / 0.05)
 _WEIGHT_RANGE = (0.0, 10.0)
 _OFFSET_PRECISION = 30.0  # of the Gaussian prior that keeps a rare trait's weights near the rest
+_MARK_PRECISION = 0.5
 _LEAST_TRAIT_COUNT = 5
 _MOST_WEIGHT_TRAITS, _MOST_CONFIDENCE_TRAITS = 60, 2000
 _MOST_QUESTIONS = 100_000  # more would not move these few numbers
@@ -35,7 +39,8 @@ def fit_alignment(development: GradedScores, fusion: Fusion) -> Alignment:
         for expert, form in scores.forms.items()
         if form == BARE_ANSWER
     }
-    logs = log_probabilities(expert_probabilities(graded, confidences))
+    probabilities = expert_probabilities(graded, confidences)
+    logs = log_probabilities(probabilities)
 
     def likeliest(cases: Bools, heard: list[int], bounds: tuple[float, float]) -> list[float]:
         return _likeliest_weights(
@@ -46,18 +51,23 @@ def fit_alignment(development: GradedScores, fusion: Fusion) -> Alignment:
     for e, expert in enumerate(experts):
         if expert not in confidences:  # a learnt confidence is aligned already
             temperatures[expert] = 1 / likeliest(scores.reached, [e], _INVERSE_TEMPERATURE_RANGE)[0]
-    alignment = Alignment(
-        fusion=fusion.name, temperatures=temperatures, confidences=confidences, ties=fusion.ties
+
+    pooling: JsonObject = {}
+    if fusion.name == "log_pool" and scores.forms and len(experts) > 1 and len(graded):
+        pooling = _fit_joint_pool(graded, joint_logs(scores, probabilities))
+    elif fusion.name == "log_pool":
+        rounds, everyone = np.arange(scores.rounds), list(range(len(experts)))
+        rows = [likeliest(scores.reached & (rounds == r), everyone, _WEIGHT_RANGE) for r in rounds]
+        pooling = {"weights": dict(zip(experts, np.transpose(rows).tolist(), strict=True))}
+    traits = set(pooling.get("weight_offsets", ())).union(*confidences.values())
+    return Alignment(
+        fusion=fusion.name,
+        ties=fusion.ties,
+        temperatures=temperatures,
+        confidences=confidences,
+        kinds=sorted(kind for kind in set(graded.kinds) if kind and QUESTION + kind in traits),
+        **pooling,
     )
-    if fusion.name != "log_pool":
-        return alignment
-    rounds, everyone = np.arange(scores.rounds), list(range(len(experts)))
-    by_round = [likeliest(scores.reached & (rounds == r), everyone, _WEIGHT_RANGE) for r in rounds]
-    weights = dict(zip(experts, np.transpose(by_round).tolist(), strict=True))
-    offsets = {}
-    if scores.forms and len(experts) > 1 and len(graded):
-        offsets = _fit_offsets(graded, logs, np.array(by_round))
-    return alignment.model_copy(update={"weights": weights, "weight_offsets": offsets})
 
 
 def _loss_and_slopes(
@@ -87,30 +97,47 @@ def _likeliest_weights(
     return [round(float(weight), 6) for weight in fit.x]
 
 
-def _fit_offsets(
-    graded: GradedScores, logs: Floats, weights: Floats
-) -> dict[str, dict[str, float]]:
-    """What each trait of a question adds to each expert's `weights`, which are (R, E)."""
+def _fit_joint_pool(graded: GradedScores, logs: Floats) -> JsonObject:
+    """The fields of `Alignment` that weigh `joint_logs`, by likelihood under Gaussian priors."""
     from scipy.optimize import minimize
 
     columns, experts = weight_traits(graded), graded.scores.experts
     traits = _common_traits(columns, _MOST_WEIGHT_TRAITS)
-    if not traits:
-        return {}
-    has_trait = np.transpose([sum(column == trait for column in columns) for trait in traits])
+    has_trait = np.zeros((len(graded), len(traits)))
+    for t, trait in enumerate(traits):
+        has_trait[:, t] = sum(column == trait for column in columns)
+    # The unknowns have a column for each expert, and a row for each round, trait and mark.
+    rounds, count = graded.scores.rounds, len(experts)
+    heights = [rounds, len(traits), 2]
+    precisions = np.repeat([0.0, _OFFSET_PRECISION, _MARK_PRECISION], heights)[:, None]
+
+    def parts(flat: Floats) -> list[Floats]:
+        return np.split(flat.reshape(-1, count), np.cumsum(heights)[:-1])
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        each = weights + (has_trait @ flat.reshape(len(traits), -1))[:, None]
-        losses, slopes = _loss_and_slopes(logs, each, graded.correct, graded.scores.other)
-        # A question's rounds are nearly the same, so it counts once.
-        loss = losses.mean(axis=1).sum() + _OFFSET_PRECISION * (flat @ flat) / 2
-        gradient = (has_trait.T @ slopes.mean(axis=1)).ravel() + _OFFSET_PRECISION * flat
-        return loss / len(graded), gradient / len(graded)
+        by_round, offsets, marks = parts(flat)
+        weights = joint_weights(by_round, has_trait @ offsets, marks.T)
+        losses, slopes = _loss_and_slopes(logs, weights, graded.correct, graded.scores.other)
+        of_logs, of_marks = slopes[..., :count], slopes[..., count:].sum(axis=(0, 1))
+        by_part = [of_logs.sum(axis=0), has_trait.T @ of_logs.sum(axis=1), of_marks.reshape(2, -1)]
+        # A question's rounds are nearly the same, so together they count once against the prior.
+        pull = rounds * (precisions * flat.reshape(-1, count)).ravel()
+        gradient = np.concatenate(by_part).ravel() + pull
+        return (losses.sum() + pull @ flat / 2) / losses.size, gradient / losses.size
 
-    start = np.zeros(len(traits) * len(experts))
-    fit = minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-8)
-    rows = fit.x.reshape(len(traits), -1).round(3).tolist()
-    return {t: dict(zip(experts, row, strict=True)) for t, row in zip(traits, rows, strict=True)}
+    is_weight = precisions.repeat(count) == 0
+    bounds = [_WEIGHT_RANGE if each else (None, None) for each in is_weight]
+    fit = minimize(objective, is_weight / count, jac=True, bounds=bounds, tol=1e-8)
+    by_round, offsets, marks = parts(fit.x.round(3))
+
+    def by_expert(values: Floats) -> JsonObject:
+        return dict(zip(experts, values.T.tolist(), strict=True))
+
+    return {
+        "weights": by_expert(by_round),
+        "weight_offsets": dict(zip(traits, map(by_expert, offsets), strict=True)),
+        "unlisted_weights": by_expert(marks),
+    }
 
 
 def _fit_confidence(graded: GradedScores, expert: str) -> dict[str, float]:

@@ -1,7 +1,8 @@
 """From development and calibration scores to everything that deciding needs."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.rules import RULE_NAMES, Rule, Terms
 from tame3d.calibration.stopping import Stops, stop
 from tame3d.calibration.thresholds import gate_sequence
+from tame3d.errors import InputError, MismatchError
 from tame3d.records.record import Record
 from tame3d.records.scores import Floats, is_text
 from tame3d.records.seeds import rng_for
@@ -73,7 +75,24 @@ class Calibration(Alignment):
         changes = {"thresholds": by_rule[self.rule], "thresholds_by_rule": by_rule}
         return self.model_copy(update=changes | gone)
 
+    def matched(self, graded: GradedScores) -> GradedScores:
+        """Another run's scores, with their experts named as here. They are matched in order."""
+        ours, theirs = list(self.temperatures), graded.scores.experts
+        moved = (name in ours and ours.index(name) != e for e, name in enumerate(theirs))
+        if len(ours) != len(theirs) or any(moved):
+            raise MismatchError(
+                f"the calibration's experts are {', '.join(ours)}, in that order, "
+                f"but this run's are {', '.join(theirs)}"
+            )
+        if self.kinds and len(graded) and not any(graded.kinds):
+            raise MismatchError(
+                f"the calibration scores a question by its kind ({', '.join(self.kinds[:5])}), but "
+                "these questions have none; give them the same `kind` or `question` column"
+            )
+        return replace(graded, scores=graded.scores.renamed(ours))
+
     def fused(self, graded: GradedScores) -> Fused:
+        """The fused scores, with no confidence in what this calibration withholds."""
         return fuse(graded, self, self.withhold)
 
     def limits(self, rule: str | None = None) -> list[float]:
@@ -128,31 +147,31 @@ def calibrate(
         np.isin(calibration.room, calibration.room[calibration.has_answer])
     )
     alignment, known = fit_alignment(development, fusion), calibration.has_answer
-    rules = [rule.named(name) for name in dict.fromkeys((*RULE_NAMES, rule.name))]
+    rules = {name: rule.named(name) for name in (*RULE_NAMES, rule.name)}
 
-    def fused_and_sequence(withhold: bool) -> tuple[Fused, Fused, list[float]]:
+    def fused_splits(withhold: bool) -> tuple[Fused, Fused, list[float]]:
+        """Development and calibration as the rules see them, and the walk of `selective_risk`."""
         developed, asked = (fuse(each, alignment, withhold) for each in (development, calibration))
         power = (asked.room_count, rule.epsilon, rule.delta, rng_for(seed, "power"))
         return developed, asked, gate_sequence(developed, *power)
 
-    developed, asked, sequence = fused_and_sequence(withhold)
-    floors = {each.name: fit_floors(developed, each, sequence) for each in rules if give_up}
-    answered = asked.subset(known)
-    taken = {each.name: answered.giving_up(floors.get(each.name, ())) for each in rules}
-    by_rule = {each.name: _nullable(each.thresholds(taken[each.name], sequence)) for each in rules}
-    left_out = None
-    if leave_one_out and answered.room_count:
-        columns = {e.name: e.left_out_thresholds(taken[e.name], sequence).T.tolist() for e in rules}
-        left_out = LeftOutThresholds(
-            rooms=calibration.rooms.tolist(),
-            by_rule={name: list(map(_nullable, each)) for name, each in columns.items()},
-        )
+    developed, asked, sequence = fused_splits(withhold)
+    answered, floors, by_rule, left_out = asked.subset(known), {}, {}, {}
+    for name, each in rules.items():
+        if give_up:
+            floors[name] = fit_floors(developed, each, sequence)
+        taken = answered.giving_up(floors.get(name, ()))
+        by_rule[name] = _stored(each, each.thresholds(taken, sequence))
+        if leave_one_out and taken.room_count:
+            columns = each.left_out_thresholds(taken, sequence).T.tolist()
+            left_out[name] = [_stored(each, column) for column in columns]
+
     withholding = None
     if not withhold and any(is_text(s.scores.withheld).any() for s in (development, calibration)):
-        _, understood, its_sequence = fused_and_sequence(True)
+        _, understood, its_sequence = fused_splits(True)
         understood = understood.subset(known).giving_up(floors.get(rule.name, ()))
-        withholding = _nullable(rule.thresholds(understood, its_sequence))
-    rounds = calibration.scores.rounds
+        withholding = _stored(rule, rule.thresholds(understood, its_sequence))
+    rounds, rooms = calibration.scores.rounds, calibration.rooms.tolist()
     return Calibration(
         **alignment.model_dump(),
         **rule.model_dump(include={"alpha", "epsilon", "delta"}),
@@ -171,11 +190,14 @@ def calibrate(
         withhold=withhold,
         withholding_thresholds=withholding,
         give_up_floors=floors,
-        left_out=left_out,
+        left_out=LeftOutThresholds(rooms=rooms, by_rule=left_out) if left_out else None,
     )
 
 
-def _nullable(thresholds: Iterable[float]) -> Thresholds:
+def _stored(rule: Rule, thresholds: Sequence[float]) -> Thresholds:
+    """Thresholds with null for inf. A negative gate would accept a round that has no answer."""
+    if not (len(thresholds) and all(threshold >= 0 for threshold in thresholds)):
+        raise InputError(f"rule {rule.name} must give a list of one threshold that is 0 or more")
     return [None if math.isinf(threshold) else threshold for threshold in thresholds]
 
 

@@ -1,12 +1,13 @@
 """The stopping rules on plain arrays, for any model whose questions come in groups."""
 
 import math
+from numbers import Real
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import ValidationError
+from pydantic import NonNegativeFloat, ValidationError
 
 from tame3d.calibration.fusion import DECIMALS, Fused
 from tame3d.calibration.rules import Rule
@@ -14,7 +15,7 @@ from tame3d.calibration.stopping import stop
 from tame3d.calibration.thresholds import gate_sequence
 from tame3d.errors import InputError, invalid, warn
 from tame3d.records.record import Record
-from tame3d.records.scores import Bools, Floats
+from tame3d.records.scores import Bools, Floats, Ints
 from tame3d.records.seeds import rng_for
 from tame3d.records.splits import require_disjoint_rooms, room_of
 from tame3d.records.storage import read_record, write_json
@@ -22,7 +23,7 @@ from tame3d.records.storage import read_record, write_json
 
 class _Saved(Record):
     rule: Rule
-    threshold: float | None  # null is infinite
+    threshold: NonNegativeFloat | None  # null is infinite
     scenes: int
 
 
@@ -54,7 +55,7 @@ class Certifier:
         correct: ArrayLike,
         scene_ids: ArrayLike | None = None,
         *,
-        development: tuple[ArrayLike, ArrayLike, ArrayLike] | None = None,
+        development: tuple[ArrayLike, ArrayLike, ArrayLike | None] | None = None,
     ) -> Self:
         """Calibrate on N answers that the model was not trained or tuned on.
 
@@ -63,24 +64,24 @@ class Certifier:
         `development` holds the same three arrays for other scenes. With it `selective_risk`
         chooses where its walk starts, and answers more than from the usual start of 0.9.
         """
-        fused, rooms = _graded(confidence, correct, scene_ids)
-        earlier, earlier_rooms = _graded(*(development or ([], [], [])))
-        require_disjoint_rooms({"development": earlier_rooms, "calibration": rooms}, str)
-        levels = (self.rule.epsilon, self.rule.delta)
-        sequence = gate_sequence(earlier, len(rooms), *levels, rng_for(0, "power"))
+        fused, names = _graded(confidence, correct, scene_ids)
+        earlier, earlier_names = _graded(*(development or ([], [], [])))
+        require_disjoint_rooms({"development": earlier_names, "calibration": names}, str)
+        rooms, levels = fused.room_count, (self.rule.epsilon, self.rule.delta)
+        sequence = gate_sequence(earlier, rooms, *levels, rng_for(0, "power"))
         [threshold] = self.rule.thresholds(fused, sequence)
         if math.isinf(threshold):
             needed = self.rule.terms(1).scenes_needed
-            cause = f"{needed} are needed" if len(rooms) < needed else "they hold too many mistakes"
-            warn(f"{len(rooms)} scenes certify nothing under {self.rule.name}: {cause}.")
+            cause = f"{needed} are needed" if rooms < needed else "they hold too many mistakes"
+            warn(f"{rooms} scenes certify nothing under {self.rule.name}: {cause}.")
         finite = None if math.isinf(threshold) else threshold
-        self._fit = _Saved(rule=self.rule, threshold=finite, scenes=len(rooms))
+        self._fit = _Saved(rule=self.rule, threshold=finite, scenes=rooms)
         return self
 
     def accepts(self, confidence: ArrayLike) -> Bools:
         """Which new answers may be given, in the shape of `confidence`."""
         values = _confidences(confidence)
-        fused, _ = _graded(values.ravel(), np.ones(values.size), np.zeros(values.size))
+        fused = _one_round(values.ravel(), np.ones(values.size, bool), np.arange(values.size))
         return stop(self.rule.name, [self.threshold], fused).accepted.reshape(values.shape)
 
     @property
@@ -105,10 +106,10 @@ class Certifier:
         return certifier
 
     def __repr__(self) -> str:
-        state = (
-            f"threshold {self.threshold:.3g} from {self._fit.scenes} scenes" if self._fit else ""
-        )
-        return f"<Certifier {self.rule.name}, {state or 'not fitted'}>"
+        if self._fit is None:
+            return f"<Certifier {self.rule.name}, not fitted>"
+        state = f"threshold {self.threshold:.3g} from {self._fit.scenes} scenes"
+        return f"<Certifier {self.rule.name}, {state}>"
 
     @property
     def _fitted(self) -> _Saved:
@@ -133,7 +134,7 @@ def _confidences(confidence: ArrayLike) -> Floats:
 def _graded(
     confidence: ArrayLike, correct: ArrayLike, scene_ids: ArrayLike | None
 ) -> tuple[Fused, list[str]]:
-    """One round whose labels are the model's answer and `<OTHER>`, and its rooms' names."""
+    """The checked arrays as the rules take them, and the rooms' names, if any are given."""
     values, marks = _confidences(confidence), np.asarray(correct, dtype=object)
     ids = np.arange(values.size) if scene_ids is None else np.asarray(scene_ids, dtype=object)
     if values.ndim != 1 or not values.shape == marks.shape == ids.shape:
@@ -141,21 +142,28 @@ def _graded(
             "confidence, correct and scene_ids need one value for each answer; "
             f"their shapes are {values.shape}, {marks.shape} and {ids.shape}"
         )
-    if strays := [row for row, mark in enumerate(marks) if mark not in {0, 1}]:
-        raise InputError(f"correct[{strays[0]}] is {marks[strays[0]]!r}, not true or false")
-    names = [room_of(str(scene_id)) for scene_id in ids]
+    for row, mark in enumerate(marks):
+        if not (isinstance(mark, Real | np.bool_) and mark in (0, 1)):
+            raise InputError(f"correct[{row}] is {mark!r}, not true or false")
+    if scene_ids is None:
+        return _one_round(values, marks.astype(bool), np.arange(values.size)), []
+    names = [room_of(str(scene_id).strip()) for scene_id in ids]
     if missing := [row for row, name in enumerate(names) if name in ("", "None", "nan", "<NA>")]:
         raise InputError(f"scene_ids[{missing[0]}] is missing")
     rooms, room = np.unique(names, return_inverse=True)
-    first = np.zeros((len(values), 1), np.int64)
-    fused = Fused(
-        probabilities=np.stack([values, 1 - values], axis=-1).round(DECIMALS)[:, None],
-        best=first,
-        confidence=values[:, None],
-        other=first + 1,
-        mapped=first + ~marks.astype(bool)[:, None],
-        reached=first == 0,
-        withheld=first != 0,
+    return _one_round(values, marks.astype(bool), room), rooms.tolist()
+
+
+def _one_round(confidence: Floats, correct: Bools, room: Ints) -> Fused:
+    """A single round, whose two labels are the model's answer and `<OTHER>`."""
+    zeros = np.zeros((len(confidence), 1), np.int64)
+    return Fused(
+        probabilities=np.stack([confidence, 1 - confidence], axis=-1).round(DECIMALS)[:, None],
+        best=zeros,
+        confidence=confidence[:, None],
+        other=zeros + 1,
+        mapped=zeros + ~correct[:, None],
+        reached=np.ones(zeros.shape, bool),
+        withheld=np.zeros(zeros.shape, bool),
         room=room,
     )
-    return fused, rooms.tolist()

@@ -10,7 +10,7 @@ from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.traits import confidence_traits, weight_traits
 from tame3d.errors import InputError
 from tame3d.records.record import Record
-from tame3d.records.scores import Bools, Floats, Ints, Texts, is_text, pick
+from tame3d.records.scores import Bools, Floats, Ints, Scores, Texts, is_text, pick
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import Expert
 from tame3d.settings import Settings
@@ -23,6 +23,8 @@ INTERCEPT = "intercept"
 # Far below any real difference in scores, and far above the last bit of exp and log, which varies
 # between machines. A score that tied with a threshold when it was stored still ties.
 DECIMALS = 12
+# Models write a confidence of 1 and are wrong. Taken at their word, they would get no weight.
+_LEAST_OUTSIDE_PROBABILITY = 1e-3
 
 
 class Fusion(Settings):
@@ -40,7 +42,10 @@ class Alignment(Record):
     temperatures: dict[Expert, float]
     weights: dict[Expert, list[float]] | None = None  # by round, for `log_pool`
     weight_offsets: dict[str, dict[Expert, float]] = {}  # added for a question with that trait
+    # With outside experts, what `log_pool` adds for each expert's two marks; see `joint_logs`.
+    unlisted_weights: dict[Expert, tuple[float, float]] = {}
     confidences: dict[Expert, dict[str, float]] = {}  # log-odds by trait, for bare answers
+    kinds: list[str] = []  # of question, on which those offsets and confidences depend
     ties: Ties = "first"  # as in run format 1, which does not say
 
     def alone(self, expert: Expert) -> "Alignment":
@@ -105,7 +110,7 @@ def fuse(graded: GradedScores, alignment: Alignment, withhold: bool = False) -> 
     candidates &= scores.listed[:, :, heard].any(axis=2)
     ranked = np.where(candidates, probabilities, -1)
     best = np.where(candidates.any(axis=-1), ranked.argmax(axis=-1), -1)
-    if name not in POOLS and alignment.ties == "lot":
+    if len(heard) < len(scores.experts) and alignment.ties == "lot":
         _break_ties(best, candidates & (ranked == pick(ranked, best)[..., None]), graded)
     withheld = is_text(scores.withheld) & withhold
     may_answer = (best >= 0) & ~scores.failed[:, :, heard].all(axis=-1) & ~withheld
@@ -155,6 +160,27 @@ def pool(logs: Floats, weights: Floats, other: Ints) -> Floats:
     return np.asarray(powers / powers.cumsum(axis=-1)[..., -1:])
 
 
+def joint_logs(scores: Scores, probabilities: Floats) -> Floats:
+    """What `log_pool` weighs for experts that were asked apart, (Q, R, 3E, K).
+
+    First come their logarithms. Then each has two marks: on the candidates that it did not list,
+    and on `<OTHER>` if there are any. Their weights mend the even sharing of its `<OTHER>`.
+    """
+    least = [_LEAST_OUTSIDE_PROBABILITY * (expert in scores.forms) for expert in scores.experts]
+    logs = log_probabilities(np.maximum(probabilities, np.array(least)[:, None]))
+    places, other = np.arange(logs.shape[-1]), scores.other[..., None, None]
+    unlisted = (places < other) & ~scores.listed & ~scores.failed[..., None]
+    beside_unlisted = (places == other) & unlisted.any(axis=-1, keepdims=True)
+    return np.concatenate([logs, unlisted, beside_unlisted], axis=2)
+
+
+def joint_weights(by_round: Floats, offsets: Floats, unlisted: Floats) -> Floats:
+    """The weights of `joint_logs`, (Q, R, 3E), from arrays (R, E), (Q, E) and (E, 2)."""
+    of_logs = by_round + offsets[:, None]
+    of_marks = np.broadcast_to(unlisted.T.ravel(), (*of_logs.shape[:2], unlisted.size))
+    return np.concatenate([of_logs, of_marks], axis=-1)
+
+
 def _fused_probabilities(graded: GradedScores, alignment: Alignment, heard: list[int]) -> Floats:
     experts, other = graded.scores.experts, graded.scores.other
     probabilities = expert_probabilities(graded, alignment.confidences)
@@ -167,11 +193,13 @@ def _fused_probabilities(graded: GradedScores, alignment: Alignment, heard: list
         )
         return np.asarray(sum(tempered) / len(heard))
     weights = np.array([alignment.weights[expert] for expert in experts]).T
-    if offsets := alignment.weight_offsets:
-        traits = weight_traits(graded)
-        by_expert = [_sum_by_trait(traits, {t: offsets[t][e] for t in offsets}) for e in experts]
-        weights = weights + np.transpose(by_expert)[:, None]
-    return pool(log_probabilities(probabilities), weights, other)
+    if not alignment.unlisted_weights:
+        return pool(log_probabilities(probabilities), weights, other)
+    traits, offsets = weight_traits(graded), alignment.weight_offsets
+    by_expert = [_sum_by_trait(traits, {t: offsets[t][e] for t in offsets}) for e in experts]
+    unlisted = np.array([alignment.unlisted_weights[expert] for expert in experts])
+    each = joint_weights(weights, np.transpose(by_expert), unlisted)
+    return pool(joint_logs(graded.scores, probabilities), each, other)
 
 
 def _sum_by_trait(columns: Sequence[Texts], values: Mapping[str, float]) -> Floats:

@@ -25,7 +25,7 @@ class Terms(Record):
     """What a rule promises, and what it needs for that."""
 
     guarantee: str
-    bounded_metric: str
+    bounded_metric: str  # a key of `metrics.json`'s `test`
     level: float
     scenes_needed: int  # with fewer calibration scenes, even flawless ones, nothing is certified
 
@@ -48,6 +48,9 @@ class Rule(Settings):
                 f"the built-in rules are {', '.join(RULE_NAMES)}; "
                 "any other needs its own name and its own class"
             )
+        inherited = [n for n in ("terms", "thresholds") if getattr(type(self), n) is vars(Rule)[n]]
+        if inherited and type(self) is not Rule:
+            raise ValueError(f"rule {self.name} must define {' and '.join(inherited)}")
         return self
 
     def named(self, name: str) -> "Rule":

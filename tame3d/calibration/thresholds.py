@@ -8,6 +8,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -76,17 +77,18 @@ def question_risk(fused: Fused, alpha: Fraction, leave_one_out: bool = False) ->
     first_over = bisect_right(spent, budget)
     if not leave_one_out:
         return gates[[[first_over]]]
-    places: list[list[int]] = [[] for _ in sizes]
+    places: dict[int, list[int]] = {}
     for place, room in enumerate(room_at):
-        places[room].append(place)
+        places.setdefault(room, []).append(place)
+    # Leaving a room out gives back one whole share at most.
+    search = (range(len(spent)), budget, first_over, bisect_right(spent, budget + unit))
 
-    def first_over_without(room: int) -> int:
-        def others(place: int) -> int:
-            return int(spent[place] - costs[room] * bisect_right(places[room], place))
+    def spent_without(room: int, place: int) -> int:
+        return int(spent[place] - costs[room] * bisect_right(places[room], place))
 
-        return bisect_right(range(len(spent)), budget, first_over, key=others)
-
-    return gates[[first_over_without(room) for room in range(rooms)], None]
+    chosen = np.full(rooms, first_over)
+    chosen[list(places)] = [bisect_right(*search, key=partial(spent_without, r)) for r in places]
+    return gates[chosen, None]
 
 
 def selective_risk(
@@ -132,7 +134,7 @@ def gate_sequence(
     for start in reversed(range(len(gates))):
         reached = certified[:, start] * np.maximum(reached, (peaks > gates[start]).mean())
         expected[start] = reached.mean()
-    # Of starts that are about as good, the extremes lean most on the development scenes' luck.
+    # Of starts that are about as good, the extremes lean most on the development scenes' noise.
     good = np.flatnonzero(expected >= _NEARLY_BEST * expected.max())
     return [float(gate) for gate in gates[good[len(good) // 2] :]]
 

@@ -8,6 +8,8 @@ import numpy as np
 from tame3d.calibration.grading import GradedScores
 from tame3d.records.scores import Texts, pick, texts
 
+QUESTION = "question: "  # starts each trait that depends on the kind of question
+
 _ANSWER_KINDS = {
     "yes or no": "yes|no|true|false",
     "parity": "odd|even",
@@ -37,7 +39,7 @@ def favourites(graded: GradedScores, expert: str) -> Texts:
 
 def weight_traits(graded: GradedScores) -> list[Texts]:
     """Columns of traits on which `log_pool`'s weights depend once there are outside experts."""
-    columns = ["question: " + graded.kinds]
+    columns = [QUESTION + graded.kinds]
     for expert in graded.scores.forms:
         kinds = texts([answer_kind(answer) for answer in favourites(graded, expert)])
         columns.append(f"{expert}: " + kinds)
@@ -48,5 +50,5 @@ def confidence_traits(graded: GradedScores, expert: str) -> list[Texts]:
     """Columns of traits from which a confidence is learnt for an expert's bare answers."""
     answers = favourites(graded, expert)
     kinds = texts([answer_kind(answer) for answer in answers])
-    question = "question: " + graded.kinds
+    question = QUESTION + graded.kinds
     return [question, "kind: " + kinds, question + ", kind: " + kinds, "answer: " + answers]

@@ -17,17 +17,10 @@ from tame3d.records.scores import Scores
 from tame3d.records.splits import require_disjoint_rooms
 
 # Names that a run's tables and `fusion.name` give another meaning.
-RESERVED_NAMES = {
-    "aligned",
-    "unscaled",
-    "log_pool",
-    "fused",
-    "auroc",
-    "candidate",
-    "round",
-    "split",
-}
-RESERVED_NAMES |= {"run", "label", "seed", "question_id", "scene_id"}
+_RESERVED_NAMES = frozenset(
+    {"aligned", "unscaled", "log_pool", "fused", "auroc", "rounds", "unplanned", "not_understood"}
+    | {"candidate", "round", "split", "run", "label", "seed", "question_id", "scene_id"}
+)
 
 
 def with_outside(dataset: Dataset, paths: Sequence[Path], own_experts: Sequence[str]) -> Dataset:
@@ -38,9 +31,11 @@ def with_outside(dataset: Dataset, paths: Sequence[Path], own_experts: Sequence[
         raise InputError("that run's data has its own scorer; add outside= to its own command")
     asked = {question.question_id: question.scene_id for question in dataset.questions}
     if dataset.scores is not None:
+        if not dataset.scores.reached.all():
+            raise InputError("that run stopped its episodes at acceptance, so no expert can join")
         asked = dict(zip(dataset.scores.question_ids, dataset.scores.scene_ids, strict=True))
     parts, checksums = list(dataset.outside), dict(dataset.checksums)
-    taken = {*RESERVED_NAMES, *own_experts, *(expert for part in parts for expert in part.experts)}
+    taken = {*own_experts, *(expert for part in parts for expert in part.experts)}
     for path in paths:
         if path.is_dir():
             scores, checksum = _from_run(RunFolder.finished(path), dataset, asked)
@@ -71,7 +66,8 @@ def _from_run(folder: RunFolder, dataset: Dataset, asked: dict[str, str]) -> tup
             )
     forms = dict.fromkeys(scores.experts, f"run {manifest.fingerprint}") | dict(scores.forms)
     names = [f"{folder.path.name}/{expert}" for expert in scores.experts]
-    episodes = [manifest.files[name] for name in manifest.files if name.startswith(("sc", "tr"))]
+    files = manifest.files.items()
+    episodes = [checksum for name, checksum in files if name.startswith(("scores", "trajectories"))]
     return replace(scores, forms=forms).renamed(names), digest(episodes)
 
 
@@ -92,8 +88,9 @@ def _on_questions(scores: Scores, question_ids: list[str], path: Path) -> Scores
 
 
 def unused_name(expert: str, taken: set[str]) -> str:
-    """A name without dots, which part the keys of a summary, that is added to `taken`."""
+    """Return a free name like `expert`, and add it to `taken`. Dots part a summary's keys."""
     stem = expert.replace(".", "_")
-    name = next(name for n in count(1) if (name := f"{stem}_{n}" if n > 1 else stem) not in taken)
+    names = (f"{stem}_{n}" if n > 1 else stem for n in count(1))
+    name = next(name for name in names if name not in taken | _RESERVED_NAMES)
     taken.add(name)
     return name

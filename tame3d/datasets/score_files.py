@@ -19,17 +19,27 @@ from tame3d.records.scores import BARE_ANSWER, Scores, texts
 
 MOST_ANSWERS = 10  # kept of each row, the likeliest; the rest count towards `<OTHER>`
 _SMOOTHING = 0.25  # β, as for an expert's votes
-_ROUNDING = 0.02  # by which probabilities written to two decimals may exceed 1
+_ROUNDING = 0.02  # by which several probabilities, written to two decimals, may exceed 1
+_SINGLE_PRECISION = 1e-6  # and by which one may
+_FORMS_IN_WORDS = {BARE_ANSWER: "a bare answer", "confidence": "an answer with a confidence"}
+_ADVICE = "give probabilities from 0 to 1, not logits or percentages"
 
 
-def _as_text(answer: object) -> object:
-    if isinstance(answer, float) and not math.isfinite(answer):
-        raise ValueError(f"{answer} is no answer; leave it empty if the model gave none")
+def _not_nan(text: str) -> str:
+    if text.lower() in ("nan", "inf", "-inf", "<na>"):
+        raise ValueError(f"{text} marks a missing value; give one, or leave an answer empty")
+    return text
+
+
+def _yes_or_no(answer: object) -> object:
     return ("yes" if answer else "no") if isinstance(answer, bool) else answer
 
 
-_Answer = Annotated[Text, BeforeValidator(_as_text), AfterValidator(tidy_answer)]
-_Chances = Annotated[dict[Text, float], BeforeValidator(structured)]
+Identifier = Annotated[Id, AfterValidator(_not_nan)]
+_Answer = Annotated[
+    Text, BeforeValidator(_yes_or_no), AfterValidator(tidy_answer), AfterValidator(_not_nan)
+]
+_Chances = Annotated[dict[str, float], BeforeValidator(structured)]
 
 
 class ScoreRow(Row):
@@ -38,9 +48,12 @@ class ScoreRow(Row):
     key = "question_id"
     max_rows: ClassVar[int] = 2_000_000
     max_bytes: ClassVar[int] = 1_000_000_000
-    lookalikes: ClassVar = {"confidence": ("conf", "probability", "prob", "score")}
+    lookalikes: ClassVar = {
+        "answer": ("prediction", "predicted", "pred", "response", "output"),
+        "confidence": ("conf", "probability", "prob", "score"),
+    }
 
-    question_id: Id
+    question_id: Identifier
     answer: _Answer | None = None
     confidence: float | None = None
     samples: Annotated[list[_Answer], BeforeValidator(structured)] | None = None
@@ -53,14 +66,14 @@ class ScoreRow(Row):
             raise ValueError("give one of samples, scores and logprobs")
         if self.logprobs and max(self.logprobs.values()) > _ROUNDING:
             raise ValueError("logprobs cannot be positive; are they logits or probabilities?")
-        chances = [chance for _, chance in self.chances()]
-        if chances and (min(chances) < 0 or sum(chances) > 1 + _ROUNDING * (len(chances) > 1)):
-            given = "confidence" if self.form == "confidence" else f"the sum of {self.form}"
-            raise ValueError(
-                f"{given} stands for a probability of {sum(chances):.3g}"
-                f"{', with a negative part' if min(chances) < 0 < sum(chances) else ''}; "
-                "give probabilities from 0 to 1, not logits or percentages"
-            )
+        if self.confidence is not None and not 0 <= self.confidence <= 1 + _SINGLE_PRECISION:
+            raise ValueError(f"confidence is {self.confidence:g}; {_ADVICE}")
+        if self.scores or self.logprobs:
+            chances = [chance for _, chance in self.chances()]
+            if min(chances) < 0:
+                raise ValueError(f"scores holds {min(chances):g}; {_ADVICE}")
+            if sum(chances) > 1 + _ROUNDING:
+                raise ValueError(f"{self.form} add up to {sum(chances):.3g}; {_ADVICE}")
         return self
 
     @property
@@ -101,14 +114,14 @@ def checked_rows(path: Path, kind: type[R]) -> Iterator[R]:
         if row.question_id in seen:
             raise InputError(f"{name}, {place}: question_id {row.question_id} is repeated")
         seen.add(row.question_id)
-        if (form := row.form) and not first_form:
+        if (form := row.form) and form != first_form:
+            if first_form:
+                raise InputError(
+                    f"{name}, {place} gives {_FORMS_IN_WORDS.get(form, form)}, but {first_place} "
+                    f"{_FORMS_IN_WORDS.get(first_form, first_form)}; "
+                    "a calibration holds only if every question is scored in the same way"
+                )
             first_form, first_place = form, place
-        if form and first_form and form != first_form:
-            raise InputError(
-                f"{name}, {place} gives {_in_words(form)}, but {first_place} "
-                f"{_in_words(first_form)}; "
-                "a calibration holds only if every question is scored in the same way"
-            )
         yield row
     if first_form is None:
         raise InputError(f"{name} has no answer, samples, scores or logprobs in any row")
@@ -116,13 +129,8 @@ def checked_rows(path: Path, kind: type[R]) -> Iterator[R]:
 
 def scores_of(rows: Iterable[ScoreRow], expert: str, matching: Matching) -> Scores:
     """One round of one expert. Until a dataset places them, its questions are their own scenes."""
-    question_ids, widths, labels, chances, form = (
-        [],
-        array("q"),
-        list[str](),
-        array("d"),
-        BARE_ANSWER,
-    )
+    question_ids, labels, form = list[str](), list[str](), BARE_ANSWER
+    widths, chances = array("q"), array("d")  # a quarter of a list's memory
     for row in rows:
         distribution = _distribution(row, matching)
         question_ids.append(row.question_id)
@@ -155,9 +163,3 @@ def _distribution(row: ScoreRow, matching: Matching) -> dict[str, float]:
     added = _SMOOTHING / len(row.samples) if row.samples else 0.0
     total = sum(merged.values()) + added * len(merged)
     return {label: (chance + added) / total for label, chance in merged.items()}
-
-
-def _in_words(form: str) -> str:
-    return {BARE_ANSWER: "a bare answer", "confidence": "an answer with a confidence"}.get(
-        form, form
-    )

@@ -7,12 +7,12 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from tame3d.datasets.cells import Answers, Id, Name, Share, Text
+from tame3d.datasets.cells import Answers, Name, Share, Text
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.dealing import SplitByRoom
-from tame3d.datasets.outside import RESERVED_NAMES, unused_name
-from tame3d.datasets.score_files import ScoreRow, checked_rows, scores_of
-from tame3d.errors import warn
+from tame3d.datasets.outside import unused_name
+from tame3d.datasets.score_files import Identifier, ScoreRow, checked_rows, scores_of
+from tame3d.errors import InputError, warn
 from tame3d.records.hashes import file_checksum
 from tame3d.records.matching import Matching
 from tame3d.records.questions import AnswerKey, Question
@@ -25,8 +25,10 @@ _MOST_TEXTS = 100_000  # questions whose wording is kept for the report and the 
 
 
 class _GradedRow(ScoreRow):
-    lookalikes: ClassVar = ScoreRow.lookalikes | {"truth": ("gt", "label", "target", "gold")}
-    scene_id: Id
+    lookalikes: ClassVar = ScoreRow.lookalikes | {
+        "truth": ("gt", "label", "target", "gold", "true")
+    }
+    scene_id: Identifier
     truth: Answers = ()
     tolerance: Share | None = None
     question: Text = ""
@@ -53,8 +55,14 @@ class ScoredQuestions(SplitByRoom):
                     questions.append(Question(**ids, text=row.question))
                 yield row
 
-        scores = scores_of(noted(), unused_name(self.path.stem, {*RESERVED_NAMES}), self.matching)
+        scores = scores_of(noted(), unused_name(self.path.stem, set()), self.matching)
         scores = replace(scores, scene_ids=texts(scene_ids))
+        scores = scores.subset(scores.scene_ids.argsort(kind="stable"))  # as episodes are stored
+        if not (key.answers or self.test_only):
+            raise InputError(
+                f"{self.path} has no `truth` in any row. Calibration needs the true answers there, "
+                "and the model's own in `answer`; to decide new answers, add calibration=RUN_DIR"
+            )
         known = np.array([question_id in key.answers for question_id in scores.question_ids])
         answered = set(map(room_of, set(scores.scene_ids[known])))
         splits = self.deal(sorted(set(scene_ids)), answered, self.path)

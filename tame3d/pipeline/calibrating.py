@@ -1,7 +1,5 @@
 """The fourth stage: join the experts and the true answers, then fit or take the thresholds."""
 
-from dataclasses import replace
-
 from tame3d.calibration.calibrate import Calibration, calibrate
 from tame3d.calibration.grading import GradedScores, grade
 from tame3d.datasets.dataset import Dataset
@@ -27,7 +25,7 @@ def calibrate_rooms(
     The scores come back with their experts named as in that calibration.
     """
     if taken := taken_calibration(config, dataset):
-        return taken, replace(graded, scores=graded.scores.renamed(list(taken.temperatures)))
+        return taken, taken.matched(graded)
     splits = dataset.splits
     calibration = calibrate(
         graded.in_scenes(splits.scenes["development"]),

@@ -6,47 +6,57 @@ from dataclasses import replace
 import numpy as np
 
 from tame3d.records.matching import OTHER, Matching, canonical
-from tame3d.records.scores import Ints, Scores, Texts, is_text, pick
+from tame3d.records.scores import Bools, Floats, Ints, Scores, Texts, is_text, pick
 
 
 def combine(own: Scores, outside: Sequence[Scores], matching: Matching) -> Scores:
     """All the experts on `own`'s questions and rounds, with every label that any of them lists.
 
     An expert's probability of `<OTHER>` is shared evenly between `<OTHER>` and the labels that it
-    did not list. An outside expert with fewer rounds repeats its last.
+    did not list. A failed expert stays uniform. An outside expert with fewer rounds repeats its
+    last.
     """
     if not outside:
         return own
     parts = [own, *(_aligned(part, own) for part in outside)]
     labels, columns = _shared_labels(parts, matching)
-    experts = [expert for part in parts for expert in part.experts]
-    shape = (*labels.shape[:2], len(experts), labels.shape[-1])
-    combined = Scores.from_arrays(experts, own.question_ids, own.scene_ids, labels, np.zeros(shape))
-    listed, first = np.zeros(shape, bool), 0
-    for part, column in zip(parts, columns, strict=True):
-        q, r, k = np.nonzero(column >= 0)
-        for e in range(len(part.experts)):
-            probabilities = combined.probabilities[:, :, first + e]
-            np.add.at(probabilities, (q, r, column[q, r, k]), part.probabilities[q, r, e, k])
-            listed[q, r, first + e, column[q, r, k]] = True
-            rest = is_text(labels) & ~listed[:, :, first + e]
-            share = pick(part.probabilities[:, :, e], part.other) / rest.sum(axis=-1)
-            probabilities += rest * share[..., None]
-        first += len(part.experts)
+    present = is_text(labels)
+    placed = [_placed(part, column, present) for part, column in zip(parts, columns, strict=True)]
     return replace(
         own,
-        experts=combined.experts,
+        experts=tuple(expert for part in parts for expert in part.experts),
         labels=labels,
-        other=combined.other,
-        probabilities=combined.probabilities,
-        listed=listed | (np.arange(shape[-1]) == combined.other[..., None, None]),
-        failed=np.concatenate([part.failed for part in parts], axis=-1),
-        rejections=np.concatenate([part.rejections for part in parts], axis=-1),
+        other=present.sum(axis=-1) - 1,
+        probabilities=np.concatenate([probabilities for probabilities, _ in placed], axis=2),
+        listed=np.concatenate([listed for _, listed in placed], axis=2),
+        failed=np.concatenate([part.failed for part in parts], axis=2),
+        rejections=np.concatenate([part.rejections for part in parts], axis=2),
         forms={expert: form for part in parts for expert, form in part.forms.items()},
     )
 
 
+def _placed(part: Scores, columns: Ints, present: Bools) -> tuple[Floats, Bools]:
+    """A part's `probabilities` and `listed`, moved to its `columns` among the `present` labels."""
+    shape = (*part.failed.shape, present.shape[-1])
+    probabilities, listed, rest = np.zeros(shape), np.zeros(shape, bool), present.copy()
+    q, r, k = np.nonzero(columns >= 0)
+    column, every = columns[q, r, k], slice(None)
+    np.add.at(probabilities, (q, r, every, column), part.probabilities[q, r, :, k])
+    np.logical_or.at(listed, (q, r, every, column), part.listed[q, r, :, k])
+    listed |= np.arange(shape[-1]) == present.sum(axis=-1)[..., None, None] - 1
+    rest[q, r, column] = False
+    unlisted = pick(part.probabilities, part.other[..., None])
+    probabilities += unlisted[..., None] * _uniform(rest)
+    return np.where(part.failed[..., None], _uniform(present), probabilities), listed
+
+
+def _uniform(labels: Bools) -> Floats:
+    """Equal shares for the labels marked in (Q, R, K), as (Q, R, 1, K)."""
+    return np.asarray(labels / labels.sum(axis=-1, keepdims=True))[:, :, None]
+
+
 def _aligned(part: Scores, own: Scores) -> Scores:
+    """`part` in the order of `own`'s questions, and with as many rounds."""
     rows = {question_id: row for row, question_id in enumerate(part.question_ids)}
     part = part.subset(np.array([rows[question_id] for question_id in own.question_ids], np.int64))
     rounds = np.arange(own.rounds).clip(max=part.rounds - 1)

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from pydantic import ValidationError
 
 from tame3d.calibration.alignment import fit_alignment
 from tame3d.calibration.fusion import POOLS, Alignment, Fusion, fuse
-from tame3d.records.trajectory import EXPERTS
+from tame3d.records.matching import OTHER
+from tame3d.records.trajectory import EXPERTS, Round
 from tests.calibration.made_up import (
     LABELS,
     calibrated,
@@ -44,6 +46,36 @@ def test_each_fusion_follows_its_formula(fusion, weights, expected):
     temperatures = {"egocentric": 2.0, "global": 0.5}
     fused = fuse(scores, Alignment(fusion=fusion, temperatures=temperatures, weights=weights))
     assert fused.probabilities[0, 0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("zero_first", [True, False])
+def test_log_pool_reads_either_experts_zero_as_zero(zero_first):
+    scores = [[0.0, 0.9, 0.1], [0.6, 0.3, 0.1]][:: 1 if zero_first else -1]
+    alignment = Alignment(
+        fusion="log_pool",
+        temperatures=dict.fromkeys(EXPERTS, 1.0),
+        weights={expert: [1.0] for expert in EXPERTS},
+    )
+    fused = fuse(graded([question("q", round_of(*scores))]), alignment)
+    assert fused.probabilities[0, 0] == pytest.approx([0, 27 / 28, 1 / 28], abs=1e-9)
+
+
+@pytest.mark.parametrize("scores", [[2.0, -1.0, 0.0], [3.0, 1.0, 0.0], [0.5, 0.2, 0.1]])
+def test_a_trajectory_refuses_scores_that_are_not_probabilities(scores):
+    with pytest.raises(ValidationError, match="must be probabilities"):
+        round_of(scores)
+
+
+def test_an_expert_alone_does_not_break_ties_by_the_order_of_the_candidates():
+    def answers(labels, ties):
+        tied = Round(candidates=[*labels, OTHER], scores={e: [0.4, 0.4, 0.2] for e in EXPERTS})
+        scores = graded([question(f"q{n}", tied) for n in range(200)])
+        alone = Alignment(fusion="egocentric", temperatures=dict.fromkeys(EXPERTS, 1), ties=ties)
+        return [labels[best] for best in fuse(scores, alone).best[:, 0]]
+
+    assert answers("ab", "lot") == answers("ba", "lot")
+    assert 70 < answers("ab", "lot").count("a") < 130
+    assert set(answers("ba", "first")) == {"b"}
 
 
 def test_temperatures_undo_each_experts_distortion():

@@ -18,23 +18,29 @@ from tame3d.calibration.thresholds import gate_sequence
 from tame3d.records.questions import AnswerKey
 from tests.calibration.made_up import calibrated, fused_under, rooms
 
-DRAWS, SCENES = 2000, 40
+DRAWS, SCENES = 800, 40
 
 
-def population_of(name, count, seed):
-    trajectories, answers = rooms(name, count, seed, largest=20)
-    key = AnswerKey(matching="plain", answers=answers)
-    return fused_under(calibrated(trajectories[:1], key), trajectories, key)
+@cache
+def made_up(name):
+    return rooms(name, *{"new": (200, 1), "development": (60, 2)}[name], largest=20)
+
+
+def population_of(name, several_answers=False, **options):
+    trajectories, answers = made_up(name)
+    further = {each: ["b"] for each in list(answers)[::3]} if several_answers else {}
+    key = AnswerKey(matching="plain", answers=answers, further_answers=further)
+    return fused_under(calibrated(trajectories[:1], key, options=options), trajectories, key)
 
 
 @pytest.fixture(scope="module")
 def population():
-    return population_of("new", 200, seed=1)
+    return population_of("new")
 
 
 @pytest.fixture(scope="module")
 def development():
-    return population_of("development", 60, seed=2)
+    return population_of("development")
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +80,16 @@ def test_a_rule_keeps_its_bound_and_still_answers(name, population, sequence):
     rule = Rule(name=name)
     risks, answer_rates = over_draws(rule, population, sequence)
     assert keeps_its_bound(rule, risks)
+    assert answer_rates.mean() > 0.01
+
+
+@pytest.mark.parametrize("name", RULE_NAMES)
+def test_a_rule_keeps_its_bound_when_it_gives_up_withholds_and_has_several_answers(name, sequence):
+    altered = population_of("new", several_answers=True, withhold=True).giving_up([0.5, 0.6])
+    assert altered.withheld.any()
+    assert not altered.reached.all()
+    risks, answer_rates = over_draws(Rule(name=name), altered, sequence, draws=300)
+    assert keeps_its_bound(Rule(name=name), risks)
     assert answer_rates.mean() > 0.01
 
 

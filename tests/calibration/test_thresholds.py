@@ -170,6 +170,21 @@ def test_selective_risk_ends_at_a_failure_though_a_later_gate_would_pass():
     assert selective_risk(fused, 0.3, 0.1, [0.99, 0.5]) == math.inf
 
 
+@pytest.mark.parametrize("name", RULE_NAMES)
+@given(st.integers(1, 24), st.integers(0, 10**6), st.sampled_from([0.1, 0.25, 0.5]))
+def test_leaving_each_room_out_at_once_equals_leaving_it_out_in_turn(name, scenes, seed, level):
+    fused, sequence = fused_rooms(scenes, seed), [0.7, 0.6, 0.5, 0.4, 0.0]
+    rule = Rule(name=name, alpha=level, epsilon=level, delta=0.3)
+    in_turn = [rule.thresholds(fused.subset(fused.room != n), sequence) for n in range(scenes)]
+    assert rule.left_out_thresholds(fused, sequence).tolist() == in_turn
+
+
+def test_a_level_that_floating_point_has_blurred_needs_no_further_scene():
+    assert 1 - 0.9 < 0.1
+    assert Rule(alpha=1 - 0.9) == Rule(alpha=0.1)
+    assert None not in calibrated(alike(9, SURE), alpha=1 - 0.9).thresholds
+
+
 @pytest.mark.parametrize(
     "bad", [{"alpha": 0}, {"alpha": 10}, {"epsilon": 1}, {"delta": math.nan}, {"name": "best"}]
 )

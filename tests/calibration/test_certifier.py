@@ -1,0 +1,123 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from crepes import ConformalClassifier
+
+import tame3d
+from tame3d import Certifier
+from tame3d.calibration.fusion import Fusion
+from tame3d.calibration.rules import RULE_NAMES, Rule
+from tame3d.datasets.scored_questions import ScoredQuestions
+from tame3d.errors import InputError, MismatchError, Tame3DWarning
+from tame3d.pipeline.config import Config
+from tests.tasks.runs import ROOT, read
+
+EXAMPLES = ROOT / "examples"
+
+
+def answers(count, seed):
+    """Confidences with many ties, and whether each answer was right."""
+    rng = np.random.default_rng(seed)
+    confidence = rng.random(count).round(2)
+    return confidence, rng.random(count) < confidence
+
+
+@pytest.mark.parametrize("name", RULE_NAMES)
+def test_it_gives_the_threshold_and_the_decisions_of_a_run(name):
+    data, rule = ScoredQuestions(path=EXAMPLES / "answers.jsonl"), Rule(name=name, alpha=0.3)
+    outcome = tame3d.run(Config(data=data, rule=rule, fusion=Fusion(name="unscaled"), seed=0))
+
+    def arrays(split):
+        scenes = outcome.dataset.splits.scenes[split]
+        rows = [row for row in read(EXAMPLES, "answers.jsonl") if row["scene_id"] in scenes]
+        rows.sort(key=lambda row: row["scene_id"])
+        columns = [(r["confidence"], r["answer"] == r["truth"], r["scene_id"]) for r in rows]
+        return tuple(zip(*columns, strict=True))
+
+    gate = Certifier(name, alpha=0.3).fit(*arrays("calibration"), development=arrays("development"))
+    assert [gate.threshold] == outcome.calibration.thresholds
+    accepted = gate.accepts(arrays("test")[0])
+    assert accepted.any()
+    assert accepted.tolist() == [each.answer is not None for each in outcome.decisions["test"]]
+
+
+@pytest.mark.parametrize("count", [30, 101, 1000])
+@pytest.mark.parametrize("alpha", [0.05, 0.1, 0.25])
+def test_with_one_question_to_a_scene_it_agrees_with_crepes(count, alpha):
+    (confidence, correct), (new, _) = answers(count, 0), answers(500, 1)
+
+    def plausible(scores, new_scores):
+        p_values = ConformalClassifier().fit(scores).predict_p(new_scores, smoothing=False)
+        return p_values > alpha
+
+    # A gate accepts what would be an outlier among the confidences of mistakes.
+    theirs = ~plausible(confidence * ~correct, new[:, None])[:, 0]
+    for name in ("scene_risk", "question_risk"):
+        assert np.array_equal(Certifier(name, alpha).fit(confidence, correct).accepts(new), theirs)
+
+    misses = np.where(correct, 1 - confidence, confidence).round(2)
+    answer, other = plausible(misses, np.stack([1 - new, new], axis=1).round(2)).T
+    gate = Certifier("conformal_sets", alpha).fit(confidence, correct)
+    assert np.array_equal(gate.accepts(new), answer & ~other)
+
+
+@pytest.mark.parametrize("count", [3, 300])
+@pytest.mark.filterwarnings("ignore::tame3d.errors.Tame3DWarning")
+def test_it_is_saved_as_strict_json_and_loaded(count, tmp_path):
+    gate = Certifier("scene_risk", alpha=0.2).fit(*answers(count, 0))
+    gate.save(tmp_path / "gate.json")
+    json.loads((tmp_path / "gate.json").read_bytes(), parse_constant=pytest.fail)
+    loaded = Certifier.load(str(tmp_path / "gate.json"))
+    assert (loaded.threshold, loaded.guarantee) == (gate.threshold, gate.guarantee)
+    assert repr(loaded) == repr(gate)
+    assert loaded.accepts([[0.0, 1.0]]).tolist() == [[False, count == 300]]
+
+
+def test_too_few_scenes_accept_nothing_however_many_answers_they_hold():
+    confidence, correct = answers(800, 0)
+    scans = [f"scene{n % 8:04d}_0{n % 3}" for n in range(800)]
+    with pytest.warns(Tame3DWarning, match="8 scenes certify nothing.*9 are needed"):
+        gate = Certifier().fit(confidence, correct, scans)
+    assert gate.threshold == math.inf
+    assert not gate.accepts(1.0)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        (([0.5, math.nan], [1, 0]), r"confidence\[1\] is nan"),
+        (([0.5, None], [1, 0]), r"confidence\[1\] is nan"),
+        (([0.5, 80], [1, 0]), r"confidence\[1\] is 80.*percentages"),
+        (([-1.2, 0.5], [1, 0]), r"confidence\[0\] is -1.2.*logits"),
+        ((["high", "low"], [1, 0]), "must hold numbers"),
+        (([[0.5, 0.5]], [[1, 0]]), "one value for each answer"),
+        (([0.5, 0.6], [1]), "one value for each answer"),
+        (([0.5, 0.6], [1, 0.7]), r"correct\[1\] is 0.7"),
+        (([0.5, 0.6], ["False", "True"]), r"correct\[0\] is 'False'"),
+        (([0.5, 0.6], [True, None]), r"correct\[1\] is None"),
+        (([0.5, 0.6], [1, 0], ["a", math.nan]), r"scene_ids\[1\] is missing"),
+    ],
+)
+def test_bad_arrays_are_refused_with_the_place(arrays, message):
+    with pytest.raises(InputError, match=message):
+        Certifier().fit(*arrays)
+
+
+def test_misuse_is_refused():
+    with pytest.raises(InputError, match="not fitted"):
+        Certifier().accepts([0.5])
+    with pytest.raises(InputError, match="alpha"):
+        Certifier(alpha=10)
+    with pytest.raises(InputError, match="question_risk"):
+        Certifier("best")
+    with pytest.raises(InputError, match="percentages"):
+        Certifier().fit(*answers(50, 0)).accepts([80])
+    with pytest.raises(MismatchError, match="room a is in both"):
+        Certifier().fit([0.5], [1], ["a"], development=([0.5], [1], ["a"]))
+
+
+def test_development_answers_need_no_scene_ids():
+    gate = Certifier("selective_risk").fit(*answers(400, 0), development=(*answers(400, 1), None))
+    assert 0.3 < gate.threshold < 0.7

@@ -1,0 +1,98 @@
+"""Other models' answers, and a rule of one's own, through the command line."""
+
+import json
+import re
+import sys
+
+import pytest
+
+from tests.tasks.runs import ROOT, read
+
+ANSWERS = ROOT / "examples" / "answers.jsonl"
+ROWS = read(ANSWERS.parent, ANSWERS.name)
+
+
+def written(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _few_resplits():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tame3d.analysis.resplits._SPLITS", 2)
+        yield
+
+
+@pytest.fixture(scope="module")
+def run(tame):
+    return tame("data=scores", f"data.path='{ANSWERS}'", "rule=question_risk")
+
+
+def test_the_example_file_is_certified_and_verifies(tame, run):
+    metrics = read(run, "metrics.json")["test"]
+    assert metrics["answer_rate"] > 0.4
+    assert metrics["selective_accuracy"] > metrics["forced_accuracy"]
+    tame("task=verify", f"task.path='{run}'")
+
+
+def test_a_file_and_a_run_join_a_reused_run(tame, run, tmp_path):
+    knows_counts = [
+        {"question_id": row["question_id"], "answer": row["truth"] * (row["kind"] == "count") or 0}
+        for row in reversed(ROWS)
+    ]
+    counter = written(tmp_path / "counter.v2.jsonl", knows_counts)
+    outside = f"outside=['{counter}','{run}']"
+    fused = tame(f"reuse='{run}'", outside, "fusion=log_pool", "data.protocol=leave_one_out")
+    metrics = read(fused, "metrics.json")
+    assert list(metrics["experts"]) == ["answers", "counter_v2", "out/answers"]
+    assert metrics["by_kind"]["count"]["forced_accuracy"] > 0.95
+    assert metrics["experts"]["answers"]["difference_interval"][0] > 0
+    counter.unlink()
+    tame("task=verify", f"task.path='{fused}'")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (ROWS[1:], "no row for question_id q0 .1 of 600"),
+        ([row | {"question_id": n} for n, row in enumerate(ROWS)], "no question_id matches"),
+        (ROWS, "in this run already"),
+    ],
+)
+def test_an_outside_file_must_be_new_and_cover_every_question(tame, run, tmp_path, rows, message):
+    outside = f"outside=['{written(tmp_path / 'theirs.jsonl', rows)}']"
+    assert re.search(message, tame(f"reuse='{run}'", outside, fails=True))
+
+
+def test_a_calibration_decides_new_answers_of_the_same_form_alone(tame, run, tmp_path):
+    def apply(fails=False, **changes):
+        row = {"scene_id": "new", "answer": "left"}
+        rows = [row | {"question_id": c, "confidence": c} | changes for c in (0.3, 0.97)]
+        path = written(tmp_path / "new.jsonl", rows)
+        return tame("data=scores", f"data.path='{path}'", f"calibration='{run}'", fails=fails)
+
+    assert [each["answer"] for each in read(apply(), "predictions.jsonl")] == [None, "left"]
+    assert "another fingerprint" in apply(fails=True, confidence=None)
+    used = read(run, "calibration.json")["scenes"]["calibration"][0]
+    assert f"room {used} is in both" in apply(fails=True, scene_id=used)
+
+
+def test_the_rule_that_the_manual_adds_runs_is_reused_and_verifies(tame, tmp_path, monkeypatch):
+    section = (ROOT / "docs" / "method.md").read_text(encoding="utf-8").split("## Adding a rule")[1]
+    for text, name in re.findall(r"```\w+\n(# (\S+)\n.*?)```", section, re.S):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "my_rules", raising=False)
+
+    def with_it(*overrides):
+        return tame(*overrides, flags=("--config-dir", tmp_path / "my_conf"))
+
+    run = with_it("data=scores", f"data.path='{ANSWERS}'", "rule=cautious", "rule.alpha=0.3")
+    rules = read(run, "metrics.json")["rules"]
+    assert rules["cautious"]["thresholds"] == [0.9]
+    assert 0 < rules["cautious"]["answer_rate"] < rules["question_risk"]["answer_rate"]
+    reused = with_it(f"reuse='{run}'", "data.protocol=leave_one_out")
+    assert read(reused, "metrics.json")["rule"] == "cautious"
+    with_it("task=verify", f"task.path='{reused}'")
