@@ -13,7 +13,7 @@ from omegaconf import DictConfig
 from threadpoolctl import threadpool_limits
 
 from tame3d.errors import Tame3DWarning
-from tame3d.pipeline.threads import still_playing
+from tame3d.pipeline.threads import episodes_running
 from tame3d.tasks.aliases import expand_alias
 from tame3d.tasks.dispatch import dispatch, explain
 from tame3d.tasks.resume import announce_resume_command
@@ -42,7 +42,7 @@ def main() -> None:
         sys.exit(explain(error))
     except KeyboardInterrupt:
         announce_resume_command()
-        if still_playing():  # a second Ctrl-C gave their requests up, but Python would wait
+        if episodes_running():  # a second Ctrl-C gave their requests up, but Python would wait
             os._exit(130)
         sys.exit(130)
 

@@ -34,7 +34,7 @@ _NEXT_SMALLER: dict[Unit, Unit] = {"ft": "in", "m": "cm"}
 
 
 @dataclass(frozen=True)
-class Measure:
+class Measurement:
     """A number and, if one was written, its unit."""
 
     value: float
@@ -50,7 +50,7 @@ def unit_named(name: str) -> Unit | None:
     return _UNIT_BY_NAME.get(name.casefold())
 
 
-def read_measure(text: str) -> Measure | None:
+def read_measure(text: str) -> Measurement | None:
     """Read a text that is one number or length: `62`, `1.8 m`, `5 ft 3 in`, `5'3"`.
 
     Two parts are summed in the unit of the first. Any other text gives None.
@@ -59,15 +59,15 @@ def read_measure(text: str) -> Measure | None:
         return None
     number, name, minor_number, minor_name = match.groups()
     if name is None:
-        return Measure(float(number))
+        return Measurement(float(number))
     if (unit := unit_named(name)) is None:
         return None
     if minor_number is None:
-        return Measure(float(number), unit)
+        return Measurement(float(number), unit)
     minor_unit = unit_named(minor_name) if minor_name else _NEXT_SMALLER.get(unit)
     if minor_unit is None or METRES_PER_UNIT[minor_unit] >= METRES_PER_UNIT[unit]:
         return None
-    return Measure(float(number) + Measure(float(minor_number), minor_unit).to(unit), unit)
+    return Measurement(float(number) + Measurement(float(minor_number), minor_unit).to(unit), unit)
 
 
 def write_measure(length_m: float, unit: Unit = "m", power: int = 1) -> str:

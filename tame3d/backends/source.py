@@ -15,7 +15,7 @@ from tame3d.backends.recording import Responses
 from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene
 from tame3d.records import splits
-from tame3d.records.hashes import decisive
+from tame3d.records.hashes import without_operational
 from tame3d.records.matching import Matching
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
@@ -76,7 +76,7 @@ class BackendSource(Settings):
 
     def fingerprint(self) -> JsonObject:
         """The settings that decide this backend's scores."""
-        return decisive(self.model_dump(mode="json", exclude={"checkpoint"}))
+        return without_operational(self.model_dump(mode="json", exclude={"checkpoint"}))
 
     def describe(self) -> str:
         """Who plays the roles, to be quoted beside a run's figures."""

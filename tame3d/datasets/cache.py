@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tame3d.datasets.reading import Reading
+from tame3d.datasets.reading import SceneReading
 from tame3d.datasets.scan_frame import ScanFrame
 from tame3d.errors import Tame3DWarning
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
@@ -30,7 +30,9 @@ class _Header(Record):
     notes: tuple[str, ...]
 
 
-def cached(cache_dir: Path | None, key: object, convert: Callable[[], Reading]) -> Reading:
+def cached(
+    cache_dir: Path | None, key: object, convert: Callable[[], SceneReading]
+) -> SceneReading:
     """Return what `convert` gives, from disk if it is there. `key` is JSON that decides it."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "tame3d"
     path = (cache_dir or default).expanduser() / f"{digest([_CONVERTER_VERSION, key])[:32]}.npz"
@@ -45,7 +47,7 @@ def cached(cache_dir: Path | None, key: object, convert: Callable[[], Reading]) 
     return reading
 
 
-def _save(path: Path, reading: Reading) -> None:
+def _save(path: Path, reading: SceneReading) -> None:
     scene, points = reading.scene, reading.scene.points
     assert points, "a table is read faster than its copy would be"
     header = _Header(
@@ -67,9 +69,9 @@ def _save(path: Path, reading: Reading) -> None:
         np.savez(file, header=text, **arrays)
 
 
-def _load(path: Path) -> Reading:
+def _load(path: Path) -> SceneReading:
     with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
         header = _Header.model_validate_json(arrays["header"].tobytes())
         points = PointCloud(arrays["xyz"], arrays["rgb"], arrays["index"], arrays.get("faces"))
     scene = Scene(header.scene_id, header.objects, points)
-    return Reading(scene, header.frame, header.floor_z, header.notes)
+    return SceneReading(scene, header.frame, header.floor_z, header.notes)

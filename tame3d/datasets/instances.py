@@ -13,7 +13,7 @@ from tame3d.datasets.dataset import Dataset, NoScenes, Regime, SceneStore
 from tame3d.datasets.masks import LabelIds, read_label_table, read_mask_list
 from tame3d.datasets.object_tables import read_object_table
 from tame3d.datasets.point_clouds import UNLABELLED, Vertices
-from tame3d.datasets.reading import Reading, bounds, lowered
+from tame3d.datasets.reading import SceneReading, bounds, lowered
 from tame3d.datasets.scene_files import SceneFolder, require_instances, warn_of
 from tame3d.datasets.simulated_detector import SimulatedDetector
 from tame3d.errors import InputError
@@ -205,7 +205,9 @@ class _Detections(AlteredScenes):
             raise InputError(f"the clouds in {regime.path} need points as data.scenes too")
         floors_z, notes = {}, list[str]()
         for name in scene_ids:
-            given = base.read(name) if isinstance(base, SceneFolder) else Reading(base.load(name))
+            given = (
+                base.read(name) if isinstance(base, SceneFolder) else SceneReading(base.load(name))
+            )
             detected = _as_detected(folder, name)
             _require_same_place(detected.scene, given.scene)
             floors_z[name] = given.floor_z
@@ -257,7 +259,7 @@ class _Masks(AlteredScenes):
         key = (scene_id, *sources, self.regime.model_dump(exclude={"path", "labels", "identity"}))
         return cached(self.base.cache_dir, key, lambda: self._convert(scene_id)).scene
 
-    def _convert(self, scene_id: str) -> Reading:
+    def _convert(self, scene_id: str) -> SceneReading:
         points = self.base.load(scene_id).points
         assert points
         vertices = Vertices(points.xyz_world, points.rgb, faces=points.faces)
@@ -271,7 +273,7 @@ class _Masks(AlteredScenes):
         object_index = np.full_like(points.object_index, UNLABELLED)
         for index, item in sorted(enumerate(objects), key=lambda pair: pair[1].score or 0):
             object_index[members[item.id]] = index  # the surest mask has the last word
-        return Reading(Scene(scene_id, objects, vertices.cloud(object_index)))
+        return SceneReading(Scene(scene_id, objects, vertices.cloud(object_index)))
 
 
 @dataclass(frozen=True)
@@ -290,7 +292,7 @@ class _Simulated(AlteredScenes):
         return replace(scene, points=_claimed(points, scene.objects)) if points else scene
 
 
-def _as_detected(folder: SceneFolder, scene_id: str) -> Reading:
+def _as_detected(folder: SceneFolder, scene_id: str) -> SceneReading:
     if folder.geometry != "boxes":
         return folder.read(scene_id)
     return read_object_table(folder.files[scene_id].paths[0])

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from tame3d.datasets.cells import Extent, Id, IsOpen, Label, Metres, Name, Section, Share
 from tame3d.datasets.limits import MAX_OBJECTS, require_at_most
-from tame3d.datasets.reading import Reading, checked
+from tame3d.datasets.reading import SceneReading, checked
 from tame3d.datasets.roomplan import is_roomplan, read_roomplan
 from tame3d.datasets.scan_frame import IDENTITY, Alignment, ScanFrame
 from tame3d.datasets.tables import (
@@ -108,12 +108,12 @@ class _JsonTable(Row):
     mesh_center_source: Name = "mesh"
 
 
-def read_object_table(path: Path) -> Reading:
+def read_object_table(path: Path) -> SceneReading:
     """Read and check the boxes. The file's name is the scene's id."""
     if path.suffix.lower() != ".json":
         records = read_records(path, _CsvObject)
         scene = _scene(path, parse_rows(path, records, _CsvObject))
-        reading = Reading(scene, notes=tuple(notes_on_columns(path, records, _CsvObject)))
+        reading = SceneReading(scene, notes=tuple(notes_on_columns(path, records, _CsvObject)))
     elif is_roomplan(content := parse_json(path, read_text(path), MAX_OBJECTS)):
         reading = read_roomplan(path, content)
     else:
@@ -121,7 +121,7 @@ def read_object_table(path: Path) -> Reading:
     return checked(reading, path)
 
 
-def _json_table(path: Path, content: object) -> Reading:
+def _json_table(path: Path, content: object) -> SceneReading:
     table = _JsonTable.parse(str(path), content)
     require_at_most(MAX_OBJECTS, len(table.objects), "objects", path)
     records = numbered(table.objects, "object")
@@ -138,7 +138,7 @@ def _json_table(path: Path, content: object) -> Reading:
         )
         if not table.axis_alignment:
             notes.append(f"{path.name}: it has no axis_alignment; the identity is used.")
-    return Reading(scene, frame, notes=tuple(notes))
+    return SceneReading(scene, frame, notes=tuple(notes))
 
 
 def _scene(path: Path, rows: list[_JsonObject] | list[_CsvObject]) -> Scene:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tame3d.datasets.limits import MAX_FACES, MAX_POINTS, require_at_most
 from tame3d.datasets.object_tables import TABLE_SUFFIXES, Labelled
-from tame3d.datasets.reading import Reading, checked
+from tame3d.datasets.reading import SceneReading, checked
 from tame3d.datasets.tables import notes_on_columns, parse_rows, read_records
 from tame3d.errors import InputError
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
@@ -142,12 +142,12 @@ def cloud_files(path: Path) -> list[Path]:
     return [path, *tables]
 
 
-def read_cloud(path: Path, label_table: Path | None = None) -> Reading:
+def read_cloud(path: Path, label_table: Path | None = None) -> SceneReading:
     """Read and check a cloud. Without instances it has no objects, which a detector may fill."""
     vertices = read_ply(path)
     object_index = np.full(len(vertices.xyz), UNLABELLED, np.int32)
     if vertices.instance_ids is None or label_table is None:
-        return checked(Reading(Scene(path.stem, (), vertices.cloud(object_index))), path)
+        return checked(SceneReading(Scene(path.stem, (), vertices.cloud(object_index))), path)
 
     records = read_records(label_table, _Instance)
     labels = parse_rows(label_table, records, _Instance)
@@ -163,4 +163,4 @@ def read_cloud(path: Path, label_table: Path | None = None) -> Reading:
     if unnamed := sorted(members.keys() - listed - {0, UNLABELLED}):
         notes.append(f"{path.name}: instance ids {unnamed!s:.80} have no label and are left out.")
     scene = Scene(path.stem, tuple(objects), vertices.cloud(object_index))
-    return checked(Reading(scene, notes=tuple(notes)), path)
+    return checked(SceneReading(scene, notes=tuple(notes)), path)

@@ -16,19 +16,19 @@ _FLOOR_TOLERANCE_M = 0.6
 
 
 @dataclass(frozen=True)
-class Reading:
+class SceneReading:
     scene: Scene
     frame: ScanFrame | None = None
     floor_z: float = 0.0  # the height in the file that is z = 0 in `scene`
     notes: tuple[str, ...] = ()  # to warn of, once a run and not at each loading
 
 
-def checked(reading: Reading, path: Path) -> Reading:
+def checked(reading: SceneReading, path: Path) -> SceneReading:
     """Return the reading with the notes of `check_scene`. Every format's reader ends here."""
     return replace(reading, notes=(*reading.notes, *check_scene(reading.scene, path)))
 
 
-def grounded(reading: Reading, path: Path) -> Reading:
+def grounded(reading: SceneReading, path: Path) -> SceneReading:
     """Return the reading with its floor at z = 0, and a note if it had to be moved."""
     if not (reading.scene.objects or reading.scene.points):
         raise InputError(f"{path} lists no objects")

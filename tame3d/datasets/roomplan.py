@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from tame3d.datasets.cells import Extent, Label, Metres, Name
 from tame3d.datasets.limits import MAX_OBJECTS, MAX_SECTIONS, MAX_WALLS, require_at_most
-from tame3d.datasets.reading import Reading, floor_height, lowered
+from tame3d.datasets.reading import SceneReading, floor_height, lowered
 from tame3d.errors import InputError, invalid
 from tame3d.geometry.frames import Floats
 from tame3d.geometry.scene import Scene, SceneObject
@@ -82,7 +82,7 @@ def is_roomplan(content: object) -> bool:
     return any(isinstance(item, dict) and "transform" in item for item in items)
 
 
-def read_roomplan(path: Path, content: object) -> Reading:
+def read_roomplan(path: Path, content: object) -> SceneReading:
     """Convert parsed JSON. Confidences are no detector's scores, and are not kept."""
     try:
         room = _CapturedRoom.model_validate(content)
@@ -95,7 +95,7 @@ def read_roomplan(path: Path, content: object) -> Reading:
     objects = (replace(box, section=name) for box, name in zip(boxes, sections, strict=True))
     scene = Scene(path.stem, tuple(objects))
     floor_z = floor_height(scene)  # the origin is where the phone was held
-    return Reading(lowered(scene, floor_z), floor_z=floor_z)
+    return SceneReading(lowered(scene, floor_z), floor_z=floor_z)
 
 
 def _box(path: Path, object_id: str, item: _Item) -> SceneObject:

@@ -9,7 +9,7 @@ from pydantic import Field
 from tame3d.datasets.cells import Label
 from tame3d.datasets.limits import MAX_OBJECTS, require_at_most
 from tame3d.datasets.point_clouds import UNLABELLED, Vertices, members_by_value, read_ply
-from tame3d.datasets.reading import Reading, checked
+from tame3d.datasets.reading import SceneReading, checked
 from tame3d.datasets.scan_frame import IDENTITY, ScanFrame, read_alignment
 from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene, SceneObject
@@ -46,7 +46,7 @@ def scan_files(folder: Path) -> list[Path]:
     return [*meshes, *filter(Path.is_file, others)]
 
 
-def read_scan(mesh: Path) -> Reading:
+def read_scan(mesh: Path) -> SceneReading:
     """Read, align and check a scan. Without annotations it has no objects."""
     raw = read_ply(mesh)
     frame, notes = _frame(_beside(mesh, _INFO), raw)
@@ -76,7 +76,7 @@ def read_scan(mesh: Path) -> Reading:
             object_index[members] = len(objects)
             objects.append(vertices.box(members, str(group.object_id), group.label))
     scene = Scene(mesh.name.removesuffix(_MESH), tuple(objects), vertices.cloud(object_index))
-    return checked(Reading(scene, frame, notes=tuple(notes)), mesh)
+    return checked(SceneReading(scene, frame, notes=tuple(notes)), mesh)
 
 
 def _beside(mesh: Path, ending: str) -> Path:

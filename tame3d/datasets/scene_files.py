@@ -12,7 +12,7 @@ from typing import Literal
 from tame3d.datasets.cache import cached
 from tame3d.datasets.object_tables import TABLE_SUFFIXES, read_object_table
 from tame3d.datasets.point_clouds import cloud_files, declared_counts, read_cloud
-from tame3d.datasets.reading import Reading, grounded
+from tame3d.datasets.reading import SceneReading, grounded
 from tame3d.datasets.scan_frame import ScanFrame
 from tame3d.datasets.scannet import read_scan, scan_files
 from tame3d.datasets.tables import read_text
@@ -55,12 +55,12 @@ class SceneFile:
         checksum = digest([file_checksum(file) for file in paths])  # a renamed copy's is the same
         return cls("scan" if path.is_dir() else "cloud", tuple(paths), checksum, faces > 0)
 
-    def read(self, cache_dir: Path | None) -> Reading:
+    def read(self, cache_dir: Path | None) -> SceneReading:
         first = self.paths[0]
         if self.kind == "table":
             return grounded(read_object_table(first), first)
 
-        def convert() -> Reading:
+        def convert() -> SceneReading:
             reading = read_scan(first) if self.kind == "scan" else read_cloud(*self.paths)
             return grounded(reading, first)
 
@@ -101,7 +101,7 @@ class SceneFolder:
     def checksums(self, prefix: str = "scenes") -> dict[str, str]:
         return {f"{prefix}/{scene_id}": file.checksum for scene_id, file in self.files.items()}
 
-    def read(self, scene_id: str) -> Reading:
+    def read(self, scene_id: str) -> SceneReading:
         reading = self.files[scene_id].read(self.cache_dir)
         points = reading.scene.points
         if points and not self._all_have_faces:  # one calibration needs all drawn alike
@@ -111,7 +111,7 @@ class SceneFolder:
     def load(self, scene_id: str) -> Scene:
         return self.read(scene_id).scene
 
-    def frame_of(self, reading: Reading) -> ScanFrame:
+    def frame_of(self, reading: SceneReading) -> ScanFrame:
         if reading.frame is None:
             raise InputError(
                 f"{self.files[reading.scene.scene_id].paths[0]} has no mesh_center and "

@@ -12,7 +12,7 @@ from tame3d.datasets.simulated_detector import log_shape
 from tame3d.geometry.scene import SceneObject
 from tame3d.localisation.grid import Grid, score_of
 from tame3d.localisation.mentions import read_mentions
-from tame3d.localisation.network import Bags
+from tame3d.localisation.network import FeatureRows
 from tame3d.localisation.vocabulary import Vocabulary
 from tame3d.programs.labels import affinity, is_structure
 
@@ -87,7 +87,7 @@ class ClueReader:
 class EncodedClues:
     """Clues as the network takes them, with a row for each mention and object."""
 
-    rows: Bags
+    rows: FeatureRows
     objects: list[int]  # of each row
     sizes: list[int]  # how many rows each mention has
 
@@ -98,7 +98,7 @@ class EncodedClues:
             shared = vocabulary.ids(clue.features)
             rows += (shared + vocabulary.ids(own) for own in clue.referents.features)
         objects = [clue.referents.objects for clue in clues]
-        return cls(Bags.of(rows), list(chain(*objects)), list(map(len, objects)))
+        return cls(FeatureRows.of(rows), list(chain(*objects)), list(map(len, objects)))
 
 
 def _appearance(item: SceneObject) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from tame3d.geometry.frames import Pose
 from tame3d.localisation.clues import Clue, ClueReader, EncodedClues
 from tame3d.localisation.grid import Grid
 from tame3d.localisation.mentions import mirrored, sentence_features
-from tame3d.localisation.network import Bags
+from tame3d.localisation.network import FeatureRows
 from tame3d.localisation.vocabulary import Vocabulary
 from tame3d.records.questions import Question
 
@@ -23,7 +23,7 @@ class Example:
     grid: Grid
     place: int
     heading_deg: int
-    sentence: Bags
+    sentence: FeatureRows
     clues: EncodedClues
     questions: list[EncodedClues]  # those asked from this pose, under any description
 
@@ -63,7 +63,7 @@ def examples_of(
             grids[scene_id],
             grids[scene_id].place_at(pose.x, pose.y),
             round(pose.heading_deg),
-            Bags.of([vocabulary.ids(sentence_features(situation))]),
+            FeatureRows.of([vocabulary.ids(sentence_features(situation))]),
             EncodedClues.of(clues, vocabulary),
             questions.get((scene_id, pose), []),
         )

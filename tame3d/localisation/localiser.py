@@ -17,7 +17,14 @@ from tame3d.localisation import VERSION
 from tame3d.localisation.clues import ClueReader, EncodedClues
 from tame3d.localisation.grid import grid_of
 from tame3d.localisation.mentions import sentence_features
-from tame3d.localisation.network import Array, Bags, Weights, mention_scores, place_scores, sums
+from tame3d.localisation.network import (
+    Array,
+    FeatureRows,
+    Weights,
+    mention_scores,
+    place_scores,
+    sums,
+)
 from tame3d.localisation.posterior import Posterior
 from tame3d.localisation.vocabulary import Vocabulary
 from tame3d.records.storage import replacing
@@ -107,7 +114,7 @@ class SceneLocaliser:
         return Posterior(self._grid, odds / odds.sum())
 
     def _score_situation(self, situation: str) -> Array:
-        sentence = Bags.of([self._vocabulary.ids(sentence_features(situation))])
+        sentence = FeatureRows.of([self._vocabulary.ids(sentence_features(situation))])
         rows = sentence.matrix(len(self._vocabulary.features))
         scores = place_scores(self._networks, rows, self._grid.place_cues[None])[0]
         return scores + self._score_mentions(situation, False)

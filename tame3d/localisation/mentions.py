@@ -34,7 +34,7 @@ _IMPLIED = {
 
 
 @dataclass(frozen=True)
-class Mention:
+class NounMention:
     noun: str
     features: tuple[str, ...]
 
@@ -66,7 +66,7 @@ def sentence_features(situation: str) -> tuple[str, ...]:
     return ("sentence", *dict.fromkeys(f"word:{word}" for word in words), *opening)
 
 
-def read_mentions(text: str, nouns: Set[str], is_question: bool = False) -> list[Mention]:
+def read_mentions(text: str, nouns: Set[str], is_question: bool = False) -> list[NounMention]:
     """The mentions of `nouns`, which are spelt as `kind_of` spells them."""
     words = _with_intensifiers(split_words(text))
     spans = list(_noun_spans(words, nouns))
@@ -93,13 +93,13 @@ def read_mentions(text: str, nouns: Set[str], is_question: bool = False) -> list
             features += (f"then:{word}" for word in _clause(between[last + 2]))
         if first and not _CLAUSE_ENDS.intersection(before):
             features += (f"earlier:{word}" for word in _clause(between[first - 1][::-1]))
-        mentions.append(Mention(noun, tuple(features)))
+        mentions.append(NounMention(noun, tuple(features)))
     if not is_question:
         sentence = " ".join(words)
         for noun, cue in _IMPLIED.items():
             is_named = any(affinity(noun, name) >= SUBKIND for name in names)
             if not is_named and (said := cue.search(sentence)):
-                mentions.append(Mention(noun, (f"implied:{noun}", f"implied by:{said[0]}")))
+                mentions.append(NounMention(noun, (f"implied:{noun}", f"implied by:{said[0]}")))
     return mentions
 
 

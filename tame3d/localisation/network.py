@@ -56,18 +56,18 @@ def initial_weights(features: int, rng: np.random.Generator) -> Weights:
 
 
 @dataclass(frozen=True)
-class Bags:
+class FeatureRows:
     """Rows of feature ids, stored end to end."""
 
     ids: NDArray[np.int32]
     sizes: list[int]
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[int]]) -> "Bags":
+    def of(cls, rows: Sequence[Sequence[int]]) -> "FeatureRows":
         return cls(np.fromiter(chain(*rows), np.int32), list(map(len, rows)))
 
     @classmethod
-    def joined(cls, parts: Sequence["Bags"]) -> "Bags":
+    def joined(cls, parts: Sequence["FeatureRows"]) -> "FeatureRows":
         sizes = [size for part in parts for size in part.sizes]
         return cls(np.concatenate([part.ids for part in parts]), sizes)
 

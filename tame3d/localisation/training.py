@@ -18,7 +18,7 @@ from tame3d.localisation.mentions import mirrored
 from tame3d.localisation.network import (
     HEADINGS_DEG,
     Array,
-    Bags,
+    FeatureRows,
     Weights,
     initial_weights,
     layers_of,
@@ -58,7 +58,9 @@ def train(vocabulary: Vocabulary, examples: Sequence[Example], epochs: int, seed
 
     def gradient(weights: Weights, step: int) -> Weights:
         epoch, chosen = schedule[step]
-        batch = _Batch.of([examples[i] for i in chosen], places[chosen, epoch], features, rng)
+        batch = _TrainingBatch.of(
+            [examples[i] for i in chosen], places[chosen, epoch], features, rng
+        )
         if step % 2:
             batch.reflect(mirror)
         weights = {name: values.astype(np.float32) for name, values in weights.items()}
@@ -90,7 +92,7 @@ def _draw_places(example: Example, epochs: int, rng: np.random.Generator) -> tup
 
 
 @dataclass
-class _Batch:
+class _TrainingBatch:
     sentences: sparse.csr_array
     place_cues: Cues
     pairs: sparse.csr_array  # a row for each mention and object
@@ -102,7 +104,7 @@ class _Batch:
     @classmethod
     def of(
         cls, examples: Sequence[Example], places: Array, features: int, rng: np.random.Generator
-    ) -> "_Batch":
+    ) -> "_TrainingBatch":
         """Each description comes with one of its pose's questions, and loses a few features."""
         texts, place_cues, object_cues, mentions = [], [], [], []
         for example, at in zip(examples, places, strict=True):
@@ -113,8 +115,8 @@ class _Batch:
             mentions.append(sum(len(text.sizes) for text in own))
             place_cues.append(example.grid.place_cues.take(at, axis=0))
             object_cues.append(example.grid.cues_of([i for text in own for i in text.objects], at))
-        sentences = Bags.joined([example.sentence for example in examples]).matrix(features)
-        pairs = Bags.joined([text.rows for text in texts]).matrix(features)
+        sentences = FeatureRows.joined([example.sentence for example in examples]).matrix(features)
+        pairs = FeatureRows.joined([text.rows for text in texts]).matrix(features)
         for rows in (sentences, pairs):
             rows.data *= (rng.random(rows.nnz) > _DROPOUT) / np.float32(1 - _DROPOUT)
         return cls(

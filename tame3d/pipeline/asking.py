@@ -41,7 +41,7 @@ from tame3d.pipeline.transfer import (
 )
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.decision import Decision
-from tame3d.records.hashes import decisive, digest
+from tame3d.records.hashes import digest, without_operational
 from tame3d.records.matching import label_index
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
@@ -60,7 +60,7 @@ _OTHER_REGIME = "Uncertified: the calibration is for poses found from text, not 
 _SCOPE = "This covers only scenes and questions like those that calibrated it."
 
 
-class _Asked(Settings):
+class _AskArguments(Settings):
     question: Text = Field(pattern=r"\S")
     situation: Text
     options: Options
@@ -149,7 +149,7 @@ class Room:
         """
         given = {"question": question, "situation": situation, "options": options}
         asked = self._question(
-            checked(_Asked, given | {"x": x, "y": y, "heading_deg": heading_deg})
+            checked(_AskArguments, given | {"x": x, "y": y, "heading_deg": heading_deg})
         )
         uncertified = self._uncertified or (
             _OTHER_REGIME if self._locates and x is not None else ""
@@ -205,7 +205,7 @@ class Room:
                 )
                 break
 
-    def _question(self, asked: _Asked) -> Question:
+    def _question(self, asked: _AskArguments) -> Question:
         place, pose, sample = (
             (asked.x, asked.y, asked.heading_deg),
             None,
@@ -256,7 +256,7 @@ def _agents_under(stored: JsonObject, given: Agents) -> Agents:
     """The agents of a stored config, if there is one, but for what the user has stated."""
     if not stored:
         return given
-    config = decisive(stored)  # without endpoints: those are the user's to name
+    config = without_operational(stored)  # without endpoints: those are the user's to name
     values = {group: config[group] for group in Agents.model_fields}
     if "backend" not in given.model_fields_set:
         values["backend"] = option("backend", config["backend"] | {"checkpoint": None})

@@ -24,7 +24,7 @@ from tame3d.datasets.stored_run import StoredRun
 from tame3d.errors import InputError, MismatchError, invalid
 from tame3d.geometry.camera import Camera
 from tame3d.localisation.regime import TextPose
-from tame3d.records.hashes import decisive
+from tame3d.records.hashes import without_operational
 from tame3d.records.matching import Matching
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
@@ -92,7 +92,9 @@ class Config(Agents):
             raise ValueError("leave_one_out calibrates on every round; drop stop_at_acceptance")
         if self.calibration and (self.backend.checkpoint or self.data.leaves_one_out):
             raise ValueError("calibration= brings its own checkpoint and thresholds")
-        if self.source and decisive(self.settings()) != decisive(settings_of(self.source)):
+        if self.source and without_operational(self.settings()) != without_operational(
+            settings_of(self.source)
+        ):
             require_every_round(self.source)
         scored = isinstance(self.data, Simulation | ScoredQuestions)
         if not (scored or self.backend.experts or self.outside):

@@ -10,7 +10,7 @@ from tame3d.backends.source import BackendSource
 from tame3d.datasets.dataset import Dataset, Regime
 from tame3d.pipeline.config import Agents, Config
 from tame3d.records.checkpoint import Checkpoint
-from tame3d.records.hashes import decisive, digest, source_digest
+from tame3d.records.hashes import digest, source_digest, without_operational
 from tame3d.records.matching import Matching
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
@@ -96,4 +96,4 @@ def _regime_part(regime: Regime, checksum: str | None) -> JsonObject:
     files = {name for name, value in regime if isinstance(value, Path) or value is None}
     has_identity = "identity" in type(regime).model_fields
     unnamed = {"identity": UNNAMED + (checksum or "unknown")[:12]} if has_identity else {}
-    return unnamed | decisive(regime.model_dump(mode="json", exclude=files))
+    return unnamed | without_operational(regime.model_dump(mode="json", exclude=files))

@@ -14,7 +14,7 @@ from tame3d.pipeline.fingerprints import code_versions, development_digest, fing
 from tame3d.pipeline.rollout import map_scenes
 from tame3d.pipeline.transfer import is_current, open_calibrated, require_applicable, require_new
 from tame3d.records.checkpoint import Checkpoint, Provenance
-from tame3d.records.hashes import config_hash, decisive, differences
+from tame3d.records.hashes import config_hash, differences, without_operational
 from tame3d.records.run_folder import RunFolder
 from tame3d.workers import in_processes, worker_count
 
@@ -79,7 +79,7 @@ def _train(config: Config, dataset: Dataset, doubts: list[str]) -> tuple[Dataset
         parts = fingerprint_parts(config, seen, checkpoint)
         checkpoint.provenance = Provenance(
             config_hash=config_hash(settings),
-            config=decisive(settings),
+            config=without_operational(settings),
             fingerprint_parts=parts | {"development": development_digest(seen)},
             backend_fitted=files != of_regimes,
             scenes=scenes,

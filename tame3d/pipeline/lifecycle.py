@@ -9,7 +9,13 @@ from filelock import FileLock, Timeout
 
 from tame3d import __version__
 from tame3d.errors import InputError, MismatchError, RunStoppedError
-from tame3d.records.hashes import config_hash, decisive, file_checksum, fingerprint, require_same
+from tame3d.records.hashes import (
+    config_hash,
+    file_checksum,
+    fingerprint,
+    require_same,
+    without_operational,
+)
 from tame3d.records.manifest import Manifest, write_sealed
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
@@ -89,7 +95,7 @@ def _require_room_for(folder: RunFolder, manifest: Manifest) -> None:
     paid = stored.config.get("backend", {}).get("name") == "http"
     advice = f" and pass responses=[{folder.path}] to keep what was paid for" if paid else ""
     refusal = f"{folder.path} holds another run; choose another folder{advice}"
-    require_same(decisive(stored.config), decisive(manifest.config), refusal)
+    require_same(without_operational(stored.config), without_operational(manifest.config), refusal)
     known = {part: stored.fingerprint_parts.get(part) for part in manifest.fingerprint_parts}
     require_same(known, manifest.fingerprint_parts, refusal)
     require_same({"input": stored.inputs}, {"input": manifest.inputs}, refusal)

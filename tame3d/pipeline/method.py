@@ -21,7 +21,7 @@ from tame3d.records.splits import Split
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunOutcome:
     """What each stage gave."""
 
     dataset: Dataset  # as the episodes saw it
@@ -35,7 +35,7 @@ class Outcome:
 
 def run(
     config: Config, dataset: Dataset | None = None, responses: Callable[[], Responses] = Responses
-) -> Outcome:
+) -> RunOutcome:
     """Fit, roll out, calibrate, decide and evaluate. Nothing is stored but by `responses`.
 
     `dataset` stands in for `load_dataset(config)`. Data that comes scored, as a reuse, the
@@ -52,4 +52,4 @@ def run(
     metrics = evaluate(calibration, graded, splits, answer_key, rule, seed=config.seed)
     if "test_shifted" in splits.scenes:
         metrics["study"] = study_metrics(graded, splits, rule, config.fusion, seed=config.seed)
-    return Outcome(dataset, checkpoint, rollouts, graded, calibration, decisions, metrics)
+    return RunOutcome(dataset, checkpoint, rollouts, graded, calibration, decisions, metrics)

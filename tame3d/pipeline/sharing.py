@@ -10,7 +10,7 @@ from filelock import FileLock
 from tame3d.datasets.dataset import Dataset
 from tame3d.pipeline.config import DECIDING, Config
 from tame3d.pipeline.fingerprints import code_versions
-from tame3d.records.hashes import decisive, digest, flatten
+from tame3d.records.hashes import digest, flatten, without_operational
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.splits import Splits
 from tame3d.records.storage import duplicate, read_json, replacing, write_json
@@ -64,7 +64,9 @@ def shared_episodes(
         return
     free = (*DECIDING, "outside", "data.split_seed", "data.protocol")
     settings = {
-        k: v for k, v in flatten(decisive(config.settings())).items() if not k.startswith(free)
+        k: v
+        for k, v in flatten(without_operational(config.settings())).items()
+        if not k.startswith(free)
     }
     inputs = {
         name: value for name, value in dataset.checksums.items() if not name.startswith("outside/")

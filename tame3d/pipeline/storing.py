@@ -16,7 +16,7 @@ from tame3d.pipeline.config import Config
 from tame3d.pipeline.fingerprints import code_versions, fingerprint_parts
 from tame3d.pipeline.lifecycle import amend, checksums, new_manifest, running
 from tame3d.pipeline.loading import load_dataset
-from tame3d.pipeline.method import Outcome, run
+from tame3d.pipeline.method import RunOutcome, run
 from tame3d.pipeline.sharing import shared_episodes, take_over
 from tame3d.pipeline.transfer import calibration_of
 from tame3d.pipeline.writing import evidence_label, write_episodes, write_results
@@ -144,7 +144,7 @@ def _paid_for(
     return [each.replay_dir for each in runs if each != folder]
 
 
-def _require_same_scores(source: RunFolder, outcome: Outcome) -> Manifest:
+def _require_same_scores(source: RunFolder, outcome: RunOutcome) -> Manifest:
     """Refuse a replay that departs from its source, and return the source's manifest."""
     old, new = source.score_parts()[0], outcome.rollouts.scores
     served = (old.baselines.keys() | new.baselines.keys()) - {"blind"}

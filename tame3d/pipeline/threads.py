@@ -53,7 +53,7 @@ def result_of(future: Future[T]) -> T:
     return future.result()
 
 
-def still_playing() -> bool:
+def episodes_running() -> bool:
     """Whether an episode waits for a server, as it may after its run has stopped."""
     return any(thread.name.startswith(_THREAD_NAME) for thread in threading.enumerate())
 

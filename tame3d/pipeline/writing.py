@@ -6,7 +6,7 @@ from tame3d.analysis.benchmark import last_forced_answers
 from tame3d.analysis.evaluation import compared
 from tame3d.calibration.examples import constructed_examples
 from tame3d.pipeline.config import Config
-from tame3d.pipeline.method import Outcome
+from tame3d.pipeline.method import RunOutcome
 from tame3d.records.manifest import Manifest
 from tame3d.records.record import JsonObject, Record
 from tame3d.records.run_folder import RunFolder, StoredScene
@@ -16,7 +16,7 @@ from tame3d.records.storage import stamped, write_json, write_lines
 _SCENES = {"rooms": "generated rooms (simulated)", "sqa3d": "real data (SQA3D)"}
 
 
-def write_episodes(folder: RunFolder, outcome: Outcome) -> None:
+def write_episodes(folder: RunFolder, outcome: RunOutcome) -> None:
     """Write the questions, scenes, checkpoint and trajectories: all that a reuse takes over."""
     dataset, rollouts, stamp = outcome.dataset, outcome.rollouts, folder.manifest().config_hash
     write_lines(folder.questions_path, dataset.questions, stamp)
@@ -34,7 +34,7 @@ def write_episodes(folder: RunFolder, outcome: Outcome) -> None:
         write_lines(folder.trajectories_path(split), lines, stamp)
 
 
-def write_results(folder: RunFolder, outcome: Outcome) -> None:
+def write_results(folder: RunFolder, outcome: RunOutcome) -> None:
     """Write the scores, the splits and answers that they were judged by, and all that follows."""
     manifest, dataset, scores = folder.manifest(), outcome.dataset, outcome.graded.scores
     stamp, key = manifest.config_hash, dataset.answer_key_for(scores)
@@ -55,7 +55,9 @@ def write_results(folder: RunFolder, outcome: Outcome) -> None:
         write_lines(folder.predictions_path(split), decisions, stamp)
 
 
-def documents_of(folder: RunFolder, manifest: Manifest, outcome: Outcome) -> dict[Path, JsonObject]:
+def documents_of(
+    folder: RunFolder, manifest: Manifest, outcome: RunOutcome
+) -> dict[Path, JsonObject]:
     """The content of each JSON file that follows from the scores, to write or to verify."""
     dataset, graded = outcome.dataset, outcome.graded
     outside = ", ".join(expert for part in dataset.outside for expert in part.experts)

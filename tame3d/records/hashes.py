@@ -44,16 +44,6 @@ def source_digest(paths: Iterable[Path]) -> str:
     return digest(sorted(digest(path.read_text(encoding="utf-8")) for path in paths))
 
 
-def code_digest(places: Iterable[Path]) -> str:
-    """Of the code, vocabulary and prompts in some files or folders."""
-    files = (path for place in places for path in (place, *place.rglob("*")))
-    return source_digest(
-        path
-        for path in files
-        if path.suffix in (".py", ".yaml", ".json", ".j2") and not path.parent.name.startswith(".")
-    )[:16]
-
-
 def path_checksum(path: Path) -> str:
     """Of a file, or of a folder's files with their names. Hidden ones are left out."""
     if path.is_file():
@@ -62,10 +52,12 @@ def path_checksum(path: Path) -> str:
     return digest({file.relative_to(path).as_posix(): file_checksum(file) for file in files})
 
 
-def decisive(config: Mapping[str, object], operational: Set[str] = OPERATIONAL_KEYS) -> JsonObject:
-    """A config less its operational keys."""
+def without_operational(
+    config: Mapping[str, object], operational: Set[str] = OPERATIONAL_KEYS
+) -> JsonObject:
+    """A config less its operational keys: all that can change a result."""
     return {
-        key: decisive(value, operational) if isinstance(value, Mapping) else value
+        key: without_operational(value, operational) if isinstance(value, Mapping) else value
         for key, value in config.items()
         if key not in operational
     }
@@ -74,7 +66,7 @@ def decisive(config: Mapping[str, object], operational: Set[str] = OPERATIONAL_K
 def config_hash(config: Mapping[str, object], format_version: int = 2) -> str:
     """Of all that can change a result. Run format 1 counted `context_check` among that."""
     counted = {"context_check"} if format_version == 1 else set()
-    return digest(decisive(config, OPERATIONAL_KEYS - counted))[:16]
+    return digest(without_operational(config, OPERATIONAL_KEYS - counted))[:16]
 
 
 def fingerprint(parts: Mapping[str, object]) -> str:

@@ -16,7 +16,7 @@ from tame3d.pipeline.config import (
     settings_of,
 )
 from tame3d.pipeline.renewal import is_outdated_offline, renewed
-from tame3d.records.hashes import OPERATIONAL_KEYS, decisive, flatten
+from tame3d.records.hashes import OPERATIONAL_KEYS, flatten, without_operational
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.tasks.command import Command, build_option
@@ -47,7 +47,7 @@ def under_calibration(command: Command, run: RunFolder) -> JsonObject:
     What it does state is left for the fingerprint to judge. Endpoints and key names are never
     taken over, or a downloaded run could have a key sent to a server of its choosing.
     """
-    stored, values = decisive(settings_of(run)), dict(command.values)
+    stored, values = without_operational(settings_of(run)), dict(command.values)
     stored["backend"] = stored["backend"] | {"checkpoint": None}  # the run has a copy of it
     _refuse_conflicts(command, run, _stated(command, *DECIDING))
     for group in (*Agents.model_fields, "rule", "fusion"):
@@ -92,7 +92,7 @@ def _replaying(command: Command, run: RunFolder) -> Config:
         warn(f"The policy has changed since {run.path} was made, so its recorded scores are used.")
         return _reusing(command, run, "backend", *moved)
     values = _overlaid(
-        decisive(_amended(command, run, "backend", "outside", *moved)),
+        without_operational(_amended(command, run, "backend", "outside", *moved)),
         command,
         [*moved, *_stated(command, "outside")],
     )

@@ -14,7 +14,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from tame3d.analysis.jobs import PLAN_NAME, PlannedJob, SweepPlan
 from tame3d.errors import InputError, MismatchError, Tame3DError
-from tame3d.records.hashes import decisive, require_same
+from tame3d.records.hashes import require_same, without_operational
 from tame3d.records.storage import read_record
 from tame3d.tasks.command import Command
 from tame3d.tasks.configuring import config_of
@@ -38,7 +38,7 @@ def draft_sweep(master: DictConfig) -> SweepDraft:
             continue
         remote |= command.values["backend"]["name"] == "http"
         try:
-            config = decisive(config_of(command).settings())
+            config = without_operational(config_of(command).settings())
         except Tame3DError as error:
             config, refusals[folder] = None, error
         jobs.append(PlannedJob(folder=folder, overrides=overrides, config=config))

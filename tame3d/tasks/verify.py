@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tame3d.analysis.jobs import JobState, find_files, find_jobs, require_jobs
-from tame3d.analysis.summary.entries import Entry, LeftOut
+from tame3d.analysis.summary.entries import LeftOut, RunEntry
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary
 from tame3d.errors import InputError, MismatchError
 from tame3d.pipeline.verification import faults_of, first_difference
@@ -86,7 +86,7 @@ def _disagreements(path: Path, summary: Summary, runs_dir: Path) -> Iterator[str
         elif job.complete:
             # Other code or libraries may reproduce a run, so only its config and numbers count.
             compared = {"config_hash", "values"}
-            fresh = Entry.of(job, job.folder.metrics()).model_dump(include=compared)
+            fresh = RunEntry.of(job, job.folder.metrics()).model_dump(include=compared)
             if place := first_difference(entry.model_dump(include=compared), fresh):
                 yield f"{path}: {place} of run {entry.run} differs in {job.folder.metrics_path}"
     if unlisted := [name for name, job in jobs.items() if job.complete]:

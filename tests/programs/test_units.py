@@ -1,6 +1,6 @@
 import pytest
 
-from tame3d.units import METRES_PER_UNIT, Measure, read_measure, write_measure
+from tame3d.units import METRES_PER_UNIT, Measurement, read_measure, write_measure
 
 
 @pytest.mark.parametrize(
@@ -26,8 +26,8 @@ def test_other_text_is_no_measure(text):
 
 
 def test_a_bare_number_is_in_whatever_unit_is_asked_for():
-    assert read_measure("62") == Measure(62)
-    assert Measure(62).to("cm") == 62
+    assert read_measure("62") == Measurement(62)
+    assert Measurement(62).to("cm") == 62
 
 
 @pytest.mark.parametrize("unit", METRES_PER_UNIT)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
 from tame3d.analysis.jobs import JobState
-from tame3d.records.hashes import OPERATIONAL_KEYS, decisive, digest, flatten
+from tame3d.records.hashes import OPERATIONAL_KEYS, digest, flatten, without_operational
 from tame3d.records.manifest import Manifest
 from tame3d.records.record import JsonObject, Record
 
@@ -20,7 +20,7 @@ _REASONS = {
 _FOLDERS = re.compile(r"""(?<![^\s'"=,(\[])(?:[A-Za-z]:)?[\\/](?:[^\s\\/'",]+[\\/])+""")
 
 
-class Entry(Record):
+class RunEntry(Record):
     """A run's setting, its numbers, and what must be said beside them."""
 
     run: str  # its folder, from the one that was summarised
@@ -37,9 +37,9 @@ class Entry(Record):
     values: dict[str, float | None]  # the numbers of metrics.json, by dotted key
 
     @classmethod
-    def of(cls, job: JobState, metrics: JsonObject) -> "Entry":
+    def of(cls, job: JobState, metrics: JsonObject) -> "RunEntry":
         manifest = job.folder.manifest()
-        config = flatten(decisive(manifest.config))
+        config = flatten(without_operational(manifest.config))
         paths = [*config.get("outside", ()), *config.values()]
         return cls(
             run=job.name,

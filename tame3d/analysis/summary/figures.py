@@ -21,7 +21,7 @@ from tame3d.analysis.summary.style import (
     GREY,
     RULE_MARKS,
     WIDTH_IN,
-    Mark,
+    MarkerStyle,
     add_legend,
     in_words,
     marks_for,
@@ -50,7 +50,7 @@ class _Series:
     group: GroupStatistics
     runs: list[JsonObject]  # each run's metrics.json
     label: str
-    mark: Mark
+    mark: MarkerStyle
 
     @property
     def terms(self) -> JsonObject:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from tame3d.analysis.summary.entries import Entry, LeftOut
+from tame3d.analysis.summary.entries import LeftOut, RunEntry
 from tame3d.records.hashes import digest
 from tame3d.records.record import JsonObject
 
@@ -35,7 +35,7 @@ _DECIDED_BY = {
 class Group:
     """Runs that differ in nothing but their seeds."""
 
-    entries: list[Entry]
+    entries: list[RunEntry]
     setting: JsonObject
     distinction: JsonObject  # the part of the setting that tells it from the other groups
 
@@ -74,7 +74,7 @@ def setting_text(key: str, value: object) -> str:
     return f"{key.removesuffix('.name')}={value}"
 
 
-def grouped(entries: Iterable[Entry]) -> tuple[list[Group], list[LeftOut]]:
+def grouped(entries: Iterable[RunEntry]) -> tuple[list[Group], list[LeftOut]]:
     """The groups in the order of their first runs, and the runs that only repeat another."""
     members, settings, repeats = [], [], []
     for alike in _by(entries, lambda entry: digest(entry.setting)).values():
@@ -119,12 +119,12 @@ def comparisons(groups: Sequence[Group]) -> list[tuple[Group, Group]]:
     return pairs
 
 
-def _by_split_seed(entries: list[Entry]) -> dict[int | str, list[Entry]]:
+def _by_split_seed(entries: list[RunEntry]) -> dict[int | str, list[RunEntry]]:
     """Part the runs so that one seed varies in each part, never a grid of both."""
     fixed = {entry.split_seed for entry in entries if entry.split_seed != entry.seed}
     if len(entries) > 1 and len({entry.seed for entry in entries}) == 1:
         return {_REPEATS: entries}
-    parts: dict[int | str, list[Entry]] = defaultdict(list)
+    parts: dict[int | str, list[RunEntry]] = defaultdict(list)
     for entry in entries:
         parts[entry.split_seed if entry.split_seed in fixed else _FOLLOWS].append(entry)
     return parts
@@ -137,7 +137,7 @@ def _explained(key: str, settings: Sequence[JsonObject]) -> bool:
     return all(len({setting[key] for setting in same}) == 1 for same in alike.values())
 
 
-def _repeat(entry: Entry, first: Entry) -> LeftOut:
+def _repeat(entry: RunEntry, first: RunEntry) -> LeftOut:
     # What a server's answers cost differs from one time to the next.
     keys = (key for key in entry.values.keys() & first.values if not key.startswith("usage."))
     same = all(entry.values[key] == first.values[key] for key in keys)

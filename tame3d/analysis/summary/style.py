@@ -40,7 +40,7 @@ _SYMBOLS = {"rule.alpha": "α", "rule.epsilon": "ε", "rule.delta": "δ"}
 
 
 @dataclass(frozen=True)
-class Mark:
+class MarkerStyle:
     """A series' colour and shape, under the names that Matplotlib gives them."""
 
     color: str
@@ -51,23 +51,25 @@ class Mark:
 # Okabe and Ito's colours, and then Tol's, which colour-blind readers tell apart. Shapes and
 # fills do it in grey print.
 RULE_MARKS = {
-    "conformal_sets": Mark("#0072B2", "o"),
-    "scene_risk": Mark("#D55E00", "s"),
-    "question_risk": Mark("#009E73", "D"),
-    "selective_risk": Mark("#CC79A7", "^"),
+    "conformal_sets": MarkerStyle("#0072B2", "o"),
+    "scene_risk": MarkerStyle("#D55E00", "s"),
+    "question_risk": MarkerStyle("#009E73", "D"),
+    "selective_risk": MarkerStyle("#CC79A7", "^"),
 }
-_OWN_RULE = Mark(BLACK, "P")
+_OWN_RULE = MarkerStyle(BLACK, "P")
 COLORS = ("#332288", "#DDAA33", "#882255", "#66CCEE", "#999933", "#EE6677", BLACK)
 _FILLS = ("full", "none", "left", "right", "bottom", "top")
 
 
-def marks_for(rules: Sequence[str]) -> list[Mark]:
+def marks_for(rules: Sequence[str]) -> list[MarkerStyle]:
     """A mark for each setting, given its rule. Where a rule recurs, only its shape can stay."""
     marks = [RULE_MARKS.get(rule, _OWN_RULE) for rule in rules]
     if max(Counter(marks).values(), default=1) == 1:
         return marks
     return [
-        Mark(COLORS[n % len(COLORS)], mark.marker, _FILLS[marks[:n].count(mark) % len(_FILLS)])
+        MarkerStyle(
+            COLORS[n % len(COLORS)], mark.marker, _FILLS[marks[:n].count(mark) % len(_FILLS)]
+        )
         for n, mark in enumerate(marks)
     ]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pydantic import Field
 
 from tame3d.analysis.jobs import JobState
-from tame3d.analysis.summary.entries import Entry, LeftOut
+from tame3d.analysis.summary.entries import LeftOut, RunEntry
 from tame3d.analysis.summary.grouping import comparisons, grouped
 from tame3d.analysis.summary.statistics import GroupStatistics, PairedDifference
 from tame3d.records.record import JsonObject, Record
@@ -20,12 +20,12 @@ class Summary(Record):
     left_out: list[LeftOut]
     groups: list[GroupStatistics]
     differences: list[PairedDifference]
-    runs: list[Entry]
+    runs: list[RunEntry]
     detached: bool = False  # written into another folder than its runs'
     files: dict[str, str] = Field(default_factory=dict)  # checksums of its tables and figures
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], unfinished: Sequence[LeftOut]) -> "Summary":
+    def of(cls, entries: Sequence[RunEntry], unfinished: Sequence[LeftOut]) -> "Summary":
         groups, repeats = grouped(entries)
         differences = (PairedDifference.of(*pair) for pair in comparisons(groups))
         return cls(
@@ -41,7 +41,7 @@ class Summary(Record):
     @classmethod
     def of_jobs(cls, jobs: Sequence[JobState], metrics: Mapping[str, JsonObject]) -> "Summary":
         return cls.of(
-            [Entry.of(job, metrics[job.name]) for job in jobs if job.complete],
+            [RunEntry.of(job, metrics[job.name]) for job in jobs if job.complete],
             [LeftOut.of(job) for job in jobs if not job.complete],
         )
 

@@ -11,7 +11,7 @@ from tame3d.backends.http.guards import FailureShare
 from tame3d.backends.http.prompts import Prompt
 from tame3d.backends.http.role_models import RoleModels
 from tame3d.backends.http.schemas import ClaimReply, ReviewReply
-from tame3d.backends.http.scoring import Scorer
+from tame3d.backends.http.scoring import BallotScorer
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import EXPERTS, Claim, Expert, Round
 
@@ -23,7 +23,7 @@ class HttpBackend:
     chat: Chat
     models: RoleModels
     manager: Callable[[PlanRequest], Plan]
-    scorer: Scorer
+    scorer: BallotScorer
     failures: FailureShare
     compared: Baselines | None = None
 

@@ -10,7 +10,7 @@ from tame3d.agents.backend import Backend, Plan, PlanRequest, RoleFailedError
 from tame3d.agents.episode import Episode, Policy
 from tame3d.backends.http.ballot import Scoring, orders_of
 from tame3d.backends.http.options import RoleOverride
-from tame3d.backends.http.probe_checks import Checks, Finding
+from tame3d.backends.http.probe_checks import CheckResult, Checks
 from tame3d.backends.http.role_models import RoleModels
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.http.usage import usage
@@ -42,7 +42,7 @@ def probe(
     findings: list[JsonObject] = []
     choices_per_request: dict[str, int] = {}
 
-    def add(roles: list[str], finding: Finding) -> None:
+    def add(roles: list[str], finding: CheckResult) -> None:
         findings.append({"roles": roles, **asdict(finding)})
         announce(findings[-1])
 
@@ -61,7 +61,7 @@ def probe(
             last_round, spent, baselines = _rehearse(source, sample, policy)
             outcome = _judge(last_round, spent, baselines)
         except RunStoppedError as error:
-            outcome = Finding("round", "failed", str(error))
+            outcome = CheckResult("round", "failed", str(error))
         add(list(source.endpoints()), outcome)
         if outcome.status != "failed":
             estimate = _estimate(
@@ -82,16 +82,16 @@ def _roles_by_model(source: HttpSource) -> list[list[str]]:
     return list(groups.values())
 
 
-def _run(checks: Checks, scoring: Scoring, sighted: bool) -> Iterator[Finding]:
+def _run(checks: Checks, scoring: Scoring, sighted: bool) -> Iterator[CheckResult]:
     of_scores = (checks.logprobs,) if scoring == "logprobs" else (checks.n, checks.diversity)
     of_experts = (*of_scores, checks.image, checks.two_images) if sighted else ()
     for check in (checks.model, checks.schema, checks.seed, *of_experts):
         try:
             yield check()
         except RoleFailedError as error:
-            yield Finding(check.__name__, "failed", str(error))
+            yield CheckResult(check.__name__, "failed", str(error))
         except RunStoppedError as error:
-            yield Finding(check.__name__, "failed", str(error))
+            yield CheckResult(check.__name__, "failed", str(error))
             return
 
 
@@ -133,19 +133,21 @@ def _rehearse(
         return last_round, spent, backend.baselines(episode.last_requests)
 
 
-def _judge(last_round: Round, spent: JsonObject, baselines: Mapping[str, str | None]) -> Finding:
+def _judge(
+    last_round: Round, spent: JsonObject, baselines: Mapping[str, str | None]
+) -> CheckResult:
     if not last_round.failures and not spent.keys() >= set(EXPERTS):
-        return Finding("round", "failed", f"no expert was asked. {last_round.withheld}")
+        return CheckResult("round", "failed", f"no expert was asked. {last_round.withheld}")
     if not last_round.failures:
         if silent := [name for name, answer in baselines.items() if answer is None]:
-            return Finding("round", "warning", f"no usable answer from {', '.join(silent)}")
-        return Finding("round", "ok", "the last round of a real question went through")
+            return CheckResult("round", "warning", f"no usable answer from {', '.join(silent)}")
+        return CheckResult("round", "ok", "the last round of a real question went through")
     reasons = "; ".join(dict.fromkeys(last_round.failures.values()))
     if any(role["server_faults"] for role in spent.values()):
-        return Finding("round", "failed", reasons)
+        return CheckResult("round", "failed", reasons)
     if len(last_round.candidates) == 1:
-        return Finding("round", "failed", f"{reasons}. backend.manager=offline can stand in")
-    return Finding("round", "warning", f"an expert failed on a real question: {reasons}")
+        return CheckResult("round", "failed", f"{reasons}. backend.manager=offline can stand in")
+    return CheckResult("round", "warning", f"an expert failed on a real question: {reasons}")
 
 
 def _estimate(

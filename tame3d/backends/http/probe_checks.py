@@ -21,7 +21,7 @@ _Color = Literal["yellow", "black", "red", "green", "blue", "white"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: str
     status: Literal["ok", "warning", "failed"]
     detail: str
@@ -50,75 +50,77 @@ class Checks:
     question: Question
     choices_per_request: int = 1  # measured by `n`
 
-    def model(self) -> Finding:
+    def model(self) -> CheckResult:
         call = self._call("Say hello.", vote_reply("AB"))
         exchange = self.chat.exchange(call)
         asked, reported = exchange.model, exchange.reported_model
         if not self.chat.thought_through(call, exchange.choices[0]).content.strip():
             advice = "if it thinks first, raise backend.profile.reasoning_tokens"
-            return Finding("model", "failed", f"{asked} gave an empty reply; {advice}")
+            return CheckResult("model", "failed", f"{asked} gave an empty reply; {advice}")
         if reported is None:
-            return Finding("model", "warning", "the server names no model, so a change is missed")
+            return CheckResult(
+                "model", "warning", "the server names no model, so a change is missed"
+            )
         if not names_agree(asked, reported):
-            return Finding("model", "warning", f"asked for {asked}, but {reported} answered")
-        return Finding("model", "ok", f"{reported} answered in {exchange.latency_s:.1f} s")
+            return CheckResult("model", "warning", f"asked for {asked}, but {reported} answered")
+        return CheckResult("model", "ok", f"{reported} answered in {exchange.latency_s:.1f} s")
 
-    def schema(self) -> Finding:
+    def schema(self) -> CheckResult:
         """Ask for a reply that the prompt does not describe: only an enforced schema gives it."""
         call = self._call("Name a fruit.", vote_reply("QZ"))
         try:
             parse(self.chat.thought_through(call, self.chat.exchange(call).choices[0]), call.reply)
         except UnusableReplyError:
-            return Finding("schema", "warning", "not enforced; bad replies will cost repairs")
-        return Finding("schema", "ok", "enforced")
+            return CheckResult("schema", "warning", "not enforced; bad replies will cost repairs")
+        return CheckResult("schema", "ok", "enforced")
 
-    def n(self) -> Finding:
+    def n(self) -> CheckResult:
         max_n = self.models.endpoints[self.role].profile.max_n
         if max_n == 1:
-            return Finding("n", "ok", "not sent; each choice is a request")
+            return CheckResult("n", "ok", "not sent; each choice is a request")
         wanted = min(max_n, _SAMPLES)
         given = len(self.chat.exchange(self._word_call(0), wanted).choices)
         self.choices_per_request = max_n if given >= wanted else max(given, 1)
         if given < wanted:
             outcome = f"gave {given} of {wanted} choices" if given else f"n={wanted} is rejected"
-            return Finding("n", "warning", f"{outcome}; topping up will cost further requests")
-        return Finding("n", "ok", f"gave {given} choices in one request")
+            return CheckResult("n", "warning", f"{outcome}; topping up will cost further requests")
+        return CheckResult("n", "ok", f"gave {given} choices in one request")
 
-    def diversity(self) -> Finding:
+    def diversity(self) -> CheckResult:
         words = {reply.word for reply in self.chat.replies(self._word_call(0), _SAMPLES)}
         if len(words) == 1:
             detail = (
                 f"{_SAMPLES} samples were all alike: the server seems greedy, so every vote would "
                 "be unanimous. Check its top_k, and backend.sampling.vote_temperature"
             )
-            return Finding("diversity", "warning", detail)
-        return Finding("diversity", "ok", f"{len(words)} of {_SAMPLES} samples were distinct")
+            return CheckResult("diversity", "warning", detail)
+        return CheckResult("diversity", "ok", f"{len(words)} of {_SAMPLES} samples were distinct")
 
-    def logprobs(self) -> Finding:
+    def logprobs(self) -> CheckResult:
         text = 'Toss a coin: A is heads, B is tails. Reply as {"choice": "<letter>"}.'
         letters = self.chat.probabilities(self._call(text, vote_reply("AB")), "AB")
         if min(letters.values()) <= LEAST_PROBABILITY:
             detail = "it is certain of a coin's toss; they may be taken after a greedy sampler"
-            return Finding("logprobs", "warning", detail)
-        return Finding("logprobs", "ok", f"it gave heads {letters['A']:.0%} in a coin's toss")
+            return CheckResult("logprobs", "warning", detail)
+        return CheckResult("logprobs", "ok", f"it gave heads {letters['A']:.0%} in a coin's toss")
 
-    def seed(self) -> Finding:
+    def seed(self) -> CheckResult:
         if "seed" in self.models.endpoints[self.role].profile.omit:
-            return Finding("seed", "ok", "not sent; only a replay repeats a run")
+            return CheckResult("seed", "ok", "not sent; only a replay repeats a run")
         if self.chat.reply(self._word_call(99)) != self.chat.reply(self._word_call(99)):
-            return Finding("seed", "warning", "ignored; only a replay repeats a run")
-        return Finding("seed", "ok", "the same seed gave the same reply")
+            return CheckResult("seed", "warning", "ignored; only a replay repeats a run")
+        return CheckResult("seed", "ok", "the same seed gave the same reply")
 
-    def image(self) -> Finding:
+    def image(self) -> CheckResult:
         text = 'What colour is the picture? Reply as {"color": "<colour>"}.'
         seen = self.chat.reply(self._call(text, _OneColor, "green")).color
         if seen != "green":
-            return Finding("image", "failed", f"it calls a green picture {seen}; can it see?")
-        return Finding("image", "ok", "it named a picture's colour")
+            return CheckResult("image", "failed", f"it calls a green picture {seen}; can it see?")
+        return CheckResult("image", "ok", "it named a picture's colour")
 
-    def two_images(self) -> Finding:
+    def two_images(self) -> CheckResult:
         if self.models.endpoints[self.role].profile.max_images == 1:
-            return Finding("two_images", "ok", "not sent; pictures are tiled into one")
+            return CheckResult("two_images", "ok", "not sent; pictures are tiled into one")
         text = (
             'What colours are the pictures? Reply as {"first": "<colour>", "second": "<colour>"}.'
         )
@@ -128,8 +130,8 @@ class Checks:
                 f"it calls a blue and a red picture {seen.first} and {seen.second}; "
                 "backend.profile.max_images=1 tiles them"
             )
-            return Finding("two_images", "warning", detail)
-        return Finding("two_images", "ok", "it told two pictures apart")
+            return CheckResult("two_images", "warning", detail)
+        return CheckResult("two_images", "ok", "it told two pictures apart")
 
     def _word_call(self, seed: int) -> Call[_Word]:
         text = 'Invent a nonsense word, at random. Reply as {"word": "<word>"}.'

@@ -15,13 +15,13 @@ from tame3d.backends.http.logprobs import LEAST_PROBABILITY
 from tame3d.backends.http.prompts import Prompt
 from tame3d.backends.http.role_models import RoleModels
 from tame3d.backends.http.schemas import VoteReply, vote_reply
-from tame3d.backends.http.wordings import Group, Wordings
+from tame3d.backends.http.wordings import SynonymGroup, Wordings
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import Claim, Expert
 
 
 @dataclass(frozen=True)
-class Scorer:
+class BallotScorer:
     """Puts one option for each meaning to an expert, and divides its score among the wordings."""
 
     chat: Chat
@@ -80,7 +80,7 @@ class Scorer:
         return means
 
 
-def _divided(by_group: Mapping[int, float], groups: Sequence[Group]) -> tuple[float, ...]:
+def _divided(by_group: Mapping[int, float], groups: Sequence[SynonymGroup]) -> tuple[float, ...]:
     values = {
         index: by_group[number] * share
         for number, group in enumerate(groups)
@@ -89,7 +89,7 @@ def _divided(by_group: Mapping[int, float], groups: Sequence[Group]) -> tuple[fl
     return tuple(values[index] for index in sorted(values))
 
 
-def _apportioned(by_group: Counter[int], groups: Sequence[Group]) -> tuple[int, ...]:
+def _apportioned(by_group: Counter[int], groups: Sequence[SynonymGroup]) -> tuple[int, ...]:
     """Divide each group's votes in whole numbers, each within 1 of its share."""
     counts: dict[int, int] = {}
     for number, group in enumerate(groups):

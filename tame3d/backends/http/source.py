@@ -28,7 +28,7 @@ from tame3d.backends.http.options import (
 )
 from tame3d.backends.http.prompts import TEMPLATES
 from tame3d.backends.http.role_models import RoleModels
-from tame3d.backends.http.scoring import Scorer
+from tame3d.backends.http.scoring import BallotScorer
 from tame3d.backends.http.transport import Transport
 from tame3d.backends.http.usage import usage
 from tame3d.backends.http.wordings import count_wordings, read_wordings, write_wordings
@@ -184,7 +184,7 @@ class HttpSource(BackendSource):
                 manager = stack.enter_context(OfflineSource().open(None, Responses())).plan
             wordings = read_wordings(policy_dir if self.learn else None)
             watches = {expert: BallotWatch(expert) for expert in EXPERTS}
-            scorer = Scorer(chat, models, wordings, self.scoring, self.samples, watches)
+            scorer = BallotScorer(chat, models, wordings, self.scoring, self.samples, watches)
             yield HttpBackend(chat, models, manager, scorer, failures, baselines)
             for watch in watches.values():
                 watch.check()

@@ -33,7 +33,7 @@ class WordingCounts(Record):
 
 
 @dataclass(frozen=True)
-class Group:
+class SynonymGroup:
     """The labels that mean the same. The first is the one that a ballot shows."""
 
     indices: tuple[int, ...]
@@ -87,15 +87,17 @@ class Wordings:
         widened = labels_for([*labels, *common], matching)[:-1]
         return tuple(widened[: max(len(labels), MAX_CANDIDATES)])
 
-    def groups(self, labels: Sequence[str], question: Question, matching: Matching) -> list[Group]:
+    def groups(
+        self, labels: Sequence[str], question: Question, matching: Matching
+    ) -> list[SynonymGroup]:
         """Group a round's labels by meaning. The last, `<OTHER>`, stays last and alone."""
         groups = []
         for indices in same_meanings(labels[:-1], question):
             wordings = [labels[index] for index in indices]
             shares = self._shares(wordings, question, matching)
             weights = [shares[canonical(wording, matching)] for wording in wordings]
-            groups.append(Group(indices, tuple(weight / sum(weights) for weight in weights)))
-        return [*groups, Group((len(labels) - 1,), (1.0,))]
+            groups.append(SynonymGroup(indices, tuple(weight / sum(weights) for weight in weights)))
+        return [*groups, SynonymGroup((len(labels) - 1,), (1.0,))]
 
     def _shares(
         self, wordings: Sequence[str], question: Question, matching: Matching
