@@ -126,6 +126,7 @@ def test_a_fit_on_sqa3d_leaves_the_programs_answers_standing_in_another_flat(rea
         "wher is the bookshelf": "right",
         "how mnay chairs are on my left": "3",
         "what colr is the sofa": "blue",
+        "What color is the bed?": "green",
     }
     given = {
         text: rounds(text, objects, ONE_ROUND, checkpoint.policy_dir, pose=Pose(2.5, 2, 90))[0]

@@ -85,7 +85,7 @@ class Experts:
         chances, explanation = by_draws, _draws_in_words(geometry)
         if scored := self._is_scored(geometry):
             chances = self._scored(candidates, geometry)
-            if self._parse.sentence.polar and not self._parse.unread:
+            if (self._parse.sentence.polar or geometry.vivid) and not self._parse.unread:
                 chances = _not_overruled(chances, by_draws)
             best = int(chances.argmax())
             explanation += (
@@ -130,7 +130,8 @@ class Experts:
 def _not_overruled(chances: Floats, by_draws: Floats) -> Floats:
     """Move towards the draws until an answer on which they agree has the majority.
 
-    Otherwise a taught leaning to "yes" could affirm both a question and its denial.
+    Otherwise a taught leaning to "yes" could affirm both a question and its denial, and one to the
+    dull shades of scans could call a green bed black.
     """
     agreed = int(by_draws.argmax())
     if by_draws[agreed] < _AGREEMENT or chances[agreed] >= _MAJORITY:

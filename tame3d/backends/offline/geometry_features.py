@@ -1,5 +1,6 @@
 """What an expert makes of its own world: its program's draws, and measurements around them."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -45,6 +46,7 @@ CONTEXT_FEATURES = (
 _COLUMN = {name: column for column, name in enumerate(ANSWER_FEATURES)}
 _BEARINGS_DEG = np.arange(5.0, 360.0, 10.0)
 _NAMING_RULES = ("what_for", "what_by_anchor", "what_object", "which_named", "other")
+_VIVID_CHROMA = 3.0  # in the features' units; few objects in scans have as much
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class GeometryFeatures:
     table: NDArray[np.float32]  # (meanings + 1, ANSWER_FEATURES); the last row is all zeros
     context: Floats  # (CONTEXT_FEATURES,)
     suggestions: tuple[str, ...]  # labels of objects that may be the answer, the likeliest first
+    vivid: bool  # the question asks for a colour, and no lighting could explain its subject's
 
 
 def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
@@ -103,6 +106,7 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
         table=table,
         context=np.array([context.get(name, 0.0) for name in CONTEXT_FEATURES]),
         suggestions=tuple(suggestions),
+        vivid=math.hypot(context.get("redness", 0), context.get("yellowness", 0)) >= _VIVID_CHROMA,
     )
 
 
