@@ -54,7 +54,7 @@ def grade(
     repeats = np.zeros(scores.other.shape, bool)
     repeats[:, 1:] = (scores.labels[:, 1:] == scores.labels[:, :-1]).all(axis=-1)
     known = np.array([question_id in key.answers for question_id in scores.question_ids], bool)
-    candidates = np.arange(correct.shape[-1]) < scores.other[..., None]
+    candidates = np.arange(scores.labels.shape[-1]) < scores.other[..., None]
     marked = candidates & (known[:, None] & ~repeats)[..., None]
     asked = scores.question_ids[np.argwhere(marked)[:, 0]]
     correct[marked] = np.fromiter(map(key.is_right, asked, scores.labels[marked]), bool)

@@ -34,7 +34,8 @@ def conformal_quantile(scene_scores: Floats, alpha: Fraction, leave_one_out: boo
     ordered = np.concatenate([np.sort(scene_scores, axis=0), infinite])
     if not leave_one_out:
         return np.array([ordered[rank - 1]])
-    return np.where(scene_scores <= ordered[rank - 1], ordered[rank], ordered[rank - 1])
+    at_rank: Floats = ordered[rank - 1]
+    return np.where(scene_scores <= at_rank, ordered[rank], at_rank)
 
 
 def conformal_sets(fused: Fused, alpha: Fraction, leave_one_out: bool = False) -> Floats:

@@ -40,9 +40,9 @@ def _placed(part: Scores, columns: Ints, present: Bools) -> tuple[Floats, Bools]
     shape = (*part.failed.shape, present.shape[-1])
     probabilities, listed, rest = np.zeros(shape), np.zeros(shape, bool), present.copy()
     q, r, k = np.nonzero(columns >= 0)
-    column, every = columns[q, r, k], slice(None)
-    np.add.at(probabilities, (q, r, every, column), part.probabilities[q, r, :, k])
-    np.logical_or.at(listed, (q, r, every, column), part.listed[q, r, :, k])
+    column = columns[q, r, k]
+    np.add.at(probabilities.swapaxes(2, 3), (q, r, column), part.probabilities[q, r, :, k])
+    np.logical_or.at(listed.swapaxes(2, 3), (q, r, column), part.listed[q, r, :, k])
     listed |= np.arange(shape[-1]) == present.sum(axis=-1)[..., None, None] - 1
     rest[q, r, column] = False
     unlisted = pick(part.probabilities, part.other[..., None])

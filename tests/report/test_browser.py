@@ -283,7 +283,8 @@ def test_a_long_file_is_sampled_and_renamed_experts_show(
     rule = Rule(name="question_risk")
     page = open_report(stored(data=ScoredQuestions(path=path), calibration=scored.path, rule=rule))
     assert "40 of the 600 test questions" in page.inner_text("#sampled")
-    assert listed(page) == [f"q{n}" for n in range(0, 600, 15)]
+    by_scene = sorted(range(600), key=lambda n: str(n // 20))
+    assert listed(page) == [f"q{n}" for n in by_scene[::15]]
     assert "my_model" in explained(page, "q15").locator(".scores").inner_text()
 
 
