@@ -38,13 +38,12 @@ def load(path: str | Path) -> "Results":
     else:
         jobs = require_jobs(root)
         summary, runs_dir = Summary.of_jobs(jobs, metrics_of(jobs)), root
+    summary.require_runs(root)
     if summary.left_out:
-        named = "; ".join(f"{job.run} ({job.reason})" for job in summary.left_out)
-        warnings.warn(f"left out of the tables: {named}", Tame3DWarning, stacklevel=2)
+        named = "; ".join(job.describe(root) for job in summary.left_out)
+        warnings.warn(f"The tables leave out {named}", Tame3DWarning, stacklevel=2)
     if told := caveats(summary):
-        warnings.warn(f"to be said beside these figures: {told}", Tame3DWarning, stacklevel=2)
-    if not summary.runs:
-        raise InputError(f"no run in {root} has finished")
+        warnings.warn(f"These results have caveats. {told}", Tame3DWarning, stacklevel=2)
     return Results(summary, runs_dir)
 
 

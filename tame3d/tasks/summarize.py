@@ -10,9 +10,10 @@ from rich.console import Console
 from rich.table import Table as ConsoleTable
 
 from tame3d.analysis.summary.markup import Table
+from tame3d.analysis.summary.summary import Summary
 from tame3d.analysis.summary.tables import caveats, left_out_table
 from tame3d.analysis.summary.writing import write_summary
-from tame3d.errors import InputError, Tame3DWarning
+from tame3d.errors import Tame3DWarning
 from tame3d.tasks.command import Command
 from tame3d.tasks.schema import SummarizeTask
 
@@ -23,12 +24,12 @@ _LONGEST_UNBROKEN = 24  # characters of a setting such as rule=conformal_sets
 
 def summarize(command: Command) -> None:
     task = command.settings(SummarizeTask, "task")
-    if not summarize_folder(task.path, (task.output or task.path).expanduser().resolve()):
-        raise InputError(f"no run in {task.path} has finished")
+    folder = (task.output or task.path).expanduser().resolve()
+    summarize_folder(task.path, folder).require_runs(task.path)
 
 
-def summarize_folder(runs_dir: Path, folder: Path) -> int:
-    """Write the summary, show its first table, and return how many runs it covers."""
+def summarize_folder(runs_dir: Path, folder: Path) -> Summary:
+    """Write the summary, and show its first table."""
     logging.getLogger("fontTools").setLevel(logging.ERROR)  # or Hydra prints each font's subsetting
     summary, tables = write_summary(runs_dir, folder)
     console = Console(markup=False, emoji=False, highlight=False)
@@ -41,12 +42,12 @@ def summarize_folder(runs_dir: Path, folder: Path) -> int:
     if len(notices) > _CONSOLE_NOTICES:
         console.print(f"The summary has {len(notices) - _CONSOLE_NOTICES} more note(s).")
     for job in summary.left_out:
-        message = f"the summary leaves out {job.run} ({' '.join(job.overrides)}): {job.reason}"
+        message = f"the summary leaves out {job.describe(runs_dir)}"
         warnings.warn(message, Tame3DWarning, stacklevel=1)
     if (levels := folder / "figures" / "levels.pdf").exists():
         console.print(f"Error and answer rate at each level: {levels}", soft_wrap=True)
     console.print(f"Summary: {folder / 'summary.md'}", soft_wrap=True)
-    return len(summary.runs)
+    return summary
 
 
 def _for_console(table: Table) -> ConsoleTable:

@@ -68,7 +68,7 @@ def test_a_users_own_file_is_not_overwritten(tmp_path, name):
 
 def test_a_folder_in_which_no_run_finished_says_so(tmp_path):
     make_run(tmp_path / "run").metrics_path.unlink()
-    assert summarize_folder(tmp_path, tmp_path) == 0
+    assert not summarize_folder(tmp_path, tmp_path).runs
     assert "Incomplete" in text(tmp_path / "summary.md")
 
 

@@ -74,8 +74,14 @@ def test_a_summary_without_its_runs_loads_only_if_intact(serial_sweep, tmp_path)
 
 def test_a_missing_job_is_warned_of(sweep):
     shutil.rmtree(sweep / "1")
-    with pytest.warns(Tame3DWarning, match="1 .missing"):
+    with pytest.warns(Tame3DWarning, match=r"leave out 1 \(.+\): missing"):
         assert tame3d.load(sweep).runs.run.tolist() == ["0", "2", "3"]
+
+
+def test_a_single_run_that_was_changed_is_refused_with_the_cause(sweep):
+    (sweep / "1" / "metrics.json").unlink()
+    with pytest.raises(InputError, match=r"unchanged run; 1 \(.+\): its metrics.json was changed"):
+        tame3d.load(sweep / "1")
 
 
 def test_every_file_of_a_summary_names_every_config_hash(results, serial_sweep):

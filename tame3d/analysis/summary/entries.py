@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from tame3d.analysis.jobs import JobState
 from tame3d.records.hashes import OPERATIONAL_KEYS, digest, flatten, without_operational
@@ -73,6 +73,12 @@ class LeftOut(Record):
         ]
         reason = _REASONS.get(job.status, job.status)
         return cls(run=job.name, overrides=overrides, status=job.status, reason=reason)
+
+    def describe(self, root: Path) -> str:
+        """Name its folder, which is in or under `root`, with its overrides and the reason."""
+        name = root.name if self.run == "." else self.run
+        overrides = f" ({' '.join(self.overrides)})" if self.overrides else ""
+        return f"{name}{overrides}: {self.reason}"
 
 
 def numbers_of(metrics: JsonObject) -> dict[str, float | None]:

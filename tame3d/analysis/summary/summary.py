@@ -1,6 +1,7 @@
 """The content of summary.json."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from pydantic import Field
 
@@ -8,6 +9,7 @@ from tame3d.analysis.jobs import JobState
 from tame3d.analysis.summary.entries import LeftOut, RunEntry
 from tame3d.analysis.summary.grouping import comparisons, grouped
 from tame3d.analysis.summary.statistics import GroupStatistics, PairedDifference
+from tame3d.errors import InputError
 from tame3d.records.record import JsonObject, Record
 
 SUMMARY_NAME = "summary.json"
@@ -44,6 +46,12 @@ class Summary(Record):
             [RunEntry.of(job, metrics[job.name]) for job in jobs if job.complete],
             [LeftOut.of(job) for job in jobs if not job.complete],
         )
+
+    def require_runs(self, root: Path) -> None:
+        """Refuse a summary of `root` that leaves every job out."""
+        if not self.runs:
+            causes = [job.describe(root) for job in self.left_out[:1]]
+            raise InputError("; ".join([f"{root} holds no finished, unchanged run", *causes]))
 
     @property
     def unfinished(self) -> list[LeftOut]:
