@@ -17,7 +17,7 @@ from tame3d.errors import InputError, invalid, warn
 from tame3d.records.record import Record
 from tame3d.records.scores import Bools, Floats, Ints
 from tame3d.records.seeds import rng_for
-from tame3d.records.splits import require_disjoint_rooms, room_of
+from tame3d.records.splits import require_disjoint_rooms, room_of, warn_of_like_names
 from tame3d.records.storage import read_record, write_json
 
 
@@ -67,6 +67,7 @@ class Certifier:
         fused, names = _graded(confidence, correct, scene_ids)
         earlier, earlier_names = _graded(*(development or ([], [], [])))
         require_disjoint_rooms({"development": earlier_names, "calibration": names}, str)
+        warn_of_like_names([*earlier_names, *names])
         rooms, levels = fused.room_count, (self.rule.epsilon, self.rule.delta)
         sequence = gate_sequence(earlier, rooms, *levels, rng_for(0, "power"))
         [threshold] = self.rule.thresholds(fused, sequence)

@@ -16,6 +16,7 @@ from tame3d.text import clean_label, clean_name, clean_text
 _GAP = re.compile(r"na|n/a|nan|null|<na>|#[a-z/0]+[!?]?|[-?\u2014]*", re.IGNORECASE)
 LETTERS = string.ascii_uppercase
 LETTERED = re.compile(r"\(?([A-Za-z])[.):] (.+)")
+LIKE_SEVERAL = re.compile(r";|(?<!\d)[,/]|[,/](?!\d)| or ")  # in what is read as one answer
 
 _ANY_SEPARATOR = ("|", "\n", ";", ", ", ",")
 _UNQUOTED_LIST = re.compile(r"""\[([^'"\[\]{}]*)\]""")

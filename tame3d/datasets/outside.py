@@ -1,6 +1,6 @@
 """`outside=[...]`: other models' scores on a dataset's questions, from files or other runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from tame3d.datasets.dataset import Dataset
-from tame3d.datasets.score_files import ScoreRow, checked_rows, scores_of
-from tame3d.errors import InputError, MismatchError
+from tame3d.datasets.score_checks import warn_of_odd_answers
+from tame3d.datasets.score_files import Identifier, ScoreRow, checked_rows, scores_of
+from tame3d.errors import InputError, MismatchError, warn
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import digest, file_checksum
+from tame3d.records.questions import AnswerKey
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.scores import Scores
 from tame3d.records.splits import require_disjoint_rooms
@@ -21,6 +23,10 @@ _RESERVED_NAMES = frozenset(
     {"aligned", "unscaled", "log_pool", "fused", "auroc", "rounds", "unplanned", "not_understood"}
     | {"candidate", "round", "split", "run", "label", "seed", "question_id", "scene_id"}
 )
+
+
+class _OutsideRow(ScoreRow):
+    scene_id: Identifier | None = None
 
 
 def with_outside(dataset: Dataset, paths: Sequence[Path], own_experts: Sequence[str]) -> Dataset:
@@ -35,19 +41,31 @@ def with_outside(dataset: Dataset, paths: Sequence[Path], own_experts: Sequence[
             raise InputError("that run stopped its episodes at acceptance, so no expert can join")
         asked = dict(zip(dataset.scores.question_ids, dataset.scores.scene_ids, strict=True))
     parts, checksums = list(dataset.outside), dict(dataset.checksums)
+    key, caveats = dataset.answer_key, list(dataset.caveats)
     taken = {*own_experts, *(expert for part in parts for expert in part.experts)}
     for path in paths:
         if path.is_dir():
-            scores, checksum = _from_run(RunFolder.finished(path), dataset, asked)
+            scores, checksum = _from_run(folder := RunFolder.finished(path), dataset, asked)
+            theirs = (each for each in folder.manifest().caveats if each not in dataset.caveats)
+            caveats += (f"Of {folder.path.name}: {caveat}" for caveat in theirs)
         else:
-            scores = scores_of(checked_rows(path, ScoreRow), path.stem, dataset.answer_key.matching)
+            scores = scores_of(_rows_of(path, asked), path.stem, key.matching)
             checksum = file_checksum(path)
         if checksum in checksums.values():
             raise InputError(f"outside: {path} is in this run already")
         scores = _on_questions(scores, list(asked), path)
+        if path.is_file() and dataset.scorer is None:
+            warn_of_odd_answers(scores, key)
         parts.append(scores.renamed([unused_name(expert, taken) for expert in scores.experts]))
         checksums[f"outside/{len(parts)}"] = checksum
-    return replace(dataset, outside=tuple(parts), checksums=checksums)
+    return replace(dataset, outside=tuple(parts), checksums=checksums, caveats=tuple(caveats))
+
+
+def _rows_of(path: Path, asked: dict[str, str]) -> Iterator[ScoreRow]:
+    for row in checked_rows(path, _OutsideRow):
+        if row.scene_id:
+            _require_same_scene(row.question_id, row.scene_id, path, asked)
+        yield row
 
 
 def _from_run(folder: RunFolder, dataset: Dataset, asked: dict[str, str]) -> tuple[Scores, str]:
@@ -59,16 +77,35 @@ def _from_run(folder: RunFolder, dataset: Dataset, asked: dict[str, str]) -> tup
     taught = {f"the training rooms of {folder.path}": Checkpoint.of_run(folder).scenes}
     require_disjoint_rooms(taught | {"this run's held-out rooms": held_out}, splits.room_of)
     for question_id, scene_id in zip(scores.question_ids, scores.scene_ids, strict=True):
-        if asked.get(question_id, scene_id) != scene_id:
-            raise MismatchError(
-                f"outside: question {question_id} is about {scene_id} in {folder.path}, "
-                f"but about {asked[question_id]} here"
-            )
+        _require_same_scene(question_id, scene_id, folder.path, asked)
+    _warn_of_other_truths(folder, dataset.answer_key)
     forms = dict.fromkeys(scores.experts, f"run {manifest.fingerprint}") | dict(scores.forms)
     names = [f"{folder.path.name}/{expert}" for expert in scores.experts]
     files = manifest.files.items()
     episodes = [checksum for name, checksum in files if name.startswith(("scores", "trajectories"))]
     return replace(scores, forms=forms).renamed(names), digest(episodes)
+
+
+def _require_same_scene(question_id: str, scene_id: str, path: Path, asked: dict[str, str]) -> None:
+    if asked.get(question_id, scene_id) != scene_id:
+        raise MismatchError(
+            f"outside: question {question_id} is about {scene_id} in {path}, "
+            f"but about {asked[question_id]} here"
+        )
+
+
+def _warn_of_other_truths(folder: RunFolder, key: AnswerKey) -> None:
+    """Only warn, since a true answer may have been corrected since that run."""
+    differing = [
+        question_id
+        for question_id, truth in folder.answer_key().answers.items()
+        if key.answers.get(question_id, truth) != truth and not key.is_right(question_id, truth)
+    ]
+    if differing:
+        warn(
+            f"{folder.path.name} has another true answer to {len(differing):,} question(s), such "
+            f"as {differing[0]}. Do its ids name the same questions?"
+        )
 
 
 def _on_questions(scores: Scores, question_ids: list[str], path: Path) -> Scores:

@@ -9,6 +9,7 @@ from pydantic import model_validator
 from tame3d.datasets.cells import (
     LETTERED,
     LETTERS,
+    LIKE_SEVERAL,
     Answers,
     Id,
     ListedAnswers,
@@ -26,7 +27,6 @@ from tame3d.records.record import JsonObject
 from tame3d.text import clean_label
 
 _SERIES_COLUMN = re.compile(r"(answer|option)_?(\d+|(?<=_)[a-z])")
-_SEVERAL = re.compile(r";|(?<!\d)[,/]|[,/](?!\d)| or ")
 
 
 class QuestionRow(PoseRow):
@@ -114,7 +114,7 @@ def read_questions(path: Path) -> tuple[list[QuestionRow], list[str]]:
         f"{path.name}, question_id {row.question_id}, answer {row.answer[0]!r:.40}: it is read as "
         "one answer. If any of several is right, separate them by |."
         for row in rows
-        if len(row.answer) == 1 and not row.options and _SEVERAL.search(row.answer[0])
+        if len(row.answer) == 1 and not row.options and LIKE_SEVERAL.search(row.answer[0])
     )
     notes += (
         f"{path.name}, question_id {row.question_id}, answer {truth!r:.40}: it is no number with "

@@ -1,6 +1,7 @@
 """A file of a model's answers, in any of five forms, as one expert's scores."""
 
 import math
+import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,9 +13,10 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from tame3d.datasets.cells import Id, Text, structured
-from tame3d.datasets.tables import Row, notes_on_columns, stream_records
+from tame3d.datasets.tables import Row, by_column, notes_on_columns, stream_records
 from tame3d.errors import InputError, warn
 from tame3d.records.matching import OTHER, Matching, canonical, tidy_answer
+from tame3d.records.record import JsonObject
 from tame3d.records.scores import BARE_ANSWER, Scores, texts
 
 MOST_ANSWERS = 10  # kept of each row, the likeliest; the rest count towards `<OTHER>`
@@ -22,6 +24,7 @@ _SMOOTHING = 0.25  # β, as for an expert's votes
 _ROUNDING = 0.02  # by which several probabilities, written to two decimals, may exceed 1
 _SINGLE_PRECISION = 1e-6  # and by which one may
 _FORMS_IN_WORDS = {BARE_ANSWER: "a bare answer", "confidence": "an answer with a confidence"}
+_QUOTED_LIST = re.compile(r"""\[['"].*['"]\]""")
 _ADVICE = "give probabilities from 0 to 1, not logits or percentages"
 
 
@@ -31,13 +34,20 @@ def _not_nan(text: str) -> str:
     return text
 
 
-def _yes_or_no(answer: object) -> object:
+def _one_answer(answer: object) -> object:
+    """Read a list of one as its item, as batched decoding leaves it, and true as yes."""
+    if isinstance(answer, str) and _QUOTED_LIST.fullmatch(answer):
+        answer = structured(answer)
+    if isinstance(answer, list):
+        if len(answer) != 1:
+            raise ValueError(f"it lists {len(answer)} answers; give one, or name them samples")
+        [answer] = answer
     return ("yes" if answer else "no") if isinstance(answer, bool) else answer
 
 
 Identifier = Annotated[Id, AfterValidator(_not_nan)]
 _Answer = Annotated[
-    Text, BeforeValidator(_yes_or_no), AfterValidator(tidy_answer), AfterValidator(_not_nan)
+    Text, BeforeValidator(_one_answer), AfterValidator(tidy_answer), AfterValidator(_not_nan)
 ]
 _Chances = Annotated[dict[str, float], BeforeValidator(structured)]
 
@@ -106,23 +116,24 @@ R = TypeVar("R", bound=ScoreRow)
 def checked_rows(path: Path, kind: type[R]) -> Iterator[R]:
     """The file's rows, one at a time, refusing a repeated id or a change of form."""
     name, seen, first_form, first_place = str(path), set[str](), None, None
+    filled: JsonObject = {}  # a value of each column that has any
     for place, record in stream_records(path, kind):
-        row = kind.parse(f"{name}, {place}", record)
-        if not seen:
-            for note in notes_on_columns(path, [(place, record)], kind):
-                warn(note)
+        filled |= (values := by_column(where := f"{name}, {place}", record))
+        row = kind.of_columns(where, values)
         if row.question_id in seen:
-            raise InputError(f"{name}, {place}: question_id {row.question_id} is repeated")
+            raise InputError(f"{where}: question_id {row.question_id} is repeated")
         seen.add(row.question_id)
         if (form := row.form) and form != first_form:
             if first_form:
                 raise InputError(
-                    f"{name}, {place} gives {_FORMS_IN_WORDS.get(form, form)}, but {first_place} "
+                    f"{where} gives {_FORMS_IN_WORDS.get(form, form)}, but {first_place} "
                     f"{_FORMS_IN_WORDS.get(first_form, first_form)}; "
                     "a calibration holds only if every question is scored in the same way"
                 )
             first_form, first_place = form, place
         yield row
+    for note in notes_on_columns(path, [(name, filled)], kind):
+        warn(note)
     if first_form is None:
         raise InputError(f"{name} has no answer, samples, scores or logprobs in any row")
 

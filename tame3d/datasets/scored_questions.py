@@ -7,17 +7,18 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from tame3d.datasets.cells import Answers, Name, Share, Text
+from tame3d.datasets.cells import LIKE_SEVERAL, Answers, Name, Share, Text
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.dealing import SplitByRoom
 from tame3d.datasets.outside import unused_name
+from tame3d.datasets.score_checks import warn_of_odd_answers
 from tame3d.datasets.score_files import Identifier, ScoreRow, checked_rows, scores_of
 from tame3d.errors import InputError, warn
 from tame3d.records.hashes import file_checksum
 from tame3d.records.matching import Matching
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.scores import texts
-from tame3d.records.splits import room_of
+from tame3d.records.splits import room_of, warn_of_like_names
 from tame3d.records.sqa3d_scoring import question_type
 from tame3d.settings import InputPath
 
@@ -26,7 +27,8 @@ _MOST_TEXTS = 100_000  # questions whose wording is kept for the report and the 
 
 class _GradedRow(ScoreRow):
     lookalikes: ClassVar = ScoreRow.lookalikes | {
-        "truth": ("gt", "label", "target", "gold", "true")
+        "truth": ("gt", "label", "target", "gold", "true"),
+        "tolerance": ("tol",),
     }
     scene_id: Identifier
     truth: Answers = ()
@@ -63,6 +65,9 @@ class ScoredQuestions(SplitByRoom):
                 f"{self.path} has no `truth` in any row. Calibration needs the true answers there, "
                 "and the model's own in `answer`; to decide new answers, add calibration=RUN_DIR"
             )
+        self._warn_of_joined_truths(key)
+        warn_of_odd_answers(scores, key)
+        warn_of_like_names(scene_ids)
         known = np.array([question_id in key.answers for question_id in scores.question_ids])
         answered = set(map(room_of, set(scores.scene_ids[known])))
         splits = self.deal(sorted(set(scene_ids)), answered, self.path)
@@ -74,6 +79,14 @@ class ScoredQuestions(SplitByRoom):
             )
         checksums = {"scores": file_checksum(self.path)}
         return Dataset(tuple(questions), key, splits, checksums=checksums, scores=scores)
+
+    def _warn_of_joined_truths(self, key: AnswerKey) -> None:
+        alone = (truth for asked, truth in key.answers.items() if asked not in key.further_answers)
+        if joined := list(filter(LIKE_SEVERAL.search, alone)):
+            warn(
+                f"{self.path.name}: {len(joined):,} truth(s) such as {joined[0]!r:.40} are read as "
+                "one answer each. If any of several is right, separate them by |."
+            )
 
 
 def _add_truths(key: AnswerKey, row: _GradedRow) -> None:

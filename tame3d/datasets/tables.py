@@ -51,7 +51,11 @@ class Row(Record):
     @classmethod
     def parse(cls, where: str, record: object) -> Self:
         """Check one record. `where` names its file and place in a message."""
-        values = by_column(where, record)
+        return cls.of_columns(where, by_column(where, record))
+
+    @classmethod
+    def of_columns(cls, where: str, values: JsonObject) -> Self:
+        """Check a record that has passed through `by_column`."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -116,13 +120,21 @@ def parse_rows(path: Path, records: Iterable[Placed], kind: type[R]) -> list[R]:
 
 
 def notes_on_columns(path: Path, records: Sequence[Placed], kind: type[Row]) -> list[str]:
-    """Point out ignored columns of parsed records that look like an absent optional one."""
+    """Point out ignored columns that look like an absent optional one, or continue a given one."""
     given = {column for place, record in records for column in by_column(place, record)}
-    return [
+    ignored = sorted(given - kind.model_fields.keys())
+    continuing = [
+        f"{path.name}: {column} is ignored; only {field} is read."
+        for field in kind.lookalikes
+        if field in given
+        for column in ignored
+        if re.fullmatch(rf"{field}(s|_?\d+)", column)
+    ]
+    return continuing + [
         f"{path.name}: {column} is ignored; if it holds {field}, name it so."
         for field, others in kind.lookalikes.items()
-        if given.isdisjoint((field, f"{field}s"))
-        for column in sorted(given - kind.model_fields.keys())
+        if given.isdisjoint({field, f"{field}s"} & kind.model_fields.keys())
+        for column in ignored
         if any(
             difflib.get_close_matches(word, (field, *others), cutoff=0.8)
             for word in column.split("_")

@@ -20,6 +20,8 @@ _DIGITS = {word: digits for digits, word in _NUMBER_WORDS.items()}
 _ROUNDING = 1e-13  # of a change of unit, as a share of the value
 _SAME_ANSWER = {"true": "yes", "false": "no"}
 _LEAD_IN = re.compile(r"^\**(?:(?:the|final) )?answer(?: is:?|\**:\**) ", re.IGNORECASE)
+_SPECIAL_TOKEN = re.compile(r"<(?:/?s|[be]os|pad|end_of_turn|\|[^<>|]+\|)>")
+_MARKED = re.compile(r"<answer>([^<>]+)</answer>|\\boxed\{([^{}]+)\}", re.IGNORECASE)
 _WRAPPED = re.compile(r"""(\*\*|["'`*])((?:(?!\1).)+)\1""")
 _TRAILING_ZEROS = re.compile(r"([-+]?\d+)\.00?")  # with three, 1.000 may be a thousand
 _ARTICLE = re.compile(r"^(?:an?|the) (?!(?:and|or) )(?=[^\W\d_]{2})")
@@ -34,12 +36,16 @@ _END_MARKS = " .,;:!?\u3002\u3001"
 def tidy_answer(text: str) -> str:
     """Return an answer without what a model writes around it.
 
-    `three,`, `Answer: "three".` and `**three**` give `three`, and `3.0` gives `3`. Signs, decimal
-    points and marks such as those of `C++` stay. SQA3D's own normaliser keeps a stray comma, so
-    another model's answers pass through here before either matching.
+    `three,`, `Answer: "three".`, `**three**`, `three</s>` and `<answer>three</answer>` give
+    `three`, and `3.0` gives `3`. Signs, decimal points and marks such as those of `C++` stay.
+    SQA3D's own normaliser keeps a stray comma, so another model's answers pass through here before
+    either matching.
     """
     cleaned = clean_text(text)
-    answer = _LEAD_IN.sub("", cleaned).rstrip(_END_MARKS)
+    answer = _SPECIAL_TOKEN.sub("", cleaned)
+    if marked := _MARKED.findall(answer):
+        answer = "".join(marked[-1])
+    answer = _LEAD_IN.sub("", answer.lstrip()).rstrip(_END_MARKS)
     while wrapped := _WRAPPED.fullmatch(answer):
         answer = wrapped[2].lstrip().rstrip(_END_MARKS)
     whole = _TRAILING_ZEROS.fullmatch(answer)

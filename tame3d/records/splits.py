@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeAlias
 
-from tame3d.errors import MismatchError
+from tame3d.errors import MismatchError, warn
 from tame3d.records.record import Record
 from tame3d.records.seeds import rng_for
 
 Split: TypeAlias = Literal["development", "calibration", "test", "test_shifted"]
 
 _SCANNET_SCAN = re.compile(r"(scene\d{4})_\d{2}")
+_LEADING_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)")
 
 
 def room_of(scene_id: str) -> str:
@@ -20,6 +21,18 @@ def room_of(scene_id: str) -> str:
     """
     scan = _SCANNET_SCAN.fullmatch(scene_id)
     return scan[1] if scan else scene_id
+
+
+def warn_of_like_names(scene_ids: Iterable[str]) -> None:
+    """Warn of the first two ids that differ only in letter case or leading zeros."""
+    first_like: dict[str, str] = {}
+    for name in dict.fromkeys(scene_ids):
+        if (other := first_like.setdefault(_LEADING_ZEROS.sub("", name.casefold()), name)) != name:
+            warn(
+                f"Scenes {other} and {name} count as two. If they are one, that voids the "
+                "guarantee; spell each scene_id in one way."
+            )
+            return
 
 
 def require_disjoint_rooms(

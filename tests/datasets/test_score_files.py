@@ -62,6 +62,7 @@ def test_each_form_is_read_as_a_distribution(path, row, expected):
         ({"answer": "a"}, {"question_id": 0}, "question_id 0 is repeated"),
         ({"answer": "a"}, {"question_id": math.nan}, "missing value"),
         ({"answer": "a"}, {"answer": math.nan}, "missing value"),
+        ({"answer": "a"}, {"answer": ["a", "b"]}, "lists 2 answers.*samples"),
         ({"answer": "a"}, {"confidence": 0.5}, "with a confidence, but line . a bare answer"),
         ({"answer": "a", "confidence": 0.5}, {"confidence": None}, "gives a bare answer"),
         ({"answer": "a", "confidence": 0.5}, {"confidence": math.nan}, "finite"),
@@ -133,3 +134,41 @@ def test_a_truth_may_be_one_several_near_enough_or_none(path):
 def test_a_file_without_scenes_or_truths_is_refused(path, row, message):
     with pytest.raises(InputError, match=message):
         loaded(path, [{"truth": "a"} | row] * 3)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [["left"], "left</s>", "<s> left.<|im_end|>", "So: <answer> left </answer>", r"\boxed{left}"],
+)
+def test_an_answer_is_read_out_of_what_decoding_leaves_around_it(path, answer):
+    assert distributions(path, {"answer": answer}) == [{"left": 1, OTHER: 0}]
+
+
+def graded(change):
+    """200 rows, of which the surer half are right, with what `change` makes of each."""
+    rows = [{"truth": "xy"[n % 2], "confidence": 0.9 - n % 2 / 2} for n in range(200)]
+    return [row | change(n, row) for n, row in enumerate(rows)]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda n, row: {"answer": "B"}, "right in 0 of 200.*question_id 0 has 'B' for 'x'"),
+        (lambda n, row: {"answer": row["truth"]}, "200 of 200.*true answers in place of"),
+        (lambda n, row: {"confidence": 1 - row["confidence"]}, "surer of its wrong answers"),
+        (lambda n, row: {"truth": "x; z"} if n == 1 else {}, "1 truth.*'x; z'.*separate them by"),
+        (lambda n, row: {"truth_2": "z"} if n == 9 else {}, "truth_2 is ignored; only truth"),
+        (lambda n, row: {"tol": 0.1} if n == 9 else {}, "tol is ignored; if it holds tolerance"),
+        (lambda n, row: {"scene_id": "Room 1"} if n == 9 else {}, "room 1 and Room 1 count as two"),
+        (lambda n, row: {"scene_id": "room 01"} if n == 9 else {}, "room 1 and room 01 count as"),
+    ],
+)
+def test_a_file_that_may_mean_something_else_is_pointed_out(path, change, message):
+    with pytest.warns(Tame3DWarning, match=message) as warned:
+        loaded(path, graded(change))
+    assert len(warned) == 1
+
+
+def test_a_sound_file_draws_no_warning(path, recwarn):
+    loaded(path, graded(lambda n, row: {"response": "It is x."}))
+    assert not recwarn.list

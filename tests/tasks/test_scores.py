@@ -57,12 +57,24 @@ def test_a_file_and_a_run_join_a_reused_run(tame, run, tmp_path):
     [
         (ROWS[1:], "no row for question_id q0 .1 of 600"),
         ([row | {"question_id": n} for n, row in enumerate(ROWS)], "no question_id matches"),
+        ([row | {"scene_id": "room9"} for row in ROWS], "q0 is about room9 in .* room0 here"),
         (ROWS, "in this run already"),
     ],
 )
 def test_an_outside_file_must_be_new_and_cover_every_question(tame, run, tmp_path, rows, message):
     outside = f"outside=['{written(tmp_path / 'theirs.jsonl', rows)}']"
     assert re.search(message, tame(f"reuse='{run}'", outside, fails=True))
+
+
+def test_doubts_about_outside_experts_stand_beside_the_figures(tame, run, tmp_path):
+    edited = written(tmp_path / "edited.jsonl", [ROWS[0] | {"truth": "up; down"}, *ROWS[1:]])
+    other = tame("data=scores", f"data.path='{edited}'")
+    truths = ({"question_id": row["question_id"], "answer": row["truth"]} for row in ROWS)
+    outside = f"outside=['{other}','{written(tmp_path / 'key.jsonl', truths)}']"
+    caveats = " ".join(read(tame(f"reuse='{run}'", outside), "metrics.json")["caveats"])
+    assert "Of out: edited.jsonl: 1 truth(s)" in caveats
+    assert "another true answer to 1 question(s), such as q0" in caveats
+    assert "key is right in 600 of 600" in caveats
 
 
 def test_a_calibration_decides_new_answers_of_the_same_form_alone(tame, run, tmp_path):
