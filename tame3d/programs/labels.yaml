@@ -83,6 +83,7 @@ includes:
   board: [whiteboard, blackboard]
   bin: [trash can]
   bag: [backpack]
+  cup: [mug]
   light: [lamp]
   computer: [computer tower, laptop]
   screen: [monitor, tv]

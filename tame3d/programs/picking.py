@@ -30,6 +30,7 @@ _EXTREMES = {
 }
 BEST_DEVIATION = 2.5  # one who says "the chair on my left" means the best fit, even if it is poor
 _SAME_VIEW_M, _SAME_VIEW_DEG = 0.25, 15.0  # an observer further off would see other things
+_ON_IT_M = 1.5  # puts what is on an anchor after all that is near it
 _PAIRS_AT_ONCE = 2**16  # over all draws; thousands of objects would take gigabytes at once
 
 
@@ -254,6 +255,8 @@ def _to_anchor(
         item = draws.boxes[:, rows, None]
         gap_m = relations.gap_m(item, other)
         pairs = _pair_deviation(node, frame, item, other, gap_m)
+        if node.best and node.relation == "near":  # what lies on a bed is not what is next to it
+            gap_m = gap_m + _ON_IT_M * (relations.on(item, other) <= 1)
         deviation[:, rows] = np.where(anchored, pairs, np.inf).min(axis=2, initial=np.inf)
         remoteness[:, rows] = np.where(anchored, gap_m, np.inf).min(axis=2, initial=np.inf)
     return deviation, remoteness

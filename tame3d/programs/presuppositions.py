@@ -1,6 +1,7 @@
 """What a program takes for granted about a room, and whether that is so."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,15 @@ from tame3d.programs.draws import exact_draw
 from tame3d.programs.graph import Node, Program
 from tame3d.programs.interpreter import exact_values, execute
 from tame3d.programs.labels import BROADER, affinities, names_room
-from tame3d.programs.picking import reach_of_best
+from tame3d.programs.picking import closest_member, reach_of_best
+from tame3d.programs.relations import DIRECTION_TURNS_DEG, degrees_off
 from tame3d.programs.sections import section_names
 from tame3d.programs.values import NO_YES, Objects
 from tame3d.programs.world import World
 
 # A best fit that is further out than this, in multiples of its limit, is no fit at all.
 LOOSEST_DEVIATION = 1.75
+_WIDEST_SIDE_DEG = 89.0  # what is straight behind is neither left nor right
 
 # The fields whose objects must exist, by operation.
 _NEEDED = {
@@ -40,8 +43,14 @@ def failed_presupposition(program: Program, world: World) -> str | None:
     for node in program.nodes:
         for failure in (*_missing(node, nodes, values), *_false(node, nodes, values, world)):
             return failure
-    if execute(program, world).result is None:
+    if (result := execute(program, world).result) is None:
         return "The object table does not settle it."
+    last = program.nodes[-1]
+    if vars(last).get("attribute") == "label" and nodes[vars(last)["source"]].op == "relate":
+        return None  # any of the things on the desk answers "what is on the desk"
+    # Among equals the table's order decides, which is no answer.
+    if (other := execute(program, replace(world, objects=world.objects[::-1])).result) != result:
+        return f'Two objects fit equally well, and they give "{result}" and "{other}".'
     return None
 
 
@@ -82,6 +91,11 @@ def _false(
         case graph.Describe(attribute="color" | "room") if not value.settled[0]:
             what = "colour" if node.attribute == "color" else "room"
             yield f"The object table does not give the {what} of the {_kind(node, nodes)}."
+        case graph.Describe(attribute="direction") if node.directions and value.settled[0]:
+            frame, side = values[node.frame].frame, node.directions[value.codes[0]]
+            offset = exact.offsets(frame)[closest_member(exact, values[node.source], frame)]
+            if degrees_off(offset, DIRECTION_TURNS_DEG[side])[0] > _WIDEST_SIDE_DEG:
+                yield f"The {_kind(node, nodes)} is in none of the directions offered."
         case graph.Relate(best=True):
             if (value.deviation[value.members] > LOOSEST_DEVIATION * reach_of_best(node)).any():
                 yield _none_fits(node, nodes)
@@ -100,6 +114,17 @@ def _false(
                 yield f'Neither "{node.if_yes}" nor "{node.if_no}" is right, since they are level.'
         case graph.Measure(minus=str()) | graph.Count(minus=str()) if value.codes[0] < 0:
             yield "The difference is the other way round."
+        case graph.Measure() if node.quantity not in ("distance", "bottom") and not node.minus:
+            if (text := value.text(value.codes[0])) and float(text.split()[0]) == 0:
+                yield f"The object table does not give that size of the {_kind(node, nodes)}."
+        case graph.Compare(by="higher") if value.settled[0]:
+            frame = values[node.frame].frame
+            first, second = (
+                exact.boxes.top[closest_member(exact, values[name], frame)][0]
+                for name in (node.source, node.other)
+            )
+            if first != second and (first > second) != value.codes[0]:
+                yield "Which is higher depends on whether tops or centres are meant."
         case graph.MatchOption() if values[node.source].settled[0] and value.codes[0] < 0:
             result = values[node.source].text(values[node.source].codes[0])
             yield f'The result, "{result}", is none of the options.'

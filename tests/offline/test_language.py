@@ -3,8 +3,10 @@ import pytest
 from tame3d.backends.offline.grammar import read
 from tame3d.backends.offline.withholding import reason_to_withhold
 from tame3d.backends.offline.words import is_known_label
+from tame3d.geometry.scene import SceneObject
 from tame3d.programs.pose_dependence import needs_pose
 from tests.offline.flat import FLAT, NAMED_FLAT, answer
+from tests.programs.worlds import whole
 
 NEGATION = {
     "Is the sofa not behind me?": "no",
@@ -51,6 +53,13 @@ QUANTIFIERS_AND_CONJUNCTIONS = {
     "Is the sofa behind me and the TV in front of me?": "yes",
     "Is the sofa blue but not behind me?": "no",
     "Is there no piano or bed?": "no",
+    "Are there just chairs on my left?": "no",
+    "Are there 3+ chairs?": "yes",
+    "Are there a dozen chairs?": "no",
+    "Are there more red chairs than black?": "no",
+    "Are there more black chairs than red?": "yes",
+    "What colour are the chairs on my left?": "black",
+    "Is there a cup?": "yes",
     "Can I reach the sofa or the coffee table?": "yes",
 }
 MEASURES = {
@@ -77,6 +86,13 @@ MEASURES = {
     "Am I within two and a half metres of the sofa?": "yes",
     "How many chairs are more than 2 m away from me?": "3",
     "How many objects are taller than the fridge?": "3",
+    "Is the fridge taller than 1 3/4 m?": "no",
+    "Is the fridge taller than 1½ m?": "yes",
+    "Is the mug shorter than ¼ of a metre?": "yes",
+    "Is the fridge 1-2 m tall?": "yes",
+    "Is the sofa 3 to 4 m away?": "no",
+    "How far is the desk from the nearest chair?": "0.74 m",
+    "Is the desk within 1 m of the nearest chair?": "yes",
 }
 MOVES_AND_ANCHORS = {
     "If I walk 2 meters to my right, can I reach the bookshelf?": "yes",
@@ -99,6 +115,11 @@ MOVES_AND_ANCHORS = {
     "Is the wardrobe the tallest object?": "yes",
     "Is the mug on the floor?": "no",
     "Am I in the bedroom?": "no",
+    "Am I on the coffee table?": "no",
+    "What is the second closest chair's colour?": "black",
+    "If I turn around after walking 1 m, how far is the sofa?": "3.0 m",
+    "If I walk 1 m after turning around, how far is the sofa?": "1.0 m",
+    "If I walk 1 m and after that turn around, how far is the sofa?": "3.0 m",
 }
 TYPOS_AND_COURTESIES = {
     "wher is the bookshelf": "right",
@@ -152,6 +173,28 @@ WITHHELD = {
     "Is the door open?": "does not say",
     "Is there a cable on the desk?": 'typo for "table"',
     "Is there a bd?": '"bd"',
+    "many pillows and cushions the closest object? on my left": "not understood",
+    "Are there 3 % chairs?": '"%"',
+    "How many chairs are left?": '"left"',
+    "Are there any pillows left on the bed?": '"left"',
+    "Could the mug be on the desk?": '"could"',
+    "Which direction does the TV face?": '"face"',
+    "What is the sofa facing?": '"facing"',
+    "How long does the fridge last?": '"last"',
+    "How many inches is the TV?": '"inches"',
+    "Is the bed wider than the sofa?": '"wider"',
+    "Is the sofa narrower than the bed?": '"narrower"',
+    "Which is closer to the sofa, me or the TV?": '"or"',
+    "Is the fridge taller than the sofa or the wardrobe?": '"or"',
+    "If I turn left or right, is the sofa behind me?": '"turn"',
+    "Is the sofa on my left or right?": "none of the directions",
+    "Is the TV higher than the fridge?": "tops or centres",
+    "What colour are the chairs?": '"black" and "red"',
+    "Are the windows on my right?": "Several objects fit",
+    "What objects are on my left?": "Several objects fit",
+    "Which is brown, the desk or the wardrobe?": "Several objects fit",
+    "Which is the tallest, the sofa, the fridge or the piano?": 'no "piano"',
+    "Which chair is closest to the fridge?": "no other name",
     "Is the sofa " + "really " * 200 + "not behind me?": "120 words",
 }
 
@@ -175,6 +218,7 @@ def test_a_question_that_is_not_understood_is_withheld_with_its_reason(question)
         "Does the guest room have a TV?": "no",
         "Which room is the bed in?": "guest room",
         "If I walk 5 m to my right, am I in the living room?": "no",
+        "Is there a bed in the lounge or the guest room?": "yes",
         "How many windows are in the kitchen?": None,
         "Is the door open or closed?": "open",
         "Is the door not shut?": "yes",
@@ -194,10 +238,31 @@ def test_rooms_and_open_doors_are_answered_where_the_table_gives_them(question, 
         ("How tall is the fridge?", ["3 ft", "6 ft"], "6 ft"),
         ("Is the sofa behind me?", ["True", "False"], "True"),
         ("What colour is the sofa?", ["red", "green"], None),
+        ("Where is the sofa?", ["not behind me", "behind me"], "behind me"),
+        ("Is the sofa behind me?", ["No, it isn't", "Yes, it is"], "Yes, it is"),
+        ("How many pianos are there?", ["one", "none"], "none"),
     ],
 )
 def test_the_result_is_one_of_the_options_or_none(question, options, expected):
     assert answer(question, options=options) == expected
+
+
+def test_the_order_of_the_table_settles_no_tie():
+    shelf = SceneObject("a", "shelf", (1, 1, 1), (1, 0.3, 2))
+    room = whole([shelf, SceneObject("b", "door", (-1, 2, 1), (1, 0.1, 2))])
+    assert "equally well" in reason_to_withhold(read("What is the tallest object?"), room)
+    assert answer("How tall is the tallest object?", room) == "2.0 m"
+
+
+def test_what_is_on_an_object_is_not_what_is_next_to_it():
+    room = whole([*FLAT.objects, SceneObject("a", "nightstand", (7.1, 2, 0.25), (0.4, 0.4, 0.5))])
+    assert answer("What is next to the bed?", room) == "nightstand"
+    assert answer("Is the pillow right on the bed?", room) == "yes"
+
+
+def test_a_flat_box_has_no_thickness_to_give():
+    room = whole([SceneObject("a", "door", (1, 1, 1), (1, 0, 2))])
+    assert "does not give" in reason_to_withhold(read("How thick is the door?"), room)
 
 
 def test_every_word_is_used_or_passed_over_or_unread():

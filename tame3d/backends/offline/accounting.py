@@ -7,6 +7,7 @@ from itertools import pairwise
 from tame3d.backends.offline.cursor import Cursor
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.backends.offline.words import (
+    END,
     Span,
     Token,
     is_one_of,
@@ -101,7 +102,20 @@ def harmless_span(sentence: Sentence) -> Span:
         written[phrase] for group in groups for phrase in phrase_group(group).intersection(written)
     ]
     harmless = frozenset[int]().union(*spans, *_harmless_in_place(sentence.all_tokens))
-    return harmless.difference(*(move.seated for move in sentence.moves))
+    return harmless.difference(*(move.seated for move in sentence.moves), *_telling(sentence))
+
+
+def _telling(sentence: Sentence) -> Iterator[Span]:
+    """Words that are harmless elsewhere, but not where they stand."""
+    passive = not phrase_group("passives").isdisjoint(sentence.phrases)
+    for before, token, after in zip(
+        [END, *sentence.tokens], sentence.tokens, sentence.tokens[1:], strict=False
+    ):
+        # "Can the lamp be on the desk" asks what is possible, not what is so.
+        modal = token.text in ("can", "could") and before.tag == "boundary"
+        supposed = passive or sentence.moves
+        if token.tag == "quantifier" or (modal and after.tag == "determiner" and not supposed):
+            yield token.span
 
 
 def _harmless_in_place(tokens: Sequence[Token]) -> Iterator[Span]:

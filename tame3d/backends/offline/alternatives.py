@@ -1,6 +1,7 @@
 """The answers that a question offers: `is it red, white or blue`."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from tame3d.backends.offline.cursor import Cursor
 from tame3d.backends.offline.words import Token, phrase_group
@@ -26,7 +27,7 @@ def alternatives(tokens: Sequence[Token]) -> tuple[Token, ...]:
         and last.tag == "noun"
         and after[1].text == "the"
     )
-    if new_clause or _is_inclusive(before, last):
+    if new_clause or _is_inclusive(before, last) or _is_no_choice(before, after):
         return ()
     like = [i for i, t in enumerate(before) if t.tag == last.tag and t.value != last.value]
     if last.tag in _LISTABLE and like:
@@ -42,10 +43,22 @@ def _is_inclusive(before: Sequence[Token], last: Token) -> bool:
         return True
     if last.text in ("odd", "even") or last.tag == "number":
         return False
-    sought = last.tag == "noun" and text.startswith((" is there ", " are there ", " can i "))
-    sought = sought and not (" more " in text or " fewer " in text)
+    sought = text.startswith((" is there ", " are there ", " can i "))
+    sought = sought and last.tag in ("noun", "room") and not (" more " in text or " fewer " in text)
     spelt_out = "(" in text and last.text in phrase_group("attributes")
     return sought or spelt_out or any(f" {word} " in text for word in _INCLUSIVE)
+
+
+def _is_no_choice(before: Sequence[Token], after: Sequence[Token]) -> bool:
+    """Whether the `or` is part of what is supposed or compared with, or offers the observer."""
+    marks = [token.text for token in before if token.tag == "boundary"]
+    supposed = marks[-1:] == ["if"] and any(
+        comma.text == "," and verb.text in phrase_group("auxiliaries") | phrase_group("asking")
+        for comma, verb in pairwise(after)
+    )
+    compared = marks[-1:] == ["than"] and before[0].text in phrase_group("copulas")
+    me = [token.text for token in before[-2:]] == [",", "me"] or after[0].text == "me"
+    return supposed or compared or me
 
 
 def _list_up_to(tokens: Sequence[Token], index: int) -> list[Token]:

@@ -11,6 +11,7 @@ from tame3d.programs.graph import MAX_NAME_LENGTH, MAX_OPTIONS
 from tame3d.units import read_measure
 
 _LETTERING = re.compile(r"^\s*\(?[A-Za-z][.):] +")  # as in "B. the sofa"
+_VERDICT = re.compile(r"(yes|no), (it|there|they|I|you)\b", re.IGNORECASE)  # as in "Yes, it is"
 
 
 def choice_token(option: str) -> Token:
@@ -18,12 +19,15 @@ def choice_token(option: str) -> Token:
     text = _LETTERING.sub("", option).strip() or option
     tokens = [t for t in tokenise(split_words(text)) if t.tag not in ("determiner", "boundary")]
     tags = [token.tag for token in tokens]
-    if "noun" not in tags and (way := combined([t.value for t in tokens if t.tag == "direction"])):
+    way = combined([t.value for t in tokens if t.tag == "direction"])
+    if way and {"noun", "negation", "quantifier", "or"}.isdisjoint(tags):
         return Token("direction", way, text)
     if tags in (["noun"], ["color"], ["number"], ["state"]):
         return Token(tokens[0].tag, tokens[0].value, tokens[0].text)
-    if tags == ["one"]:
-        return Token("number", "1", text)
+    if number := {"one": "1", "none": "0"}.get(" ".join(token.text for token in tokens)):
+        return Token("number", number, text)
+    if verdict := _VERDICT.match(text):
+        return Token("word", verdict[1].casefold(), text)
     same = (name for name, group in stemmed_table("answers").items() if stems(text) in group)
     value = next(same, text if read_measure(text) else " ".join(token.text for token in tokens))
     return Token("word", value or text, text)

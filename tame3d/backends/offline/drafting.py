@@ -132,7 +132,8 @@ class ProgramBuilder(ProgramWriter):
         labels = (mention.text,) if as_said else mention.labels
         word, head = mention.marks.get("word"), mention.marks.get("head")
         preferred = None
-        adjacent = word and head and max(word.span) + 1 in head.span
+        # A sign, as in "% chairs", is no part of a label.
+        adjacent = word and head and word.text.isalpha() and max(word.span) + 1 in head.span
         if labels and word and head and adjacent and word.text not in _NOT_MODIFIERS:
             preferred = self.modifiers[word.span] = f"{word.text} {head.text}"[:MAX_NAME_LENGTH]
         objects = self.add(
@@ -216,9 +217,14 @@ class ProgramBuilder(ProgramWriter):
 
     def _limited(self, objects: str, limit: Restriction, of: Mention) -> str:
         quantity, than = quantity_of(limit.value, of), limit.than
+        anchor = next(iter(limit.anchors), None)
+        if anchor and of.definite and not (of.plural or of.rank or self.sentence.tagged("me")):
+            anchor = anchor.ranked_from(of.without(of.of_kind("limit")))
+        if than and quantity_of(limit.value, than) != quantity:  # a bed's width, and a sofa's
+            self.words_read -= limit.span
         measured = {
             "quantity": quantity,
-            "anchor": self.anchor(limit.anchors[0]) if limit.anchors else None,
+            "anchor": self.anchor(anchor) if anchor else None,
             "between": self.between(of, *limit.anchors) if quantity == "distance" else None,
         }
         if than:

@@ -85,6 +85,11 @@ class Mention:
     def ranked(self, rank: str) -> "Mention":
         return replace(self, marks={**self.marks, "rank": Token("rank", rank, rank)})
 
+    def ranked_from(self, landmark: "Mention") -> "Mention":
+        """With `closest` or `farthest` measured from `landmark`, unless it has one of its own."""
+        unanchored = self.rank and not self.of_kind("landmark")
+        return self.restricted(Restriction("landmark", "", (landmark,))) if unanchored else self
+
     @property
     def definite(self) -> bool:
         """Whether it takes its object for granted, as `the` does."""
@@ -100,6 +105,11 @@ class Mention:
     def rank(self) -> str | None:
         """Closest or farthest."""
         return self.mark("rank")
+
+    @property
+    def graded(self) -> bool:
+        """Whether it picks by degree, as `the closest` and `the tallest` do."""
+        return bool(self.rank or self.extreme)
 
     @property
     def color(self) -> str | None:

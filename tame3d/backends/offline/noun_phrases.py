@@ -137,9 +137,8 @@ class NounPhraseReader(RestrictionReader):
         head = self.tokens[position]
         labels = {"noun": (head.value,), "one": self._last_labels}.get(head.tag, ())
         self._last_labels = labels or self._last_labels
-        last_word = head.text.rpartition(" ")[2]
-        mention = Mention(labels, head.text, singular(last_word) != last_word, start=self.index)
-        mention = self._up_to_head(replace(mention, position=position), position)
+        mention = Mention(labels, head.text, start=self.index, position=position)
+        mention = self._up_to_head(mention, position)
         return replace(mention if bare else self._after_head(mention), end=self.index)
 
     def anchor(self, bare: bool = False) -> Mention | None:
@@ -194,7 +193,8 @@ class NounPhraseReader(RestrictionReader):
             marks["quantifier"] = replace(head, value=_QUANTIFIED_THINGS[head.text])
             marks["head"] = replace(head, span=frozenset())
         self.index += 1
-        return replace(mention, marks=marks)
+        last_word = head.text.rpartition(" ")[2]
+        return replace(mention, marks=marks, plural=singular(last_word) != last_word)
 
     def _after_head(self, mention: Mention) -> Mention:
         """Take in restrictions until the phrase ends. Other words are stepped over."""
@@ -263,4 +263,5 @@ class NounPhraseReader(RestrictionReader):
         token = self.peek()
         superlative = token.tag == "extreme" and (token.text.endswith("est") or not mention.labels)
         floating = token.text in ("all", "both") and mention.plural and mention.definite
-        return token.tag in ("rank", "ordinal") or superlative or floating
+        ranks = token.tag in ("rank", "ordinal") and token.text != "last"  # which may be a verb
+        return ranks or superlative or floating

@@ -4,6 +4,7 @@ Each function reads from `start`, and gives a value and the index of the word af
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from tame3d.units import METRES_PER_UNIT, Unit, unit_named
@@ -27,7 +28,19 @@ _SHARES = {
     "a": 1.0,
 }
 _DIGITS = re.compile(r"[0-9]{1,4}(\.[0-9]{1,9})?|\.[0-9]{1,9}")
+_FRACTION = re.compile(r"(?<![\d./])(?:(\d{1,4})[ -]?)??(?:([¼-¾⅐-⅞])|\b(\d)/([1-9]\d?)(?![\d/]))")
 _NOT_AFTER_INCHES = ("the", "this", "my", "a", "front", "back", "total", "all")
+
+
+def without_fractions(text: str) -> str:
+    """The text with `1½` and `1 1/2` as `1.5`."""
+
+    def decimal(match: re.Match[str]) -> str:
+        whole, sign, numerator, denominator = match.groups()
+        share = unicodedata.numeric(sign) if sign else int(numerator) / int(denominator)
+        return f"{int(whole or 0) + share:.6f}" if share < 1 else match[0]
+
+    return _FRACTION.sub(decimal, text)
 
 
 def may_start_a_number(word: str) -> bool:
@@ -54,6 +67,7 @@ def read_length_m(words: Sequence[str], start: int) -> tuple[float, int] | None:
     if not (amount := read_number(words, start) or _read_share(words, start)):
         return None
     value, end = _with_half(words, *amount)
+    end += 2 * (value < 1 and _padded(words, end, 2) in (["of", "a"], ["of", "an"]))
     if not (unit := _unit_at(words, end)):
         return None
     value, end = _with_half(words, value, end + 1)

@@ -28,11 +28,16 @@ class Move:
 def without_moves(tokens: Sequence[Token]) -> tuple[list[Token], tuple[Move, ...]]:
     """The tokens that remain, and the moves in the order in which they are made."""
     cursor, kept, moves = Cursor(tokens), [], list[Move]()
-    chained = False
+    chained, first, place = False, 0, 0  # where among the moves this chain begins, and goes on
     while not cursor.done:
         start = cursor.index
+        if not chained:
+            first = place = len(moves)
+        elif cursor.peek().text in ("after", "once") and cursor.peek(1).text != "that":
+            place = first  # in "turn left after walking 1 m", the walk comes first
         if move := _clause(cursor, chained):
-            moves.append(replace(move, span=move.span | _lead_span(cursor, start, move)))
+            moves.insert(place, replace(move, span=move.span | _lead_span(cursor, start, move)))
+            place += 1
         else:
             kept.append(tokens[start])
             cursor.index = start + 1

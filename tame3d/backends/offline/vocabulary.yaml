@@ -10,7 +10,7 @@ respellings:
    centres: centers, anticlockwise: counterclockwise, isnt: is n't, arent: are n't, cant: can n't,
    dont: do n't, doesnt: does n't, wheres: where is, theres: there is, pls: please, plz: please,
    sq: square, invisible: not visible, unreachable: not reachable, unable: not able, hw: how,
-   hou: how, wat: what, wht: what, tal: tall, lft: left, se: see, al: all,
+   hou: how, iz: is, r: are, u: you, wat: what, wht: what, tal: tall, lft: left, se: see, al: all,
    imperial: feet, metric: meters, besides: apart from,
    "°": degrees, "&": and, "/": or, "!": ".", "<": less than, ">": more than,
    "≤": at most, "≥": at least, "=": equal to, "~": about, "—": "-", "[": "(", "]": ")"}
@@ -143,6 +143,7 @@ phrases:
   loose_relations: [facing, covering, covered by]  # taken as near or on, which they need not be
   seen: [see, seen, visible, in view, in my view, in sight, in my field of view]
   reached: [reach, reachable, reached, touch]
+  passives: [be seen, be reached, be touched, be found, divided]  # after "can the ..."
   this_room: [in this room, in my room, in the room i am in, in the room that i am in]
   outside: [outside, outside of, out of]
   # How distances are measured.
@@ -190,7 +191,7 @@ phrases:
   requests: [tell me, telling me, let me know, say, check, confirm, give me, name, identify,
              determine, estimate, calculate, compute, find out, work out, do you know,
              do you happen to know, do you think, i wonder, i was wondering, i am wondering,
-             i would like to know, i want to know, i need to know, may i ask, can i ask, any idea]
+             i would like to know, i would love to know, i want to know, i need to know, may i ask, can i ask, any idea]
   question_tags: [or not, ", is n't it", ", are n't they", ", is n't there", ", are n't there",
                   ", correct"]
   # A statement in these words alone only restates what programs mean by the directions.
@@ -232,7 +233,7 @@ decisive:
   # Kinds too vague to look for among labels.
   description: [electronic, electronics, device, devices, gadget, gadgets, equipment, fixture, fixtures,
          decor, food, animal, animals, pet, pets, anyone, someone, anybody, somebody, way, problem,
-         mess, kinds, types, rooms, bedrooms]
+         mess, dirt, stain, stains, scratch, scratches, damage, kinds, types, rooms, bedrooms]
 
 # Seats are "on" or "under" a table when they are pulled up to it.
 pulled_up: [chair, stool, bench]

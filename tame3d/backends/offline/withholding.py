@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tame3d.backends.offline.accounting import Unread
+from tame3d.backends.offline.ambiguity import ambiguity
 from tame3d.backends.offline.grammar import Parse
 from tame3d.backends.offline.spelling import is_english, slips
 from tame3d.backends.offline.words import MAX_WORDS
@@ -31,7 +32,8 @@ def reason_to_withhold(parse: Parse, room: World) -> str | None:
         return f"{_listed(unread)} left over when the rest of the question had been read."
     if unread:
         return f"{_listed(unread)} not understood, and can change the answer."
-    return next(_doubtful_nouns(parse, labels), None) or failed_presupposition(parse.program, room)
+    doubt = next(_doubtful_nouns(parse, labels), None)
+    return doubt or failed_presupposition(parse.program, room) or ambiguity(parse, room)
 
 
 def _is_in(wanted: str, labels: set[str]) -> bool:

@@ -15,6 +15,7 @@ from tame3d.backends.offline.numerals import (
     may_start_a_number,
     read_length_m,
     read_number,
+    without_fractions,
 )
 from tame3d.backends.offline.spelling import correction
 from tame3d.programs.colors import COLOR_NAMES, color_word
@@ -28,6 +29,7 @@ Span: TypeAlias = frozenset[int]  # positions among a sentence's words
 MAX_WORDS = 120  # later words are not read
 MAX_CHARACTERS = 40 * MAX_WORDS
 _LONGEST_PHRASE = 4
+_INTENSIFIED = ("front", "behind", "near", "above", "under", "on", "between", "here", "there")
 _WORD = re.compile(
     r"\d+(?:st|nd|rd|th)\b|\d*\.\d+|\d+|[^\W\d_]+(?:'[^\W\d_]+)?|(?<= )-(?= )|[^\w\s'\"*`-]"
 )
@@ -38,6 +40,10 @@ _NOTATIONS = {
     r"(?<=\d) ?(\"|'')": " inches ",
     r"(?<=\d)'(?! ?[a-z]*clock|o\b|s\b)": " ft ",
     r"(?<![\w.])-(?=\d)": " minus ",
+    r"(?<=\d)\+(?= [a-z])": " or more",
+    r"(\d[\d.]*)(?:-| to )(?=\d[\d.]* ?(?:c?m|ft|feet|inches|met\w+)\b)": r"between \1 and ",
+    r"\bhalf a dozen\b": "6",
+    r"\ba dozen\b": "12",
     r"\b(can't|cannot)": "can n't",
     r"\bwon't": "will n't",
     r"(?<=[a-z])n't\b": " n't",
@@ -47,7 +53,7 @@ _NOTATIONS = {
     r"<=": "≤",
     r">=": "≥",
 }
-_ANY_NOTATION = re.compile(r"[(\d'<>]|cannot|out of|beyond")
+_ANY_NOTATION = re.compile(r"[(\d'<>]|cannot|dozen|out of|beyond")
 
 
 @dataclass(frozen=True)
@@ -76,7 +82,7 @@ def span_of(tokens: Iterable[Token]) -> Span:
 
 def split_words(text: str) -> list[str]:
     """The text's words, numbers and marks, in lower case and with notations spelt out."""
-    text = clean_text(text[:MAX_CHARACTERS]).casefold()
+    text = without_fractions(clean_text(text[:MAX_CHARACTERS]).casefold())
     if _ANY_NOTATION.search(text):
         for pattern, replacement in _NOTATIONS.items():
             text = re.sub(pattern, replacement, text)
@@ -142,7 +148,8 @@ def is_unknown(token: Token) -> bool:
 def tokenise(words: Sequence[str]) -> list[Token]:
     """Mend and tag words. Each token's span is into the mended words."""
     tokens = list(_longest_matches(mend_typos(words)))
-    return _with_compounds(_with_hours(_with_diagonals(_with_intensifiers(tokens))))
+    tokens = _with_just_as_only(_without_false_sides(_with_intensifiers(tokens)))
+    return _with_compounds(_with_hours(_with_diagonals(tokens)))
 
 
 @lru_cache(maxsize=4096)
@@ -254,9 +261,32 @@ def _with_intensifiers(tokens: Sequence[Token]) -> list[Token]:
         and before.text not in ("my", "the", "your", "to", "on", "or", "and")
         and before.text not in phrase_group("walking")
         and before.tag not in ("direction", "turn", "rank", "length")
-        and (after.value in ("front", "behind", "near", "above", "under"))
+        and (after.value in _INTENSIFIED)
         else token
         for before, token, after in zip(padded, tokens, padded[2:], strict=False)
+    ]
+
+
+def _without_false_sides(tokens: Sequence[Token]) -> list[Token]:
+    """Untag the `left` of `how many chairs are left`, and the `back` of `is the sofa back`."""
+    padded = [END, *tokens, END]
+    return [
+        replace(token, tag="word")
+        if token.text in ("left", "right", "back", "straight")
+        and (before.tag in ("noun", "thing") or before.text in ("is", "are", "there", "i"))
+        and (after.text in ("", "?", ".", "over") or (token.text, after.value) == ("left", "on"))
+        else token
+        for before, token, after in zip(padded, tokens, padded[2:], strict=False)
+    ]
+
+
+def _with_just_as_only(tokens: Sequence[Token]) -> list[Token]:
+    """Tag the `just` of `are there just chairs`, but not of `just behind me`."""
+    return [
+        replace(token, tag="quantifier", value="only", text="only")
+        if token.text == "just" and after.tag in ("determiner", "noun", "color")
+        else token
+        for token, after in zip(tokens, [*tokens[1:], END], strict=False)
     ]
 
 

@@ -1,10 +1,12 @@
 """Questions about what an object is like, and where it is."""
 
+from itertools import pairwise
+
 from tame3d.backends.offline.choices import choice_token
 from tame3d.backends.offline.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.mentions import Mention
 from tame3d.backends.offline.sentence import Sentence
-from tame3d.backends.offline.words import phrase_group
+from tame3d.backends.offline.words import END, phrase_group
 from tame3d.programs import graph
 
 _SIDES = ("left", "right")
@@ -12,7 +14,8 @@ _SIDES = ("left", "right")
 
 def what_color(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What colour is the chair on my left?"""
-    if not (s.cues("color") or s.offers("color") or (s.terse and "color" in s.words)):
+    owned = any(a.tag == "noun" and b.text == "color" for a, b in pairwise(s.tokens))
+    if not (s.cues("color") or s.offers("color") or owned or (s.terse and "color" in s.words)):
         return None
     builder.read_words("color", "colors", "colored")
     return _attribute(s, builder, "color", offered=s.offers("color"))
@@ -105,12 +108,12 @@ def _face(builder: ProgramBuilder, anchor: Mention) -> None:
 
 
 def _read_going(s: Sentence, builder: ProgramBuilder) -> None:
-    """Read the verbs of `which way should I go`, but not of `which way should I move the desk`."""
-    for token, after in zip(s.tokens, [*s.tokens[1:], None], strict=True):
-        transitive = (
-            after is not None and after.tag in ("determiner", "noun") and after.text != "my"
-        )
-        if token.text in phrase_group("going") and not transitive:
+    """Read the verbs of `which way should I go`, unless an object moves or is moved."""
+    padded = [END, *s.tokens, END]
+    for before, token, after in zip(padded, s.tokens, padded[2:], strict=False):
+        transitive = after.tag in ("determiner", "noun") and after.text != "my"
+        its_own = before.tag == "noun" and token.text in ("face", "go", "look", "turn", "move")
+        if token.text in phrase_group("going") and not (transitive or its_own):
             builder.read(token.span)
     if s.destination and s.destination.labels:
         builder.read_cues("seeking")

@@ -8,7 +8,15 @@ from tame3d.backends.offline.drafting import Match, ProgramBuilder, quantity_of
 from tame3d.backends.offline.mentions import Mention, Restriction
 from tame3d.backends.offline.noun_phrases import find_mentions, said_of
 from tame3d.backends.offline.sentence import Sentence
-from tame3d.backends.offline.words import END, Token, span_of, stemmed_table, tokenise, vocabulary
+from tame3d.backends.offline.words import (
+    END,
+    Token,
+    is_one_of,
+    span_of,
+    stemmed_table,
+    tokenise,
+    vocabulary,
+)
 from tame3d.programs import graph
 
 # For each comparative: the comparison to make, and whether it is made the other way round.
@@ -67,6 +75,8 @@ def which_of_two(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     if s.polar and s.named and s.named[0].rank:  # "is the closest chair taller than the desk"
         return None
+    if s.tokens[joins[-1]].text == "or" and not s.options:  # "me or the desk"
+        return None
     lead, pair = _sides(s, joins[-1])
     if len(pair) < 2 or (
         s.polar and not all(m.definite and not (m.plural or m.mark("quantifier")) for m in pair)
@@ -87,6 +97,8 @@ def which_of_two(s: Sentence, builder: ProgramBuilder) -> Match | None:
     comparatives = stemmed_table("comparatives")[s.comparative]
     builder.read(s.tokens[joins[-1]].span, *(s.phrases.get(c, frozenset()) for c in comparatives))
     builder.read_words("between", "away", "one")
+    if pair[0].labels != pair[1].labels and any(is_one_of("lengthwise", m.labels) for m in pair):
+        builder.words_read -= s.word_span("wider")  # longer sides are compared, and not widths
     if s.polar:
         builder.say(test)
         return Match(pair[0], sets[0])
@@ -184,4 +196,4 @@ def _without_comparative(mention: Mention) -> Mention:
 def _landmark(lead: list[Mention]) -> Mention | None:
     """What the two are closer to, unless it is the observer."""
     last = lead[-1] if lead else None
-    return last.anchors[0] if last and not last.labels else last
+    return next(iter(last.anchors), None) if last and not last.labels else last

@@ -135,5 +135,6 @@ def _pair(s: Sentence, builder: ProgramBuilder) -> list[Mention] | None:
         return sharing([first, replace(second, labels=second.labels or first.labels)])
     place = said_of(first.marks["head"], rest).restrictions
     first = first.without_words(span_of(rest))
-    adjectives = (each for each in first.restrictions if each.role == "adjective")
+    anew = {each.kind for each in place}  # "more red chairs than black"
+    adjectives = (r for r in first.restrictions if r.role == "adjective" and r.kind not in anew)
     return [first, replace(first, restrictions=(*adjectives, *place))] if place else None

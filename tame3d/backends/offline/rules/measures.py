@@ -35,6 +35,8 @@ def how_much_more(s: Sentence, builder: ProgramBuilder) -> Match | None:
 def how_far(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """How far is the door? What is the distance between the desk and the bed, in feet?"""
     in_units = s.asks("how") and _asks_amount(s) and s.tagged("unit") and not _dimensions(s)
+    # "How many inches is the TV" may ask for its size.
+    in_units = in_units and s.word_span("from", "away", "to", "between", "apart")
     if s.polar or s.options or not (s.cues("distance") or in_units):
         return None
     if not (ends := _ends(s, builder)):
@@ -126,6 +128,8 @@ def _ends(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, dict[str,
         arguments = {"anchor": measured}
     else:
         measured = builder.one(subject)
+        if other and not (from_me or subject.rank):  # "from the bed to the closest door"
+            other = other.ranked_from(subject)
         arguments = {"anchor": builder.anchor(other)} if other else {}
     between = builder.between(subject, other or subject)
     return subject, measured, {"quantity": "distance", "between": between, **arguments}

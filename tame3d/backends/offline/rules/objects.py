@@ -76,7 +76,8 @@ def _stranded_relation(s: Sentence, named: Mention) -> Restriction | None:
     taken = any(ending.span & each.span for each in named.restrictions)
     if ending.tag != "relation" or ending.value not in _INVERSES or taken or s.uses:
         return None
-    return Restriction("anchor", _INVERSES[ending.value], (named,), ending.span)
+    span = frozenset() if ending.text == "facing" else ending.span  # no box says where it faces
+    return Restriction("anchor", _INVERSES[ending.value], (named,), span)
 
 
 def _is_the_kind_sought(s: Sentence, named: Mention) -> bool:

@@ -89,7 +89,7 @@ def am_i_at(s: Sentence, builder: ProgramBuilder) -> Match | None:
     elif said and said.kind == "limit" and said.value == "distance" and not said.than:
         place = replace(said, anchors=())
     elif said and said.value in ("near", "on"):
-        place = replace(said, kind="observer", value="near", anchors=())
+        place = replace(said, kind="observer", anchors=())
     else:
         place = Restriction("observer", "near")
     objects = builder.narrowed(
