@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,11 @@ def failed_presupposition(program: Program, world: World) -> str | None:
     nodes = {node.id: node for node in program.nodes}
     values = exact_values(program, world)
     for node in program.nodes:
-        for failure in (*_missing(node, nodes, values), *_false(node, nodes, values, world)):
+        for failure in chain(
+            _missing(node, nodes, values),
+            _underfoot(node, nodes, values, world),
+            _false(node, nodes, values, world),
+        ):
             return failure
     if (result := execute(program, world).result) is None:
         return "The object table does not settle it."
@@ -61,6 +66,21 @@ def _missing(node: Node, nodes: Mapping[str, Node], values: Mapping[str, Any]) -
     for field, name, _ in references(node):
         if field in needed and not values[name].nonempty[0]:
             yield _none_fits(nodes[name], nodes)
+
+
+def _underfoot(
+    node: Node, nodes: Mapping[str, Node], values: Mapping[str, Any], world: World
+) -> Iterator[str]:
+    """An object at whose centre one is imagined to stand has no direction and no distance."""
+    fields, exact = vars(node), exact_draw(world)
+    aimed = fields.get("attribute") in ("direction", "clock")
+    ranged = node.op == "measure" and fields["quantity"] == "distance" and not fields["anchor"]
+    name = fields["source"] if aimed or ranged else fields.get("face")
+    if name and fields["frame"] != graph.OBSERVER:
+        frame = values[fields["frame"]].frame
+        places = exact.boxes.center[closest_member(exact, values[name], frame)]
+        if np.isclose(places, frame.origin).any():
+            yield f"It is the very {_kind(nodes[name], nodes)} at which one is imagined to stand."
 
 
 def _false(

@@ -7,7 +7,6 @@ from itertools import pairwise
 from tame3d.backends.offline.cursor import Cursor
 from tame3d.backends.offline.sentence import Sentence
 from tame3d.backends.offline.words import (
-    END,
     Span,
     Token,
     is_one_of,
@@ -107,15 +106,31 @@ def harmless_span(sentence: Sentence) -> Span:
 
 def _telling(sentence: Sentence) -> Iterator[Span]:
     """Words that are harmless elsewhere, but not where they stand."""
-    passive = not phrase_group("passives").isdisjoint(sentence.phrases)
-    for before, token, after in zip(
-        [END, *sentence.tokens], sentence.tokens, sentence.tokens[1:], strict=False
-    ):
+    supposed = sentence.moves or not phrase_group("passives").isdisjoint(sentence.phrases)
+    for index, token in enumerate(sentence.tokens):
+        at = Cursor(sentence.tokens, index)
+        before, after = at.peek(-1), at.peek(1)
         # "Can the lamp be on the desk" asks what is possible, not what is so.
         modal = token.text in ("can", "could") and before.tag == "boundary"
-        supposed = passive or sentence.moves
         if token.tag == "quantifier" or (modal and after.tag == "determiner" and not supposed):
             yield token.span
+        elif token.text == "room" and before.text == "of the":  # "the back of the room"
+            yield token.span if "direction" in (at.peek(-2).tag, at.peek(-3).tag) else frozenset()
+        elif (token.text, after.text) == ("am", "i") and not sentence.polar:
+            yield token.span | after.span if _places_the_observer(at) else frozenset()
+
+
+def _places_the_observer(at: Cursor) -> bool:
+    """Whether `am I` asks where the observer is from an object, as in `what am I left of`."""
+    asks_side = any(token.text == "side" for token in at.tokens[: at.index])
+    asks_way = at.peek(-1).text in ("direction", "way", "where")
+    rest = [t for t in at.tokens[at.index + 2 :] if t.tag not in ("boundary", "determiner")]
+    telling = [token for token in rest if token.tag != "filler"]
+    stranded = [token.tag for token in telling] == ["direction"] and rest[-1].text in (
+        "of",
+        "behind",
+    )
+    return stranded or asks_side or (asks_way and at.peek(2).text == "from")
 
 
 def _harmless_in_place(tokens: Sequence[Token]) -> Iterator[Span]:

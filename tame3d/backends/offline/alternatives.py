@@ -57,7 +57,8 @@ def _is_no_choice(before: Sequence[Token], after: Sequence[Token]) -> bool:
         for comma, verb in pairwise(after)
     )
     compared = marks[-1:] == ["than"] and before[0].text in phrase_group("copulas")
-    me = [token.text for token in before[-2:]] == [",", "me"] or after[0].text == "me"
+    ending = " ".join(token.text for token in before[-3:])
+    me = ending.endswith((", me", "closer to me", "farther from me")) or after[0].text == "me"
     return supposed or compared or me
 
 

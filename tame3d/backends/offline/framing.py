@@ -33,7 +33,9 @@ def without_framing(words: Sequence[str]) -> tuple[list[str], list[str]]:
     remove(
         rf"{request} count (?!of )(?:up )?(?:how many |the number of |all )?(?:the )?", " how many "
     )
-    request += rf"(?: (?:{_any_of('requests')}){marks})+ "
+    asks = rf" (?:{_any_of('requests')}){marks}"
+    anew = rf"(?: (?:{_any_of('openers')}){marks})*(?: (?:{_any_of('requesting')}))?"
+    request += rf"{asks}(?:{anew}{asks})* "
     remove(rf"{request}(?:whether or not|whether|if(?!.* (?:,|{asking}) )) ")
     remove(rf"{request}(?:one (?=thing|object)|(?=the |an? |something )){_NO_CLAUSE}", " what is ")
     remove(request)

@@ -11,6 +11,7 @@ from tame3d.backends.offline.words import Span, is_one_of, phrase_group, span_of
 _SUPPORTS = (("wall",), ("floor",), ("ceiling",))
 _LONGEST_BOUND = 3  # in tokens
 _NEVER_FIRST = ("noun", "thing", "me", "one", "number", "and", "or")
+_OWNERS = ("it", "them")
 _NOTHING = Mention()
 _OPPOSITE_TESTS = {"more_than": "at_most", "less_than": "at_least"}
 
@@ -115,8 +116,8 @@ class RestrictionReader(Cursor, ABC):
         if not (self.take_tag("except") or (after_thing and self.take_tag("boundary"))):
             return None
         span, first = self.span_from(start), self.index
-        if not (anchor := self.anchor(bare=True)):
-            return None
+        if self.peek().tag == "one" or not (anchor := self.anchor(bare=True)):
+            return None  # "except one" does not say which
         # In "anything but the sofa behind me", the place is not the sofa's.
         if owner.placed or anchor.labels == owner.labels:
             self.index = first
@@ -169,6 +170,10 @@ class RestrictionReader(Cursor, ABC):
             span = frozenset()  # a best guess, which leaves the words unread
         if anchor.labels in _SUPPORTS and token.tag == "relation" and token.value != "between":
             return Restriction("support", token.value, (anchor,), span)
+        if token.text == "with" and self.peek().text == "on" and self.peek(1).text in _OWNERS:
+            # "With a lamp on it". A chair that is pulled up would seem to be on its table.
+            span = frozenset() if is_one_of("pulled_up", anchor.labels) else span
+            return Restriction("anchor", "under", (anchor,), span)
         if token.tag == "hour":
             return Restriction("anchor", "clock", tuple(anchors), span, hour=int(token.value))
         return Restriction("anchor", token.value, tuple(anchors), span)

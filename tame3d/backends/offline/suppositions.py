@@ -82,8 +82,9 @@ def _clause(cursor: Cursor, chained: bool) -> Move | None:
 
 def _turn(cursor: Cursor, chained: bool) -> Move | None:
     """`Turn around`, `turn 45 degrees to the right`, `look to my 3 o'clock`."""
-    if not cursor.take_tag("turn"):
-        return None
+    again = any(token.tag == "turn" for token in cursor.tokens[: cursor.index])
+    if not cursor.take_tag("turn") or (again and cursor.peek().text == "back"):
+        return None  # "and turn back" may undo the turn before
     degrees = _degrees(cursor)
     way_deg = _way_deg(cursor, spins=True)
     degrees = _degrees(cursor) if degrees is None else degrees
@@ -118,6 +119,9 @@ def _walk(cursor: Cursor, chained: bool) -> Move | None:
         cursor.index = end
         if being or cursor.peek().text.startswith(("from", "away", "of", "tall")):
             return None  # "if I am 2 m from the door" does not say where
+    anchored = cursor.peek().tag == "determiner" or cursor.peek().text == "of"
+    if anchored and cursor.peek(1).tag != "me":
+        return None  # "1 m behind the desk" is no step back
     step = length_m * heading(way_deg or 0.0)
     return Move(step=complex(round(step.real, 9), round(step.imag, 9)))
 

@@ -98,7 +98,8 @@ def _claim(
     ):
         return _of_all(builder, subject, predicate) if predicate else None
     if quantifier == "only" and s.tokens[mention.start].text == "only":
-        builder.read_marks(mention, "quantifier")
+        if not subject.color:  # "only black chairs" may rule out red chairs, or all else
+            builder.read_marks(mention, "quantifier")
         objects = builder.narrowed(builder.every(Mention()), predicate, Mention())
         return objects, builder.add(graph.Every, source=objects, other=builder.every(subject))
     denied = quantifier == "none"
@@ -110,7 +111,9 @@ def _claim(
     if picked and mention.definite and not quantifier:
         objects = builder.one(subject)
     else:
-        objects = builder.every(subject, presumed=mention.definite)
+        # "Is a piano taller than the desk" is not settled by there being none.
+        generic = of_one and not (quantifier or s.cues("existence"))
+        objects = builder.every(subject, presumed=mention.definite or generic)
     meeting = builder.narrowed(objects, predicate, mention)
     test = builder.exists(meeting)
     return objects if verb or of_one else meeting, builder.add(

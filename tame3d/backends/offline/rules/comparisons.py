@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from tame3d.backends.offline.choices import choice_token, end_with_a_choice
+from tame3d.backends.offline.cursor import Cursor
 from tame3d.backends.offline.drafting import Match, ProgramBuilder, quantity_of
 from tame3d.backends.offline.mentions import Mention, Restriction
 from tame3d.backends.offline.noun_phrases import find_mentions, said_of
@@ -75,7 +76,7 @@ def which_of_two(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     if s.polar and s.named and s.named[0].rank:  # "is the closest chair taller than the desk"
         return None
-    if s.tokens[joins[-1]].text == "or" and not s.options:  # "me or the desk"
+    if _has_me_as_a_side(s, joins[-1]):
         return None
     lead, pair = _sides(s, joins[-1])
     if len(pair) < 2 or (
@@ -153,6 +154,17 @@ def _description(s: Sentence) -> Mention:
         elif not (listing or article or token.tag in ("thing", "one")):
             tokens.append(token)
     return said_of(Token("thing", "", "", span_of(s.tagged("thing", "one"))), tokens)
+
+
+def _has_me_as_a_side(s: Sentence, join: int) -> bool:
+    """Whether the observer is one of the two, as in `is the desk closer to me or to the bed`."""
+    at, links = Cursor(s.tokens, join), ("to", "from")
+    if s.words[0] == "am":  # "am I closer to the bed than the desk is"
+        return at.peek().text == "than" and "is" in s.words
+    if at.peek().text == "or" and not s.options:  # "me or the desk"
+        return True
+    to_me = at.peek(-1).tag == "me" and at.peek(-2).text in links
+    return to_me and (at.peek().text == "or" or at.peek(1).text in links)
 
 
 def _sides(s: Sentence, join: int) -> tuple[list[Mention], list[Mention]]:

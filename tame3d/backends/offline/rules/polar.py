@@ -143,7 +143,8 @@ def is_there(s: Sentence, builder: ProgramBuilder) -> Match | None:
         if is_one_of("parts", s.named[1].labels):
             return None
         builder.read_cues("having")
-        subject = s.named[1].restricted(Restriction("anchor", "near", (subject,)))
+        relation = "on" if {"on it", "on them"} & s.phrases.keys() else "near"
+        subject = s.named[1].restricted(Restriction("anchor", relation, (subject,)))
     builder.read_words("contain", "contains")
     match = say_whether(s, builder, subject)
     if not s.mentions:  # "is there milk" is not settled by there being a fridge
