@@ -36,8 +36,8 @@ def how_far(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """How far is the door? What is the distance between the desk and the bed, in feet?"""
     in_units = s.asks("how") and _asks_amount(s) and s.tagged("unit") and not _dimensions(s)
     # "How many inches is the TV" may ask for its size.
-    in_units = in_units and s.word_span("from", "away", "to", "between", "apart")
-    if s.polar or s.options or not (s.cues("distance") or in_units):
+    spanning = s.word_span("from", "away", "to", "between", "apart")
+    if s.polar or s.options or not (s.cues("distance") or (in_units and spanning)):
         return None
     if not (ends := _ends(s, builder)):
         return None
