@@ -102,9 +102,9 @@ def _whole(text: str) -> str:
     return whole[1] if (whole := re.fullmatch(r"(\d+)[.,]00?", text)) else text
 
 
-def _decimal_point(answer: str) -> str:
-    """Read `1,8 m` as `1.8 m`. Three digits stay, since 1,800 may be in the thousands."""
-    return re.sub(r"^(-?\d+),(\d\d?)(?=\D*$)", r"\1.\2", answer)
+def boolean_in_words(answer: object) -> object:
+    """Read JSON's true as yes. Text stays as it is."""
+    return ("yes" if answer else "no") if isinstance(answer, bool) else answer
 
 
 def _yes_or_no(answer: object) -> object:
@@ -121,15 +121,17 @@ IsOpen = Annotated[bool | None, BeforeValidator(_open_or_closed)]
 Metres = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Extent = Annotated[float, Field(ge=0, le=MAX_COORDINATE)]
 Share = Annotated[float, BeforeValidator(_share), AfterValidator(_at_most_one)]
-Answer = Annotated[
-    Text,
-    BeforeValidator(_yes_or_no),
-    AfterValidator(_present),
-    AfterValidator(_decimal_point),
-    AfterValidator(tidy_answer),
-]
+_Tidy = Annotated[Text, AfterValidator(_present), AfterValidator(tidy_answer)]
+Answer = Annotated[_Tidy, BeforeValidator(_yes_or_no)]
 _Several = Annotated[tuple[Answer, ...], Field(max_length=MAX_OPTIONS)]
 # One answer may hold a comma or a semicolon, so only a list or a bar makes it several.
-Answers = Annotated[_Several, BeforeValidator(lambda cell: _listed(cell, ("|",)))]
+_BY_BARS = BeforeValidator(lambda cell: _listed(cell, ("|",)))
+Answers = Annotated[_Several, _BY_BARS]
+# Of a model's answers. The word `true` stays, as in theirs, since SQA3D tells it from `yes`.
+Truths = Annotated[
+    tuple[Annotated[_Tidy, BeforeValidator(boolean_in_words)], ...],
+    Field(max_length=MAX_OPTIONS),
+    _BY_BARS,
+]
 ListedAnswers = Annotated[_Several, BeforeValidator(lambda cell: _listed(cell, _ANY_SEPARATOR))]
 Options = Annotated[_Several, BeforeValidator(_options)]

@@ -12,7 +12,7 @@ from typing import Annotated, ClassVar, Self, TypeVar
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from tame3d.datasets.cells import Id, Text, structured
+from tame3d.datasets.cells import Id, Text, boolean_in_words, structured
 from tame3d.datasets.tables import Row, by_column, notes_on_columns, stream_records
 from tame3d.errors import InputError, warn
 from tame3d.records.matching import OTHER, Matching, canonical, tidy_answer
@@ -42,7 +42,7 @@ def _one_answer(answer: object) -> object:
         if len(answer) != 1:
             raise ValueError(f"it lists {len(answer)} answers; give one, or name them samples")
         [answer] = answer
-    return ("yes" if answer else "no") if isinstance(answer, bool) else answer
+    return boolean_in_words(answer)
 
 
 Identifier = Annotated[Id, AfterValidator(_not_nan)]

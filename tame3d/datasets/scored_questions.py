@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from tame3d.datasets.cells import LIKE_SEVERAL, Answers, Name, Share, Text
+from tame3d.datasets.cells import LIKE_SEVERAL, Name, Share, Text, Truths
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.dealing import SplitByRoom
 from tame3d.datasets.outside import unused_name
@@ -31,7 +31,7 @@ class _GradedRow(ScoreRow):
         "tolerance": ("tol",),
     }
     scene_id: Identifier
-    truth: Answers = ()
+    truth: Truths = ()
     tolerance: Share | None = None
     question: Text = ""
     kind: Name | None = None

@@ -15,6 +15,7 @@ from tame3d.pipeline.config import Config
 from tame3d.pipeline.fingerprints import UNNAMED, code_versions, fingerprint_parts
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import require_same
+from tame3d.records.questions import AnswerKey
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.splits import Splits, require_disjoint_rooms
@@ -129,6 +130,7 @@ def only_test_split(dataset: Dataset, run: RunFolder) -> Dataset:
     scores = None if scores is None else scores.subset(scores.in_scenes(test))
     ids = {q.question_id for q in questions} if scores is None else set(scores.question_ids)
     key = key.only(ids)
+    _warn_of_new_kinds(key, run)
     # With no answers to match, the calibration's own matching is as good as any.
     matching = key.matching if key.answers else manifest.fingerprint_parts["matching"]
     benchmark = {"matching": matching, "benchmark_splits": ("test",) * bool(key.benchmark_splits)}
@@ -146,6 +148,17 @@ def only_test_split(dataset: Dataset, run: RunFolder) -> Dataset:
         checksums=dataset.checksums | {"calibration": manifest.files["calibration.json"]},
         caveats=(*dataset.caveats, caveat, *calibration_caveats(run)),
     )
+
+
+def _warn_of_new_kinds(key: AnswerKey, run: RunFolder) -> None:
+    if not calibration_of(run).kinds:
+        return
+    known = set(run.answer_key().kinds.values())
+    if new := [kind for kind in key.kinds.values() if kind not in known]:
+        warn(
+            f"The calibration scores a question by its kind, and has not met that of {len(new):,} "
+            f"question(s), such as {new[0]!r}. Its own include {', '.join(sorted(known)[:5])}."
+        )
 
 
 def calibration_caveats(run: RunFolder) -> list[str]:

@@ -16,7 +16,13 @@ Dimension: TypeAlias = Literal["length", "area", "volume", "angle"]
 OTHER = "<OTHER>"  # the last label of every round; stands for any answer not listed
 
 _NUMBER_WORDS = {str(number): normalise(str(number)) for number in range(21)}
-_DIGITS = {word: digits for digits, word in _NUMBER_WORDS.items()}
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_DIGITS = {word: digits for digits, word in _NUMBER_WORDS.items()} | {
+    f"{word} {_NUMBER_WORDS[str(ones)]}".removesuffix(" zero"): f"{tens}{ones}"
+    for tens, word in enumerate(_TENS, start=2)
+    for ones in range(10)
+}
+_SPELT_NUMBER = re.compile(rf"^(?:{'|'.join(sorted(_DIGITS, key=len, reverse=True))})(?= |$)")
 _ROUNDING = 1e-13  # of a change of unit, as a share of the value
 _SAME_ANSWER = {"true": "yes", "false": "no"}
 _LEAD_IN = re.compile(r"^\**(?:(?:the|final) )?answer(?: is:?|\**:\**) ", re.IGNORECASE)
@@ -24,6 +30,8 @@ _SPECIAL_TOKEN = re.compile(r"<(?:/?s|[be]os|pad|end_of_turn|\|[^<>|]+\|)>")
 _MARKED = re.compile(r"<answer>([^<>]+)</answer>|\\boxed\{([^{}]+)\}", re.IGNORECASE)
 _WRAPPED = re.compile(r"""(\*\*|["'`*])((?:(?!\1).)+)\1""")
 _TRAILING_ZEROS = re.compile(r"([-+]?\d+)\.00?")  # with three, 1.000 may be a thousand
+_DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d\d?)(?=\D*$)")  # and so may 1,800
+_OPTION_LETTER = re.compile(r"\(?([A-Za-z])\)")
 _ARTICLE = re.compile(r"^(?:an?|the) (?!(?:and|or) )(?=[^\W\d_]{2})")
 _SQUARED = re.compile(r"(?:square |sq\.? ?)(?=[a-z])|(?<=[a-z])\^?[2²]$")
 _CUBED = re.compile(r"cubic (?=[a-z])|(?<=[a-z])\^?[3³]$")
@@ -37,9 +45,9 @@ def tidy_answer(text: str) -> str:
     """Return an answer without what a model writes around it.
 
     `three,`, `Answer: "three".`, `**three**`, `three</s>` and `<answer>three</answer>` give
-    `three`, and `3.0` gives `3`. Signs, decimal points and marks such as those of `C++` stay.
-    SQA3D's own normaliser keeps a stray comma, so another model's answers pass through here before
-    either matching.
+    `three`; `3.0` gives `3`, `1,8 m` gives `1.8 m`, and `(B)` gives `B`. Signs and marks such as
+    those of `C++` stay. SQA3D's own normaliser keeps a stray comma, so another model's answers
+    pass through here before either matching.
     """
     cleaned = clean_text(text)
     answer = _SPECIAL_TOKEN.sub("", cleaned)
@@ -48,8 +56,9 @@ def tidy_answer(text: str) -> str:
     answer = _LEAD_IN.sub("", answer.lstrip()).rstrip(_END_MARKS)
     while wrapped := _WRAPPED.fullmatch(answer):
         answer = wrapped[2].lstrip().rstrip(_END_MARKS)
-    whole = _TRAILING_ZEROS.fullmatch(answer)
-    return whole[1] if whole else answer or cleaned
+    answer = _DECIMAL_COMMA.sub(r"\1.\2", answer)
+    bare = _TRAILING_ZEROS.fullmatch(answer) or _OPTION_LETTER.fullmatch(answer)
+    return bare[1] if bare else answer or cleaned
 
 
 @lru_cache(maxsize=65_536)
@@ -96,8 +105,8 @@ class Quantity(NamedTuple):
 @lru_cache(maxsize=65_536)
 def read_quantity(answer: str) -> Quantity | None:
     """Read an answer that is one number, as `three`, `-1.5`, `5 ft 3 in`, `9 m²` or `90°` is."""
-    first, space, rest = tidy_answer(answer).casefold().partition(" ")
-    text = _DIGITS.get(first, first) + space + rest
+    words = spaced_words(tidy_answer(answer).casefold())
+    text = _SPELT_NUMBER.sub(lambda spelt: _DIGITS[spelt[0]], words)
     sign, unsigned = (-1, text[1:]) if text.startswith("-") else (1, text.removeprefix("+"))
     length, areas = _SQUARED.subn("", unsigned)
     length, volumes = _CUBED.subn("", length)

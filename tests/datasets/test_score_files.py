@@ -108,10 +108,10 @@ def test_any_answers_give_a_short_distribution_that_ends_in_other(tmp_path_facto
     assert chances == sorted(chances, reverse=True)[:MOST_ANSWERS]
 
 
-def loaded(path, rows):
+def loaded(path, rows, matching="plain"):
     ids = ({"question_id": n, "scene_id": f"room {n}", "answer": "x"} for n in range(len(rows)))
     rows = [each | row for each, row in zip(ids, rows, strict=True)]
-    return ScoredQuestions(path=written(path, rows)).load(seed=0)
+    return ScoredQuestions(path=written(path, rows), matching=matching).load(seed=0)
 
 
 def test_a_truth_may_be_one_several_near_enough_or_none(path):
@@ -142,6 +142,13 @@ def test_a_file_without_scenes_or_truths_is_refused(path, row, message):
 )
 def test_an_answer_is_read_out_of_what_decoding_leaves_around_it(path, answer):
     assert distributions(path, {"answer": answer}) == [{"left": 1, OTHER: 0}]
+
+
+@pytest.mark.parametrize("matching", ["plain", "sqa3d"])
+@pytest.mark.parametrize("text", ["1,8 m", "true", True, "3.0", "(B)", "Left."])
+def test_an_answer_that_is_written_as_its_truth_is_right(path, text, matching):
+    dataset = loaded(path, [{"answer": text, "truth": text}] * 3, matching)
+    assert dataset.answer_key.is_right("0", dataset.scores.labels[0, 0, 0])
 
 
 def graded(change):
