@@ -1,6 +1,7 @@
 """The stopping rules on plain arrays, for any model whose questions come in groups."""
 
 import math
+from collections.abc import Iterable
 from numbers import Real
 from pathlib import Path
 from typing import Self
@@ -47,6 +48,8 @@ class Certifier:
             self.rule = Rule(name=rule, alpha=alpha, epsilon=epsilon, delta=delta)
         except ValidationError as error:
             raise invalid("Certifier", error) from None
+        if rule == "selective_risk" and alpha != Rule().alpha:
+            warn(f"selective_risk does not use alpha; its level is epsilon, here {epsilon:g}.")
         self._fit: _Saved | None = None
 
     def fit(
@@ -143,6 +146,7 @@ def _graded(
             "confidence, correct and scene_ids need one value for each answer; "
             f"their shapes are {values.shape}, {marks.shape} and {ids.shape}"
         )
+    _require_same_order(confidence, correct, scene_ids)
     for row, mark in enumerate(marks):
         if not (isinstance(mark, Real | np.bool_) and mark in (0, 1)):
             raise InputError(f"correct[{row}] is {mark!r}, not true or false")
@@ -153,6 +157,17 @@ def _graded(
         raise InputError(f"scene_ids[{missing[0]}] is missing")
     rooms, room = np.unique(names, return_inverse=True)
     return _one_round(values, marks.astype(bool), room), rooms.tolist()
+
+
+def _require_same_order(*columns: ArrayLike | None) -> None:
+    """Refuse pandas columns of which one was sorted apart: pandas would align them, NumPy not."""
+    indexes = (getattr(column, "index", None) for column in columns)
+    labels = [list(index) for index in indexes if isinstance(index, Iterable)]
+    if any(each != labels[0] and set(each) == set(labels[0]) for each in labels[1:]):
+        raise InputError(
+            "confidence, correct and scene_ids are paired by position, but their indexes are in "
+            "different orders; take all three from one table"
+        )
 
 
 def _one_round(confidence: Floats, correct: Bools, room: Ints) -> Fused:

@@ -223,7 +223,9 @@ def runs_with_responses(path: Path) -> list[RunFolder]:
 def _read_manifest(path: Path, checksum: str) -> Manifest:
     """Every read of a run's file asks for it. With the checksum, no entry goes stale."""
     content = read_json(path)
-    if (version := content.get("format_version")) not in range(1, FORMAT_VERSION + 1):
+    if "format_version" not in content:
+        raise InputError(f"{path} is not a run's manifest: it has no format_version")
+    if (version := content["format_version"]) not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{path} has format_version {version}, "
             f"and this release reads up to {FORMAT_VERSION}; upgrade Tame3D"

@@ -2,6 +2,7 @@ import json
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from crepes import ConformalClassifier
 
@@ -121,3 +122,16 @@ def test_misuse_is_refused():
 def test_development_answers_need_no_scene_ids():
     gate = Certifier("selective_risk").fit(*answers(400, 0), development=(*answers(400, 1), None))
     assert 0.3 < gate.threshold < 0.7
+
+
+def test_a_column_that_was_sorted_apart_is_refused():
+    confidence, correct = map(pd.Series, answers(200, 0))
+    with pytest.raises(InputError, match="different orders"):
+        Certifier().fit(confidence.sort_values(), correct)
+    renumbered = Certifier().fit(confidence[100:].reset_index(drop=True), correct[100:])
+    assert renumbered.threshold == Certifier().fit([*confidence[100:]], [*correct[100:]]).threshold
+
+
+def test_a_level_that_the_rule_does_not_use_is_pointed_out():
+    with pytest.warns(Tame3DWarning, match=r"its level is epsilon, here 0\.3"):
+        Certifier("selective_risk", alpha=0.05)

@@ -5,6 +5,7 @@ from PIL import Image
 
 import tame3d
 from tame3d.errors import InputError, MismatchError, Tame3DWarning
+from tame3d.records.run_folder import RunFolder
 from tests.sweeps.sizes import read
 
 
@@ -94,3 +95,9 @@ def test_every_file_of_a_summary_names_every_config_hash(results, serial_sweep):
         else:
             content = (serial_sweep / name).read_bytes()
         assert all(stamp.encode() in content for stamp in results.runs.config_hash), name
+
+
+def test_another_program_s_manifest_is_not_taken_for_a_later_format(tmp_path):
+    (tmp_path / "manifest.json").write_text('{"name": "app"}', encoding="utf-8")
+    with pytest.raises(InputError, match="not a run's manifest"):
+        RunFolder.finished(tmp_path)
