@@ -48,6 +48,8 @@ OPTIONS = {
 }
 # What only acts on scores, and so may change in a reuse or between jobs that share episodes.
 DECIDING = ("rule", "fusion", "withhold", "acquisition.give_up")
+# What a reuse has in its own config. The rest of its settings are its source's.
+REUSE_KEYS = ("fusion", "rule", "withhold", "acquisition", "workers", "report")
 
 
 class Agents(Settings):
@@ -115,10 +117,8 @@ class Config(Agents):
     def reusing(cls, run: str | Path, **changes: object) -> "Config":
         """The config that decides a finished run's scores anew, with `changes` such as `rule`."""
         stored = settings_of(RunFolder.finished(run))
-        kept = ("seed", "fusion", "rule", "withhold", "acquisition", "workers", "report")
-        return checked(
-            cls, {key: stored[key] for key in kept} | {"data": StoredRun(path=run)} | changes
-        )
+        kept = {key: stored[key] for key in ("seed", *REUSE_KEYS)}
+        return checked(cls, kept | {"data": StoredRun(path=run)} | changes)
 
     @property
     def source(self) -> RunFolder | None:
@@ -132,13 +132,9 @@ class Config(Agents):
             return values
         stored = settings_of(self.data.folder)
         split = self.data.model_dump(include={"split_seed", "protocol"}, exclude_none=True)
-        own = ("fusion", "rule", "withhold", "acquisition", "workers", "report")
+        own = {key: values[key] for key in REUSE_KEYS}
         outside = stored["outside"] + values["outside"]
-        return (
-            stored
-            | {k: values[k] for k in own}
-            | {"data": stored["data"] | split, "outside": outside}
-        )
+        return stored | own | {"data": stored["data"] | split, "outside": outside}
 
 
 def settings_of(run: RunFolder) -> JsonObject:

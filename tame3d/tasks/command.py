@@ -16,13 +16,15 @@ from omegaconf import MISSING, DictConfig, OmegaConf
 
 from tame3d.calibration.rules import RULE_NAMES, Rule
 from tame3d.errors import InputError
-from tame3d.pipeline.config import OPTIONS, Config, checked, option
+from tame3d.pipeline.config import OPTIONS, Config, checked
 from tame3d.records.hashes import flatten
 from tame3d.records.record import JsonObject
 from tame3d.settings import Settings
 from tame3d.tasks.schema import defaults_of
 
 S = TypeVar("S", bound=Settings)
+
+_BUILT_IN = OPTIONS | {"rule": dict.fromkeys(RULE_NAMES, Rule)}
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Command:
             if re.search(r"(?<!\\)\$\{", str(written["task"].get(key))):
                 raise InputError(f"task.{key}: Hydra reads ${{ as a variable; write it as \\${{")
         values = cast(JsonObject, OmegaConf.to_container(config, resolve=True))
-        for group in (*OPTIONS, "rule"):
+        for group in _BUILT_IN:
             if "name" not in values[group]:
                 values[group]["name"] = written[group]["name"] = _own_name(values[group])
         sweeping = hydra.mode == RunMode.MULTIRUN
@@ -61,34 +63,41 @@ class Command:
 
 
 def build_option(group: str, node: JsonObject) -> Settings:
-    """A group's option: by `_target_` if the user selected it, by name if a stored run did.
-
-    A stored run names no code. An option that is not built in is sought among the user's configs.
-    """
-    built_in = RULE_NAMES if group == "rule" else OPTIONS[group]
-    if "_target_" not in node and node["name"] not in built_in:
-        for name in GlobalHydra.instance().config_loader().get_group_options(group):
-            with suppress(HydraException, InputError):
-                theirs = (
-                    compose("config", [f"{group}={name}"])[group] if name not in built_in else {}
-                )
-                if (
-                    "_target_" in theirs
-                    and (theirs.get("name") or _own_name(theirs)) == node["name"]
-                ):
-                    node = node | {"_target_": theirs["_target_"]}
+    """A group's option: by `_target_` if the user selected it, by name if a stored run did."""
     if "_target_" in node:
-        return checked(target_of(node), _filled(group, node), group)
-    return checked(Rule, node, group) if group == "rule" else option(group, node)
+        kind = target_of(node)
+    else:
+        kind = _BUILT_IN[group].get(node["name"]) or _own_class(group, node["name"])
+    return checked(kind, _filled(group, node), group)
 
 
 def target_of(node: JsonObject) -> type[Settings]:
+    """The class that an option's YAML file names."""
+    if not (target := node.get("_target_")):
+        raise InputError(f"the YAML file of {node.get('name', 'your option')} needs a _target_")
     try:
-        return get_class(node["_target_"])
-    except (ImportError, KeyError, ValueError) as error:
+        kind = get_class(target)
+    except (ImportError, ValueError) as error:
         raise InputError(
-            f"cannot import _target_ {node.get('_target_')}: {error.__cause__ or error}"
+            f"cannot import _target_ {target}: {error.__cause__ or error}. "
+            "Its module must be installed, or on PYTHONPATH"
         ) from error
+    if not issubclass(kind, Settings):
+        raise InputError(f"_target_ {target} must subclass DataSource, BackendSource or Rule")
+    return kind
+
+
+def _own_class(group: str, name: str) -> type[Settings]:
+    """Find a stored run's option among the user's YAML files, since a run names no code."""
+    for file in GlobalHydra.instance().config_loader().get_group_options(group):
+        with suppress(HydraException, InputError):
+            node = compose("config", [f"{group}={file}"])[group]
+            if "_target_" in node and (node.get("name") or _own_name(node)) == name:
+                return target_of(node)
+    raise InputError(
+        f"{group}={name} is not among the built-in ones ({', '.join(_BUILT_IN[group])}); if it is "
+        "your own, put its YAML file on --config-dir and its module on PYTHONPATH"
+    )
 
 
 def _own_name(node: JsonObject) -> str:

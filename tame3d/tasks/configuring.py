@@ -9,6 +9,7 @@ from tame3d.errors import InputError, MismatchError, warn
 from tame3d.pipeline.config import (
     DECIDING,
     OPTIONS,
+    REUSE_KEYS,
     Agents,
     Config,
     checked,
@@ -67,6 +68,7 @@ def _built(values: JsonObject, **more: object) -> Config:
 
 
 def _reusing(command: Command, run: RunFolder, *ignored: str) -> Config:
+    """The config of `reuse=`. Keys under `ignored` may be stated, to no effect."""
     split = {
         key: command.values["data"][key]
         for key in ("split_seed", "protocol")
@@ -76,13 +78,13 @@ def _reusing(command: Command, run: RunFolder, *ignored: str) -> Config:
         split.pop("protocol", None)
     free = () if run.manifest().config["calibration"] else ("outside", "data.protocol")
     values = _amended(command, run, "data.split_seed", *free, *ignored)
-    kept = {key: values[key] for key in ("fusion", "withhold", "acquisition", "workers", "report")}
+    own = {key: values[key] for key in REUSE_KEYS} | {"rule": build_option("rule", values["rule"])}
     data = checked(StoredRun, {"path": run.path, **split}, "data")
-    rule, outside = build_option("rule", values["rule"]), command.values["outside"]
-    return Config.reusing(run.path, **kept, data=data, rule=rule, outside=outside)
+    return Config.reusing(run.path, **own, data=data, outside=command.values["outside"])
 
 
 def _replaying(command: Command, run: RunFolder) -> Config:
+    """The config of `backend=replay`: the run's own, but for input files that have moved."""
     stored = flatten(run.manifest().config)
     moved = [
         key for key in _stated(command, "data", "pose", "instances") if _is_path(stored.get(key))
@@ -136,6 +138,7 @@ def _stated(command: Command, *under: str) -> list[str]:
 
 
 def _overlaid(config: JsonObject, command: Command, keys: Iterable[str]) -> JsonObject:
+    """A copy of `config` with the command's value at each dotted key."""
     config, wanted = copy.deepcopy(config), flatten(command.values)
     for key in keys:
         *parents, name = key.split(".")

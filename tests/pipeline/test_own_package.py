@@ -52,3 +52,32 @@ def test_the_method_needs_no_folder(tmp_path, monkeypatch, capsys):
     exec(re.search(r"```python\n(.*?)```", MANUAL, re.S)[1])
     assert "round" in capsys.readouterr().out
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("option", "advice"),
+    [
+        ("flats: 8", "needs a _target_"),
+        ("_target_: elsewhere.Flats", "on PYTHONPATH"),
+        ("_target_: my_package.Literalist", "must subclass DataSource"),
+    ],
+)
+def test_a_faulty_option_is_told_how_to_mend(mine, tmp_path, option, advice):
+    (tmp_path / "conf/data/faulty.yaml").write_text(option, "utf-8")
+    assert advice in mine("data=faulty", fails=True)
+
+
+def test_a_reuse_asks_for_the_folder_of_its_rule(tame, tmp_path, monkeypatch):
+    page = (ROOT / "docs/method.md").read_text("utf-8")
+    (tmp_path / "rule").mkdir()
+    for name, file in {
+        "my_rules.py": "my_rules.py",
+        "my_conf/rule/cautious.yaml": "rule/cautious.yaml",
+    }.items():
+        (tmp_path / file).write_text(re.search(rf"# {name}\n(.*?)```", page, re.S)[1], "utf-8")
+    (tmp_path / "rule/broken.yaml").write_text("_target_: pathlib.Path", "utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    scores, flags = f"data.path='{ROOT / 'examples/answers.jsonl'}'", ("--config-dir", tmp_path)
+    run = tame("data=scores", scores, "rule=cautious", flags=flags)
+    assert "--config-dir" in tame(f"reuse='{run}'", fails=True)
+    assert read(tame(f"reuse='{run}'", flags=flags), "calibration.json")["rule"] == "cautious"
