@@ -13,7 +13,7 @@ from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.source import BackendSource, NoBackend
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import Rule
-from tame3d.datasets.dataset import DataSource, Regime
+from tame3d.datasets.dataset import Dataset, DataSource, Regime
 from tame3d.datasets.files import UserFiles
 from tame3d.datasets.instances import DegradedInstances, OracleInstances, PredictedInstances
 from tame3d.datasets.poses import NoisyPose, OraclePose, PredictedPose
@@ -124,6 +124,14 @@ class Config(Agents):
     def source(self) -> RunFolder | None:
         """The run whose data this one takes over."""
         return self.data.folder if isinstance(self.data, StoredRun) else None
+
+    @property
+    def calls_server(self) -> bool:
+        return self.backend.remote and not self.replay
+
+    def needs_episodes(self, dataset: Dataset) -> bool:
+        """Whether our own experts are to be asked, as they are not where the data comes scored."""
+        return dataset.scores is None and bool(self.backend.experts)
 
     def settings(self) -> JsonObject:
         """The config as a manifest holds it. A reuse's is that of the run that it stands for."""

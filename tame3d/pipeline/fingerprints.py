@@ -39,7 +39,7 @@ def code_versions(backend: BackendSource) -> JsonObject:
 
 
 def policy_parts(agents: Agents, matching: Matching, geometry: str) -> JsonObject:
-    """The parts that need no dataset."""
+    """The parts of a fingerprint that need no dataset."""
     return {
         "backend": agents.backend.fingerprint(),
         "critic": agents.critic.model_dump(mode="json"),
@@ -54,7 +54,7 @@ def policy_parts(agents: Agents, matching: Matching, geometry: str) -> JsonObjec
 def fingerprint_parts(
     config: Config, dataset: Dataset, checkpoint: Checkpoint, source: RunFolder | None = None
 ) -> JsonObject:
-    """All the parts, given what `fit` returned, or the run whose episodes are taken over."""
+    """A run's fingerprint by part, from what `fit` returned or the run whose episodes it uses."""
     if (source := source or config.source) and dataset.scores is not None:
         parts = {k: v for k, v in source.manifest().fingerprint_parts.items() if k != "outside"}
     elif isinstance(config.data, Simulation):
@@ -63,7 +63,7 @@ def fingerprint_parts(
             "acquisition": {"budget": config.acquisition.budget},
             "code": {"simulation": Simulation.version},
         }
-    elif dataset.scores is not None or not config.backend.experts:
+    elif not config.needs_episodes(dataset):
         parts = {
             "matching": dataset.answer_key.matching,
             "code": {"matching": VERSIONS["matching"]},
@@ -80,7 +80,7 @@ def fingerprint_parts(
 
 
 def development_digest(dataset: Dataset) -> str:
-    """Of all that a fit may learn from."""
+    """A digest of the questions, answers and scenes that a fit may learn from."""
     questions = [*dataset.answered_in("development"), *dataset.training, *dataset.training_texts]
     scenes = sorted({q.scene_id for q in (*dataset.answered_in("development"), *dataset.training)})
     content = (

@@ -24,23 +24,25 @@ def fit(config: Config, dataset: Dataset) -> tuple[Dataset, Checkpoint]:
 
     Returns the dataset as the episodes are to see it, under its regimes, and what was fitted.
     """
-    if dataset.scores is not None or not config.backend.experts:
+    if not config.needs_episodes(dataset):
         return dataset, Checkpoint()
-    with noting_warnings() as doubts, in_processes(worker_count(config.workers)):
-        if checkpoint := _stored(config, dataset):
-            untaught = replace(dataset, training=(), training_texts=(), training_situations=())
-            seen = _under_regimes(config, untaught, checkpoint.path, learn=False)
+    with noting_warnings() as caveats, in_processes(worker_count(config.workers)):
+        if checkpoint := _stored_checkpoint(config, dataset):
+            without_training = replace(
+                dataset, training=(), training_texts=(), training_situations=()
+            )
+            seen = _under_regimes(config, without_training, checkpoint.path, learn=False)
         else:
             with Console(stderr=True).status("Fitting"):
-                seen, checkpoint = _train(config, dataset, doubts)
+                seen, checkpoint = _train(config, dataset, caveats)
         if config.calibration:
             parts = fingerprint_parts(config, seen, checkpoint)
             require_applicable(open_calibrated(config.calibration), parts, seen.measurements)
-    return replace(seen, caveats=tuple(dict.fromkeys((*seen.caveats, *doubts)))), checkpoint
+    return replace(seen, caveats=tuple(dict.fromkeys((*seen.caveats, *caveats)))), checkpoint
 
 
 def _under_regimes(config: Config, dataset: Dataset, folder: Path | None, learn: bool) -> Dataset:
-    """Objects come first, since a localiser must see the boxes that the episodes will."""
+    """Apply the regimes: objects first, since a localiser must see the episodes' boxes."""
     for regime in () if config.source else (config.instances, config.pose):
         if regime.learns and folder:
             if learn:
@@ -50,18 +52,20 @@ def _under_regimes(config: Config, dataset: Dataset, folder: Path | None, learn:
     return dataset
 
 
-def _train(config: Config, dataset: Dataset, doubts: list[str]) -> tuple[Dataset, Checkpoint]:
+def _train(config: Config, dataset: Dataset, caveats: list[str]) -> tuple[Dataset, Checkpoint]:
+    """Fit the regimes and then the backend into a new checkpoint, and record what taught it."""
     checkpoint, settings = Checkpoint.scratch(), config.settings()
     assert checkpoint.path
     seen = _under_regimes(config, dataset, checkpoint.path, learn=True)
-    of_regimes, key, workers = checkpoint.checksums(), seen.answer_key, worker_count(config.workers)
+    regime_files = checkpoint.checksums()
+    key, workers = seen.answer_key, worker_count(config.workers)
     questions = [*seen.answered_in("development"), *seen.training]
     if config.backend.learns and questions:
-        taught = (*questions, *seen.training_texts)
+        answered = (*questions, *seen.training_texts)
         development = Development(
             questions=questions,
             answers={
-                question.question_id: key.answers[question.question_id] for question in taught
+                question.question_id: key.answers[question.question_id] for question in answered
             },
             matching=key.matching,
             policy=config.policy(key.matching),
@@ -81,17 +85,17 @@ def _train(config: Config, dataset: Dataset, doubts: list[str]) -> tuple[Dataset
             config_hash=config_hash(settings),
             config=without_operational(settings),
             fingerprint_parts=parts | {"development": development_digest(seen)},
-            backend_fitted=files != of_regimes,
+            backend_fitted=files != regime_files,
             scenes=scenes,
             held_out_scenes=seen.splits.scenes["development"],
             signatures={name: seen.signatures[name] for name in scenes if name in seen.signatures},
-            caveats=[*seen.caveats, *doubts],
+            caveats=[*seen.caveats, *caveats],
             files=files,
         )
     return seen, checkpoint
 
 
-def _stored(config: Config, dataset: Dataset) -> Checkpoint | None:
+def _stored_checkpoint(config: Config, dataset: Dataset) -> Checkpoint | None:
     """The checkpoint that the config names, in one way or another, once it is known to suit."""
     if config.replay:
         return Checkpoint.of_run(RunFolder.finished(config.replay))

@@ -68,7 +68,7 @@ def roll_out(
     actor = _Actor(config.backend, checkpoint.policy_dir, responses, policy, config.seed)
     columns, parts = (*Progress.get_default_columns(), MofNCompleteColumn()), list[Rollouts]()
     with (
-        noting_warnings() as doubts,
+        noting_warnings() as caveats,
         Progress(*columns, console=Console(stderr=True)) as progress,
         actor.opened(dataset.scenes, worker_count(config.workers)) as by_scene,
     ):
@@ -82,7 +82,7 @@ def roll_out(
             for part in by_scene(actor, dataset.questions_in(split)):
                 parts.append(part)
                 progress.advance(bar, len(part.scores))
-    return replace(_joined(parts, actor), caveats=tuple(doubts))
+    return replace(_joined(parts, actor), caveats=tuple(caveats))
 
 
 def finish_episode(episode: Episode, stop_under: Calibration | None = None) -> Trajectory:

@@ -58,8 +58,8 @@ def shared_episodes(
     If none has, this job builds them while the others wait. The lock is the operating system's,
     so it dies with its holder.
     """
-    has_episodes = dataset.scores is None and config.backend.experts
-    if sweep_dir is None or not has_episodes or config.stop_at_acceptance or config.replay:
+    shareable = config.needs_episodes(dataset) and not (config.stop_at_acceptance or config.replay)
+    if sweep_dir is None or not shareable:
         yield None
         return
     free = (*DECIDING, "outside", "data.split_seed", "data.protocol")

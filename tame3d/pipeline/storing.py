@@ -35,7 +35,7 @@ def store_run(
 ) -> RunFolder:
     """Run the method into a folder, or resume there. A finished run gains at most its report."""
     folder, dataset = RunFolder(Path(path).expanduser().resolve()), load_dataset(config)
-    if dataset.scores is None and config.backend.experts:
+    if config.needs_episodes(dataset):
         parts = {"code": code_versions(config.backend), "backend": config.backend.fingerprint()}
     else:
         parts = fingerprint_parts(config, dataset, Checkpoint())
@@ -46,25 +46,29 @@ def store_run(
         running(folder, manifest) as unfinished,
     ):
         if unfinished:
-            _fill(folder, config, dataset, builder, sweep_dir)
+            _run_into(folder, config, dataset, builder, sweep_dir)
         else:
             _add_report(folder, config, dataset)
     return folder
 
 
-def _fill(
+def _run_into(
     folder: RunFolder,
     config: Config,
     dataset: Dataset,
     builder: RunFolder | None,
     sweep_dir: Path | None,
 ) -> None:
+    """Run the method and write its files. `builder` is a sweep's job with the same episodes."""
     source = builder or (config.source if dataset.scores is not None else None)
     if builder:
         built = builder.manifest()
         scores, noted = builder.score_parts()[0], (*dataset.caveats, *built.caveats)
         dataset = replace(dataset, scores=scores, caveats=noted, measurements=built.measurements)
-    earlier, stamp = _paid_for(config, dataset, folder, sweep_dir), folder.manifest().config_hash
+    earlier, stamp = (
+        _earlier_responses(config, dataset, folder, sweep_dir),
+        folder.manifest().config_hash,
+    )
     responses = partial(Responses, folder.replay_dir, stamp, earlier, config.replay is not None)
     outcome = run(config, dataset, responses)
     seen = outcome.dataset
@@ -121,7 +125,7 @@ def _add_report(folder: RunFolder, config: Config, dataset: Dataset) -> None:
             amend(folder, files=kept | checksums(folder, *_REPORT_FILES))
 
 
-def _paid_for(
+def _earlier_responses(
     config: Config, dataset: Dataset, folder: RunFolder, sweep_dir: Path | None
 ) -> list[Path]:
     """Other runs' responses that serve identical requests: those named, and the sweep's own."""

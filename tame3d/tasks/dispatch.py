@@ -30,8 +30,7 @@ def dispatch(config: DictConfig) -> None:
         with chdir(hydra.runtime.cwd) if hydra.job.chdir else nullcontext():
             command.settings(target_of(command.values["task"]), "task")
             # Imported only now: `ask` must not wait for the libraries that draw a sweep's figures.
-            module = importlib.import_module(f"tame3d.tasks.{'run' if name == 'train' else name}")
-            getattr(module, name)(command)
+            getattr(importlib.import_module(f"tame3d.tasks.{name}"), name)(command)
     except (Tame3DError, OSError) as error:
         if command.sweep_dir is not None:
             raise  # the sweep's other jobs go on

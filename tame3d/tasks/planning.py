@@ -2,7 +2,6 @@
 
 from collections import Counter
 from copy import deepcopy
-from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -13,46 +12,49 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from tame3d.analysis.jobs import PLAN_NAME, PlannedJob, SweepPlan
-from tame3d.errors import InputError, MismatchError, Tame3DError
+from tame3d.errors import InputError, MismatchError, Tame3DError, warn
 from tame3d.records.hashes import require_same, without_operational
 from tame3d.records.storage import read_record
 from tame3d.tasks.command import Command
 from tame3d.tasks.configuring import config_of
 
 
-@dataclass(frozen=True)
-class SweepDraft:
-    plan: SweepPlan  # of the jobs of task=run
-    refusals: dict[str, Tame3DError]  # why a job's settings cannot be used, by its folder
-    remote: bool  # some job calls a server
+def plan_sweep(master: DictConfig, sweep_dir: Path) -> tuple[SweepPlan, bool]:
+    """Compose and check each job of `task=run` as its launcher will, and write nothing.
 
-
-def draft_sweep(master: DictConfig) -> SweepDraft:
-    """Compose and check each job as its launcher will."""
+    Returns the plan, and whether some job calls a server.
+    """
     if master.hydra.runtime.choices["hydra/launcher"] == "basic":  # the others pickle the loader
         _compose_each_job_once(master)
-    jobs, refusals, remote = [], {}, False
+    jobs, errors, remote = [], {}, False
     for number, overrides in enumerate(_job_overrides(master)):
         folder, command = _compose(master, number, overrides)
         if command.values["task"]["name"] != "run":
             continue
-        remote |= command.values["backend"]["name"] == "http"
         try:
-            config = without_operational(config_of(command).settings())
+            config = config_of(command)
+            remote |= config.calls_server
+            settings = without_operational(config.settings())
         except Tame3DError as error:
-            config, refusals[folder] = None, error
-        jobs.append(PlannedJob(folder=folder, overrides=overrides, config=config))
+            settings, errors[folder] = None, error
+        jobs.append(PlannedJob(folder=folder, overrides=overrides, config=settings))
     for folder, count in Counter(job.folder for job in jobs).items():
         if count > 1 or folder == "." or ".." in Path(folder).parts or Path(folder).anchor:
             raise InputError(
                 f"hydra.sweep.subdir must give each job its own folder in the sweep's, not {folder}"
             )
-    return SweepDraft(SweepPlan(jobs=jobs), refusals, remote)
+    if errors and len(errors) == len(jobs):
+        raise next(iter(errors.values()))
+    _require_free_folder(sweep_dir, {job.folder: job for job in jobs}, errors)
+    for folder, cause in errors.items():
+        warn(f"job {folder} will fail: {cause}")
+    return SweepPlan(jobs=jobs), remote
 
 
-def require_room_for(draft: SweepDraft, sweep_dir: Path) -> None:
+def _require_free_folder(
+    sweep_dir: Path, jobs: dict[str, PlannedJob], errors: dict[str, Tame3DError]
+) -> None:
     """Refuse a folder with other results. The same sweep resumes, under any launcher."""
-    jobs = {job.folder: job for job in draft.plan.jobs}
     if not (sweep_dir / PLAN_NAME).exists():
         results = ["manifest.json", "summary.json", *(f"{name}/manifest.json" for name in jobs)]
         if clash := next((name for name in results if (sweep_dir / name).exists()), None):
@@ -68,7 +70,7 @@ def require_room_for(draft: SweepDraft, sweep_dir: Path) -> None:
         # A job whose settings were refused has left nothing, so mended ones may take its place.
         if old.config is not None:
             if (config := jobs[old.folder].config) is None:
-                raise draft.refusals[old.folder]
+                raise errors[old.folder]
             require_same(old.config, config, refusal)
 
 

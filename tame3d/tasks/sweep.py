@@ -2,7 +2,6 @@
 
 import io
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
@@ -15,10 +14,10 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from tame3d.analysis.jobs import PLAN_NAME, SweepPlan, failure_path, find_jobs
-from tame3d.errors import InputError, RunStoppedError, Tame3DError, Tame3DWarning
+from tame3d.errors import InputError, RunStoppedError, Tame3DError
 from tame3d.records.storage import read_record, write_json, write_text
 from tame3d.tasks.dispatch import explain
-from tame3d.tasks.planning import draft_sweep, job_folder, require_room_for
+from tame3d.tasks.planning import job_folder, plan_sweep
 from tame3d.tasks.resume import announce_resume_command, note_folder
 
 USER_FAULTS = (Tame3DError, OSError, HydraException, OmegaConfBaseException)
@@ -86,20 +85,16 @@ def _begin(config: DictConfig) -> None:
     named = {override.partition("=")[0] for override in config.hydra.overrides.hydra}
     if "hydra.run.dir" in named and "hydra.sweep.dir" not in named:
         raise InputError("a sweep ignores hydra.run.dir; name its folder with hydra.sweep.dir")
-    sweep_dir, draft = Path(config.hydra.sweep.dir).resolve(), draft_sweep(config)
-    if draft.refusals and len(draft.refusals) == len(draft.plan.jobs):
-        raise next(iter(draft.refusals.values()))
-    require_room_for(draft, sweep_dir)
-    if not draft.plan.jobs:
+    sweep_dir = Path(config.hydra.sweep.dir).resolve()
+    plan, remote = plan_sweep(config, sweep_dir)
+    if not plan.jobs:
         return
-    for folder, refusal in draft.refusals.items():
-        warnings.warn(f"job {folder} will fail: {refusal}", Tame3DWarning, stacklevel=1)
-    write_json(sweep_dir / PLAN_NAME, draft.plan.model_dump(mode="json"))
-    for job in draft.plan.jobs:
+    write_json(sweep_dir / PLAN_NAME, plan.model_dump(mode="json"))
+    for job in plan.jobs:
         failure_path(sweep_dir, job.folder).unlink(missing_ok=True)
     _started.append(sweep_dir)
     note_folder("hydra.sweep.dir", sweep_dir)
-    if draft.remote:
+    if remote:
         announce_resume_command()  # now, since nothing can be printed after `kill -9`
 
 
