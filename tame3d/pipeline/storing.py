@@ -28,6 +28,7 @@ from tame3d.records.storage import duplicate
 from tame3d.workers import worker_count
 
 _REPORT_FILES = ("report.html", "views/")
+_OWN_SCORER = "{}'s own scorer judged the answers, so only what it calls wrong is bounded."
 
 
 def store_run(
@@ -79,7 +80,9 @@ def _run_into(
     else:
         write_episodes(folder, outcome)
         measurements = seen.measurements | config.backend.measurements(folder.replay_dir)
-    caveats = list(dict.fromkeys((*seen.caveats, *outcome.rollouts.caveats)))
+    # No fingerprint can compare scorers, so whoever takes this calibration over has to be told.
+    of_scorer = [_OWN_SCORER.format(config.data.name)] if seen.scorer else []
+    caveats = list(dict.fromkeys((*seen.caveats, *outcome.rollouts.caveats, *of_scorer)))
     if config.replay:
         caveats = _require_same_scores(RunFolder(config.replay), outcome).caveats
     origins = {

@@ -31,6 +31,8 @@ def test_a_dataset_owns_its_scorer_and_grouping(mine, tame):
     assert len(read(run, "calibration.json")["scenes"]["calibration"]) == 10
     assert all(a[0] == key["answers"][q][0] for q, each in key["accepted"].items() for a in each)
     assert any(len(each) > 1 for each in key["accepted"].values())
+    applied = tame(f"calibration='{run}'", "seed=3", *TINY)
+    assert any("Flats's own scorer" in each for each in read(applied, "metrics.json")["caveats"])
     # Neither needs the package.
     assert read(tame(f"reuse='{run}'"), "metrics.json")["test"] == metrics["test"]
     tame("task=verify", f"task.path='{run}'")
