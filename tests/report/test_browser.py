@@ -308,3 +308,24 @@ def test_a_run_of_format_1_gets_a_report(open_report, tmp_path):
     page, decision = open_report(run), run.decisions()[-1]
     assert listed(page) == [each.question_id for each in run.decisions()]
     assert f"{decision.confidence:.3f}" in explained(page, decision.question_id).inner_text()
+
+
+def test_fused_probabilities_are_as_fine_as_a_tiny_threshold(stored, open_report, tmp_path):
+    rows = [
+        {
+            "question_id": n,
+            "scene_id": f"s{n}",
+            "answer": "yes",
+            "confidence": 0.9996,
+            "truth": "no",
+        }
+        for n in range(40)
+    ]
+    (path := tmp_path / "sure.jsonl").write_text("\n".join(map(json.dumps, rows)), "utf-8")
+    page = open_report(stored(data=ScoredQuestions(path=path), fusion=Fusion(name="unscaled")))
+    shown = explained(page, listed(page)[0])
+    assert "at least 0.0004" in shown.inner_text()
+    assert [text.strip() for text in shown.locator(".fused").all_inner_texts()] == [
+        "1.000",
+        "0.0004",
+    ]

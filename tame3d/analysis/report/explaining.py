@@ -166,12 +166,14 @@ class Explanation:
             passing = sets[q, r, order]
         needed = needed_probability(calibration.rule, threshold)
         floors = calibration.give_up_floors.get(calibration.rule, [])
+        # Beside a threshold such as 0.0006, three decimals would not show which labels pass.
+        fused_text = probability_text if needed and needed < 0.001 else "{:.3f}".format
         return {
             "labels": self.scores.labels[q, r, order].tolist(),
             "scores": [_texts(row) for row in self.listing.probabilities[q, r][:, order].tolist()],
             "listed": self.scores.listed[q, r][:, order].tolist(),
             "failed": self.scores.failed[q, r].tolist(),
-            "fused": _texts(fused.probabilities[q, r, order].tolist()),
+            "fused": [fused_text(each) for each in fused.probabilities[q, r, order].tolist()],
             "passing": passing.tolist(),
             "correct": self.listing.correct[q, r, order].tolist(),
             "withheld": bool(fused.withheld[q, r]),
