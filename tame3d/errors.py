@@ -62,5 +62,7 @@ def invalid(where: str, error: ValidationError, parent: str = "") -> InputError:
             message += f", got {value!r:.60}"
             if issue["type"] in ("string_type", "path_type"):
                 message += " (quote it, so that it is read as text)"
+            elif issue["type"] in ("tuple_type", "list_type"):
+                message += " (put it in brackets, as a list of one)"
         complaints.append(f"{field}: {message}" if field else message)
     return InputError(f"{where}: {'; '.join(complaints)}")

@@ -30,12 +30,16 @@ class _Header(Record):
     notes: tuple[str, ...]
 
 
+def default_cache_dir() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "tame3d"
+
+
 def cached(
     cache_dir: Path | None, key: object, convert: Callable[[], SceneReading]
 ) -> SceneReading:
     """Return what `convert` gives, from disk if it is there. `key` is JSON that decides it."""
-    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "tame3d"
-    path = (cache_dir or default).expanduser() / f"{digest([_CONVERTER_VERSION, key])[:32]}.npz"
+    folder = cache_dir.expanduser() if cache_dir else default_cache_dir()
+    path = folder / f"{digest([_CONVERTER_VERSION, key])[:32]}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):  # absent or damaged
         return _load(path)
     reading = convert()

@@ -1,12 +1,12 @@
 """Calibrating an earlier release's offline run again, from its own copy of the data."""
 
-import os
 from pathlib import Path
 
 from filelock import FileLock
 
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.calibration.rules import RULE_NAMES
+from tame3d.datasets.cache import default_cache_dir
 from tame3d.datasets.stored_run import StoredRun
 from tame3d.errors import warn
 from tame3d.pipeline.config import Config, option, settings_of
@@ -37,9 +37,8 @@ def renewed(path: str | Path) -> RunFolder:
         return run
     from tame3d.pipeline.storing import store_run  # slow to import, and seldom needed
 
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "tame3d"
     key = digest([file_checksum(run.manifest_path), code_versions(OfflineSource())])[:32]
-    renewal = RunFolder(cache / "renewed" / key)
+    renewal = RunFolder(default_cache_dir() / "renewed" / key)
     warn(
         f"The policy has changed since {run.path} was calibrated, so it is fitted and calibrated "
         f"again from its own data, once, into {renewal.path}."

@@ -29,6 +29,11 @@ def faults_of(folder: RunFolder) -> list[str]:
         return [str(error)]
 
 
+def can_be_recomputed(folder: RunFolder) -> bool:
+    """Whether the run's rule is built in. A run names no code to import, so others are not."""
+    return folder.manifest().config["rule"]["name"] in RULE_NAMES
+
+
 def _integrity_faults(folder: RunFolder) -> Iterator[str]:
     manifest = folder.manifest()
     config, parts = manifest.config, manifest.fingerprint_parts
@@ -51,8 +56,8 @@ def _integrity_faults(folder: RunFolder) -> Iterator[str]:
 
 
 def _recomputation_faults(folder: RunFolder) -> Iterator[str]:
-    if (rule := folder.manifest().config["rule"]["name"]) not in RULE_NAMES:
-        warn(f"{folder.path}: rule={rule} is not built in, so only checksums were verified.")
+    if not can_be_recomputed(folder):
+        warn(f"{folder.path}: its rule is not built in, so only checksums were verified.")
         return
     outcome = run(Config.reusing(folder.path))
     for path, content in documents_of(folder, folder.manifest(), outcome).items():

@@ -7,7 +7,7 @@ from tame3d.analysis.jobs import JobState, find_files, find_jobs, require_jobs
 from tame3d.analysis.summary.entries import LeftOut, RunEntry
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary
 from tame3d.errors import InputError, MismatchError
-from tame3d.pipeline.verification import faults_of, first_difference
+from tame3d.pipeline.verification import can_be_recomputed, faults_of, first_difference
 from tame3d.records.hashes import file_checksum
 from tame3d.records.manifest import seal_of
 from tame3d.records.storage import read_json, read_record
@@ -41,8 +41,9 @@ def verify_folder(root: Path, runs_dir: Path | None = None) -> None:
         shown = faults[:_MAX_FAULTS_SHOWN] + ([f"and {more} more"] if more > 0 else [])
         raise MismatchError("\n  ".join(["verification failed:", *shown]))
     if jobs:
-        place = runs_dir or root
-        print(f"Verified {len(jobs)} run(s) in {place}: checksums, hashes and every metric agree.")
+        recomputed = all(can_be_recomputed(job.folder) for job in jobs)
+        checked = "checksums, hashes and every metric" if recomputed else "checksums and hashes"
+        print(f"Verified {len(jobs)} run(s) in {runs_dir or root}: {checked} agree.")
     for path in summaries:
         print(f"Verified {path}: its files, means, deviations and differences agree.")
         if path not in homes:

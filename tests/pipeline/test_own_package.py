@@ -69,7 +69,7 @@ def test_a_faulty_option_is_told_how_to_mend(mine, tmp_path, option, advice):
     assert advice in mine("data=faulty", fails=True)
 
 
-def test_a_reuse_asks_for_the_folder_of_its_rule(tame, tmp_path, monkeypatch):
+def test_a_reuse_asks_for_the_folder_of_its_rule(tame, tmp_path, monkeypatch, capsys):
     page = (ROOT / "docs/method.md").read_text("utf-8")
     (tmp_path / "rule").mkdir()
     for name, file in {
@@ -83,3 +83,6 @@ def test_a_reuse_asks_for_the_folder_of_its_rule(tame, tmp_path, monkeypatch):
     run = tame("data=scores", scores, "rule=cautious", flags=flags)
     assert "--config-dir" in tame(f"reuse='{run}'", fails=True)
     assert read(tame(f"reuse='{run}'", flags=flags), "calibration.json")["rule"] == "cautious"
+    capsys.readouterr()
+    tame("task=verify", f"task.path='{run}'")
+    assert ": checksums and hashes agree." in capsys.readouterr().out

@@ -66,6 +66,10 @@ def test_an_outside_file_must_be_new_and_cover_every_question(tame, run, tmp_pat
     assert re.search(message, tame(f"reuse='{run}'", outside, fails=True))
 
 
+def test_an_outside_file_without_brackets_is_told_to_take_them(tame, run):
+    assert "in brackets" in tame(f"reuse='{run}'", "outside=theirs.jsonl", fails=True)
+
+
 def test_doubts_about_outside_experts_stand_beside_the_figures(tame, run, tmp_path):
     edited = written(tmp_path / "edited.jsonl", [ROWS[0] | {"truth": "up; down"}, *ROWS[1:]])
     other = tame("data=scores", f"data.path='{edited}'")
