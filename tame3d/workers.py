@@ -4,6 +4,7 @@ import gc
 import os
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import TypeVar
@@ -33,6 +34,8 @@ def map_in_processes(
 
 def in_processes(workers: int) -> AbstractContextManager[object]:
     """Within this context, `joblib.Parallel` uses `workers` such processes."""
+    # loky renews a worker that has grown, as one does by loading the experts, and loses no job.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     context: AbstractContextManager[object] = joblib.parallel_config(
         "loky",
         n_jobs=workers,
