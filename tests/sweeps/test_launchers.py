@@ -58,7 +58,7 @@ def test_a_job_that_fails_in_a_worker_is_named(launch, tmp_path):
     done = launch(
         "-m", *SMALL_STUDY, "critic=none,checked", f"hydra.sweep.dir={tmp_path}", fails=True
     )
-    assert "job 0: data=synthetic has its own estimators" in done.stderr
+    assert "job 0: bad setting: this run has no episodes" in done.stderr
     assert read(tmp_path / "summary.json")["left_out"][0]["status"] == "failed"
 
 
