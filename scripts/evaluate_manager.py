@@ -17,7 +17,7 @@ from tame3d.agents.backend import Plan, PlanRequest, RoleFailedError
 from tame3d.agents.episode import Policy
 from tame3d.agents.manager import checked_plan
 from tame3d.backends.http.manager import read_plan
-from tame3d.backends.http.options import Profile
+from tame3d.backends.http.options import Profile, Sampling
 from tame3d.backends.http.schemas import PlanReply
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.http.wordings import Wordings, count_wordings
@@ -80,6 +80,7 @@ def served_plans(requests: list[PlanRequest], options: argparse.Namespace) -> li
         text_model=options.model,
         vision_model=options.model,
         profile=Profile(max_n=1, schema_bounds=True),
+        sampling=Sampling(reply_tokens=options.reply_tokens),
         timeout_s=1800,
     )
     plans, at_once = [], 0
@@ -105,6 +106,7 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--questions", type=int)
     parser.add_argument("--records", type=Path)
+    parser.add_argument("--reply-tokens", type=int, default=Sampling().reply_tokens)
     parser.add_argument("--repair", action="store_true", help="quote the checker, and ask again")
     options = parser.parse_args()
     tables = options.data / "object_tables" / "oracle"
