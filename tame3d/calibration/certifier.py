@@ -48,8 +48,7 @@ class Certifier:
             self.rule = Rule(name=rule, alpha=alpha, epsilon=epsilon, delta=delta)
         except ValidationError as error:
             raise invalid("Certifier", error) from None
-        if rule == "selective_risk" and alpha != Rule().alpha:
-            warn(f"selective_risk does not use alpha; its level is epsilon, here {epsilon:g}.")
+        self.rule.warn_of_unused_alpha()
         self._fit: _Saved | None = None
 
     def fit(

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from tame3d.calibration import thresholds
 from tame3d.calibration.fusion import Fused
+from tame3d.errors import warn
 from tame3d.records.record import Record
 from tame3d.records.scores import Floats
 from tame3d.settings import Settings
@@ -57,6 +58,11 @@ class Rule(Settings):
         """This rule, or a built-in one at the same levels."""
         levels = {"alpha": self.alpha, "epsilon": self.epsilon, "delta": self.delta}
         return self if name == self.name else Rule(name=name, **levels)
+
+    def warn_of_unused_alpha(self) -> None:
+        """Tell a user who set `alpha` for the rule whose level has another name."""
+        if self.name == "selective_risk" and self.alpha != Rule().alpha:
+            warn(f"selective_risk does not use alpha; its level is epsilon, here {self.epsilon:g}.")
 
     def terms(self, rounds: int) -> Terms:
         """The rule's guarantee, for episodes of this many rounds."""

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from tame3d.errors import Tame3DWarning
 from tests.tasks.runs import KITCHEN, ROOT, read
 
 ASK = ("task=ask", f"task.scene='{KITCHEN}'")
@@ -46,6 +47,12 @@ def test_output_survives_a_code_page_without_greek(cli):
     arguments = (*TINY, "rule=selective_risk", "rule.epsilon=0.29", "report=false", "workers=1")
     done = cli(*arguments, env={"PYTHONUTF8": "0", "PYTHONIOENCODING": "ascii"})
     assert "Results:" in done.stdout
+
+
+def test_an_alpha_that_the_rule_does_not_use_is_pointed_out(tame):
+    with pytest.warns(Tame3DWarning) as shown:
+        tame(*TINY, "rule=selective_risk", "rule.alpha=0.2", "backend.learn=false")
+    assert any("its level is epsilon, here 0.3" in str(each.message) for each in shown)
 
 
 def test_workers_end_with_a_parent_that_is_killed(tmp_path):
