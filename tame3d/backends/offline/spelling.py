@@ -45,7 +45,9 @@ def correction(word: str, known: Mapping[str, object]) -> str:
     # People seldom mistype a first letter. Where they have, or the word is short, the kind of slip
     # tells little: "gre" is as likely "are" as "grey".
     likely = [{each for each in kind if each[0] == word[0]} for kind in others]
-    unlikely = {each for kind in others for each in kind if len(each) > 2 or each[0] == word[0]}
+    unlikely = set().union(*others)
+    if all(len(each) < _SHORT_WORD and each[0] != word[0] for each in unlikely):
+        unlikely.clear()  # too little is left of the word, though it rivals others, as in "kcm"
     ranked = [exchanged, *(likely if len(word) > _SHORT_WORD else []), unlikely]
     candidates = next(filter(None, ranked), set())
     if not candidates:
