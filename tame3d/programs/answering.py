@@ -6,7 +6,7 @@ from tame3d.programs import relations
 from tame3d.programs.colors import COLOR_NAMES, color_index
 from tame3d.programs.draws import Indices, Mask, WorldDraws
 from tame3d.programs.graph import CheckCount, Compare, Connect, Describe, MatchOption
-from tame3d.programs.labels import BROADER, affinity
+from tame3d.programs.labels import BROADER, affinity, singular
 from tame3d.programs.picking import MEASURES, closest_member, open_codes
 from tame3d.programs.sections import section_codes, section_names
 from tame3d.programs.values import Objects, Outcome, Viewpoint, of_member, truth
@@ -77,7 +77,8 @@ def _fit(result: str, meant: str) -> float:
         allowed = OPTION_SHARE * measured.value if measured.unit else 0.0
         return allowed + 1e-9 - abs(offered.to(unit) - measured.value)
     fit = affinity(meant, result)
-    return fit if fit > BROADER else 0.0
+    verbatim = singular(meant.casefold()) == singular(result)  # which outranks a synonym
+    return fit + verbatim if fit > BROADER else 0.0
 
 
 def parity(counted: Outcome) -> Outcome:

@@ -55,7 +55,7 @@ def _stems(label: str) -> list[str]:
     return [singular(word) for word in re.findall(r"[^\W_]+", label.casefold())]
 
 
-def _is_near_synonym(word: str) -> bool:
+def is_near_synonym(word: str) -> bool:
     """Whether a word means the same as another only in a table that does not use both."""
     return " ".join(_stems(word)) in _tables()["near_synonyms"]
 
@@ -108,7 +108,7 @@ def _affinities_of(word: str, labels: tuple[str, ...]) -> list[float]:
     if word == ANYTHING:
         return [not is_structure(label) for label in labels]
     fits = [affinity(word, label) for label in labels]
-    if not _is_near_synonym(word):
+    if not is_near_synonym(word):
         return fits
     literal = [_stems(label)[-1:] == _stems(word) for label in labels]
     if not any(literal):

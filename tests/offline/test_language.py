@@ -60,6 +60,8 @@ QUANTIFIERS_AND_CONJUNCTIONS = {
     "Are there more black chairs than red?": "yes",
     "What colour are the chairs on my left?": "black",
     "Is there a cup?": "yes",
+    "What is on the bed, a pillow or a cushion?": "pillow",
+    "What is on the sofa, a mug or a cushion?": "cushion",
     "Can I reach the sofa or the coffee table?": "yes",
 }
 MEASURES = {
@@ -177,6 +179,7 @@ WITHHELD = {
     "Is the door open?": "does not say",
     "Is there a cable on the desk?": 'typo for "table"',
     "Is there a bd?": '"bd"',
+    "How tall is the fridge in kcm?": '"kcm"',
     "many pillows and cushions the closest object? on my left": "not understood",
     "If I stand 1 m behind the sofa, how far is the TV?": '"1 m"',
     "If I turn left then turn back, where is the sofa?": '"turn"',
@@ -214,6 +217,9 @@ WITHHELD = {
     "Which is brown, the desk or the wardrobe?": "Several objects fit",
     "Which is the tallest, the sofa, the fridge or the piano?": 'no "piano"',
     "Which chair is closest to the fridge?": "no other name",
+    "Is there a pillow on the right side of the bed?": "beside it, or on top of it",
+    "What is on the left side of the bed?": "beside it, or on top of it",
+    "Is the bookshelf on the wall?": "hung on it, or standing against it",
     "Is the sofa " + "really " * 200 + "not behind me?": "120 words",
 }
 
@@ -260,6 +266,10 @@ def test_rooms_and_open_doors_are_answered_where_the_table_gives_them(question, 
         ("Where is the sofa?", ["not behind me", "behind me"], "behind me"),
         ("Is the sofa behind me?", ["No, it isn't", "Yes, it is"], "Yes, it is"),
         ("How many pianos are there?", ["one", "none"], "none"),
+        ("What is behind me?", ["sofa", "cushion"], None),
+        ("What is on the sofa?", ["pillow", "cushion"], "cushion"),
+        ("What is on the bed?", ["cushion", "pillow"], "pillow"),
+        ("Which is closer to me?", ["pillow", "cushion"], "cushion"),
     ],
 )
 def test_the_result_is_one_of_the_options_or_none(question, options, expected):
@@ -277,6 +287,17 @@ def test_what_is_on_an_object_is_not_what_is_next_to_it():
     room = whole([*FLAT.objects, SceneObject("a", "nightstand", (7.1, 2, 0.25), (0.4, 0.4, 0.5))])
     assert answer("What is next to the bed?", room) == "nightstand"
     assert answer("Is the pillow right on the bed?", room) == "yes"
+
+
+def test_a_place_of_two_meanings_is_answered_where_only_one_can_be_meant():
+    assert answer("Is the plant on the right side of the TV?") == "yes"
+    assert answer("Is the bookshelf against the wall?") == "yes"
+    room = whole([*FLAT.objects, SceneObject("a", "lamp", (2.9, -1, 1.8), (0.1, 0.2, 0.2))])
+    assert answer("Is the lamp on the wall?", room) == "yes"
+
+
+def test_the_one_is_of_the_kind_that_was_named_and_not_of_its_synonym():
+    assert answer("Is the cushion on the left bigger than the one on the right?") == "no"
 
 
 def test_a_flat_box_has_no_thickness_to_give():

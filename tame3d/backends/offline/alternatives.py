@@ -29,7 +29,7 @@ def alternatives(tokens: Sequence[Token]) -> tuple[Token, ...]:
     )
     if new_clause or _is_inclusive(before, last) or _is_no_choice(before, after):
         return ()
-    like = [i for i, t in enumerate(before) if t.tag == last.tag and t.value != last.value]
+    like = [i for i, t in enumerate(before) if t.tag == last.tag and t.sense != last.sense]
     if last.tag in _LISTABLE and like:
         return (*_list_up_to(before, like[-1]), last)
     telling_before = (i for i, t in enumerate(before) if t.tag not in (*_SKIPPED, "boundary"))

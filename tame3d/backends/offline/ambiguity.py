@@ -1,6 +1,6 @@
 """Questions that were understood, but to which the room gives no single telling answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from tame3d.programs import graph
 from tame3d.programs.graph import Program
 from tame3d.programs.interpreter import exact_values, execute
 from tame3d.programs.labels import SUBKIND, affinities, singular
+from tame3d.programs.relations import DIRECTION_TURNS_DEG, RESTING_M
 from tame3d.programs.world import World
 
 
@@ -32,7 +33,29 @@ def ambiguity(parse: Parse, room: World) -> str | None:
         for other in _results_for_each(program, parse.match.node or "", room):
             if other not in (result, None):
                 return f'Several objects fit, and they give both "{result}" and "{other}".'
-    return None
+    return next(_places_of_two_meanings(parse.sentence.words, program, room), None)
+
+
+def _places_of_two_meanings(words: Sequence[str], program: Program, room: World) -> Iterator[str]:
+    """A sentence for each place whose other meaning matters in this room."""
+    near = {n.id for n in program.nodes if isinstance(n, graph.Relate) and n.relation == "near"}
+    for node in program.nodes:
+        match node:
+            case graph.Relate(anchor=str()) if (
+                "side" in words and node.relation in DIRECTION_TURNS_DEG
+            ):
+                on_top = exact_values(_changed(program, node, relation="on", best=False), room)
+                if vars(on_top[node.id])["members"].any():
+                    yield '"On a side of" an object may mean beside it, or on top of it.'
+            case graph.Limit(quantity="top") if "wall" in words and node.source in near:
+                hung = _changed(program, node, quantity="bottom", metres=RESTING_M)
+                if execute(hung, room).result != execute(program, room).result:
+                    yield '"On the wall" may mean hung on it, or standing against it.'
+
+
+def _changed(program: Program, node: graph.Node, **fields: object) -> Program:
+    nodes = (each.model_copy(update=fields) if each is node else each for each in program.nodes)
+    return program.model_copy(update={"nodes": tuple(nodes)})
 
 
 def _speaks_of_several(parse: Parse, subject: Mention) -> bool:

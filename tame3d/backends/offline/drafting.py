@@ -128,9 +128,11 @@ class ProgramBuilder(ProgramWriter):
 
     def _detect(self, mention: Mention, presumed: bool) -> str:
         self.read_marks(mention, "head")
-        as_said = (kind_of(mention.text),) == mention.labels  # "cushion" need not mean "pillow"
-        labels = (mention.text,) if as_said else mention.labels
         word, head = mention.marks.get("word"), mention.marks.get("head")
+        # A kind is sought by the question's own word, since "cushion" need not mean "pillow".
+        nouns = self.sentence.tagged("noun") if head and head.tag == "one" else []
+        said = (mention.text, *(noun.sense for noun in nouns))
+        labels = next(((s,) for s in said if (kind_of(s),) == mention.labels), mention.labels)
         preferred = None
         # A sign, as in "% chairs", is no part of a label.
         adjacent = word and head and word.text.isalpha() and max(word.span) + 1 in head.span

@@ -20,7 +20,15 @@ from tame3d.backends.offline.numerals import (
 from tame3d.backends.offline.spelling import correction
 from tame3d.programs.colors import COLOR_NAMES, color_word
 from tame3d.programs.graph import MAX_LENGTH_M
-from tame3d.programs.labels import SUBKIND, affinity, kind_of, known_names, room_names, singular
+from tame3d.programs.labels import (
+    SUBKIND,
+    affinity,
+    is_near_synonym,
+    kind_of,
+    known_names,
+    room_names,
+    singular,
+)
 from tame3d.text import clean_text
 from tame3d.units import UNIT_NAMES
 
@@ -63,6 +71,11 @@ class Token:
     text: str  # as written, in lower case and with typos mended
     span: Span = frozenset()
     coined: bool = False  # a noun only by its place in the sentence
+
+    @property
+    def sense(self) -> str:
+        """Its value, but `pillow` and `cushion` stay apart, as they must among alternatives."""
+        return singular(self.text) if is_near_synonym(self.text) else self.value
 
 
 END = Token("boundary", "", "")

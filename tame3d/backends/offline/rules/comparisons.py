@@ -120,7 +120,7 @@ def which_named(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     if not offered and (s.uses or s.cues("property") or not (s.asks("which") or s.asks("what"))):
         return None
-    labels = tuple(dict.fromkeys(token.value for token in candidates))[:16]
+    labels = tuple(dict.fromkeys(token.sense for token in candidates))[:16]
     subject = s.mentions[0] if s.mentions else Mention()
     held = [r for r in subject.of_kind("anchor") if r.anchors[0].marks["head"] in candidates]
     if subject.labels and held:
