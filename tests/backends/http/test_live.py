@@ -1,21 +1,24 @@
 """Against a real server. The model may be tiny, so nothing here depends on its being right."""
 
+import json
 import os
 
 import pytest
 
 from tame3d.records.run_folder import RunFolder
 from tests.backends.http.command_line import into, replay, results, rooms, run, server
+from tests.tasks.runs import ROOT
 
 URL = os.environ.get("TAME3D_SERVER_URL")
+KITCHEN = ROOT / "examples/scenes/kitchen.json"
+
+pytestmark = pytest.mark.skipif(not URL, reason="set TAME3D_SERVER_URL and TAME3D_SERVER_MODEL")
 
 
-@pytest.mark.skipif(not URL, reason="set TAME3D_SERVER_URL and TAME3D_SERVER_MODEL")
-def test_a_complete_run_on_a_real_model_is_replayed_and_fused_with_the_offline_experts(tmp_path):
-    run(
+def live_experts():
+    return [
         *server(URL, os.environ["TAME3D_SERVER_MODEL"]),
         f"backend/profile={os.environ.get('TAME3D_SERVER_PROFILE', 'ollama')}",
-        *rooms(1, 1, 1),
         # What keeps this to minutes on two cores, and within a tiny model's powers.
         "backend.manager=offline",
         "critic=none",
@@ -26,10 +29,21 @@ def test_a_complete_run_on_a_real_model_is_replayed_and_fused_with_the_offline_e
         "backend.profile.context_check=usage",
         "backend.concurrency=1",
         "backend.timeout_s=900",
-        "backend.max_failure_share=0.5",
-        "allow_uncertified=true",
-        into(tmp_path / "run"),
-    )
+    ]
+
+
+def test_a_real_model_scores_one_question_as_both_experts(tmp_path):
+    question = [f"task.scene='{KITCHEN.as_posix()}'", "task.question='Is there a fridge?'"]
+    run("task=ask", *question, *live_experts(), into(tmp_path / "ask"))
+    (played,) = json.loads((tmp_path / "ask/answer.json").read_text(encoding="utf-8"))["rounds"]
+    for expert in ("egocentric", "global"):
+        assert len(set(played["scores"][expert])) > 1
+        assert sum(played["scores"][expert]) == pytest.approx(1)
+
+
+def test_a_complete_run_on_a_real_model_is_replayed_and_fused_with_the_offline_experts(tmp_path):
+    tolerant = ["backend.max_failure_share=0.5", "allow_uncertified=true"]
+    run(*live_experts(), *rooms(1, 1, 1), *tolerant, into(tmp_path / "run"))
     folder = RunFolder.finished(tmp_path / "run")
     rounds = [
         played
