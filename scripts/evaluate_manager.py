@@ -74,14 +74,16 @@ def judge(plan: Plan, request: PlanRequest, wordings: Wordings, key: AnswerKey) 
 
 
 def served_plans(requests: list[PlanRequest], options: argparse.Namespace) -> list[Plan]:
-    """Ask a server for each plan, with the repairs that an episode allows."""
+    """Ask a server for each plan once, or with `--repair` as often as an episode would."""
+    repairs = Sampling().repairs if options.repair else 0
     source = HttpSource(
         base_url=options.url,
         text_model=options.model,
         vision_model=options.model,
         profile=Profile(max_n=1, schema_bounds=True),
-        sampling=Sampling(reply_tokens=options.reply_tokens),
+        sampling=Sampling(reply_tokens=options.reply_tokens, repairs=repairs),
         timeout_s=1800,
+        max_failure_share=1.0,  # failures are what is being counted
     )
     plans, at_once = [], 0
     with source.open(None, Responses(options.records)) as backend:
@@ -107,7 +109,7 @@ def main() -> None:
     parser.add_argument("--questions", type=int)
     parser.add_argument("--records", type=Path)
     parser.add_argument("--reply-tokens", type=int, default=Sampling().reply_tokens)
-    parser.add_argument("--repair", action="store_true", help="quote the checker, and ask again")
+    parser.add_argument("--repair", action="store_true", help="quote the fault, and ask again")
     options = parser.parse_args()
     tables = options.data / "object_tables" / "oracle"
     dataset = Sqa3d(root=options.data / "sqa_task", scenes=tables).load(SEED)
