@@ -7,10 +7,9 @@ import pytest
 
 from tame3d.records.run_folder import RunFolder
 from tests.backends.http.command_line import into, replay, results, rooms, run, server
-from tests.tasks.runs import ROOT
+from tests.tasks.runs import KITCHEN
 
 URL = os.environ.get("TAME3D_SERVER_URL")
-KITCHEN = ROOT / "examples/scenes/kitchen.json"
 
 pytestmark = pytest.mark.skipif(not URL, reason="set TAME3D_SERVER_URL and TAME3D_SERVER_MODEL")
 
