@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import httpx
 import psutil
 
-from tame3d.backends.http.manager import example_plans
+from tame3d.backends.http.roles.manager import example_plans
 
 WARM_UP_S = 5.0
 LEAST_REQUESTS_PER_QUESTION = 27

@@ -22,7 +22,7 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from tame3d.analysis.report.page import write_report
-from tame3d.pipeline.lifecycle import amend
+from tame3d.pipeline.storing.lifecycle import amend
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.score_storage import write_scores
 from tame3d.records.scores import texts

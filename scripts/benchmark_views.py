@@ -16,10 +16,8 @@ import numpy as np
 import trimesh
 from threadpoolctl import threadpool_limits
 
-from tame3d.datasets.limits import MAX_OBJECTS
 from tame3d.datasets.rooms.asking import ask_about
 from tame3d.datasets.rooms.source import generate_room
-from tame3d.datasets.scannet import read_scan, scan_files
 from tame3d.geometry.birds_eye import draw_birds_eye, draw_floor_plan
 from tame3d.geometry.boxes import turned
 from tame3d.geometry.camera import Camera
@@ -29,6 +27,8 @@ from tame3d.geometry.pinhole import Pinhole
 from tame3d.geometry.rasters import raster_of
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.geometry.views import draw_view, visible_shares
+from tame3d.readers.limits import MAX_OBJECTS
+from tame3d.readers.scenes.scannet import read_scan, scan_files
 
 POINTS = 150_000
 CAMERA = Camera(width=512, height=384)

@@ -22,15 +22,15 @@ from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.rules import Rule
 from tame3d.datasets.dataset import Dataset, Regime
-from tame3d.datasets.instances import OracleInstances, PredictedInstances
-from tame3d.datasets.poses import OraclePose
-from tame3d.datasets.sqa3d import Sqa3d
-from tame3d.localisation.regime import TextPose
+from tame3d.datasets.sqa3d.source import Sqa3d
 from tame3d.pipeline.calibrating import grade_experts
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.fitting import fit
 from tame3d.pipeline.rollout import roll_out
 from tame3d.records.seeds import rng_for
+from tame3d.regimes.instances import OracleInstances, PredictedInstances
+from tame3d.regimes.poses import OraclePose
+from tame3d.regimes.text_pose import TextPose
 
 SEED = 17
 INPUTS = {

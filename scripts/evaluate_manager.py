@@ -16,16 +16,16 @@ from pathlib import Path
 from tame3d.agents.backend import Plan, PlanRequest, RoleFailedError
 from tame3d.agents.episode import Policy
 from tame3d.agents.manager import checked_plan
-from tame3d.backends.http.manager import read_plan
 from tame3d.backends.http.options import Profile, Sampling
+from tame3d.backends.http.roles.manager import read_plan
+from tame3d.backends.http.roles.wordings import Wordings, count_wordings
 from tame3d.backends.http.schemas import PlanReply
 from tame3d.backends.http.source import HttpSource
-from tame3d.backends.http.wordings import Wordings, count_wordings
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import Development
 from tame3d.datasets.dataset import Dataset
-from tame3d.datasets.sqa3d import Sqa3d
+from tame3d.datasets.sqa3d.source import Sqa3d
 from tame3d.geometry.camera import Camera
 from tame3d.programs.checker import check
 from tame3d.programs.interpreter import execute

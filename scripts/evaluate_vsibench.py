@@ -14,13 +14,13 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from tame3d.backends.offline.grammar import read
-from tame3d.backends.offline.withholding import reason_to_withhold
-from tame3d.datasets.scene_files import read_scene
+from tame3d.backends.offline.grammar.withholding import reason_to_withhold
 from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Pose
 from tame3d.programs.interpreter import execute
 from tame3d.programs.pose_dependence import needs_pose
 from tame3d.programs.world import World
+from tame3d.readers.scenes.files import read_scene
 from tame3d.records.matching import matches
 
 UNANSWERABLE = "room_size_estimation"  # no table has a floor

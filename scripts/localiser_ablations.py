@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from tame3d.datasets.dataset import Dataset, SceneStore
-from tame3d.datasets.instances import AlteredScenes, PredictedInstances, scenes_for
-from tame3d.datasets.sqa3d import Sqa3d
+from tame3d.datasets.sqa3d.source import Sqa3d
 from tame3d.geometry.scene import Scene
-from tame3d.localisation.fitting import fit_localiser, read_examples
-from tame3d.localisation.localiser import Localiser
-from tame3d.localisation.locating import located
-from tame3d.localisation.regime import TextPose
-from tame3d.localisation.training import train
 from tame3d.records.questions import Question
+from tame3d.regimes.instances import AlteredScenes, PredictedInstances, scenes_for
+from tame3d.regimes.localisation.fitting import fit_localiser, read_examples
+from tame3d.regimes.localisation.localiser import Localiser
+from tame3d.regimes.localisation.locating import located
+from tame3d.regimes.localisation.training import train
+from tame3d.regimes.text_pose import TextPose
 
 SETTINGS = TextPose()
 

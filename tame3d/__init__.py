@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from tame3d.analysis.loading import load
     from tame3d.calibration.certifier import Certifier
     from tame3d.errors import Tame3DError
-    from tame3d.pipeline.asking import Reply, Room
     from tame3d.pipeline.config import Config
     from tame3d.pipeline.method import run
+    from tame3d.room.room import Reply, Room
 
 __all__ = ["Certifier", "Config", "Reply", "Room", "Tame3DError", "load", "run"]
 __version__ = "0.2.0"
@@ -21,8 +21,8 @@ __version__ = "0.2.0"
 _HOMES = {
     "Certifier": "calibration.certifier",
     "Config": "pipeline.config",
-    "Reply": "pipeline.asking",
-    "Room": "pipeline.asking",
+    "Reply": "room.room",
+    "Room": "room.room",
     "Tame3DError": "errors",
     "load": "analysis.loading",
     "run": "pipeline.method",

@@ -1,1 +1,1 @@
-"""Sources of scenes and questions, and the regimes that degrade them."""
+"""Sources of questions: users' files, score files, generated rooms and SQA3D."""

@@ -7,12 +7,12 @@ from typing import Literal
 
 from tame3d.datasets.copies import Signature, find_copies, room_signature
 from tame3d.datasets.dataset import Dataset
-from tame3d.datasets.dealing import SplitByRoom
-from tame3d.datasets.pose_files import warn_of_radians
-from tame3d.datasets.poses import notes_on_poses
 from tame3d.datasets.question_tables import QuestionRow, read_questions
-from tame3d.datasets.scene_files import SceneFolder, warn_of
+from tame3d.datasets.splitting import SplitByRoom
 from tame3d.errors import InputError
+from tame3d.readers.pose_rows import warn_of_radians
+from tame3d.readers.scenes.files import SceneFolder, warn_of
+from tame3d.readers.scenes.pose_checks import notes_on_poses
 from tame3d.records.hashes import file_checksum
 from tame3d.records.questions import AnswerKey
 from tame3d.records.splits import Splits, room_of

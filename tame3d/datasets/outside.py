@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from tame3d.datasets.dataset import Dataset
-from tame3d.datasets.score_checks import warn_of_odd_answers
-from tame3d.datasets.score_files import Identifier, ScoreRow, checked_rows, scores_of
 from tame3d.errors import InputError, MismatchError, warn
+from tame3d.readers.score_checks import warn_of_odd_answers
+from tame3d.readers.score_files import Identifier, ScoreRow, checked_rows, scores_of
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import digest, file_checksum
 from tame3d.records.questions import AnswerKey

@@ -6,7 +6,8 @@ from typing import ClassVar, Self
 
 from pydantic import model_validator
 
-from tame3d.datasets.cells import (
+from tame3d.geometry.scene import Scene
+from tame3d.readers.cells import (
     LETTERED,
     LETTERS,
     LIKE_SEVERAL,
@@ -18,9 +19,8 @@ from tame3d.datasets.cells import (
     Share,
     Text,
 )
-from tame3d.datasets.pose_files import PoseRow
-from tame3d.datasets.tables import by_column, notes_on_columns, parse_rows, stream_records
-from tame3d.geometry.scene import Scene
+from tame3d.readers.pose_rows import PoseRow
+from tame3d.readers.tables import by_column, notes_on_columns, parse_rows, stream_records
 from tame3d.records.matching import canonical, matches, read_quantity
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject

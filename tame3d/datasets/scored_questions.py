@@ -7,13 +7,13 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from tame3d.datasets.cells import LIKE_SEVERAL, Name, Share, Text, Truths
 from tame3d.datasets.dataset import Dataset
-from tame3d.datasets.dealing import SplitByRoom
 from tame3d.datasets.outside import unused_name
-from tame3d.datasets.score_checks import warn_of_odd_answers
-from tame3d.datasets.score_files import Identifier, ScoreRow, checked_rows, scores_of
+from tame3d.datasets.splitting import SplitByRoom
 from tame3d.errors import InputError, warn
+from tame3d.readers.cells import LIKE_SEVERAL, Name, Share, Text, Truths
+from tame3d.readers.score_checks import warn_of_odd_answers
+from tame3d.readers.score_files import Identifier, ScoreRow, checked_rows, scores_of
 from tame3d.records.hashes import file_checksum
 from tame3d.records.matching import Matching
 from tame3d.records.questions import AnswerKey, Question

@@ -15,19 +15,19 @@ from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import Rule
 from tame3d.datasets.dataset import Dataset, DataSource, Regime
 from tame3d.datasets.files import UserFiles
-from tame3d.datasets.instances import DegradedInstances, OracleInstances, PredictedInstances
-from tame3d.datasets.poses import NoisyPose, OraclePose, PredictedPose
 from tame3d.datasets.rooms.source import GeneratedRooms
 from tame3d.datasets.scored_questions import ScoredQuestions
-from tame3d.datasets.sqa3d import Sqa3d
+from tame3d.datasets.sqa3d.source import Sqa3d
 from tame3d.datasets.stored_run import StoredRun
 from tame3d.errors import InputError, MismatchError, invalid
 from tame3d.geometry.camera import Camera
-from tame3d.localisation.regime import TextPose
 from tame3d.records.hashes import without_operational
 from tame3d.records.matching import Matching
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
+from tame3d.regimes.instances import DegradedInstances, OracleInstances, PredictedInstances
+from tame3d.regimes.poses import NoisyPose, OraclePose, PredictedPose
+from tame3d.regimes.text_pose import TextPose
 from tame3d.settings import InputPath, Settings
 from tame3d.simulation.study import Simulation
 

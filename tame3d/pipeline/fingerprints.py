@@ -5,7 +5,6 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from tame3d import localisation
 from tame3d.backends.source import BackendSource
 from tame3d.datasets.dataset import Dataset, Regime
 from tame3d.pipeline.config import Agents, Config
@@ -14,6 +13,7 @@ from tame3d.records.hashes import digest, source_digest, without_operational
 from tame3d.records.matching import Matching
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
+from tame3d.regimes import localisation
 from tame3d.simulation.study import Simulation
 
 # Raise a part's version when a change to it can change a score. Stored calibrations and

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tame3d.backends.offline.words import is_known_label
 from tame3d.datasets.copies import room_signature
 from tame3d.datasets.dataset import Dataset
-from tame3d.datasets.dealing import SplitByRoom
 from tame3d.datasets.outside import with_outside
-from tame3d.datasets.scene_checks import notes_on_labels
+from tame3d.datasets.splitting import SplitByRoom
 from tame3d.errors import InputError, noting_warnings, warn
+from tame3d.language.words import is_known_label
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.transfer import only_test_split, open_calibrated
+from tame3d.readers.scenes.checks import notes_on_labels
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import digest, path_checksum
 from tame3d.simulation.study import Simulation

@@ -6,12 +6,12 @@ from PIL.Image import Image
 from PIL.PngImagePlugin import PngInfo
 
 from tame3d.errors import InputError, MismatchError
-from tame3d.pipeline.asking import Room
 from tame3d.pipeline.config import Agents, checked
-from tame3d.pipeline.renewal import renewed
+from tame3d.pipeline.storing.renewal import renewed
 from tame3d.records.hashes import config_hash
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import replacing, stamped, write_json
+from tame3d.room.room import Room
 from tame3d.tasks.command import Command, build_option
 from tame3d.tasks.configuring import under_calibration
 from tame3d.tasks.schema import AskTask

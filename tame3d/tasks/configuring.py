@@ -16,7 +16,7 @@ from tame3d.pipeline.config import (
     require_every_round,
     settings_of,
 )
-from tame3d.pipeline.renewal import is_outdated_offline, renewed
+from tame3d.pipeline.storing.renewal import is_outdated_offline, renewed
 from tame3d.records.hashes import OPERATIONAL_KEYS, flatten, without_operational
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder

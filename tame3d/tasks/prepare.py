@@ -5,7 +5,7 @@ from functools import partial
 from rich.console import Console
 from rich.progress import track
 
-from tame3d.datasets.prepare import Masks, prepare_tables
+from tame3d.datasets.sqa3d.prepare import Masks, prepare_tables
 from tame3d.errors import InputError
 from tame3d.tasks.command import Command
 from tame3d.tasks.schema import PrepareTask

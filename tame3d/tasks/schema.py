@@ -14,8 +14,8 @@ from tame3d.agents.acquisition import Acquisition
 from tame3d.agents.critic import Critic
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import Rule
-from tame3d.datasets.masks import LabelIds
 from tame3d.pipeline.config import OPTIONS, Config, by_name
+from tame3d.readers.scenes.masks import LabelIds
 from tame3d.records.record import JsonObject
 from tame3d.settings import InputPath, Settings
 

@@ -7,7 +7,7 @@ from tame3d.analysis.jobs import JobState, find_files, find_jobs, require_jobs
 from tame3d.analysis.summary.entries import LeftOut, RunEntry
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary
 from tame3d.errors import InputError, MismatchError
-from tame3d.pipeline.verification import can_be_recomputed, faults_of, first_difference
+from tame3d.pipeline.storing.verification import can_be_recomputed, faults_of, first_difference
 from tame3d.records.hashes import file_checksum
 from tame3d.records.manifest import seal_of
 from tame3d.records.storage import read_json, read_record

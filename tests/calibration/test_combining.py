@@ -12,8 +12,8 @@ from tame3d.calibration.calibrate import calibrate
 from tame3d.calibration.fusion import Alignment, Fusion, fuse
 from tame3d.calibration.grading import grade
 from tame3d.calibration.rules import Rule
-from tame3d.datasets.score_files import ScoreRow, scores_of
 from tame3d.errors import MismatchError
+from tame3d.readers.score_files import ScoreRow, scores_of
 from tame3d.records.combining import combine
 from tame3d.records.matching import OTHER
 from tame3d.records.questions import AnswerKey

@@ -3,14 +3,14 @@ from pathlib import Path
 import pytest
 
 from tame3d.datasets.files import UserFiles
-from tame3d.datasets.instances import PredictedInstances
-from tame3d.datasets.limits import MAX_OBJECTS
-from tame3d.datasets.poses import OraclePose, PredictedPose
-from tame3d.datasets.scene_files import read_scene
 from tame3d.errors import InputError, Tame3DWarning
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import SceneObject
-from tests.datasets.scans import write_json
+from tame3d.readers.limits import MAX_OBJECTS
+from tame3d.readers.scenes.files import read_scene
+from tame3d.regimes.instances import PredictedInstances
+from tame3d.regimes.poses import OraclePose, PredictedPose
+from tests.readers.scans import write_json
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 QUESTIONS = (EXAMPLES / "questions.csv").read_text(encoding="utf-8")

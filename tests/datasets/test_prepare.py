@@ -5,12 +5,12 @@ import pickle
 import numpy as np
 import pytest
 
-from tame3d.datasets.pickled_arrays import read_pickled_array
-from tame3d.datasets.prepare import Masks, prepare_tables
-from tame3d.datasets.scene_files import SceneFolder
+from tame3d.datasets.sqa3d.prepare import Masks, prepare_tables
 from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene, SceneObject
-from tests.datasets.scans import alignment, surface, write_scan
+from tame3d.readers.pickled_arrays import read_pickled_array
+from tame3d.readers.scenes.files import SceneFolder
+from tests.readers.scans import alignment, surface, write_scan
 
 NAME = "scene0001_00"
 ROOM = Scene(

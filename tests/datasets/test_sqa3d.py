@@ -4,14 +4,14 @@ from collections import Counter
 
 import pytest
 
-from tame3d.datasets.instances import DegradedInstances, OracleInstances, PredictedInstances
-from tame3d.datasets.poses import NoisyPose, PredictedPose
-from tame3d.datasets.prepare import prepare_tables
-from tame3d.datasets.sqa3d import Sqa3d
+from tame3d.datasets.sqa3d.prepare import prepare_tables
+from tame3d.datasets.sqa3d.source import Sqa3d
 from tame3d.errors import InputError, MismatchError, Tame3DWarning
 from tame3d.geometry.frames import angle_between_deg, turn_to_face_deg
 from tame3d.geometry.scene import Scene, SceneObject
-from tests.datasets.scans import alignment, write_json, write_sqa3d
+from tame3d.regimes.instances import DegradedInstances, OracleInstances, PredictedInstances
+from tame3d.regimes.poses import NoisyPose, PredictedPose
+from tests.readers.scans import alignment, write_json, write_sqa3d
 
 SCENES = [f"scene{number:04d}_00" for number in range(12)]
 SPLITS = {"train": SCENES[:3], "val": SCENES[3:6], "test": SCENES[6:]}

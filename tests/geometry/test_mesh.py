@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tame3d.datasets.scannet import read_scan, scan_files
 from tame3d.errors import Tame3DWarning
 from tame3d.geometry import rasters, views
 from tame3d.geometry.camera import Camera
@@ -13,6 +12,7 @@ from tame3d.geometry.pinhole import Pinhole
 from tame3d.geometry.rasters import geometry_kind, raster_of
 from tame3d.geometry.splats import Splats
 from tame3d.geometry.views import draw_view, visible_shares
+from tame3d.readers.scenes.scannet import read_scan, scan_files
 from tests.geometry.rooms import NORTH, box, mesh_of, pixels_like, scan_of, scene_of
 
 pytest.importorskip("embreex")

@@ -9,20 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from tame3d.backends.offline.source import OfflineSource
-from tame3d.datasets.instances import DegradedInstances
-from tame3d.datasets.poses import NoisyPose
 from tame3d.datasets.rooms.source import GeneratedRooms
-from tame3d.datasets.scene_files import read_scene
 from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.views import visible_shares
-from tame3d.localisation.regime import TextPose
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.fingerprints import code_versions
 from tame3d.pipeline.fitting import fit
 from tame3d.pipeline.loading import load_dataset
 from tame3d.pipeline.rollout import roll_out
+from tame3d.readers.scenes.files import read_scene
 from tame3d.records.matching import canonical
+from tame3d.regimes.instances import DegradedInstances
+from tame3d.regimes.poses import NoisyPose
+from tame3d.regimes.text_pose import TextPose
 from tame3d.simulation.study import Simulation
 
 PATH = Path(__file__).with_name("golden.json")

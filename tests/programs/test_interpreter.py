@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tame3d.backends.offline.noise import noisy_draws
+from tame3d.backends.offline.experts.noise import noisy_draws
 from tame3d.geometry.camera import Camera, Sighting
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import SceneObject

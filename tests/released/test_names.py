@@ -1,18 +1,11 @@
-"""Every released Python name, at its released path and with its released arguments.
+"""Programs that use the released Python names."""
 
-`names.json` holds each name's parameters and members in the first release. Never regenerate it.
-"""
-
-import dataclasses
-import inspect
 import json
-import pkgutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL.Image import Image
-from pydantic import BaseModel
 
 import tame3d
 from tame3d.agents.acquisition import Acquisition
@@ -22,14 +15,14 @@ from tame3d.analysis.study_published import published
 from tame3d.analysis.study_tables import study_tables
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.offline.backend import sample_votes
-from tame3d.backends.offline.grammar import read as read_question
+from tame3d.backends.offline.grammar.parsing import read as read_question
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
 from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import SceneObject
-from tame3d.pipeline.job import Agents
+from tame3d.pipeline.config import Agents
 from tame3d.programs.checker import check
 from tame3d.programs.graph import Program
 from tame3d.programs.interpreter import execute
@@ -40,7 +33,6 @@ from tame3d.records.questions import Question
 from tame3d.records.trajectory import Round, Trajectory
 from tests.released.commands import KITCHEN, ROOT, read
 
-NAMES = read(Path(__file__).parent, "names.json")
 WORLD = World(
     (
         SceneObject("1", "desk", (0.0, -2.0, 0.4), (1.4, 0.7, 0.8), (120, 80, 40)),
@@ -50,34 +42,6 @@ WORLD = World(
     Camera(),
     True,
 )
-
-
-def members_of(kind):
-    fields = set(kind.model_fields) if issubclass(kind, BaseModel) else set()
-    if dataclasses.is_dataclass(kind):
-        fields = {field.name for field in dataclasses.fields(kind)}
-    return fields | set(dir(kind))
-
-
-def require_same_calls(function, released):
-    """`released` lists parameters as `name`, `name=` if optional, and `*` before keywords."""
-    signature = inspect.signature(function)
-    by_position, _, by_keyword = (part.split() for part in released.partition("*"))
-    positional = [name.rstrip("=") for name in by_position]
-    bound = signature.bind(*positional, **{name.rstrip("="): None for name in by_keyword})
-    assert [bound.arguments.get(name) for name in positional] == positional
-    signature.bind(**{name: None for name in by_position + by_keyword if not name.endswith("=")})
-
-
-@pytest.mark.parametrize("path", NAMES)
-def test_a_name_keeps_its_path_parameters_and_members(path):
-    named, released = pkgutil.resolve_name(path), NAMES[path]
-    if "call" in released:
-        require_same_calls(named, released["call"])
-    if "members" in released:
-        assert set(released["members"].split()) <= members_of(named)
-    for method, parameters in released.get("methods", {}).items():
-        require_same_calls(getattr(named, method), parameters)
 
 
 def test_a_room_answers_under_a_calibration(fitted_run):

@@ -18,7 +18,7 @@ from tame3d.calibration.rules import RULE_NAMES, Rule
 from tame3d.errors import MismatchError
 from tame3d.records.hashes import flatten
 from tame3d.simulation.study import Simulation
-from tests.summary.made_up import make_run
+from tests.analysis.summary.made_up import make_run
 
 
 def study_of(simulated, **rule):

@@ -8,7 +8,7 @@ import pytest
 import tame3d
 from tame3d.analysis.report import page
 from tame3d.backends.recording import Responses
-from tame3d.pipeline import storing
+from tame3d.pipeline.storing import store
 from tame3d.records.storage import write_json
 from tests.tasks.runs import SMALL, contents, read
 
@@ -58,11 +58,11 @@ def test_a_report_is_added_without_episodes_and_its_failure_harms_nothing(run, t
     def full_disk(*_):
         raise OSError("no space left")
 
-    monkeypatch.setattr(storing, "run", None)
-    monkeypatch.setattr(storing, "write_report", full_disk)
+    monkeypatch.setattr(store, "run", None)
+    monkeypatch.setattr(store, "write_report", full_disk)
     assert "no space" in tame(*SMALL, "report=true", into=run, fails=True)
     assert read(run, "manifest.json")["status"] == "complete"
-    monkeypatch.setattr(storing, "write_report", page.write_report)
+    monkeypatch.setattr(store, "write_report", page.write_report)
     tame(*SMALL, "report=true", into=run)
     assert "report.html" in read(run, "manifest.json")["files"]
     tame("task=verify", f"task.path='{run}'")

@@ -8,13 +8,11 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tame3d.backends.http.backend import HttpBackend
-from tame3d.backends.http.ballot import Scoring
-from tame3d.backends.http.baselines import Baselines
-from tame3d.backends.http.chat import Chat
-from tame3d.backends.http.guards import BallotWatch, Budget, FailureShare
-from tame3d.backends.http.halt import Halt
-from tame3d.backends.http.manager import ModelManager, system_prompt
+from tame3d.backends.http.client.chat import Chat
+from tame3d.backends.http.client.guards import BallotWatch, Budget, FailureShare
+from tame3d.backends.http.client.halt import Halt
+from tame3d.backends.http.client.transport import Transport
+from tame3d.backends.http.client.usage import usage
 from tame3d.backends.http.options import (
     BASELINES,
     ROLES,
@@ -27,11 +25,13 @@ from tame3d.backends.http.options import (
     VariableName,
 )
 from tame3d.backends.http.prompts import TEMPLATES
-from tame3d.backends.http.role_models import RoleModels
-from tame3d.backends.http.scoring import BallotScorer
-from tame3d.backends.http.transport import Transport
-from tame3d.backends.http.usage import usage
-from tame3d.backends.http.wordings import count_wordings, read_wordings, write_wordings
+from tame3d.backends.http.roles.backend import HttpBackend
+from tame3d.backends.http.roles.ballot import Scoring
+from tame3d.backends.http.roles.baselines import Baselines
+from tame3d.backends.http.roles.manager import ModelManager, system_prompt
+from tame3d.backends.http.roles.role_models import RoleModels
+from tame3d.backends.http.roles.scoring import BallotScorer
+from tame3d.backends.http.roles.wordings import count_wordings, read_wordings, write_wordings
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import BackendSource, Development

@@ -6,11 +6,11 @@ from functools import lru_cache
 import numpy as np
 
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
-from tame3d.backends.offline.experts import Experts
-from tame3d.backends.offline.fits import Fits
-from tame3d.backends.offline.grammar import Parse, read
+from tame3d.backends.offline.experts.fits import Fits
+from tame3d.backends.offline.experts.scoring import Experts
+from tame3d.backends.offline.grammar.parsing import Parse, read
+from tame3d.backends.offline.grammar.withholding import reason_to_withhold
 from tame3d.backends.offline.request_keys import request_key
-from tame3d.backends.offline.withholding import reason_to_withhold
 from tame3d.backends.recording import Responses
 from tame3d.geometry.frames import Floats
 from tame3d.programs.graph import OBSERVER, Program

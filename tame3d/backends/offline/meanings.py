@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from tame3d.backends.offline.mentions import combined
-from tame3d.backends.offline.words import split_words, stemmed_table, stems, tokenise
+from tame3d.backends.offline.grammar.mentions import combined
+from tame3d.language.words import split_words, stemmed_table, stems, tokenise
 from tame3d.programs.labels import kind_of
 from tame3d.units import unit_named
 

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from tame3d.agents.backend import Backend
 from tame3d.backends.offline.backend import OfflineBackend
-from tame3d.backends.offline.fits import Fits
-from tame3d.backends.offline.fitting import fit_policy
+from tame3d.backends.offline.experts.fits import Fits
+from tame3d.backends.offline.experts.fitting import fit_policy
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import BackendSource, Development
 

@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from tame3d.backends.http import transport
+from tame3d.backends.http.client import transport
 from tests.backends.http.scripted import ScriptedServer
 
 

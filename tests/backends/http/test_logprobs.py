@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from tame3d.backends.http.logprobs import among, letter_probabilities
+from tame3d.backends.http.client.logprobs import among, letter_probabilities
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
 from tests.backends.http.room import play, source_for

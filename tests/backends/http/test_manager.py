@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tame3d.backends.http.language import language_facts, language_reference
-from tame3d.backends.http.manager import example_plans, system_prompt
 from tame3d.backends.http.prompts import render
+from tame3d.backends.http.roles.language import language_facts, language_reference
+from tame3d.backends.http.roles.manager import example_plans, system_prompt
 from tame3d.backends.http.schemas import PlanReply, strict_schema
 from tame3d.programs import relations
 from tame3d.programs.checker import check

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tame3d.backends.http.ballot import ballots
-from tame3d.backends.http.usage import usage
+from tame3d.backends.http.client.usage import usage
+from tame3d.backends.http.roles.ballot import ballots
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError, Tame3DWarning
 from tests.backends.http.room import play, source_for

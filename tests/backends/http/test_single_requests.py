@@ -2,8 +2,8 @@
 
 import pytest
 
-from tame3d.backends.http.halt import Halt
-from tame3d.backends.http.usage import usage
+from tame3d.backends.http.client.halt import Halt
+from tame3d.backends.http.client.usage import usage
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError, Tame3DWarning
 from tests.backends.http.room import play, source_for

@@ -1,0 +1,1 @@
+"""Talking to a chat server: requests, retries, errors and spending limits."""

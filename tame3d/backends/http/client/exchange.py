@@ -1,0 +1,107 @@
+"""What is recorded of one HTTP response."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import Field
+
+from tame3d.backends.http.client.logprobs import letter_probabilities
+from tame3d.backends.http.client.thoughts import opens_with_thoughts
+from tame3d.backends.recording import recorded_lines
+from tame3d.records.record import JsonObject, Record
+
+
+class Choice(Record):
+    """One of a response's completions."""
+
+    content: str = ""
+    finish_reason: str | None = None
+    refusal: str | None = None
+    fault: str | None = None  # why the server fails on this request, though it answers others
+    thought: bool = False  # whether the model spent tokens on thinking
+    letter_probabilities: dict[str, float] = Field(default_factory=dict)  # of a ballot's choice
+
+    @property
+    def refused(self) -> bool:
+        return bool(self.refusal) or self.finish_reason == "content_filter"
+
+
+class Exchange(Record):
+    """One request's response, and what it cost."""
+
+    role: str  # a role, or the name of a baseline
+    model: str  # as requested
+    choices: tuple[Choice, ...]  # none if the server rejects `n`
+    reported_model: str | None = None
+    system_fingerprint: str | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    latency_s: float = 0.0  # of the attempt that was answered
+    attempts: int = 0  # 0 if nothing was sent, since the server was known to reject `n`
+
+    @property
+    def tokens(self) -> int:
+        return (self.prompt_tokens or 0) + (self.completion_tokens or 0)
+
+
+def read_completion(body: JsonObject) -> JsonObject:
+    """Return the fields of an `Exchange` that a chat completion gives.
+
+    A blocked prompt may get no choice, or one with no message. Either becomes an empty choice.
+    Raises `ValueError` if the server broke off, which is its fault and not the model's.
+    """
+    usage = body.get("usage") or {}
+    prompt_tokens, completion_tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
+    thought = bool((usage.get("completion_tokens_details") or {}).get("reasoning_tokens"))
+    if prompt_tokens and usage.get("total_tokens"):
+        # Some servers bill a model's thinking, but count it only in the total.
+        output_tokens = usage["total_tokens"] - prompt_tokens
+        thought |= output_tokens > (completion_tokens or 0)
+        completion_tokens = max(completion_tokens or 0, output_tokens)
+    choices = [_read_choice(choice, thought) for choice in body["choices"]]
+    if body.get("error") or any(c.finish_reason in ("error", "abort") for c in choices):
+        raise ValueError("the server broke off")
+    return {
+        "choices": choices or [Choice()],
+        "reported_model": body.get("model") or None,
+        "system_fingerprint": body.get("system_fingerprint"),
+        "prompt_tokens": prompt_tokens or None,
+        "completion_tokens": completion_tokens,
+    }
+
+
+def _read_choice(choice: JsonObject, thought: bool) -> Choice:
+    message = choice.get("message") or {}
+    thoughts = _text(message.get("reasoning_content") or message.get("reasoning")).strip()
+    calls = [call["function"]["arguments"] for call in message.get("tool_calls") or ()]
+    # A schema keeps a model from closing its thoughts, so a server may file the whole reply there.
+    misfiled = thoughts if thoughts.startswith("{") and thoughts.endswith("}") else ""
+    places = (message.get("content"), *calls, choice.get("text"), misfiled)
+    content = next((text for text in map(_text, places) if text.strip()), "")
+    return Choice(
+        content=content.encode(errors="replace").decode(),  # half an emoji cannot be stored
+        finish_reason=choice.get("finish_reason"),
+        refusal=message.get("refusal"),
+        thought=thought or bool(thoughts) or opens_with_thoughts(content),
+        letter_probabilities=letter_probabilities(
+            (choice.get("logprobs") or {}).get("content") or ()
+        ),
+    )
+
+
+def _text(content: str | JsonObject | list[JsonObject] | None) -> str:
+    if isinstance(content, list):
+        return "".join(part.get("text", "") for part in content)
+    return json.dumps(content) if isinstance(content, dict) else content or ""
+
+
+def recorded_exchanges(folder: Path) -> Iterator[tuple[str, Exchange]]:
+    """Yield a `replay/` folder's exchanges, each after the config hash of the run that paid for it.
+
+    Another backend's records are passed over.
+    """
+    for path in sorted(folder.glob("*.jsonl")):
+        for line in recorded_lines(path):
+            if "choices" in line["response"]:
+                yield line["config_hash"], Exchange.model_validate(line["response"])

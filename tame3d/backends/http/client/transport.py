@@ -1,0 +1,226 @@
+"""Sending one request: retries, timeouts, and errors that name their cause and never a key."""
+
+import json
+import math
+import re
+import time
+import weakref
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from typing import TypeAlias
+from urllib.parse import urlsplit
+
+import httpx
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_random_exponential,
+)
+
+from tame3d.backends.http.client.exchange import Choice, Exchange, read_completion
+from tame3d.backends.http.client.faults import (
+    FaultError,
+    FaultKind,
+    connection_fault,
+    response_fault,
+    usual_advice,
+)
+from tame3d.backends.http.client.halt import Halt
+from tame3d.backends.http.options import Endpoint
+from tame3d.errors import InputError, RunStoppedError, warn
+from tame3d.records.record import JsonObject
+
+LONGEST_WAIT_S = 900.0  # a server that asks for more has run out of quota; resuming is better
+BACK_OFF = wait_random_exponential(multiplier=0.5, max=60)
+
+_PATIENT_ATTEMPTS = 4  # before we say that we are waiting, or give up on a URL that never answered
+_SHORTEST_SECRET = 8  # shorter keys are placeholders, which a model's reply may hold by chance
+_TRANSIENT = (FaultKind.LIMITED, FaultKind.BUSY, FaultKind.BROKEN, FaultKind.UNREACHABLE)
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
+# By attempt, the body of a request with the same settings and harmless content.
+Control: TypeAlias = Callable[[int], JsonObject]
+
+_tls_context = cache(httpx.create_ssl_context)  # loading certificates takes 60 ms
+
+
+class RequestFailedError(Exception):
+    """The server fails on this one request, while it answers others."""
+
+    def __init__(self, fault: FaultError, attempts: int) -> None:
+        super().__init__(f"{fault}. {fault.advice}" if fault.advice else str(fault))
+        self.rejected = fault.kind is FaultKind.REJECTED
+        self.attempts = attempts
+
+
+class Transport:
+    """Posts chat requests. Safe to share between threads."""
+
+    def __init__(
+        self, endpoints: Iterable[Endpoint], halt: Halt, timeout_s: float, retries: int
+    ) -> None:
+        self._halt = halt
+        self._timeout_s = timeout_s
+        self._retries = retries
+        # The attempt from which we ask whether the request itself is what the server fails on.
+        self._suspect_from = {FaultKind.BROKEN: min(6, retries), FaultKind.BUSY: retries}
+        self._keys: dict[str, str | None] = {}
+        self._clients: dict[str | None, httpx.Client] = {}
+        self._reached: set[str | None] = set()
+        for endpoint in endpoints:
+            if endpoint.base_url is None:
+                raise InputError(
+                    f"the {endpoint.role} role has no server: "
+                    "give backend=http backend.base_url=URL, such as http://localhost:8000/v1"
+                )
+            self._keys[endpoint.role] = endpoint.read_key()
+            if endpoint.base_url not in self._clients:
+                self._clients[endpoint.base_url] = client = _client(endpoint.base_url, timeout_s)
+                # Requests in flight outlive a stopped run, so that what was paid for is recorded.
+                weakref.finalize(self, client.close)
+
+    def send(self, endpoint: Endpoint, role: str, body: JsonObject, control: Control) -> Exchange:
+        """Post `body`, retrying what may pass.
+
+        Raises `RequestFailedError` if the request fails while its `control` is answered, and
+        `RunStoppedError` for whatever else a retry cannot mend.
+        """
+        controls: list[bool] = []
+
+        def blame_the_request(state: RetryCallState) -> None:
+            fault, attempt = _fault(state), state.attempt_number
+            if attempt >= self._suspect_from.get(fault.kind, math.inf):
+                controls.append(self._answers(endpoint, control(attempt)))
+                # Between two answered controls, the failure was not the end of an outage.
+                if all(controls[-2:]) and (len(controls) > 1 or not self._retries):
+                    raise RequestFailedError(fault, attempt)
+
+        retrying = Retrying(
+            retry=retry_if_exception(lambda e: isinstance(e, FaultError) and e.kind in _TRANSIENT),
+            after=blame_the_request,
+            stop=stop_after_attempt(self._retries + 1),
+            wait=lambda state: _fault(state).wait_s + BACK_OFF(state),
+            before_sleep=lambda state: self._before_waiting(endpoint, state),
+            sleep=self._halt.sleep,
+            reraise=True,
+        )
+        try:
+            exchange = retrying(self._attempt, endpoint, role, body)
+        except FaultError as fault:
+            attempts = retrying.statistics["attempt_number"]
+            if fault.kind in _TRANSIENT:
+                raise _given_up(endpoint, fault, attempts) from None
+            # The single requests that follow a rejected `n` are its control.
+            if fault.kind is FaultKind.REJECTED and (
+                "n" in body or self._answers(endpoint, control(attempts))
+            ):
+                raise RequestFailedError(fault, attempts) from None
+            raise RunStoppedError(
+                f"{endpoint.base_url} refused a request for {endpoint.model} ({role}), "
+                f"{fault}. {fault.advice or usual_advice(fault.kind)}"
+            ) from None
+        return exchange.model_copy(update={"attempts": retrying.statistics["attempt_number"]})
+
+    def _answers(self, endpoint: Endpoint, body: JsonObject) -> bool:
+        try:
+            self._attempt(endpoint, endpoint.role, body)
+        except FaultError:
+            return False
+        return True
+
+    def _before_waiting(self, endpoint: Endpoint, state: RetryCallState) -> None:
+        fault = _fault(state)
+        if fault.wait_s > LONGEST_WAIT_S:
+            raise RunStoppedError(
+                f"{endpoint.base_url} asks to wait {fault.wait_s:.0f} s ({fault}); resume then"
+            )
+        if state.attempt_number == _PATIENT_ATTEMPTS:
+            if fault.kind is FaultKind.UNREACHABLE and endpoint.base_url not in self._reached:
+                raise _given_up(endpoint, fault, state.attempt_number) from None
+            trouble = "limits the rate" if fault.kind is FaultKind.LIMITED else "is busy or down"
+            warn(f"{endpoint.base_url} {trouble}; waiting and trying again")
+
+    def _attempt(self, endpoint: Endpoint, role: str, body: JsonObject) -> Exchange:
+        started = time.monotonic()
+        response, text = self._post(endpoint, json.dumps(body).encode(), started + self._timeout_s)
+        self._reached.add(endpoint.base_url)
+        latency_s = round(time.monotonic() - started, 4)
+        known: JsonObject = {"role": role, "model": endpoint.model, "latency_s": latency_s}
+        if response.status_code == 200:
+            with suppress(ValueError, LookupError, TypeError, AttributeError):
+                completion = json.loads(self._redact(text, _SHORTEST_SECRET))
+                return Exchange(**known, **read_completion(completion))
+        fault = response_fault(response, text, self._quote(text))
+        if fault.kind is FaultKind.FILTERED:
+            return Exchange(**known, choices=(Choice(refusal=str(fault)),))
+        raise fault
+
+    def _post(
+        self, endpoint: Endpoint, content: bytes, deadline: float
+    ) -> tuple[httpx.Response, str]:
+        headers = {"Content-Type": "application/json", "Content-Length": str(len(content))}
+        if key := self._keys[endpoint.role]:
+            headers |= endpoint.key_headers(key)
+        client, url = self._clients[endpoint.base_url], endpoint.completions_url
+        # A response is part of a reference cycle, which would keep plain bytes alive for long.
+        once = iter([content])
+        try:
+            with client.stream("POST", url, content=once, headers=headers) as response:
+                pieces = []
+                for piece in response.iter_text():
+                    # httpx times each read, so a server that trickles would never time out.
+                    if time.monotonic() > deadline:
+                        raise httpx.ReadTimeout("timed out")
+                    pieces.append(piece)
+        except httpx.RequestError as error:
+            raise connection_fault(error, self._quote(str(error))) from None
+        return response, "".join(pieces)
+
+    def _redact(self, text: str, shortest: int = 1) -> str:
+        for key in self._keys.values():
+            if key and len(key) >= shortest:
+                text = re.sub(re.escape(key).replace("/", r"\\*/"), "[key]", text)
+        return text
+
+    def _quote(self, text: str) -> str:
+        """Shorten a server's words to one printable line, without a key."""
+        printable = "".join(c if c.isprintable() else " " for c in self._redact(text)[:2000])
+        return " ".join(printable.split())[:400]
+
+
+def _client(base_url: str, timeout_s: float) -> httpx.Client:
+    try:
+        return httpx.Client(
+            timeout=httpx.Timeout(timeout_s, connect=min(timeout_s, 10.0)),
+            verify=_tls_context(),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            # A cluster's proxy must not swallow requests to a server on the same node.
+            trust_env=urlsplit(base_url).hostname not in _THIS_MACHINE,
+        )
+    except ImportError:
+        raise InputError(
+            "the environment names a SOCKS proxy: pip install 'httpx[socks]', or unset ALL_PROXY"
+        ) from None
+    except (ValueError, httpx.InvalidURL):  # not quoted, since a proxy's URL may hold a password
+        raise InputError(
+            "ALL_PROXY, HTTP_PROXY, HTTPS_PROXY or NO_PROXY cannot be read; "
+            "a proxy's URL starts with http://, https:// or socks5://"
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot load the certificates in SSL_CERT_FILE: {error}") from None
+
+
+def _fault(state: RetryCallState) -> FaultError:
+    fault = state.outcome and state.outcome.exception()
+    assert isinstance(fault, FaultError)
+    return fault
+
+
+def _given_up(endpoint: Endpoint, fault: FaultError, attempts: int) -> RunStoppedError:
+    return RunStoppedError(
+        f"{endpoint.base_url} gave no answer in {attempts} attempts ({fault}). "
+        f"{fault.advice or usual_advice(fault.kind)}"
+    )

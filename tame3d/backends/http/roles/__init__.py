@@ -1,0 +1,1 @@
+"""The manager, the experts and the critic, played by models."""

@@ -1,0 +1,67 @@
+"""The manager, the experts and the critic, each as a prompt and a checked reply."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Probabilities, Votes
+from tame3d.backends.http.client.chat import Chat
+from tame3d.backends.http.client.guards import FailureShare
+from tame3d.backends.http.prompts import Prompt
+from tame3d.backends.http.roles.baselines import Baselines
+from tame3d.backends.http.roles.briefs import critic_brief, expert_brief
+from tame3d.backends.http.roles.role_models import RoleModels
+from tame3d.backends.http.roles.scoring import BallotScorer
+from tame3d.backends.http.schemas import ClaimReply, ReviewReply
+from tame3d.records.seeds import derive_seed
+from tame3d.records.trajectory import EXPERTS, Claim, Expert, Round
+
+
+@dataclass(frozen=True)
+class HttpBackend:
+    """Plays every role through chat servers. `manager` may be the offline grammar instead."""
+
+    chat: Chat
+    models: RoleModels
+    manager: Callable[[PlanRequest], Plan]
+    scorer: BallotScorer
+    failures: FailureShare
+    compared: Baselines | None = None
+
+    def plan(self, request: PlanRequest) -> Plan:
+        plan, question = self.manager(request), request.question
+        candidates = question.options or self.scorer.wordings.candidates(
+            plan.candidates, question, request.matching
+        )
+        return replace(plan, candidates=candidates)
+
+    def claim(self, request: ExpertRequest) -> Claim:
+        prompt = self._brief(request).followed_by("claim", objections=request.objections)
+        seed = derive_seed(request.seed, "claim", len(request.objections))
+        reply = self.chat.reply(
+            self.models.call(request.expert, request.question, prompt, ClaimReply, seed)
+        )
+        # The evidence shows ids as `chair #4`.
+        known = {item.id for item in request.world.objects}
+        cited = [name if name in known else name.rpartition("#")[2] for name in reply.cited]
+        return Claim(**reply.model_dump() | {"cited": cited})
+
+    def review(self, request: ExpertRequest, claim: Claim) -> list[str]:
+        prompt = critic_brief(request, claim)
+        seed = derive_seed(request.seed, "review", len(request.objections))
+        reply = self.chat.reply(
+            self.models.call("critic", request.question, prompt, ReviewReply, seed)
+        )
+        return [] if reply.supported else [reply.reason or "the evidence does not support it"]
+
+    def choose(self, request: ExpertRequest, claim: Claim) -> Votes | Probabilities:
+        return self.scorer.scores(request, self._brief(request), claim)
+
+    def note(self, played: Round) -> None:
+        for expert in EXPERTS:
+            self.failures.count(played.failures.get(expert))
+
+    def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
+        return self.compared.answers(last) if self.compared else {}
+
+    def _brief(self, request: ExpertRequest) -> Prompt:
+        return expert_brief(request, self.models.endpoints[request.expert].profile.max_images)

@@ -1,0 +1,1 @@
+"""The offline experts: programs under perceptual noise, features, and a fitted scorer."""

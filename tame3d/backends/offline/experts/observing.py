@@ -1,0 +1,78 @@
+"""Describing the questions that teach the experts, once for all fits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
+from tame3d.agents.critic import Critic
+from tame3d.agents.episode import Episode, Policy
+from tame3d.backends.offline.backend import OfflineBackend, parse_of
+from tame3d.backends.offline.experts.fits import (
+    Fits,
+)
+from tame3d.backends.offline.experts.geometry_features import GeometryFeatures, geometry_features
+from tame3d.backends.offline.experts.text_features import QuestionCues
+from tame3d.backends.offline.experts.traits import traits
+from tame3d.backends.recording import Responses
+from tame3d.geometry.scene import Scene
+from tame3d.geometry.views import nominal_viewpoint
+from tame3d.programs.world import World
+from tame3d.records.questions import Question
+from tame3d.records.seeds import derive_seed
+from tame3d.records.trajectory import Claim
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What the experts saw in one episode. It does not depend on any fit."""
+
+    question_id: str
+    scene_id: str
+    cues: QuestionCues
+    options: tuple[str, ...]
+    views: tuple[GeometryFeatures, ...]  # the global expert's, then any egocentric one
+
+    @cached_property
+    def traits(self) -> frozenset[str]:
+        return traits(self.cues.parse, self.views[0])
+
+
+def observe(
+    policy: Policy, seed: int, scene: Scene, questions: Sequence[Question]
+) -> list[Observed]:
+    """Describe each question by the whole room and, for half of them, by one egocentric round.
+
+    One scorer serves both experts, and rounds are so alike that more would teach it little.
+    """
+    observed = []
+    policy = replace(policy, critic=Critic(name="none"))
+    for question in questions:
+        parse, pose = parse_of(question), question.pose or nominal_viewpoint(scene)
+        worlds = [World(scene.objects, pose, policy.camera, True, (), (), question.pose_sample)]
+        lot, skipped = divmod(derive_seed(seed, question.question_id), 2)
+        if not skipped:
+            episode = Episode(scene, question, _Abstaining(policy.samples), policy, seed)
+            list(islice(episode, 1 + lot % (policy.acquisition.budget + 1)))
+            worlds.append(episode.last_requests["egocentric"].world)
+        cues = QuestionCues(parse, question.situation)
+        views = tuple(geometry_features(parse, world) for world in worlds)
+        observed.append(
+            Observed(question.question_id, question.scene_id, cues, question.options, views)
+        )
+    return observed
+
+
+class _Abstaining(OfflineBackend):
+    """Writes the same programs, and so gets the same views, without candidates or votes."""
+
+    def __init__(self, samples: int) -> None:
+        super().__init__(Fits(None), Responses(), samples)
+
+    def plan(self, request: PlanRequest) -> Plan:
+        program = parse_of(request.question).program
+        return Plan((), dict.fromkeys(request.worlds, program) if program else {})
+
+    def choose(self, request: ExpertRequest, claim: Claim) -> Votes:
+        return Votes((0,) * (len(request.labels) - 1) + (self.samples,))

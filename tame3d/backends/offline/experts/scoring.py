@@ -1,0 +1,148 @@
+"""One question before the offline experts: its candidates, and each expert's probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tame3d.backends.offline.experts.candidates import (
+    likeliest_inflections,
+    propose,
+    propose_unscored,
+    with_inflections,
+)
+from tame3d.backends.offline.experts.features import candidate_features, draw_probabilities
+from tame3d.backends.offline.experts.fits import Fit
+from tame3d.backends.offline.experts.geometry_features import GeometryFeatures, geometry_features
+from tame3d.backends.offline.experts.measures import asks_for_measure
+from tame3d.backends.offline.experts.text_features import QuestionCues, TextFeatures
+from tame3d.backends.offline.experts.traits import traits
+from tame3d.backends.offline.grammar.parsing import Parse
+from tame3d.backends.offline.meanings import meaning
+from tame3d.geometry.frames import Floats
+from tame3d.programs.world import World
+from tame3d.records.matching import Matching, canonical
+from tame3d.records.questions import Question
+
+# What is left of an expert's belief after each unread word. A scorer has learnt to allow for such
+# words, above all for those that the text model has met.
+_KEPT_UNSCORED, _KEPT_BY_NEW_WORD, _KEPT_BY_KNOWN_WORD = 0.75, 0.93, 0.99
+_AGREEMENT, _MAJORITY = 0.9, 0.6
+
+
+@dataclass(frozen=True)
+class Belief:
+    """An expert's probability for each label, and how it came about."""
+
+    probabilities: Floats
+    explanation: str
+
+
+class Experts:
+    """Both experts at work on one question in one scene. What they share is worked out once."""
+
+    def __init__(self, question: Question, parse: Parse, fit: Fit, matching: Matching) -> None:
+        self._parse, self._fit, self._matching = parse, fit, matching
+        self._options = question.options
+        self._cues = QuestionCues(parse, question.situation)
+        [self._text] = fit.text_model.predict([self._cues.terms])
+        self._room: GeometryFeatures | None = None
+        self._text_features: dict[frozenset[str], TextFeatures] = {}
+        self._room_chances: dict[frozenset[str], Floats] = {}
+        self._room_beliefs: dict[tuple[str, ...], Belief] = {}
+
+    def candidates(self, room: World) -> list[str]:
+        """The manager's list: the options if there are any, and one inflection of each answer."""
+        if self._options:
+            return list(self._options)
+        self._room = geometry_features(self._parse, room)
+        if not self._is_scored(self._room):
+            return propose_unscored(self._parse, self._room, self._text, self._matching)
+        listed = propose(self._parse, self._room, self._text, self._matching)
+        listed = with_inflections(listed, self._text.model, self._matching)
+        return likeliest_inflections(listed, self._scored(listed, self._room))
+
+    def belief(self, world: World, labels: tuple[str, ...]) -> Belief:
+        """What the expert whose world this is makes of the labels, of which `<OTHER>` is last."""
+        if not world.complete:
+            return self._belief(geometry_features(self._parse, world), labels)
+        if labels not in self._room_beliefs:  # the object table is the same in every round
+            self._room = self._room or geometry_features(self._parse, world)
+            self._room_beliefs[labels] = self._belief(self._room, labels)
+        return self._room_beliefs[labels]
+
+    @cached_property
+    def text_only_answer(self) -> str | None:
+        """What the text model answers without the room; None if there is no text model."""
+        if self._text.model.answers and (options := self._parse.options):
+            return max(options, key=lambda each: self._text.of_meaning(meaning(each)))
+        return self._text.best()
+
+    def _belief(self, geometry: GeometryFeatures, labels: Sequence[str]) -> Belief:
+        candidates = labels[:-1]
+        by_draws = draw_probabilities(candidates, geometry)
+        chances, explanation = by_draws, _draws_in_words(geometry)
+        if scored := self._is_scored(geometry):
+            chances = self._scored(candidates, geometry)
+            if (self._parse.sentence.polar or geometry.vivid) and not self._parse.unread:
+                chances = _not_overruled(chances, by_draws)
+            best = int(chances.argmax())
+            explanation += (
+                f" With the language prior and measurements, “{labels[best]}” goes from"
+                f" {by_draws[best]:.0%} to {chances[best]:.0%}."
+            )
+        possible = np.ones(len(labels))
+        possible[-1] = not (self._options and candidates)
+        chances, kept = (chances + 1e-9) * possible, self._kept_despite_unread_words(scored)
+        chances = kept / chances.sum() * chances + (1 - kept) / possible.sum() * possible
+        return Belief(chances, explanation)
+
+    def _is_scored(self, geometry: GeometryFeatures) -> bool:
+        if self._fit.scorer is None or asks_for_measure(self._parse):
+            return False
+        return traits(self._parse, geometry) <= self._fit.traits
+
+    def _kept_despite_unread_words(self, scored: bool) -> float:
+        unread = self._parse.unread
+        if not scored:
+            return _KEPT_UNSCORED ** len(unread)
+        known = sum(map(self._text.model.knows, unread))
+        return _KEPT_BY_KNOWN_WORD**known * _KEPT_BY_NEW_WORD ** (len(unread) - known)
+
+    def _scored(self, candidates: Sequence[str], geometry: GeometryFeatures) -> Floats:
+        """The scorer's probabilities. Those of inflections that are not listed go to `<OTHER>`."""
+        assert self._fit.scorer
+        listed = list(candidates)
+        if not self._options:
+            listed = with_inflections(candidates, self._text.model, self._matching)
+        answers = [canonical(candidate, self._matching) for candidate in listed]
+        if (key := frozenset(answers)) not in self._text_features:
+            self._text_features[key] = self._cues.features(listed, self._text, self._matching)
+        text = self._text_features[key]
+        known = self._room_chances if geometry is self._room else {}
+        if key not in known:
+            known[key] = self._fit.scorer.probabilities(candidate_features(text, geometry))
+        own = known[key][[text.answers.index(answer) for answer in answers[: len(candidates)]]]
+        return np.append(own, max(1 - own.sum(), 0.0))
+
+
+def _not_overruled(chances: Floats, by_draws: Floats) -> Floats:
+    """Move towards the draws until an answer on which they agree has the majority.
+
+    Otherwise a taught leaning to "yes" could affirm both a question and its denial, and one to the
+    dull shades of scans could call a green bed black.
+    """
+    agreed = int(by_draws.argmax())
+    if by_draws[agreed] < _AGREEMENT or chances[agreed] >= _MAJORITY:
+        return chances
+    step = (_MAJORITY - chances[agreed]) / (by_draws[agreed] - chances[agreed])
+    return np.asarray(chances + step * (by_draws - chances))
+
+
+def _draws_in_words(geometry: GeometryFeatures) -> str:
+    if not geometry.results:
+        return "No program gave a result."
+    shares = [f"“{text}” {share:.0%}" for text, share in geometry.results.items()]
+    so_far = " on what is seen so far" if geometry.trust < 1 else ""
+    return f"Under noise the program gave {', '.join(shares[:3])}{so_far}."

@@ -1,0 +1,169 @@
+"""The manager's grammar: the first rule that applies to a question writes its program."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from tame3d.backends.offline.grammar.accounting import Account, account_for
+from tame3d.backends.offline.grammar.choices import end_with_a_choice
+from tame3d.backends.offline.grammar.drafting import Match, ProgramBuilder
+from tame3d.backends.offline.grammar.mentions import Mention
+from tame3d.backends.offline.grammar.rules import (
+    attributes,
+    comparisons,
+    counts,
+    measures,
+    objects,
+    polar,
+)
+from tame3d.backends.offline.grammar.sentence import Sentence, read_sentence
+from tame3d.backends.offline.grammar.situation import read_situation
+from tame3d.language.words import is_cut_short
+from tame3d.programs.checker import check
+from tame3d.programs.graph import Program
+
+_COMPOSING_TAGS = ("negation", "quantifier", "except", "length", "ordinal")
+
+
+@dataclass(frozen=True, eq=False)
+class Parse:
+    """All that the manager makes of a question."""
+
+    rule: str
+    sentence: Sentence
+    situation: tuple[Mention, ...]
+    draft: Program | None  # it may only find the subject
+    match: Match
+    account: Account
+    composed: bool  # the program denies, quantifies, connects, walks, measures or names a room
+    cut_short: bool  # the question was too long to be read to its end
+
+    @property
+    def program(self) -> Program | None:
+        """The program that answers the question, if there is one."""
+        return self.draft if self.match.answered else None
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        offered = tuple(option.text for option in self.sentence.options)
+        return self.sentence.choices or self.match.options or offered
+
+    @property
+    def negated(self) -> bool:
+        """Whether the question turns on a denial. The program allows for any that was read."""
+        return self.sentence.negated
+
+    @property
+    def used(self) -> tuple[str, ...]:
+        """The words that shaped the program."""
+        return self.account.used
+
+    @property
+    def passed_over(self) -> tuple[str, ...]:
+        """The words that cannot change the answer."""
+        return self.account.passed_over
+
+    @property
+    def unread(self) -> tuple[str, ...]:
+        """All other words."""
+        return tuple(each.text for each in self.account.unread)
+
+
+Reading = Parse  # its name in the first release
+
+
+def other_choice(s: Sentence, builder: ProgramBuilder) -> Match | None:
+    """Is the bed neat or messy? A box cannot tell, but the experts may still measure the bed."""
+    return other(s, builder) if s.options and not s.polar else None
+
+
+def other_polar(s: Sentence, builder: ProgramBuilder) -> Match | None:
+    """Is the bed made?"""
+    return other(s, builder) if s.polar else None
+
+
+def other(s: Sentence, builder: ProgramBuilder) -> Match:
+    """What is the table made of?"""
+    subject = s.named[0].without_words(s.options_span) if s.named else s.destination
+    return Match(subject, builder.one(subject) if subject else None, answered=False)
+
+
+RULES: tuple[Callable[[Sentence, ProgramBuilder], Match | None], ...] = (
+    measures.how_much_more,
+    measures.how_far,
+    measures.how_large,
+    measures.measure_test,
+    counts.count_parity,
+    counts.more_of,
+    counts.count_test,
+    counts.how_many_parts,
+    counts.how_many,
+    comparisons.sameness,
+    comparisons.which_of_two,
+    attributes.what_color,
+    attributes.what_shape,
+    attributes.open_or_closed,
+    attributes.which_room,
+    attributes.which_side,
+    attributes.which_way,
+    polar.path_to,
+    polar.can_reach,
+    polar.can_see,
+    polar.clear_path,
+    polar.am_i_at,
+    polar.is_the_one,
+    polar.is_colored,
+    polar.is_there,
+    comparisons.which_named,
+    objects.what_for,
+    objects.what_by_anchor,
+    objects.what_object,
+    other_choice,
+    other_polar,
+    other,
+)
+
+
+def read(question: str, situation: str = "", options: Sequence[str] = ()) -> Parse:
+    """Parse a question and write its program, from the texts alone.
+
+    With `options`, the program's result is the one of them that it means.
+    """
+    return _read(question, situation, tuple(options))
+
+
+@lru_cache(maxsize=8192)
+def _read(question: str, situation: str, options: tuple[str, ...]) -> Parse:
+    sentence, said = read_sentence(question, options), read_situation(situation)
+    start = ProgramBuilder(sentence, said)
+    attempts = ((rule, start.copy()) for rule in RULES)
+    rule, builder, match = next((r, b, m) for r, b in attempts if (m := r(sentence, b)))
+    if match.node and match.answered:
+        end_with_a_choice(builder, options)
+    program = Program(nodes=tuple(builder.nodes))
+    # A long description can outgrow the size bound.
+    draft = program if match.node and not check(program) else None
+    match = match if draft else Match(match.subject, answered=False)
+    account = account_for(sentence, builder.words_read, builder.modifiers, match.purposive)
+    composed = match.answered and _is_composed(builder)
+    return Parse(
+        rule.__name__, sentence, said, draft, match, account, composed, is_cut_short(question)
+    )
+
+
+def _is_composed(builder: ProgramBuilder) -> bool:
+    sentence = builder.sentence
+    read_tags = {
+        token.tag
+        for token in sentence.tokens
+        if token.span <= builder.words_read and token not in sentence.options
+    }
+    novel = any(
+        node.op in ("measure", "join", "connect", "every")
+        or any(
+            vars(node).get(field) for field in ("forward_m", "left_m", "minus", "than", "stand_at")
+        )
+        or (node.op == "in_room" and node.room)
+        for node in builder.nodes
+    )
+    return novel or not read_tags.isdisjoint(_COMPOSING_TAGS)

@@ -1,0 +1,1 @@
+"""Reading English: tokens, spelling, numbers and lengths, and the vocabulary."""

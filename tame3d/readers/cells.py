@@ -1,0 +1,137 @@
+"""The kinds of cell in users' files, each read as whoever typed or exported it meant it."""
+
+import ast
+import json
+import re
+import string
+import warnings
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+
+from tame3d.readers.limits import MAX_COORDINATE, MAX_OPTIONS, MAX_TEXT_CHARACTERS
+from tame3d.records.matching import tidy_answer
+from tame3d.text import clean_label, clean_name, clean_text
+
+_GAP = re.compile(r"na|n/a|nan|null|<na>|#[a-z/0]+[!?]?|[-?\u2014]*", re.IGNORECASE)
+LETTERS = string.ascii_uppercase
+LETTERED = re.compile(r"\(?([A-Za-z])[.):] (.+)")
+LIKE_SEVERAL = re.compile(r";|(?<!\d)[,/]|[,/](?!\d)| or ")  # in what is read as one answer
+
+_ANY_SEPARATOR = ("|", "\n", ";", ", ", ",")
+_UNQUOTED_LIST = re.compile(r"""\[([^'"\[\]{}]*)\]""")
+_UNSEPARATED_STRINGS = re.compile(r"""(?<=['"])\s+(?=['"])""")  # as NumPy prints an array
+
+
+def structured(cell: object) -> object:
+    """Return the list or mapping that a cell spells in JSON or as pandas writes it.
+
+    Any other cell is returned as it is. Raises `ValueError` if the brackets hold neither.
+    """
+    if not (isinstance(cell, str) and cell.startswith(("[", "{", "('"))):
+        return cell
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        literal = _UNSEPARATED_STRINGS.sub(",", clean_text(cell))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of odd escapes
+            return ast.literal_eval(literal)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError) as error:
+        example = '{"left": 0.7}' if cell.startswith("{") else '["left", "right"]'
+        raise ValueError(f"{cell!r:.60} cannot be read; write it as {example}") from error
+
+
+def _listed(cell: object, separators: tuple[str, ...]) -> list[object]:
+    """Return a cell's items: those of its list, or its text cut at the first separator in it."""
+    if isinstance(cell, str) and (bare := _UNQUOTED_LIST.fullmatch(cell)):
+        cell = re.split("[,;|]", bare[1])
+    items = structured(cell)
+    if isinstance(items, str):
+        number = re.fullmatch(r"-?\d+,\d+", items)
+        used = next((mark for mark in separators if mark in items and not number), None)
+        items = items.split(used) if used and not items.startswith(used) else [items]
+    if not isinstance(items, list | tuple):
+        items = [items]
+    return [item for item in items if item is not None and str(item).strip()]
+
+
+def _options(cell: object) -> list[object]:
+    """Return the options without their letters, if they run `A. left`, `B. right` or map them."""
+    if not (isinstance(cell, str) and _UNQUOTED_LIST.fullmatch(cell)):
+        cell = structured(cell)
+    if isinstance(cell, dict) and [str(key).upper() for key in cell] == [*LETTERS[: len(cell)]]:
+        return list(cell.values())
+    items = _listed(cell, _ANY_SEPARATOR)
+    lettered = [match for item in items if (match := LETTERED.fullmatch(str(item).strip()))]
+    in_order = "".join(match[1].upper() for match in lettered) == LETTERS[: len(items)]
+    return [match[2] for match in lettered] if in_order and len(items) <= len(LETTERS) else items
+
+
+def _share(cell: object) -> object:
+    """Read `20%` as 0.2."""
+    percent = isinstance(cell, str) and re.fullmatch(r"(\d+(?:[.,]\d+)?) ?%", cell)
+    return float(percent[1].replace(",", ".")) / 100 if percent else cell
+
+
+def _at_most_one(share: float) -> float:
+    if not 0 <= share <= 1:
+        advice = "; if it is in percent, divide by 100" if 1 < share <= 100 else ""
+        raise ValueError(f"{share:g} is not between 0 and 1{advice}")
+    return share
+
+
+def _open_or_closed(cell: object) -> object:
+    words = {"open": True, "closed": False, "shut": False, "1.0": True, "0.0": False}
+    word = str(cell).strip().lower()
+    return None if _GAP.fullmatch(word) else words.get(word, word)
+
+
+def _section(name: str) -> str | None:
+    return None if _GAP.fullmatch(clean_text(name)) else clean_name(_whole(name))
+
+
+def _present(text: str) -> str:
+    if _GAP.fullmatch(word := clean_text(text)):
+        raise ValueError(f"{word!r} looks like a missing value; give one, or leave the cell empty")
+    return word
+
+
+def _whole(text: str) -> str:
+    """Undo a data frame's export of 7 as 7.0. Three zeros stay, since 1,000 may be a thousand."""
+    return whole[1] if (whole := re.fullmatch(r"(\d+)[.,]00?", text)) else text
+
+
+def boolean_in_words(answer: object) -> object:
+    """Read JSON's true as yes. Text stays as it is."""
+    return ("yes" if answer else "no") if isinstance(answer, bool) else answer
+
+
+def _yes_or_no(answer: object) -> object:
+    """Undo a data frame's export of yes as true."""
+    return {"true": "yes", "false": "no"}.get(str(answer).strip().lower(), answer)
+
+
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), AfterValidator(clean_text)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Id = Annotated[Name, AfterValidator(clean_text), AfterValidator(_whole)]
+Label = Annotated[Name, AfterValidator(_present), AfterValidator(clean_label)]
+Section = Annotated[Name, AfterValidator(_section)]
+IsOpen = Annotated[bool | None, BeforeValidator(_open_or_closed)]
+Metres = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Extent = Annotated[float, Field(ge=0, le=MAX_COORDINATE)]
+Share = Annotated[float, BeforeValidator(_share), AfterValidator(_at_most_one)]
+_Tidy = Annotated[Text, AfterValidator(_present), AfterValidator(tidy_answer)]
+Answer = Annotated[_Tidy, BeforeValidator(_yes_or_no)]
+_Several = Annotated[tuple[Answer, ...], Field(max_length=MAX_OPTIONS)]
+# One answer may hold a comma or a semicolon, so only a list or a bar makes it several.
+_BY_BARS = BeforeValidator(lambda cell: _listed(cell, ("|",)))
+Answers = Annotated[_Several, _BY_BARS]
+# Of a model's answers. The word `true` stays, as in theirs, since SQA3D tells it from `yes`.
+Truths = Annotated[
+    tuple[Annotated[_Tidy, BeforeValidator(boolean_in_words)], ...],
+    Field(max_length=MAX_OPTIONS),
+    _BY_BARS,
+]
+ListedAnswers = Annotated[_Several, BeforeValidator(lambda cell: _listed(cell, _ANY_SEPARATOR))]
+Options = Annotated[_Several, BeforeValidator(_options)]

@@ -1,0 +1,1 @@
+"""Readers of scenes: object tables, RoomPlan exports, point clouds and ScanNet scans."""

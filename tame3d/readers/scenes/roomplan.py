@@ -1,0 +1,160 @@
+"""Apple RoomPlan's `CapturedRoom` JSON as a scene of turned boxes.
+
+RoomPlan has y up. Its (x, y, z) is (x, −z, y) here, and the floor is put at z = 0.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field, ValidationError
+
+from tame3d.errors import InputError, invalid
+from tame3d.geometry.frames import Floats
+from tame3d.geometry.scene import Scene, SceneObject
+from tame3d.readers.cells import Extent, Label, Metres, Name
+from tame3d.readers.limits import MAX_OBJECTS, MAX_SECTIONS, MAX_WALLS, require_at_most
+from tame3d.readers.scenes.reading import SceneReading, floor_height, lowered
+from tame3d.records.record import Record
+from tame3d.text import clean_label, clean_name
+
+_Y_UP_TO_Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
+_IN_WALL_M = 0.1  # a door, a window or a wall belongs to the section on either side
+_LABELS = {"washer dryer": "washing machine", "opening": "doorway"}
+_LABELS_BY_ATTRIBUTE = {
+    ("StorageType", "cabinet"): "cabinet",
+    ("StorageType", "shelf"): "shelf",
+    ("ChairType", "stool"): "stool",
+    ("TableType", "coffee"): "coffee table",
+    ("TableType", "dining"): "dining table",
+}
+
+
+def _flattened(columns: object) -> object:
+    if isinstance(columns, list) and all(isinstance(column, list) for column in columns):
+        return [number for column in columns for number in column]
+    return columns
+
+
+class _Details(Record):
+    is_open: bool | None = Field(None, alias="isOpen")
+
+
+class _Item(Record):
+    category: dict[Label, _Details] = Field(min_length=1, max_length=1)
+    dimensions: tuple[Extent, Extent, Extent]
+    transform: Annotated[
+        list[Metres], Field(min_length=16, max_length=16), BeforeValidator(_flattened)
+    ]
+    attributes: Any = None
+    story: int = 0
+
+    @property
+    def label(self) -> str:
+        given = self.attributes.items() if isinstance(self.attributes, dict) else ()
+        finer = (_LABELS_BY_ATTRIBUTE.get((key, clean_label(str(value)))) for key, value in given)
+        (category,) = self.category
+        return next(filter(None, finer), _LABELS.get(category, category))
+
+
+class _Section(Record):
+    label: Name
+    center: tuple[Metres, Metres, Metres]
+    story: int = 0
+
+
+class _CapturedRoom(Record):
+    objects: list[_Item] = []
+    walls: list[_Item] = Field(max_length=MAX_WALLS)
+    doors: list[_Item] = []
+    windows: list[_Item] = []
+    openings: list[_Item] = []
+    floors: list[_Item] = []
+    sections: list[_Section] = Field([], max_length=MAX_SECTIONS)
+
+
+def is_roomplan(content: object) -> bool:
+    """Return whether parsed JSON is RoomPlan's, whose walls and objects each have a transform."""
+    if not (isinstance(content, dict) and isinstance(walls := content.get("walls"), list)):
+        return False
+    items = objects if isinstance(objects := content.get("objects"), list) and objects else walls
+    return any(isinstance(item, dict) and "transform" in item for item in items)
+
+
+def read_roomplan(path: Path, content: object) -> SceneReading:
+    """Convert parsed JSON. Confidences are no detector's scores, and are not kept."""
+    try:
+        room = _CapturedRoom.model_validate(content)
+    except ValidationError as error:
+        raise invalid(str(path), error) from error
+    items = [*room.objects, *room.doors, *room.windows, *room.openings, *room.walls, *room.floors]
+    require_at_most(MAX_OBJECTS, len(items), "objects", path)
+    boxes = [_box(path, str(number), item) for number, item in enumerate(items)]
+    sections = _sections(boxes, np.array([item.story for item in items]), room.sections)
+    objects = (replace(box, section=name) for box, name in zip(boxes, sections, strict=True))
+    scene = Scene(path.stem, tuple(objects))
+    floor_z = floor_height(scene)  # the origin is where the phone was held
+    return SceneReading(lowered(scene, floor_z), floor_z=floor_z)
+
+
+def _box(path: Path, object_id: str, item: _Item) -> SceneObject:
+    local_to_y_up = np.reshape(item.transform, (4, 4)).T
+    local_to_world = _Y_UP_TO_Z_UP @ local_to_y_up[:3]
+    up = int(np.abs(local_to_world[2, :3]).argmax())  # y, but z for a floor
+    if not np.allclose(local_to_y_up[3], (0, 0, 0, 1), atol=0.01) or (
+        abs(abs(local_to_world[2, up]) - 1) > 0.1
+    ):
+        raise InputError(
+            f"{path}: the transform of a {item.label} is not an upright box's, "
+            "written column by column"
+        )
+    along, across = (axis for axis in range(3) if axis != up)
+    x, y, z = local_to_world[:, 3].round(4).tolist()
+    length, width, height = (round(item.dimensions[axis], 4) for axis in (along, across, up))
+    yaw_deg = np.degrees(np.arctan2(local_to_world[1, along], local_to_world[0, along]))
+    (details,) = item.category.values()
+    return SceneObject(
+        object_id,
+        item.label,
+        (x, y, z),
+        (length, width, height),
+        yaw_deg=round(float(yaw_deg), 2),
+        is_open=details.is_open,
+    )
+
+
+def _sections(
+    boxes: list[SceneObject], stories: Floats, sections: list[_Section]
+) -> list[str | None]:
+    """Give each box the nearest section of its story that the fewest walls hide.
+
+    RoomPlan gives a section only a centre. A floor spans them all, and gets none.
+    """
+    if not sections:
+        return [None] * len(boxes)
+    places = np.array([box.center[:2] for box in boxes])
+    costs = []
+    for section in sections:
+        center = (_Y_UP_TO_Z_UP @ section.center)[:2]
+        level = stories == section.story
+        walls = [box for box, on in zip(boxes, level, strict=True) if on and box.label == "wall"]
+        hidden = sum(_crosses(wall, center, places) for wall in walls)
+        costs.append(np.linalg.norm(places - center, axis=1) + 1e3 * hidden + 1e7 * ~level)
+    names = [clean_name(sections[index].label) for index in np.argmin(costs, axis=0)]
+    return [
+        None if name == "unidentified" or box.label == "floor" else name
+        for box, name in zip(boxes, names, strict=True)
+    ]
+
+
+def _crosses(wall: SceneObject, start: Floats, ends: Floats) -> Floats:
+    """Return 1 for each straight way, in the plan, that passes through the wall."""
+    cos, sin = np.cos(np.radians(wall.yaw_deg)), np.sin(np.radians(wall.yaw_deg))
+    world_to_wall = np.array([[cos, sin], [-sin, cos]])
+    start_along, start_across = world_to_wall @ (start - wall.center[:2])
+    along, across = world_to_wall @ (ends - wall.center[:2]).T
+    beyond = (start_across * across < 0) & (np.abs(across) > _IN_WALL_M)
+    share = start_across / np.where(beyond, start_across - across, 1)
+    within = np.abs(start_along + share * (along - start_along)) <= wall.size[0] / 2
+    return np.asarray(beyond & within, dtype=float)

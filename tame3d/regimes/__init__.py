@@ -1,0 +1,1 @@
+"""Where the poses and objects that an episode sees come from."""

@@ -1,0 +1,337 @@
+"""The `instances` group: which objects episodes are told that a scene holds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from tame3d.datasets.dataset import Dataset, NoScenes, Regime, SceneStore
+from tame3d.errors import InputError
+from tame3d.geometry.boxes import turned
+from tame3d.geometry.rasters import GeometryKind
+from tame3d.geometry.scene import PointCloud, Scene, SceneObject
+from tame3d.readers.scenes.cache import cached
+from tame3d.readers.scenes.files import SceneFolder, require_instances, warn_of
+from tame3d.readers.scenes.masks import LabelIds, read_label_table, read_mask_list
+from tame3d.readers.scenes.object_tables import read_object_table
+from tame3d.readers.scenes.point_clouds import UNLABELLED, Vertices
+from tame3d.readers.scenes.reading import SceneReading, bounds, lowered
+from tame3d.records.hashes import digest, file_checksum
+from tame3d.records.seeds import rng_for
+from tame3d.regimes.simulated_detector import SimulatedDetector
+from tame3d.settings import InputPath
+
+_STRUCTURE = ("floor", "wall", "ceiling")
+_BOX_MARGIN_M = 0.02  # a box drawn tight around points must not lose them to rounding
+
+
+class OracleInstances(Regime):
+    name: Literal["oracle"] = "oracle"
+
+    def apply(self, dataset: Dataset, seed: int) -> Dataset:
+        if isinstance(dataset.scenes, NoScenes):
+            return dataset
+        return replace(dataset, scenes=_Annotated(dataset.scenes))
+
+
+class DegradedInstances(Regime):
+    """Annotated objects with a detector's kinds of fault. Floor, walls and ceiling are spared."""
+
+    name: Literal["degraded"] = "degraded"
+    drop_rate: float = Field(0.15, ge=0, le=1)
+    mislabel_rate: float = Field(0.1, ge=0, le=1)  # as another label of the same scene
+    center_sd_m: float = Field(0.08, ge=0, le=10)
+    log_size_sd: float = Field(0.1, ge=0, le=2)
+
+    def apply(self, dataset: Dataset, seed: int) -> Dataset:
+        annotated = _Annotated(scenes_for(dataset, "instances=degraded"))
+        return replace(dataset, scenes=_Degraded(annotated, self, seed))
+
+    def degrade(self, scene: Scene, seed: int) -> Scene:
+        labels = {item.label for item in scene.objects if item.label.lower() not in _STRUCTURE}
+        kept = {}
+        for index, item in enumerate(scene.objects):
+            rng = rng_for(seed, "instances", scene.scene_id, item.id)
+            if item.label not in labels:
+                kept[index] = item
+            elif rng.random() >= self.drop_rate:
+                x, y, z = rng.normal(item.center, self.center_sd_m).tolist()
+                dx, dy, dz = (item.size * rng.lognormal(0, self.log_size_sd, 3)).tolist()
+                others, label = sorted(labels - {item.label}), item.label
+                if others and rng.random() < self.mislabel_rate:
+                    label = others[rng.integers(len(others))]
+                kept[index] = replace(item, label=label, center=(x, y, z), size=(dx, dy, dz))
+        return _keeping(scene, kept)
+
+
+class PredictedInstances(Regime):
+    """A detector's objects, from tables, clouds or masks. Annotated ones never take their place."""
+
+    name: Literal["predicted"] = "predicted"
+    path: InputPath
+    identity: str | None = None  # your name for the detector, which a calibration remembers
+    min_score: float = Field(0.3, ge=0, le=1)
+    duplicate_iou: float = Field(0.25, gt=0, le=1)  # between boxes of one label
+    duplicate_iou_any_label: float = Field(0.7, gt=0, le=1)
+    labels: InputPath | None = None  # for masks: a table such as scannetv2-labels.combined.tsv
+    label_ids: LabelIds | None = None  # for masks: its column that the detector's ids refer to
+
+    def apply(self, dataset: Dataset, seed: int) -> Dataset:
+        base, scene_ids = scenes_for(dataset, "instances=predicted"), dataset.scene_ids
+        teaching = {q.scene_id for q in (*dataset.training, *dataset.training_situations)}
+        listed = {path.stem for path in self.path.glob("*")}
+        undetected = sorted(teaching - listed - set(scene_ids))
+        scene_ids = sorted(teaching & listed | set(scene_ids))
+        masked = any((self.path / f"{scene_id}.txt").is_file() for scene_id in scene_ids)
+        store = (_Masks if masked else _Detections).open(self, base, scene_ids)
+        dataset = replace(dataset, scenes=store, checksums=dataset.checksums | store.checksums)
+        if not undetected:
+            return dataset
+        annotated = _Annotated(base)
+        detector = SimulatedDetector.fit(
+            (annotated.load(scene_id), store.load(scene_id))
+            for scene_id in dataset.splits.scenes["development"]
+        )
+        boxes = detector.detect(map(annotated.load, undetected), seed)
+        caveat = (
+            f"{len(undetected):,} training scenes have no detections. Theirs were simulated, "
+            "from their annotations and the detector's errors in the development scenes."
+        )
+        simulated = _Simulated(base, store, self, boxes)
+        return replace(dataset, scenes=simulated, caveats=(*dataset.caveats, caveat))
+
+    def notes_on_scores(self, scene_id: str, scores: Iterable[float | None]) -> list[str]:
+        if all(score is not None and score < self.min_score for score in scores):
+            return [f"No object of {scene_id} scores instances.min_score or more."]
+        return []
+
+    def filtered(self, scene: Scene) -> Scene:
+        """Move doubtful objects, and those that a surer one overlaps, to `Scene.rejected`."""
+        if unscored := [item.id for item in scene.objects if item.score is None]:
+            raise InputError(
+                f"object {unscored[0]} of {scene.scene_id} has no score, so it is no detection. "
+                "Use instances=oracle for annotations, or score 1 if the detector gives none"
+            )
+        scores = np.array([item.score for item in scene.objects], dtype=float)
+        centers = np.array([item.center for item in scene.objects]).reshape(-1, 3)
+        sizes = np.array([_aligned_size(item) for item in scene.objects]).reshape(-1, 3)
+        low, high, volumes = centers - sizes / 2, centers + sizes / 2, sizes.prod(axis=1)
+        labels = np.array([item.label.lower() for item in scene.objects])
+        alive, kept = scores >= self.min_score, []
+        for index in np.argsort(-scores, kind="stable").tolist():
+            if alive[index]:
+                kept.append(index)
+                overlap = np.minimum(high, high[index]) - np.maximum(low, low[index])
+                shared = overlap.clip(min=0).prod(axis=1)
+                iou = (shared / (volumes + volumes[index] - shared)).round(9)
+                alike = labels == labels[index]
+                alive &= iou <= np.where(alike, self.duplicate_iou, self.duplicate_iou_any_label)
+        objects = {index: scene.objects[index] for index in sorted(kept)}
+        rejected = (item for index, item in enumerate(scene.objects) if index not in objects)
+        return replace(_keeping(scene, objects), rejected=(*scene.rejected, *rejected))
+
+
+def scenes_for(dataset: Dataset, option: str) -> SceneStore:
+    """The dataset's scenes, which the named option cannot do without."""
+    if isinstance(dataset.scenes, NoScenes):
+        raise InputError(f"{option} needs scenes, and this data has none; give data.scenes")
+    return dataset.scenes
+
+
+def source_folder(store: SceneStore) -> SceneFolder | None:
+    """The folder that scenes came from before any regime altered them, if they came from one."""
+    while isinstance(store, AlteredScenes):
+        store = store.base
+    return store if isinstance(store, SceneFolder) else None
+
+
+def require_annotated(scene: Scene) -> None:
+    require_instances(scene)
+    if any(item.score not in (None, 1) for item in scene.objects):
+        raise InputError(
+            f"the objects of {scene.scene_id} have scores, so they are a detector's and not "
+            "annotations; say instances=predicted (in a run, with instances.path=FOLDER)"
+        )
+
+
+@dataclass(frozen=True)
+class AlteredScenes:
+    """The base of a store that alters the scenes of another."""
+
+    base: SceneStore
+
+    @property
+    def geometry(self) -> GeometryKind:
+        return self.base.geometry
+
+
+@dataclass(frozen=True)
+class _Annotated(AlteredScenes):
+    """Checks each scene as it is loaded, which a run does with all before any episode."""
+
+    def load(self, scene_id: str) -> Scene:
+        require_annotated(scene := self.base.load(scene_id))
+        return scene
+
+
+@dataclass(frozen=True)
+class _Degraded(AlteredScenes):
+    regime: DegradedInstances
+    seed: int
+
+    def load(self, scene_id: str) -> Scene:
+        return self.regime.degrade(self.base.load(scene_id), self.seed)
+
+
+@dataclass(frozen=True)
+class _Detections(AlteredScenes):
+    """Scored object tables, or clouds whose label tables have scores."""
+
+    folder: SceneFolder
+    regime: PredictedInstances
+    floors_z: dict[str, float]  # the scenes' own, since a detector may miss all that is low
+    checksums: dict[str, str]
+
+    @classmethod
+    def open(
+        cls, regime: PredictedInstances, base: SceneStore, scene_ids: list[str]
+    ) -> "_Detections":
+        cache_dir = base.cache_dir if isinstance(base, SceneFolder) else None
+        folder = SceneFolder.open(regime.path, scene_ids, cache_dir)
+        if base.geometry == "boxes" != folder.geometry:
+            raise InputError(f"the clouds in {regime.path} need points as data.scenes too")
+        floors_z, notes = {}, list[str]()
+        for name in scene_ids:
+            given = (
+                base.read(name) if isinstance(base, SceneFolder) else SceneReading(base.load(name))
+            )
+            detected = _as_detected(folder, name)
+            _require_same_place(detected.scene, given.scene)
+            floors_z[name] = given.floor_z
+            notes += detected.notes
+            notes += regime.notes_on_scores(name, (item.score for item in detected.scene.objects))
+        warn_of(notes)
+        return cls(base, folder, regime, floors_z, folder.checksums("instances"))
+
+    def load(self, scene_id: str) -> Scene:
+        detected = _as_detected(self.folder, scene_id)
+        scene = self.regime.filtered(
+            lowered(detected.scene, self.floors_z[scene_id] - detected.floor_z)
+        )
+        if self.geometry == "boxes" or self.folder.geometry != "boxes":
+            return scene
+        points = self.base.load(scene_id).points
+        assert points
+        return replace(scene, points=_claimed(points, scene.objects))
+
+
+@dataclass(frozen=True)
+class _Masks(AlteredScenes):
+    base: SceneFolder
+    regime: PredictedInstances
+    labels: dict[int, str]
+    checksums: dict[str, str]
+
+    @classmethod
+    def open(cls, regime: PredictedInstances, base: SceneStore, scene_ids: list[str]) -> "_Masks":
+        if not (isinstance(base, SceneFolder) and base.geometry != "boxes"):
+            raise InputError(f"the masks in {regime.path} need the scans themselves as data.scenes")
+        if not (regime.labels and regime.label_ids):
+            raise InputError(
+                "masks need instances.labels, a table such as scannetv2-labels.combined.tsv, and "
+                "instances.label_ids: nyu40id for the 18-class benchmark, or id for ScanNet200"
+            )
+        labels, checksums = read_label_table(regime.labels, regime.label_ids), {}
+        notes = []
+        for scene_id in scene_ids:
+            masks = read_mask_list(regime.path / f"{scene_id}.txt", labels)
+            content = [(file_checksum(mask.path), mask.label, mask.score) for mask in masks]
+            checksums[f"instances/{scene_id}"] = digest(content)
+            notes += regime.notes_on_scores(scene_id, (mask.score for mask in masks))
+        warn_of(notes)
+        return cls(base, regime, labels, checksums)
+
+    def load(self, scene_id: str) -> Scene:
+        sources = (self.base.files[scene_id].checksum, self.checksums[f"instances/{scene_id}"])
+        key = (scene_id, *sources, self.regime.model_dump(exclude={"path", "labels", "identity"}))
+        return cached(self.base.cache_dir, key, lambda: self._convert(scene_id)).scene
+
+    def _convert(self, scene_id: str) -> SceneReading:
+        points = self.base.load(scene_id).points
+        assert points
+        vertices = Vertices(points.xyz_world, points.rgb, faces=points.faces)
+        members, boxes = {}, []
+        masks = read_mask_list(Path(self.regime.path, f"{scene_id}.txt"), self.labels)
+        for number, mask in enumerate(masks):
+            if mask.score >= self.regime.min_score and len(held := mask.members(len(points.rgb))):
+                members[str(number)] = held
+                boxes.append(vertices.box(held, str(number), mask.label, mask.score))
+        objects = self.regime.filtered(Scene(scene_id, tuple(boxes))).objects
+        object_index = np.full_like(points.object_index, UNLABELLED)
+        for index, item in sorted(enumerate(objects), key=lambda pair: pair[1].score or 0):
+            object_index[members[item.id]] = index  # the surest mask has the last word
+        return SceneReading(Scene(scene_id, objects, vertices.cloud(object_index)))
+
+
+@dataclass(frozen=True)
+class _Simulated(AlteredScenes):
+    """Real detections where there are any, and a simulated detector's in the other scenes."""
+
+    real: SceneStore
+    regime: PredictedInstances
+    boxes: dict[str, tuple[SceneObject, ...]]
+
+    def load(self, scene_id: str) -> Scene:
+        if scene_id not in self.boxes:
+            return self.real.load(scene_id)
+        scene = self.regime.filtered(Scene(scene_id, self.boxes[scene_id]))
+        points = None if self.geometry == "boxes" else self.base.load(scene_id).points
+        return replace(scene, points=_claimed(points, scene.objects)) if points else scene
+
+
+def _as_detected(folder: SceneFolder, scene_id: str) -> SceneReading:
+    if folder.geometry != "boxes":
+        return folder.read(scene_id)
+    return read_object_table(folder.files[scene_id].paths[0])
+
+
+def _keeping(scene: Scene, kept: dict[int, SceneObject]) -> Scene:
+    """With these objects, keyed by their former index. The others' points become unlabelled."""
+    points = scene.points
+    if points:
+        new_index = np.full(len(scene.objects) + 1, UNLABELLED, np.int32)  # the last is for −1
+        new_index[list(kept)] = np.arange(len(kept))
+        points = replace(points, object_index=new_index[points.object_index])
+    return Scene(scene.scene_id, tuple(kept.values()), points)
+
+
+def _claimed(points: PointCloud, objects: Sequence[SceneObject]) -> PointCloud:
+    """Each point goes to the smallest box around it, whatever its annotation was."""
+    object_index = np.full_like(points.object_index, UNLABELLED)
+    for index, item in sorted(enumerate(objects), key=lambda pair: -np.prod(pair[1].size)):
+        local = turned(np.subtract(points.xyz_world, item.center), np.radians(-item.yaw_deg))
+        object_index[(np.abs(local) <= np.divide(item.size, 2) + _BOX_MARGIN_M).all(axis=1)] = index
+    return replace(points, object_index=object_index)
+
+
+def _aligned_size(item: SceneObject) -> tuple[float, float, float]:
+    """Of the axis-aligned box around it; never zero, so that flat things can overlap."""
+    x, y, z = (max(extent, 0.001) for extent in item.size)
+    cos, sin = abs(np.cos(np.radians(item.yaw_deg))), abs(np.sin(np.radians(item.yaw_deg)))
+    return x * cos + y * sin, x * sin + y * cos, z
+
+
+def _require_same_place(detected: Scene, scene: Scene) -> None:
+    """Boxes left in a scan's raw frame would be read without complaint, and be wrong."""
+    if not detected.objects:
+        return
+    low, high = bounds(replace(scene, objects=()) if scene.points else scene)
+    plan = np.array([item.center[:2] for item in detected.objects])
+    if ((plan < low[:2] - 1) | (plan > high[:2] + 1)).any(axis=1).mean() > 0.5:
+        raise InputError(
+            f"most predicted objects of {scene.scene_id} lie outside that scene; "
+            "they must be in its aligned frame, in metres"
+        )

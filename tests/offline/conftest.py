@@ -1,8 +1,0 @@
-import pytest
-
-from tests.offline.fitting import fit, usual_answer
-
-
-@pytest.fixture(scope="package")
-def fitted(tmp_path_factory):
-    return fit(tmp_path_factory.mktemp("policy"), usual_answer)

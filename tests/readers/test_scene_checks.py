@@ -1,0 +1,181 @@
+import warnings
+from dataclasses import asdict, replace
+
+import pytest
+
+from tame3d.datasets.copies import find_copies, room_signature
+from tame3d.datasets.files import UserFiles
+from tame3d.errors import InputError
+from tame3d.geometry.scene import Scene, SceneObject
+from tame3d.readers.scenes.checks import check_scene, notes_on_labels
+from tame3d.readers.scenes.files import read_scene, warn_of
+from tame3d.readers.scenes.object_tables import read_object_table
+from tame3d.regimes.instances import PredictedInstances
+from tests.readers.scans import surface, write_json, write_ply, write_scan
+
+BOXES = [
+    ("floor", (0, 0, -0.02), (5, 4, 0.04)),
+    ("wall", (0, 2, 1.25), (5, 0.1, 2.5)),
+    ("wall", (2.5, 0, 1.25), (0.1, 4, 2.5)),
+    ("sofa", (-1.137, -1.5, 0.4), (2, 0.9, 0.8)),
+    ("chair", (1.262, 0.314, 0.45), (0.5, 0.5, 0.9)),
+    ("coffee table", (-1, -0.4, 0.2), (1, 0.6, 0.4)),
+    ("refrigerator", (2, 1.5, 0.9), (0.7, 0.7, 1.8)),
+]
+OBJECTS = [SceneObject(str(n), *box, color=(90, 90, 90)) for n, box in enumerate(BOXES)]
+NO_FLOOR, FURNITURE = OBJECTS[1:], OBJECTS[3:]
+
+
+def moved(objects, center=lambda *xyz: xyz, size=None):
+    size = size or center
+    return [replace(o, center=center(*o.center), size=size(*o.size)) for o in objects]
+
+
+def y_up(objects):
+    return moved(objects, lambda x, y, z: (x, z, -y), lambda x, y, z: (x, z, y))
+
+
+def scaled(objects, factor):
+    return moved(objects, lambda *xyz: tuple(factor * value for value in xyz))
+
+
+def raised(objects, by_heights):
+    return [
+        replace(o, center=(*o.center[:2], o.center[2] + by_heights * o.size[2])) for o in objects
+    ]
+
+
+def as_table(folder, objects, **extra):
+    return write_json(folder / "den.json", {"objects": [asdict(o) | extra for o in objects]})
+
+
+def read_table(folder, objects):
+    read_scene(as_table(folder, objects))
+
+
+def read_csv(folder, objects):
+    rows = (",".join(map(str, (o.id, o.label, *o.center, *o.size))) for o in objects)
+    text = "\n".join(["id,label,x,y,z,size_x,size_y,size_z", *rows])
+    (folder / "den.csv").write_text(text, encoding="utf-8")
+    read_scene(folder / "den.csv")
+
+
+def read_cloud(folder, objects):
+    write_ply(folder / "den.ply", *surface(Scene("den", objects)))
+    write_json(folder / "den.json", [{"id": n, "label": o.label} for n, o in enumerate(objects)])
+    read_scene(folder / "den.ply")
+
+
+def read_scan(folder, objects):
+    read_scene(write_scan(folder, Scene("den", objects)))
+
+
+def read_detections(folder, objects):
+    as_table(folder / "scenes", OBJECTS)
+    as_table(folder / "detected", objects, score=0.9)
+    asked = write_json(folder / "q.json", [{"question_id": 1, "scene_id": "den", "question": "Q?"}])
+    dataset = UserFiles(scenes=folder / "scenes", questions=asked, test_only=True).load(0)
+    PredictedInstances(path=folder / "detected").apply(dataset, 0)
+
+
+WAYS_IN = [read_table, read_csv, read_cloud, read_scan, read_detections]
+
+
+@pytest.mark.parametrize("read", WAYS_IN)
+@pytest.mark.parametrize(
+    ("objects", "message"),
+    [
+        (y_up(OBJECTS), "y seems to be up"),
+        (y_up(NO_FLOOR), "y seems to be up"),
+        (scaled(OBJECTS, 100), "centimetres, divide by 100"),
+        (scaled(FURNITURE, 39.37), "inches"),
+    ],
+)
+def test_every_way_in_refuses_what_no_room_can_be(tmp_path, read, objects, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, objects)
+
+
+@pytest.mark.parametrize("read", WAYS_IN)
+@pytest.mark.parametrize(
+    ("objects", "message"),
+    [
+        (OBJECTS, None),
+        (y_up(FURNITURE), "If y is up"),
+        (raised(FURNITURE, -0.5), "bottom of each box"),
+        (moved(OBJECTS, size=lambda *xyz: tuple(value / 2 for value in xyz)), "half extents"),
+    ],
+)
+def test_every_way_in_doubts_what_a_room_seldom_is(tmp_path, read, objects, message):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        read(tmp_path, objects)
+    said = " ".join(str(warning.message) for warning in caught)
+    assert message in said if message else not said
+
+
+@pytest.mark.parametrize(
+    ("objects", "message"),
+    [
+        (raised(OBJECTS, -0.5), "bottom of each box"),
+        (raised(FURNITURE, 0.5), "top of each box"),
+        (scaled(FURNITURE, 3.28), "feet"),
+        (moved(OBJECTS, lambda x, y, z: (x, -y, -z), lambda *xyz: xyz), "-z is up"),
+        ([*NO_FLOOR, replace(OBJECTS[0], yaw_deg=1.57)], "radians"),
+        ([*OBJECTS, replace(OBJECTS[4], id="again")], "1 object(s) repeat"),
+    ],
+)
+def test_other_conventions_get_a_note(objects, message):
+    (note,) = check_scene(Scene("den", objects), "den")
+    assert message in note
+
+
+@pytest.mark.parametrize(
+    ("field", "message"),
+    [({"score": 87}, "percent, divide by 100"), ({"color": [0.2, 0.4, 1]}, "multiply by 255")],
+)
+def test_a_field_on_another_scale_is_refused(tmp_path, field, message):
+    with pytest.raises(InputError, match=message):
+        read_scene(as_table(tmp_path, OBJECTS, **field))
+
+
+@pytest.mark.parametrize("folder", ["object_tables/oracle", "object_tables/predicted"])
+def test_real_rooms_raise_no_false_alarm(real_data, folder):
+    paths = sorted((real_data / folder).glob("*.json"))
+    assert paths
+    assert [note for path in paths for note in read_object_table(path).notes] == []
+
+
+def test_unknown_labels_are_counted_in_one_note():
+    (note,) = notes_on_labels(["chair", "obj", "obj", "stuhl"], {"chair"}.__contains__)
+    assert "3 of 4 objects" in note
+    assert "'obj', 'stuhl'" in note
+    assert notes_on_labels(["chair"], {"chair"}.__contains__) == []
+
+
+def test_a_note_that_every_scene_gets_hides_no_other():
+    notes = [f"{n}.json: the floor is at z = -1.{n}." for n in range(40)]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        warn_of([*notes, "9.json: radians?"])
+    assert [str(warning.message) for warning in caught] == [
+        "0.json: the floor is at z = -1.0. The same holds for 39 more.",
+        "9.json: radians?",
+    ]
+
+
+def test_a_room_is_recognised_renamed_reordered_and_rounded():
+    def rounded(digits):
+        return moved(OBJECTS[::-1], lambda *xyz: tuple(round(value, digits) for value in xyz))
+
+    sofa, chair = OBJECTS[3:5]
+    exchanged = [replace(sofa, center=chair.center), replace(chair, center=sofa.center)]
+    rooms = {
+        "coarse": rounded(1),
+        "fine": rounded(2),
+        "lifted": moved(OBJECTS, lambda x, y, z: (x, y, z + 2), lambda *xyz: xyz),
+        "nudged": [*OBJECTS[:3], replace(sofa, center=(-1.117, -1.5, 0.4)), *OBJECTS[4:]],
+        "rearranged": [*OBJECTS[:3], *exchanged, *OBJECTS[5:]],
+        "empty": [],
+    }
+    signatures = {name: room_signature(Scene(name, objects)) for name, objects in rooms.items()}
+    copies = find_copies(signatures, {"den": room_signature(Scene("den", OBJECTS)), "void": []})
+    assert list(copies) == [("coarse", "den"), ("fine", "den"), ("lifted", "den")]

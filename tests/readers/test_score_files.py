@@ -1,0 +1,181 @@
+import csv
+import json
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tame3d.datasets.scored_questions import ScoredQuestions
+from tame3d.errors import InputError, Tame3DWarning
+from tame3d.readers.score_files import MOST_ANSWERS, ScoreRow, checked_rows, scores_of
+from tame3d.records.matching import OTHER
+
+
+def written(path, rows):
+    """JSON Lines or, by its suffix, CSV with lists and mappings as pandas writes them."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        if path.suffix == ".csv":
+            writer = csv.DictWriter(file, list({name: 0 for row in rows for name in row}))
+            writer.writeheader()
+            writer.writerows(rows)
+        else:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+    return path
+
+
+def distributions(path, *rows, matching="plain"):
+    written(path, [{"question_id": n} | row for n, row in enumerate(rows)])
+    scores = scores_of(checked_rows(path, ScoreRow), "model", matching)
+    return [
+        {label: p for label, p in zip(labels[0], chances[0, 0], strict=True) if label is not None}
+        for labels, chances in zip(scores.labels, scores.probabilities, strict=True)
+    ]
+
+
+@pytest.fixture(params=["model.jsonl", "model.csv"])
+def path(request, tmp_path):
+    return tmp_path / request.param
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ({"answer": "Left."}, {"Left": 1, OTHER: 0}),
+        ({"answer": 3.0, "confidence": 0.8}, {"3": 0.8, OTHER: 0.2}),
+        ({"answer": "no", "confidence": 1.0000001}, {"no": 1, OTHER: 0}),
+        ({"samples": ["a", "three,", "3"]}, {"three": 0.6, "a": 1 / 3, OTHER: 1 / 15}),
+        ({"scores": {"left": 0.7, "right": 0.2}}, {"left": 0.7, "right": 0.2, OTHER: 0.1}),
+        ({"scores": {"Left": 0.3, " left": 0.3, OTHER: 0.4}}, {"Left": 0.6, OTHER: 0.4}),
+        ({"scores": {"a": 0.51, "b": 0.51}}, {"a": 0.5, "b": 0.5, OTHER: 0}),
+        ({"logprobs": {"left": math.log(0.7), "up": -9999}}, {"left": 0.7, "up": 0, OTHER: 0.3}),
+    ],
+)
+def test_each_form_is_read_as_a_distribution(path, row, expected):
+    assert distributions(path, row) == [pytest.approx(expected)]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "message"),
+    [
+        ({"answer": "a"}, {"question_id": None}, "question_id: Field required"),
+        ({"answer": "a"}, {"question_id": 0}, "question_id 0 is repeated"),
+        ({"answer": "a"}, {"question_id": math.nan}, "missing value"),
+        ({"answer": "a"}, {"answer": math.nan}, "missing value"),
+        ({"answer": "a"}, {"answer": ["a", "b"]}, "lists 2 answers.*samples"),
+        ({"answer": "a"}, {"confidence": 0.5}, "with a confidence, but line . a bare answer"),
+        ({"answer": "a", "confidence": 0.5}, {"confidence": None}, "gives a bare answer"),
+        ({"answer": "a", "confidence": 0.5}, {"confidence": math.nan}, "finite"),
+        ({"answer": "a", "confidence": 0.5}, {"confidence": 80}, "is 80.*percentages"),
+        ({"answer": "a", "confidence": 0.5}, {"confidence": "80%"}, "number"),
+        ({"answer": "a", "confidence": 0.5}, {"confidence": -0.2}, "logits"),
+        ({"samples": ["a", "b"]}, {"samples": ["a"] * 3}, "3 samples, but line . 2 samples"),
+        ({"samples": ["a", "b"]}, {"scores": {"a": 1}}, "give one of"),
+        ({"scores": {"a": 1}}, {"scores": {"a": 2.1, "b": -1.3}}, "logits"),
+        ({"scores": {"a": 1}}, {"scores": {"a": 70, "b": 30}}, "add up to 100"),
+        ({"scores": {"a": 1}}, {"scores": {"a": math.nan}}, "scores"),
+        ({"scores": {"a": 1}}, {"scores": [0.7, 0.3]}, "dictionary"),
+        ({"logprobs": {"a": -1}}, {"logprobs": {"a": 0.7}}, "cannot be positive"),
+        ({"logprobs": {"a": -1}}, {"logprobs": {"a": -0.1, "b": -0.2}}, "add up to 1.72"),
+    ],
+)
+def test_a_bad_row_is_refused_by_its_line(path, good, bad, message):
+    with pytest.raises(InputError, match=f"line {2 + (path.suffix == '.csv')}.*{message}"):
+        distributions(path, good, good | bad)
+
+
+def test_a_row_without_an_answer_is_a_failure_of_the_model(path):
+    with pytest.warns(Tame3DWarning, match="no answer to 1 question.*such as 1"):
+        assert distributions(path, {"answer": "a"}, {"answer": ""})[1] == {OTHER: 1}
+
+
+def test_answers_under_another_name_are_pointed_out(path):
+    with (
+        pytest.warns(Tame3DWarning, match="prediction is ignored; if it holds answer"),
+        pytest.raises(InputError, match="has no answer, samples"),
+    ):
+        distributions(path, {"prediction": "left"})
+
+
+@given(st.dictionaries(st.text(max_size=6), st.floats(0, 0.05), max_size=20), st.booleans())
+@pytest.mark.filterwarnings("ignore::tame3d.errors.Tame3DWarning")
+def test_any_answers_give_a_short_distribution_that_ends_in_other(tmp_path_factory, scores, sqa3d):
+    path, matching = tmp_path_factory.getbasetemp() / "any.jsonl", "sqa3d" if sqa3d else "plain"
+    read, _ = distributions(path, {"scores": scores}, {"scores": {"a": 1}}, matching=matching)
+    *chances, _ = read.values()
+    assert list(read)[-1] == OTHER
+    assert sum(read.values()) == pytest.approx(1)
+    assert chances == sorted(chances, reverse=True)[:MOST_ANSWERS]
+
+
+def loaded(path, rows, matching="plain"):
+    ids = ({"question_id": n, "scene_id": f"room {n}", "answer": "x"} for n in range(len(rows)))
+    rows = [each | row for each, row in zip(ids, rows, strict=True)]
+    return ScoredQuestions(path=written(path, rows), matching=matching).load(seed=0)
+
+
+def test_a_truth_may_be_one_several_near_enough_or_none(path):
+    rows = [{"truth": 3}, {"truth": ["sofa", "couch"]}, {"truth": "2 m", "tolerance": 0.1}, {}]
+    dataset = loaded(path, rows)
+    given = {"0": "three,", "1": "Couch.", "2": "190 cm"}
+    assert all(dataset.answer_key.is_right(*pair) for pair in given.items())
+    assert "room 3" in dataset.splits.scenes["test"]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ({"scene_id": None}, "scene_id"),
+        ({"scene_id": math.nan}, "line.*scene_id.*missing value"),
+        ({"truth": math.nan}, "line.*truth.*missing value"),
+        ({"truth": None}, "no `truth` in any row"),
+    ],
+)
+def test_a_file_without_scenes_or_truths_is_refused(path, row, message):
+    with pytest.raises(InputError, match=message):
+        loaded(path, [{"truth": "a"} | row] * 3)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [["left"], "left</s>", "<s> left.<|im_end|>", "So: <answer> left </answer>", r"\boxed{left}"],
+)
+def test_an_answer_is_read_out_of_what_decoding_leaves_around_it(path, answer):
+    assert distributions(path, {"answer": answer}) == [{"left": 1, OTHER: 0}]
+
+
+@pytest.mark.parametrize("matching", ["plain", "sqa3d"])
+@pytest.mark.parametrize("text", ["1,8 m", "true", True, "3.0", "(B)", "Left."])
+def test_an_answer_that_is_written_as_its_truth_is_right(path, text, matching):
+    dataset = loaded(path, [{"answer": text, "truth": text}] * 3, matching)
+    assert dataset.answer_key.is_right("0", dataset.scores.labels[0, 0, 0])
+
+
+def graded(change):
+    """200 rows, of which the surer half are right, with what `change` makes of each."""
+    rows = [{"truth": "xy"[n % 2], "confidence": 0.9 - n % 2 / 2} for n in range(200)]
+    return [row | change(n, row) for n, row in enumerate(rows)]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda n, row: {"answer": "B"}, "right in 0 of 200.*question_id 0 has 'B' for 'x'"),
+        (lambda n, row: {"answer": row["truth"]}, "200 of 200.*true answers in place of"),
+        (lambda n, row: {"confidence": 1 - row["confidence"]}, "surer of its wrong answers"),
+        (lambda n, row: {"truth": "x; z"} if n == 1 else {}, "1 truth.*'x; z'.*separate them by"),
+        (lambda n, row: {"truth_2": "z"} if n == 9 else {}, "truth_2 is ignored; only truth"),
+        (lambda n, row: {"tol": 0.1} if n == 9 else {}, "tol is ignored; if it holds tolerance"),
+        (lambda n, row: {"scene_id": "Room 1"} if n == 9 else {}, "room 1 and Room 1 count as two"),
+        (lambda n, row: {"scene_id": "room 01"} if n == 9 else {}, "room 1 and room 01 count as"),
+    ],
+)
+def test_a_file_that_may_mean_something_else_is_pointed_out(path, change, message):
+    with pytest.warns(Tame3DWarning, match=message) as warned:
+        loaded(path, graded(change))
+    assert len(warned) == 1
+
+
+def test_a_sound_file_draws_no_warning(path, recwarn):
+    loaded(path, graded(lambda n, row: {"response": "It is x."}))
+    assert not recwarn.list
