@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from tame3d.errors import Tame3DError
     from tame3d.pipeline.config import Config
     from tame3d.pipeline.method import run
-    from tame3d.room.room import Reply, Room
+    from tame3d.room.reply import Reply
+    from tame3d.room.room import Room
 
 __all__ = ["Certifier", "Config", "Reply", "Room", "Tame3DError", "load", "run"]
 __version__ = "0.2.0"
@@ -21,7 +22,7 @@ __version__ = "0.2.0"
 _HOMES = {
     "Certifier": "calibration.certifier",
     "Config": "pipeline.config",
-    "Reply": "room.room",
+    "Reply": "room.reply",
     "Room": "room.room",
     "Tame3DError": "errors",
     "load": "analysis.loading",

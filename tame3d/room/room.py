@@ -53,8 +53,6 @@ from tame3d.settings import Settings
 if TYPE_CHECKING:
     from tame3d.regimes.localisation.localiser import SceneLocaliser
 
-__all__ = ["Reply", "Room"]
-
 _UNCALIBRATED = "Uncertified: without a calibration, a forced answer has no guarantee."
 _OTHER_REGIME = "Uncertified: the calibration is for poses found from text, not for coordinates."
 _SCOPE = "This covers only scenes and questions like those that calibrated it."

@@ -1,11 +1,11 @@
 import json
 
 import pytest
+from tame3d.pipeline.job import Agents
 
 from tame3d import Room, Tame3DError
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.pipeline import fingerprints
-from tame3d.pipeline.job import Agents
 from tame3d.pipeline.storing import renewal
 from tests.tasks.runs import KITCHEN, read
 

@@ -69,9 +69,6 @@ class Parse:
         return tuple(each.text for each in self.account.unread)
 
 
-Reading = Parse  # its name in the first release
-
-
 def other_choice(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Is the bed neat or messy? A box cannot tell, but the experts may still measure the bed."""
     return other(s, builder) if s.options and not s.polar else None
