@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from contextvars import ContextVar
 
 from pydantic import ValidationError
 
@@ -28,26 +28,32 @@ class Tame3DWarning(UserWarning):
     """The work goes on, but whoever reads its numbers should know this."""
 
 
+_collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", default=())
+
+
 def warn(message: str) -> None:
-    """Tell the user now. A run also stores the message, and shows it beside its figures."""
-    warnings.warn(message, Tame3DWarning, stacklevel=3)
+    """Emit a `Tame3DWarning`, and record it for the result that is being computed."""
+    collectors = _collectors.get()
+    is_repeat = any(message in collected for collected in collectors)
+    for collected in collectors:
+        if message not in collected:
+            collected.append(message)
+    if not is_repeat:
+        warnings.warn(message, Tame3DWarning, stacklevel=2)
 
 
 @contextmanager
-def noting_warnings() -> Iterator[list[str]]:
-    """Yield a list that gains each of our warnings as it is shown. A repeat is shown once."""
-    noted: list[str] = []
-    with warnings.catch_warnings(action="always", category=Tame3DWarning):
-        show = warnings.showwarning
+def collect_warnings() -> Iterator[list[str]]:
+    """Yield a list that receives each distinct message given to `warn` inside the block.
 
-        def note(message: Warning | str, category: type[Warning], *rest: Any) -> None:
-            if str(message) not in noted:
-                show(message, category, *rest)
-                if issubclass(category, Tame3DWarning):
-                    noted.append(str(message))
-
-        warnings.showwarning = note  # type: ignore[assignment]
-        yield noted
+    The list is the same whatever warning filters the user has set. A repeat is emitted once.
+    """
+    collected: list[str] = []
+    token = _collectors.set((*_collectors.get(), collected))
+    try:
+        yield collected
+    finally:
+        _collectors.reset(token)
 
 
 def invalid(where: str, error: ValidationError, parent: str = "") -> InputError:

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from tame3d.backends.source import Development
 from tame3d.datasets.dataset import Dataset
-from tame3d.errors import MismatchError, noting_warnings, warn
+from tame3d.errors import MismatchError, collect_warnings, warn
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.fingerprints import code_versions, development_digest, fingerprint_parts
 from tame3d.pipeline.rollout import map_scenes
@@ -26,7 +26,7 @@ def fit(config: Config, dataset: Dataset) -> tuple[Dataset, Checkpoint]:
     """
     if not config.needs_episodes(dataset):
         return dataset, Checkpoint()
-    with noting_warnings() as caveats, in_processes(worker_count(config.workers)):
+    with collect_warnings() as caveats, in_processes(worker_count(config.workers)):
         if checkpoint := _stored_checkpoint(config, dataset):
             without_training = replace(
                 dataset, training=(), training_texts=(), training_situations=()

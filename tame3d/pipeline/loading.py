@@ -7,7 +7,7 @@ from tame3d.datasets.copies import room_signature
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.outside import with_outside
 from tame3d.datasets.splitting import SplitByRoom
-from tame3d.errors import InputError, noting_warnings, warn
+from tame3d.errors import InputError, collect_warnings, warn
 from tame3d.language.words import is_known_label
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.transfer import only_test_split, open_calibrated
@@ -19,7 +19,7 @@ from tame3d.simulation.study import Simulation
 
 def load_dataset(config: Config) -> Dataset:
     """The configured data with its outside experts. Warnings about it join its caveats."""
-    with noting_warnings() as doubts:
+    with collect_warnings() as doubts:
         dataset = _read(config)
         if config.data.leaves_one_out:
             dataset = replace(dataset, splits=dataset.splits.leaving_one_out())

@@ -21,7 +21,7 @@ from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.deciding import decide
 from tame3d.calibration.grading import grade
 from tame3d.datasets.dataset import Dataset, SceneStore
-from tame3d.errors import InputError, noting_warnings
+from tame3d.errors import InputError, collect_warnings
 from tame3d.geometry.scene import Scene
 from tame3d.pipeline.blind import blind_answers
 from tame3d.pipeline.calibrating import calibrate_rooms, grade_experts
@@ -68,7 +68,7 @@ def roll_out(
     actor = _Actor(config.backend, checkpoint.policy_dir, responses, policy, config.seed)
     columns, parts = (*Progress.get_default_columns(), MofNCompleteColumn()), list[Rollouts]()
     with (
-        noting_warnings() as caveats,
+        collect_warnings() as caveats,
         Progress(*columns, console=Console(stderr=True)) as progress,
         actor.opened(dataset.scenes, worker_count(config.workers)) as by_scene,
     ):

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -39,7 +40,8 @@ def map_in_threads(
     """Yield `job`'s result for each call's arguments, in order, with at most `ahead` under way."""
     queued: deque[Future[T]] = deque()
     for arguments in calls:
-        queued.append(threads.submit(job, *arguments))
+        # In a copy of this context, so that a warning in a thread reaches the run.
+        queued.append(threads.submit(copy_context().run, job, *arguments))
         if len(queued) >= ahead:
             yield result_of(queued.popleft())
     while queued:

@@ -17,7 +17,7 @@ from tame3d.calibration.grading import grade
 from tame3d.calibration.rules import Rule
 from tame3d.datasets.copies import find_copies, room_signature
 from tame3d.datasets.stored_run import signatures_of
-from tame3d.errors import InputError, MismatchError, noting_warnings, warn
+from tame3d.errors import InputError, MismatchError, collect_warnings, warn
 from tame3d.geometry.birds_eye import draw_floor_plan
 from tame3d.geometry.frames import Pose, WeightedPose
 from tame3d.geometry.rasters import geometry_kind
@@ -114,7 +114,7 @@ class Room:
             "pose": _regime("pose", "text" if self._locates else pose, localiser, stored),
             "instances": _regime("instances", instances, detector, stored),
         }
-        with noting_warnings() as doubts:
+        with collect_warnings() as doubts:
             self._open_scene(Path(scene).expanduser(), regimes["instances"])
             nothing = grade(scores_of([], self._policy))
             self._unsure = calibrate(nothing, nothing, Rule(), Fusion(), seed=seed, withhold=True)
