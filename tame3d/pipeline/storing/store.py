@@ -16,7 +16,8 @@ from tame3d.pipeline.config import Config
 from tame3d.pipeline.fingerprints import code_versions, fingerprint_parts
 from tame3d.pipeline.loading import load_dataset
 from tame3d.pipeline.method import RunOutcome, run
-from tame3d.pipeline.storing.lifecycle import amend, checksums, new_manifest, running
+from tame3d.pipeline.storing.lifecycle import amend, new_manifest, running
+from tame3d.pipeline.storing.reporting import add_report
 from tame3d.pipeline.storing.sharing import shared_episodes, take_over
 from tame3d.pipeline.storing.writing import evidence_label, write_episodes, write_results
 from tame3d.pipeline.transfer import calibration_of
@@ -27,7 +28,6 @@ from tame3d.records.run_folder import RunFolder, runs_with_responses
 from tame3d.records.storage import duplicate
 from tame3d.workers import worker_count
 
-_REPORT_FILES = ("report.html", "views/")
 _OWN_SCORER = "{}'s own scorer judged the answers, so only what it calls wrong is bounded."
 
 
@@ -49,7 +49,7 @@ def store_run(
         if unfinished:
             _run_into(folder, config, dataset, builder, sweep_dir)
         else:
-            _add_report(folder, config, dataset)
+            add_report(folder, config, dataset)
     return folder
 
 
@@ -105,27 +105,6 @@ def _run_into(
         duplicate(RunFolder(maker).calibration_path, folder.calibration_path)  # with its own hash
     if config.report:
         write_report(folder, None if source else seen.scenes.load, worker_count(config.workers))
-
-
-def _add_report(folder: RunFolder, config: Config, dataset: Dataset) -> None:
-    """Refuse a finished run whose files were changed, and draw its report if that is missing."""
-    changed = folder.changed_files()
-    gone = [n for n in changed if n.startswith(_REPORT_FILES) and not (folder.path / n).exists()]
-    if changed != gone:
-        name = next(name for name in changed if name not in gone)
-        raise MismatchError(
-            f"{folder.path / name} was changed, added or removed after its run finished; "
-            "restore it, or run into another folder"
-        )
-    if config.report and (gone or not folder.report_path.exists()):
-        kept = {name: value for name, value in folder.manifest().files.items() if name not in gone}
-        as_read = dataset.scores is None and config.instances.name == "oracle"
-        try:
-            write_report(
-                folder, dataset.scenes.load if as_read else None, worker_count(config.workers)
-            )
-        finally:
-            amend(folder, files=kept | checksums(folder, *_REPORT_FILES))
 
 
 def _earlier_responses(
