@@ -1,14 +1,12 @@
 import os
-import signal
 import subprocess
 import sys
-import warnings
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from tame3d.cli import main
+from tests.helpers import ROOT, run_main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -34,7 +32,7 @@ def cli(tmp_path_factory):
 
     def run(*arguments, fails=False, cwd=scratch, env=None):
         done = subprocess.run(
-            [sys.executable, Path(__file__).parents[1] / "run.py", *map(str, arguments)],
+            [sys.executable, ROOT / "run.py", *map(str, arguments)],
             cwd=cwd,
             env=os.environ | {"PYTHONUTF8": "1", "COLUMNS": "200"} | (env or {}),
             capture_output=True,
@@ -53,19 +51,9 @@ def tame(tmp_path_factory):
 
     def run(*arguments, into=None, fails=False, flags=()):
         folder = into or tmp_path_factory.mktemp("run") / "out"
-        argv = ["run.py", *map(str, flags), "workers=1", "report=false", *map(str, arguments)]
-        handler, outcome = signal.getsignal(signal.SIGTERM), folder
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(sys, "argv", [*argv, f"hydra.run.dir='{folder}'"])
-            patch.setattr(warnings, "formatwarning", warnings.formatwarning)
-            patch.setenv("HYDRA_FULL_ERROR", "1")
-            try:
-                main()
-            except SystemExit as stop:
-                outcome = stop.code
-            finally:
-                signal.signal(signal.SIGTERM, handler)
-        assert isinstance(outcome, str) == fails, outcome
-        return outcome
+        quick = ("workers=1", "report=false")
+        message = run_main(*flags, *quick, *arguments, f"hydra.run.dir='{folder}'")
+        assert (message is not None) == fails, message
+        return message or folder
 
     return run

@@ -13,7 +13,7 @@ from tame3d.calibration.rules import RULE_NAMES, Rule
 from tame3d.datasets.scored_questions import ScoredQuestions
 from tame3d.errors import InputError, MismatchError, Tame3DWarning
 from tame3d.pipeline.config import Config
-from tests.tasks.runs import ROOT, read
+from tests.helpers import ROOT, read
 
 EXAMPLES = ROOT / "examples"
 

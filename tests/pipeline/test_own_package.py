@@ -5,7 +5,7 @@ import re
 import pytest
 
 import tame3d
-from tests.tasks.runs import ROOT, read
+from tests.helpers import ROOT, read
 
 MANUAL = (ROOT / "docs/extending.md").read_text("utf-8")
 TINY = ("data.development=2", "data.calibration=9", "data.test=2", "data.questions_per_room=2")

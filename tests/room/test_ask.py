@@ -7,7 +7,7 @@ from tame3d import Room, Tame3DError
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.pipeline import fingerprints
 from tame3d.pipeline.storing import renewal
-from tests.tasks.runs import KITCHEN, read
+from tests.helpers import KITCHEN, read
 
 
 @pytest.fixture

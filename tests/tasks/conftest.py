@@ -1,6 +1,6 @@
 import pytest
 
-from tests.tasks.runs import SMALL
+from tests.helpers import SMALL
 
 
 @pytest.fixture(scope="session")

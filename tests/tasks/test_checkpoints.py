@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tame3d import Room, Tame3DError
-from tests.tasks.runs import KITCHEN, SMALL, read, unstamped
+from tests.helpers import KITCHEN, SMALL, read, unstamped
 
 
 @pytest.fixture(scope="module")

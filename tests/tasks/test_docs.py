@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.tasks.runs import ROOT
+from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Such a command needs the reader's own data or server.

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from tests.tasks.runs import ROOT, read
+from tests.helpers import ROOT, read
 
 QUICK = ("backend.learn=false", "acquisition=none", "pose=predicted")
 SCENES = ("data=files", f"data.scenes='{ROOT / 'examples/scenes'}'")

@@ -10,7 +10,7 @@ from tame3d.analysis.report import page
 from tame3d.backends.recording import Responses
 from tame3d.pipeline.storing import store
 from tame3d.records.storage import write_json
-from tests.tasks.runs import SMALL, contents, read
+from tests.helpers import SMALL, contents, read
 
 
 @pytest.fixture

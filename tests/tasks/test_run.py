@@ -6,7 +6,7 @@ import pytest
 from tame3d.records.hashes import file_checksum
 from tame3d.records.manifest import seal_of
 from tame3d.records.storage import write_json
-from tests.tasks.runs import ROOT, SMALL, contents, read, unstamped
+from tests.helpers import ROOT, SMALL, contents, read, unstamped
 
 EXAMPLE = ("data=files", f"data.scenes='{ROOT / 'examples/scenes'}'")
 EXAMPLE_QUESTIONS = f"data.questions='{ROOT / 'examples/questions.csv'}'"

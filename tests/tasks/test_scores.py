@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.tasks.runs import ROOT, read
+from tests.helpers import ROOT, read
 
 ANSWERS = ROOT / "examples" / "answers.jsonl"
 ROWS = read(ANSWERS.parent, ANSWERS.name)

@@ -3,7 +3,7 @@
 import pytest
 
 import tame3d
-from tests.tasks.runs import ROOT, read, unstamped
+from tests.helpers import ROOT, read, unstamped
 
 STORED = sorted((ROOT / "tests" / "stored_runs").iterdir())
 

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from tame3d.errors import Tame3DWarning
-from tests.tasks.runs import KITCHEN, ROOT, read
+from tests.helpers import KITCHEN, ROOT, read
 
 ASK = ("task=ask", f"task.scene='{KITCHEN}'")
 TINY = ("data.development=1", "data.calibration=10", "data.test=1", "data.questions_per_room=1")

@@ -1,17 +1,12 @@
 """`python run.py` on a few generated rooms."""
 
 import io
-import signal
 import sys
-import warnings
 from contextlib import redirect_stderr, redirect_stdout
-from pathlib import Path
 
-import pytest
+from tests.helpers import ROOT, run_main
 
-from tame3d.cli import main
-
-RUN = [sys.executable, str(Path(__file__).parents[3] / "run.py")]
+RUN = [sys.executable, str(ROOT / "run.py")]
 
 
 def rooms(development, calibration, test):
@@ -35,17 +30,9 @@ def into(folder):
 
 def run(*overrides, succeeds=True):
     """In this process, since a start costs seconds. Returns what was said."""
-    said, failure, handler = io.StringIO(), None, signal.getsignal(signal.SIGTERM)
-    with pytest.MonkeyPatch.context() as patch, redirect_stdout(said), redirect_stderr(said):
-        patch.setattr(sys, "argv", ["run.py", *overrides])
-        patch.setattr(warnings, "formatwarning", warnings.formatwarning)
-        patch.setenv("HYDRA_FULL_ERROR", "1")
-        try:
-            main()
-        except SystemExit as stop:
-            failure = stop.code
-        finally:
-            signal.signal(signal.SIGTERM, handler)
+    said = io.StringIO()
+    with redirect_stdout(said), redirect_stderr(said):
+        failure = run_main(*overrides)
     assert (not failure) is succeeds, failure
     assert "HTTP Request" not in said.getvalue()
     return f"{said.getvalue()}{failure or ''}"

@@ -7,7 +7,7 @@ import pytest
 
 from tame3d.records.run_folder import RunFolder
 from tests.backends.http.command_line import into, replay, results, rooms, run, server
-from tests.tasks.runs import KITCHEN
+from tests.helpers import KITCHEN
 
 URL = os.environ.get("TAME3D_SERVER_URL")
 
