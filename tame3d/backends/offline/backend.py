@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
+from tame3d.backends.offline.experts.beliefs import Experts
 from tame3d.backends.offline.experts.fits import Fits
-from tame3d.backends.offline.experts.scoring import Experts
 from tame3d.backends.offline.grammar.parsing import Parse, read
 from tame3d.backends.offline.grammar.withholding import reason_to_withhold
 from tame3d.backends.offline.request_keys import request_key

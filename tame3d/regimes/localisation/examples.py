@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from tame3d.geometry.frames import Pose
 from tame3d.records.questions import Question
-from tame3d.regimes.localisation.clues import Clue, ClueReader, EncodedClues
 from tame3d.regimes.localisation.grid import Grid
 from tame3d.regimes.localisation.mentions import mirrored, sentence_features
 from tame3d.regimes.localisation.network import FeatureRows
+from tame3d.regimes.localisation.referents import Clue, ClueReader, EncodedClues
 from tame3d.regimes.localisation.vocabulary import Vocabulary
 
 _COMMON_IN_SCENES = 10  # a rarer feature would only serve to memorise

@@ -15,7 +15,6 @@ from tame3d.geometry.frames import WeightedPose
 from tame3d.geometry.scene import Scene
 from tame3d.records.storage import replacing
 from tame3d.regimes.localisation import VERSION
-from tame3d.regimes.localisation.clues import ClueReader, EncodedClues
 from tame3d.regimes.localisation.grid import grid_of
 from tame3d.regimes.localisation.mentions import sentence_features
 from tame3d.regimes.localisation.network import (
@@ -27,6 +26,7 @@ from tame3d.regimes.localisation.network import (
     sums,
 )
 from tame3d.regimes.localisation.posterior import Posterior
+from tame3d.regimes.localisation.referents import ClueReader, EncodedClues
 from tame3d.regimes.localisation.vocabulary import Vocabulary
 
 FILE_NAME = "localiser.npz"

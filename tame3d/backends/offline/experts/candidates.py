@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tame3d.backends.offline.experts.geometry_features import GeometryFeatures
-from tame3d.backends.offline.experts.measures import asks_for_measure
+from tame3d.backends.offline.experts.pooling import asks_for_measure
 from tame3d.backends.offline.experts.text_model import TextModel, TextPrediction
 from tame3d.backends.offline.grammar.parsing import Parse
 from tame3d.backends.offline.meanings import meaning

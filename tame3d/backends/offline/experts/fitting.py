@@ -10,13 +10,13 @@ from threadpoolctl import threadpool_limits
 
 from tame3d.backends.offline.backend import parse_of
 from tame3d.backends.offline.experts.candidates import propose, with_inflections
+from tame3d.backends.offline.experts.examples import Observed, observe
 from tame3d.backends.offline.experts.features import CandidateFeatures, candidate_features
 from tame3d.backends.offline.experts.fits import ALL_ROOMS, UNFITTED, Fit, write_fits
-from tame3d.backends.offline.experts.measures import asks_for_measure
-from tame3d.backends.offline.experts.observing import Observed, observe
+from tame3d.backends.offline.experts.pooling import asks_for_measure
+from tame3d.backends.offline.experts.question_types import taught_traits
 from tame3d.backends.offline.experts.scorer import Scorer
 from tame3d.backends.offline.experts.text_model import TextModel, TextNetwork, TextPrediction, terms
-from tame3d.backends.offline.experts.traits import taught_traits
 from tame3d.backends.source import Development
 from tame3d.errors import warn
 from tame3d.records.matching import OTHER, Matching, canonical, label_index

@@ -8,9 +8,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tame3d.backends.offline.experts import kinds, measurements
-from tame3d.backends.offline.experts.measurements import Columns
-from tame3d.backends.offline.experts.measures import asks_for_measure, pooled
+from tame3d.backends.offline.experts import object_features, subject_features
 from tame3d.backends.offline.experts.noise import (
     DRAWS,
     EDGE,
@@ -18,7 +16,9 @@ from tame3d.backends.offline.experts.noise import (
     noisy_draws,
     pose_draws,
 )
+from tame3d.backends.offline.experts.pooling import asks_for_measure, pooled
 from tame3d.backends.offline.experts.scope import Scope, asked_turn_deg, mean
+from tame3d.backends.offline.experts.subject_features import Columns
 from tame3d.backends.offline.grammar.parsing import Parse
 from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.frames import Floats, angle_between_deg
@@ -37,11 +37,16 @@ _SUBSETS = {
     "share_similar_label": LEAST_AFFINITY[:, 0] < 0.5,
 }
 _SUBSET_WEIGHTS = np.array([subset / subset.sum() for subset in _SUBSETS.values()])
-ANSWER_FEATURES = (*_SUBSETS, "is_result", *measurements.ANSWER_FEATURES, *kinds.FEATURES)
+ANSWER_FEATURES = (
+    *_SUBSETS,
+    "is_result",
+    *subject_features.ANSWER_FEATURES,
+    *object_features.FEATURES,
+)
 CONTEXT_FEATURES = (
     *("undefined", "unsettled", "agreement", "coverage", "views", "complete"),
     *("position_doubt", "heading_doubt"),
-    *measurements.SUBJECT_FEATURES,
+    *subject_features.SUBJECT_FEATURES,
 )
 _COLUMN = {name: column for column, name in enumerate(ANSWER_FEATURES)}
 _BEARINGS_DEG = np.arange(5.0, 360.0, 10.0)
@@ -83,18 +88,18 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
     context |= {"undefined": 1 - sum(results.values()), "agreement": max([0, *results.values()])}
     if values and world.objects and parse.match.node:
         scope = Scope.of(parse, draws, values)
-        weights = measurements.subject_weights(scope)
-        context |= measurements.subject(scope, weights)
+        weights = subject_features.subject_weights(scope)
+        context |= subject_features.subject(scope, weights)
         if parse.rule in ("which_way", "which_side"):
-            described.append(measurements.directions(scope, weights))
+            described.append(subject_features.directions(scope, weights))
         elif parse.rule in ("how_many", "count_parity"):
-            described.append(measurements.counts(scope))
+            described.append(subject_features.counts(scope))
         elif parse.rule == "what_color":
-            shade, colors = measurements.colors(scope, weights)
+            shade, colors = subject_features.colors(scope, weights)
             context |= shade
             described.append(colors)
         elif parse.rule in _NAMING_RULES:
-            suggestions, columns = kinds.describe(scope)
+            suggestions, columns = object_features.describe(scope)
             described.append(columns)
     rows, table = _tabulate(described)
     return GeometryFeatures(

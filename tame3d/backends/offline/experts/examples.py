@@ -13,8 +13,8 @@ from tame3d.backends.offline.experts.fits import (
     Fits,
 )
 from tame3d.backends.offline.experts.geometry_features import GeometryFeatures, geometry_features
+from tame3d.backends.offline.experts.question_types import traits
 from tame3d.backends.offline.experts.text_features import QuestionCues
-from tame3d.backends.offline.experts.traits import traits
 from tame3d.backends.recording import Responses
 from tame3d.geometry.scene import Scene
 from tame3d.geometry.views import nominal_viewpoint

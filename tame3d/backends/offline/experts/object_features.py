@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tame3d.backends.offline.experts.measurements import Columns
 from tame3d.backends.offline.experts.scope import Scope, mean
+from tame3d.backends.offline.experts.subject_features import Columns
 from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.frames import Floats
 from tame3d.programs.colors import COLOR_NAMES, color_distances

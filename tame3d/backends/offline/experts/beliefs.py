@@ -15,9 +15,9 @@ from tame3d.backends.offline.experts.candidates import (
 from tame3d.backends.offline.experts.features import candidate_features, draw_probabilities
 from tame3d.backends.offline.experts.fits import Fit
 from tame3d.backends.offline.experts.geometry_features import GeometryFeatures, geometry_features
-from tame3d.backends.offline.experts.measures import asks_for_measure
+from tame3d.backends.offline.experts.pooling import asks_for_measure
+from tame3d.backends.offline.experts.question_types import traits
 from tame3d.backends.offline.experts.text_features import QuestionCues, TextFeatures
-from tame3d.backends.offline.experts.traits import traits
 from tame3d.backends.offline.grammar.parsing import Parse
 from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.frames import Floats
