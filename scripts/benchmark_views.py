@@ -19,12 +19,12 @@ from threadpoolctl import threadpool_limits
 from tame3d.datasets.rooms.asking import ask_about
 from tame3d.datasets.rooms.source import generate_room
 from tame3d.geometry.birds_eye import draw_birds_eye, draw_floor_plan
-from tame3d.geometry.boxes import turned
+from tame3d.geometry.boxes import rotate_about_z
 from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.overhead import whole_room
 from tame3d.geometry.pinhole import Pinhole
-from tame3d.geometry.rasters import raster_of
+from tame3d.geometry.rasters import prepare_raster
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.geometry.views import draw_view, visible_shares
 from tame3d.readers.limits import MAX_OBJECTS
@@ -50,7 +50,9 @@ def meshed(room, vertex_count):
             cells = np.arange(n * m).reshape(n, m)[:-1, :-1].reshape(-1, 1)
             for side in (-0.5, 0.5):
                 face = np.roll(np.stack([np.full_like(u, side), u, v], -1).reshape(-1, 3), axis, 1)
-                vertices.append(turned(face * item.size, np.radians(item.yaw_deg)) + item.center)
+                vertices.append(
+                    rotate_about_z(face * item.size, np.radians(item.yaw_deg)) + item.center
+                )
                 triangles.append((len(owners) + cells + [0, 1, m, 1, m + 1, m]).reshape(-1, 3))
                 owners += [index] * len(face)
     rgb = np.array([item.color for item in room.objects], dtype=np.uint8)[owners]
@@ -121,7 +123,7 @@ def main():
         cloud, boxes = replace(scan, points=replace(points, faces=None)), replace(scan, points=None)
         visible = defaultdict(set)
         for kind, scene in {"mesh": scan, "points": cloud, "boxes": boxes}.items():
-            timed(f"{kind}: prepare a scene", raster_of, scene)
+            timed(f"{kind}: prepare a scene", prepare_raster, scene)
             for pose in poses:
                 shares = timed(f"{kind}: visible objects", visible_shares, scene, pose, CAMERA)
                 visible[kind] |= {(pose, object_id) for object_id in shares}

@@ -1,1 +1,1 @@
-"""Frames, scenes, and what a camera sees of them."""
+"""Coordinate frames, scenes, and the rendering of views and maps."""

@@ -18,15 +18,15 @@ from tame3d.geometry.marks import (
     note_untagged,
     small_regions,
 )
-from tame3d.geometry.overhead import MapFrame, is_shell, overhead_with_regions, whole_room
-from tame3d.geometry.regions import Region
+from tame3d.geometry.overhead import MapFrame, draw_overhead, is_shell, whole_room
+from tame3d.geometry.pixels import Region
 from tame3d.geometry.scene import Scene
 
 _OBSERVER_RGB = (214, 40, 40)
 _CONE_RGB = (30, 110, 220)
 _CONE_M = 2.0
 _PLAN_PX = 1000
-_MOST_TAGS = 200  # more would cover the picture
+_MAX_TAGS = 200  # more would cover the picture
 _CROWD_COLUMNS, _CROWD_ROWS = 7, 14  # a crowded picture has one tag in each such cell
 
 
@@ -37,11 +37,11 @@ def draw_birds_eye(
     turns_deg: Sequence[float],
     window: Window | None = None,
 ) -> Image.Image:
-    """The room, or a window of it: the observer is a red arrow, and each view a blue cone."""
+    """Draw the room or a window of it, with the observer as an arrow and each view as a cone."""
     side_px = max(camera.width, camera.height) * 3 // 2
     frame = MapFrame(window or whole_room(scene, (pose.x, pose.y)), side_px)
     size_px = max(10, side_px // 60)
-    picture, regions = overhead_with_regions(scene, frame)
+    picture, regions = draw_overhead(scene, frame)
     pen = ImageDraw.Draw(picture, "RGBA")
     for turn_deg in turns_deg:
         _draw_cone(pen, frame, pose.turned(turn_deg), camera.fov_deg)
@@ -51,10 +51,10 @@ def draw_birds_eye(
 
 
 def draw_floor_plan(scene: Scene) -> Image.Image:
-    """The room on a grid of world coordinates, with a key to headings."""
+    """Draw the room on a grid of world coordinates, with a key to headings."""
     room = whole_room(scene)
     frame = MapFrame(Window(room.x, room.y, room.side_m * 1.25), _PLAN_PX)
-    picture, regions = overhead_with_regions(scene, frame)
+    picture, regions = draw_overhead(scene, frame)
     pen = ImageDraw.Draw(picture, "RGBA")
     _draw_grid(pen, frame)
     _draw_tags(picture, scene, frame, regions, 13, [_draw_heading_key(pen)])
@@ -69,18 +69,18 @@ def _draw_tags(
     size_px: int,
     keep_clear: list[Rectangle],
 ) -> None:
-    """Tag the objects in the picture or, of too many, the largest in each part of it.
+    """Tag the objects in the picture. If there are too many, tag the largest in each part of it.
 
     A tag goes on its object's region, if it has one, and else on the centre of its box.
     """
-    shown_at = {region.owner: (region.x_px, region.y_px) for region in regions}
+    shown_at = {region.object_index: (region.x_px, region.y_px) for region in regions}
     marks = []
     for index, item in sorted(enumerate(scene.objects), key=lambda at: math.prod(at[1].size[:2])):
         x, y = shown_at.get(index) or frame.world_to_pixel(item.center[:2]).tolist()
         if not is_shell(item) and 0 <= x < frame.side_px and 0 <= y < frame.side_px:
             marks.append(Mark(f"{item.id} {item.label}", x, y))
     tagged = marks  # the smallest first, so that they get the better places
-    if len(marks) > _MOST_TAGS:
+    if len(marks) > _MAX_TAGS:
         width_px, height_px = frame.side_px / _CROWD_COLUMNS, frame.side_px / _CROWD_ROWS
         tagged = list({(m.x_px // width_px, m.y_px // height_px): m for m in marks}.values())
     note = note_untagged(picture, len(tagged), len(marks), size_px)
@@ -147,6 +147,6 @@ def _draw_heading_key(pen: ImageDraw.ImageDraw) -> Rectangle:
 
 
 def _round_length_m(at_most_m: float) -> float:
-    """The longest of 1, 2 or 5 times a power of ten."""
+    """Round a length down to 1, 2 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(at_most_m))
     return max(factor * power for factor in (1, 2, 5) if factor == 1 or factor * power <= at_most_m)

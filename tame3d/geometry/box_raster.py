@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from tame3d.geometry.boxes import CORNER_SIGNS, SceneBoxes, turned
+from tame3d.geometry.boxes import CORNER_SIGNS, SceneBoxes, rotate_about_z
 from tame3d.geometry.pinhole import NEAR_M, Pinhole, Singles
-from tame3d.geometry.pixels import BACKGROUND_RGB, NOTHING, Indices, Owners, packed, picture_of
+from tame3d.geometry.pixels import BACKGROUND_RGB, NOTHING, IdMap, Indices, pack_rgb, unpack_picture
 
 _EDGE_STARTS, _EDGE_ENDS = np.nonzero(np.triu(CORNER_SIGNS @ CORNER_SIGNS.T == 1))
 _OUTWARD = np.repeat([-1, 1], 3)  # the side of a box that each of its planes is on
@@ -19,7 +19,7 @@ _OUTLINE = 3
 
 
 class BoxRaster:
-    """Draws boxes as solids, each turned by its yaw."""
+    """Draws boxes as solids, each rotated by its yaw."""
 
     visibility_width = 128  # a sample is 6 cm wide at 3 m
 
@@ -29,59 +29,59 @@ class BoxRaster:
         lifted = 255 * (self._boxes.rgb / 255) ** 0.8
         shades = (lifted[:, None] * _BRIGHTNESS[:, None]).clip(max=255).reshape(-1, 3)
         background = [BACKGROUND_RGB] * len(_BRIGHTNESS)
-        self._palette = packed(np.vstack([shades, background]))
-        self._is_guest = np.asarray(boxes.nested_in.any(axis=1))
-        # With the boxes along the last axis, each step of `_patches` is one pass over memory.
+        self._palette = pack_rgb(np.vstack([shades, background]))
+        self._is_nested = np.asarray(boxes.nested_in.any(axis=1))
+        # With the boxes along the last axis, each step of `_find_patches` is one pass over memory.
         self._corners_world = boxes.corners_world[boxes.largest_first].T.reshape(3, -1)
 
-    def owners(self, pinhole: Pinhole) -> Owners:
-        """The object that each pixel shows."""
+    def id_map(self, pinhole: Pinhole) -> IdMap:
+        """Return the index of the object that each pixel shows."""
         return self._cast(pinhole, None)
 
-    def picture(self, pinhole: Pinhole) -> tuple[Image.Image, Owners]:
-        """The shaded and outlined view, and its `owners`."""
+    def picture(self, pinhole: Pinhole) -> tuple[Image.Image, IdMap]:
+        """Return the shaded and outlined view, and its id map."""
         faces = np.zeros((pinhole.height, pinhole.width), dtype=np.uint8)
-        owners = self._cast(pinhole, faces)
-        faces[1:][owners[1:] != owners[:-1]] = _OUTLINE
-        faces[:, 1:][owners[:, 1:] != owners[:, :-1]] = _OUTLINE
-        return picture_of(self._palette.take(owners * len(_BRIGHTNESS) + faces)), owners
+        id_map = self._cast(pinhole, faces)
+        faces[1:][id_map[1:] != id_map[:-1]] = _OUTLINE
+        faces[:, 1:][id_map[:, 1:] != id_map[:, :-1]] = _OUTLINE
+        return unpack_picture(self._palette.take(id_map * len(_BRIGHTNESS) + faces)), id_map
 
-    def _cast(self, pinhole: Pinhole, faces: NDArray[np.uint8] | None) -> Owners:
+    def _cast(self, pinhole: Pinhole, faces: NDArray[np.uint8] | None) -> IdMap:
         """Find each pixel's box. Fills `faces`, if given, with the axis that its face is across.
 
         A ray is in a box once it has crossed every plane that faces the eye, and until it crosses
-        one of the others. Depths are kept as nearness, 1 / depth.
+        one of the others. The buffer holds inverse depths.
         """
-        owners = np.full((pinhole.height, pinhole.width), NOTHING, dtype=np.int32)
-        nearness = np.zeros(owners.shape, dtype=np.float32)
-        in_view, patches = self._patches(pinhole)
+        id_map = np.full((pinhole.height, pinhole.width), NOTHING, dtype=np.int32)
+        inverse_depths = np.zeros(id_map.shape, dtype=np.float32)
+        in_view, patches = self._find_patches(pinhole)
         for box, (left, top, right, bottom), by_column, by_row, axes in zip(
-            in_view.tolist(), patches, *_planes(self._boxes, in_view, pinhole), strict=True
+            in_view.tolist(), patches, *_compute_planes(self._boxes, in_view, pinhole), strict=True
         ):
             patch = np.s_[top:bottom, left:right]
-            owner, best = owners[patch], nearness[patch]
+            shown, best = id_map[patch], inverse_depths[patch]
             if not axes:
                 # Drawn from within, it would hide the whole room, so it goes behind the rest.
-                owner[best == 0] = box
+                shown[best == 0] = box
                 continue
             # As a matrix product, these sums take half the time that broadcasting does.
             planes = by_row[:, top:bottom] @ by_column[:, :, left:right]
             entry = np.minimum.reduce(planes[: len(axes)]) if len(axes) > 1 else planes[0]
             shows = entry > best
-            if self._is_guest[box]:
-                shows |= self._boxes.nested_in[box].take(owner)
+            if self._is_nested[box]:
+                shows |= self._boxes.nested_in[box].take(shown)
             if not np.count_nonzero(shows):
                 continue
             shows &= entry >= np.maximum.reduce(planes[len(axes) :])
             np.copyto(best, entry * (1 - _FLUSH), where=shows)
-            np.copyto(owner, box, where=shows)
+            np.copyto(shown, box, where=shows)
             if faces is not None:
                 for axis, plane in zip(axes, planes, strict=False):
                     np.copyto(faces[patch], axis, where=shows & (plane == entry))
-        return owners
+        return id_map
 
-    def _patches(self, pinhole: Pinhole) -> tuple[Indices, list[list[int]]]:
-        """The boxes in view, largest first, and the left, top, right and bottom that bound each."""
+    def _find_patches(self, pinhole: Pinhole) -> tuple[Indices, list[list[int]]]:
+        """Return the boxes in view, largest first, and the left, top, right and bottom of each."""
         corners = pinhole.axes_world.T @ (self._corners_world - pinhole.eye_world[:, None])
         corners = corners.reshape(3, len(CORNER_SIGNS), -1)
         starts, ends = corners.take(_EDGE_STARTS, axis=1), corners.take(_EDGE_ENDS, axis=1)
@@ -101,10 +101,10 @@ class BoxRaster:
         return self._boxes.largest_first[shown], bounds.T[shown].tolist()
 
 
-def _planes(
+def _compute_planes(
     boxes: SceneBoxes, chosen: Indices, pinhole: Pinhole
 ) -> tuple[Singles, Singles, list[list[int]]]:
-    """The nearness of each chosen box's six planes, which is a column's term plus a row's.
+    """Compute the inverse depth of each box's six planes, as a column's term plus a row's.
 
     Shapes are (B, 6, 2, width) and (B, 6, height, 2): each term is paired with a 1, so that the
     product of the two is that sum. Planes that face the eye come first, and their axes are listed.
@@ -113,7 +113,7 @@ def _planes(
     vectors = np.empty((4, len(chosen), 3))
     vectors[0] = pinhole.eye_world - boxes.centers_world[chosen]
     vectors[1:] = pinhole.axes_world.T[:, None]
-    vectors = turned(vectors, -boxes.yaws_rad[chosen])
+    vectors = rotate_about_z(vectors, -boxes.yaws_rad[chosen])
     eyes, camera_axes, half_sizes = vectors[0], vectors[1:], boxes.half_sizes[chosen]
     margins = np.concatenate([half_sizes + eyes, half_sizes - eyes], axis=1)
     facing = margins < -_GRAZING_M

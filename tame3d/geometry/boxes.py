@@ -1,4 +1,4 @@
-"""A scene's boxes as arrays, and which of them do not hide which."""
+"""A scene's boxes as arrays, their overlaps, and their nesting."""
 
 import itertools
 import re
@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tame3d.geometry.frames import Floats
-from tame3d.geometry.memo import while_alive
+from tame3d.geometry.memo import weak_cache
 from tame3d.geometry.pixels import Indices
-from tame3d.geometry.scene import Scene
+from tame3d.geometry.scene import Scene, SceneObject
 
 CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
@@ -20,7 +20,7 @@ _NESTED_SHARE = 0.3  # of a box's volume
 _RECESS_M = 0.15  # how far behind its wall's box a door or window may be set
 _OPENING = re.compile(r"\b(door|window)", re.IGNORECASE)
 _WALL = re.compile(r"\bwalls?$", re.IGNORECASE)
-_HOSTS_AT_ONCE = 128  # bounds the memory that pairs of boxes take
+_BATCH_SIZE = 128  # bounds the memory that pairs of boxes take
 _UNCOLOURED_RGB = (170, 170, 170)
 
 
@@ -38,19 +38,19 @@ class SceneBoxes:
     corners_world: Floats  # (B, 8, 3), in the order of `CORNER_SIGNS`
     rgb: NDArray[np.uint8]  # (B, 3)
     largest_first: Indices  # (B,)
-    nested_in: NDArray[np.bool_]  # (B, B + 1), guest by host; the last column is for `NOTHING`
+    nested_in: NDArray[np.bool_]  # (B, B + 1), inner by outer; the last column is for `NOTHING`
 
 
-@while_alive
-def boxes_of(scene: Scene) -> SceneBoxes:
-    """The scene's boxes, worked out once."""
+@weak_cache
+def prepare_boxes(scene: Scene) -> SceneBoxes:
+    """Convert the scene's boxes to arrays. The result is cached."""
     objects = scene.objects
     centers = np.array([item.center for item in objects], dtype=float).reshape(-1, 3)
     sizes = np.array([item.size for item in objects], dtype=float).reshape(-1, 3)
     half_sizes = np.maximum(sizes, _THINNEST_M) / 2
     yaws_rad = np.radians([item.yaw_deg for item in objects])
     colours = [item.color or _UNCOLOURED_RGB for item in objects]
-    offsets = turned(CORNER_SIGNS * half_sizes[:, None], yaws_rad[:, None])
+    offsets = rotate_about_z(CORNER_SIGNS * half_sizes[:, None], yaws_rad[:, None])
     return SceneBoxes(
         centers_world=centers,
         half_sizes=half_sizes,
@@ -58,49 +58,71 @@ def boxes_of(scene: Scene) -> SceneBoxes:
         corners_world=centers[:, None] + offsets,
         rgb=np.array(colours, dtype=np.uint8).reshape(-1, 3),
         largest_first=np.argsort(-half_sizes.prod(axis=1), kind="stable"),
-        nested_in=_nesting(centers, half_sizes, yaws_rad, [item.label for item in objects]),
+        nested_in=_find_nesting(centers, half_sizes, yaws_rad, [item.label for item in objects]),
     )
 
 
-def turned(vectors: Floats, left_rad: Floats) -> Floats:
-    """Vectors of shape (..., 3), turned about +z."""
+def rotate_about_z(vectors: Floats, left_rad: Floats) -> Floats:
+    """Rotate vectors of shape (..., 3) counter-clockwise about +z."""
     cos, sin = np.cos(left_rad), np.sin(left_rad)
     x, y, result = vectors[..., 0], vectors[..., 1], vectors.astype(np.result_type(vectors, cos))
     result[..., 0], result[..., 1] = cos * x - sin * y, sin * x + cos * y
     return result
 
 
-def _nesting(
+def aligned_bounds(objects: Sequence[SceneObject], min_size_m: float) -> Floats:
+    """Return the lowest and highest corner of the axis-aligned box around each object.
+
+    The shape is (B, 2, 3). No side counts as under `min_size_m`, so that flat things can overlap.
+    """
+    centers = np.reshape([item.center for item in objects], (-1, 1, 3))
+    sizes = np.reshape([item.size for item in objects], (-1, 1, 3)).clip(min=min_size_m)
+    yaws_rad = np.radians([item.yaw_deg for item in objects])
+    corners = centers + rotate_about_z(CORNER_SIGNS * sizes / 2, yaws_rad[:, None])
+    return np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1)
+
+
+def box_iou(first: Floats, second: Floats) -> Floats:
+    """Compute the intersection over union of `aligned_bounds`, whose leading axes broadcast."""
+    low, high = np.maximum(first, second)[..., 0, :], np.minimum(first, second)[..., 1, :]
+    shared = (high - low).clip(min=0).prod(axis=-1)
+    volumes = sum(np.ptp(bounds, axis=-2).prod(axis=-1) for bounds in (first, second))
+    return np.asarray(shared / (volumes - shared)).round(9)  # so that ties are exact
+
+
+def _find_nesting(
     centers: Floats, half_sizes: Floats, yaws_rad: Floats, labels: Sequence[str]
 ) -> NDArray[np.bool_]:
-    """Which box is nested in which; see `SceneBoxes.nested_in`."""
+    """Find which box is nested in which; see `SceneBoxes.nested_in`."""
     volumes = half_sizes.prod(axis=1)
     openings = np.array([bool(_OPENING.search(label)) for label in labels], dtype=bool)
     walls = np.array([bool(_WALL.search(label)) for label in labels], dtype=bool)
     nested_in = np.zeros((len(labels), len(labels) + 1), dtype=bool)
-    for guests, hosts in _close_pairs(centers, half_sizes, volumes):
-        # The guest as an interval along each of the host's own axes.
-        middle = turned(centers[guests] - centers[hosts], -yaws_rad[hosts])
-        half, relative_rad = half_sizes[guests], yaws_rad[guests] - yaws_rad[hosts]
-        reach = np.maximum(np.abs(turned(half, relative_rad)), np.abs(turned(half, -relative_rad)))
-        bound = half_sizes[hosts]
+    for inner, outer in _find_close_pairs(centers, half_sizes, volumes):
+        # The inner box as an interval along each of the outer box's own axes.
+        middle = rotate_about_z(centers[inner] - centers[outer], -yaws_rad[outer])
+        half, relative_rad = half_sizes[inner], yaws_rad[inner] - yaws_rad[outer]
+        reach = np.maximum(
+            np.abs(rotate_about_z(half, relative_rad)), np.abs(rotate_about_z(half, -relative_rad))
+        )
+        bound = half_sizes[outer]
         overlap = np.minimum(middle + reach, bound) - np.maximum(middle - reach, -bound)
         inside = (overlap.clip(min=0) / (2 * reach)).prod(axis=1) >= _NESTED_SHARE
         across = np.arange(3) == bound[:, :2].argmin(axis=1, keepdims=True)
         set_into = np.where(across, overlap > -_RECESS_M, overlap >= reach).all(axis=1)
-        nested_in[guests, hosts] = inside | (openings[guests] & walls[hosts] & set_into)
+        nested_in[inner, outer] = inside | (openings[inner] & walls[outer] & set_into)
     return nested_in
 
 
-def _close_pairs(
+def _find_close_pairs(
     centers: Floats, half_sizes: Floats, volumes: Floats
 ) -> Iterator[tuple[Indices, Indices]]:
-    """Batches of smaller boxes, each with a larger one that is near enough to hold it."""
+    """Yield batches of smaller boxes, each with a larger one that is near enough to hold it."""
     x, y = centers[:, 0], centers[:, 1]
-    # Seen along a host's axes, a guest's footprint grows by up to √2.
+    # Seen along the outer box's axes, the inner one's footprint grows by up to √2.
     radii = np.sqrt(2) * np.hypot(half_sizes[:, 0], half_sizes[:, 1]) + _RECESS_M
-    for first in range(0, len(centers), _HOSTS_AT_ONCE):
-        batch = np.s_[first : first + _HOSTS_AT_ONCE, None]
+    for first in range(0, len(centers), _BATCH_SIZE):
+        batch = np.s_[first : first + _BATCH_SIZE, None]
         close = (x - x[batch]) ** 2 + (y - y[batch]) ** 2 < (radii + radii[batch]) ** 2
-        hosts, guests = np.nonzero(close & (volumes < volumes[batch]))
-        yield guests, hosts + first
+        outer, inner = np.nonzero(close & (volumes < volumes[batch]))
+        yield inner, outer + first

@@ -1,4 +1,4 @@
-"""The observer's camera, and what one look through it or from above takes in."""
+"""The observer's camera, and the records of an egocentric and a bird's-eye view."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Camera(Settings):
 
 @dataclass(frozen=True)
 class Sighting:
-    """One egocentric view: how far left the observer turned, and what showed."""
+    """One egocentric view: how far left the observer turned, and what was visible."""
 
     turn_deg: float
     shares: dict[str, float]  # visible object's id to its share of the picture

@@ -1,4 +1,4 @@
-"""Work done once for a scene or a cloud, and forgotten with it."""
+"""A cache whose entries are freed together with their keys."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -9,7 +9,7 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 
-def while_alive(prepare: Callable[[Key], Value]) -> Callable[[Key], Value]:
+def weak_cache(prepare: Callable[[Key], Value]) -> Callable[[Key], Value]:
     """Cache by the argument without keeping it alive; the result must not refer back to it."""
     prepared: WeakKeyDictionary[Key, Value] = WeakKeyDictionary()
 

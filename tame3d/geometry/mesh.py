@@ -8,7 +8,7 @@ from PIL import Image
 
 from tame3d.geometry.frames import Floats
 from tame3d.geometry.pinhole import Pinhole, Singles
-from tame3d.geometry.pixels import BACKGROUND_RGB, NOTHING, Owners
+from tame3d.geometry.pixels import BACKGROUND_RGB, NOTHING, IdMap
 from tame3d.geometry.scene import PointCloud
 
 _GAMMA = 0.8  # scanned colours are dark
@@ -41,14 +41,14 @@ class MeshRaster:
         self._rgb = lit.astype(np.float32)
         self.cast(np.zeros(3), np.ones((1, 1, 3)))  # builds the tree, before threads can share it
 
-    def owners(self, pinhole: Pinhole) -> Owners:
-        """The object that each pixel shows."""
-        return self.owners_of(self.cast(pinhole.eye_world, pinhole.rays_world()))
+    def id_map(self, pinhole: Pinhole) -> IdMap:
+        """Return the index of the object that each pixel shows."""
+        return self.hit_objects(self.cast(pinhole.eye_world, pinhole.rays_world()))
 
-    def picture(self, pinhole: Pinhole) -> tuple[Image.Image, Owners]:
-        """The view and its `owners`, from the same hits."""
+    def picture(self, pinhole: Pinhole) -> tuple[Image.Image, IdMap]:
+        """Return the view and its id map."""
         hits = self.cast(pinhole.eye_world, pinhole.rays_world())
-        return Image.fromarray(self.rgb_of(hits)), self.owners_of(hits)
+        return Image.fromarray(self.hit_colours(hits)), self.hit_objects(hits)
 
     def cast(
         self, origins_world: NDArray[np.floating], directions_world: NDArray[np.floating]
@@ -65,13 +65,13 @@ class MeshRaster:
         u, v = (np.where(faces == NOTHING, 0, weight) for weight in (u, v))
         return Hits(faces, np.stack([1 - u - v, u, v], axis=-1), distances)
 
-    def owners_of(self, hits: Hits) -> Owners:
-        """The object of each hit, which is that of its face's nearest vertex."""
+    def hit_objects(self, hits: Hits) -> IdMap:
+        """Return the object of each hit, which is that of its face's nearest vertex."""
         vertices = self._faces.take(3 * hits.faces + hits.weights.argmax(axis=-1))
         return np.where(hits.faces == NOTHING, NOTHING, self._object_index.take(vertices))
 
-    def rgb_of(self, hits: Hits) -> NDArray[np.uint8]:
-        """The colour of each hit. Shape (height, width, 3)."""
+    def hit_colours(self, hits: Hits) -> NDArray[np.uint8]:
+        """Return the colour of each hit, with shape (height, width, 3)."""
         corners = self._rgb.take(self._faces.take(hits.faces, axis=0), axis=0)
         rgb = (hits.weights[..., None, :] @ corners)[..., 0, :].astype(np.uint8)
         rgb[hits.faces == NOTHING] = BACKGROUND_RGB
@@ -79,7 +79,7 @@ class MeshRaster:
 
 
 def _brightness(xyz_world: Singles, faces: NDArray[np.int32]) -> Floats:
-    """Each vertex's shading, so that an evenly coloured thing shows its shape."""
+    """Compute each vertex's shading, so that an evenly coloured thing shows its shape."""
     first, second, third = xyz_world[faces.T]
     # Squared, the normals of a vertex's faces add up however each face is wound.
     squares = np.cross(second - first, third - first) ** 2

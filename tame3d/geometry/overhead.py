@@ -1,4 +1,4 @@
-"""A room from straight above with its ceiling cut away, before anything is written on it."""
+"""Renders a room from straight above, without its ceiling and without labels."""
 
 import re
 from dataclasses import dataclass
@@ -7,16 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
-from tame3d.geometry.boxes import boxes_of
+from tame3d.geometry.boxes import prepare_boxes
 from tame3d.geometry.camera import Window
 from tame3d.geometry.frames import Floats
 from tame3d.geometry.marks import PAPER_RGB
 from tame3d.geometry.mesh import MeshRaster
-from tame3d.geometry.pixels import NOTHING, picture_of
-from tame3d.geometry.rasters import raster_of
-from tame3d.geometry.regions import Region, regions_of
+from tame3d.geometry.pixels import NOTHING, Region, find_regions, unpack_picture
+from tame3d.geometry.rasters import prepare_raster
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
-from tame3d.geometry.splats import nearest_squares, splats_of
+from tame3d.geometry.splats import nearest_squares, prepare_splats
 
 _FOOTPRINT = [0, 2, 6, 4]  # a box's lower corners, in order around it
 _MARGIN_M = 0.4
@@ -41,23 +40,23 @@ class MapFrame:
         return self.side_px / self.window.side_m
 
     def world_to_pixel(self, xy_world: ArrayLike) -> Floats:
-        """The (column, row) of points of shape (..., 2)."""
+        """Return the (column, row) of points of shape (..., 2)."""
         offsets_m = np.asarray(xy_world, dtype=float) - (self.window.x, self.window.y)
         return np.asarray(offsets_m * (self.px_per_m, -self.px_per_m) + self.side_px / 2)
 
     def pixel_centers_world(self) -> Floats:
-        """The (x, y) of each pixel. Shape (rows, columns, 2)."""
+        """Return the (x, y) of each pixel, with shape (rows, columns, 2)."""
         offsets_m = (np.arange(self.side_px) + (1 - self.side_px) / 2) / self.px_per_m
         return np.dstack(np.meshgrid(self.window.x + offsets_m, self.window.y - offsets_m))
 
 
 def footprints_world(scene: Scene) -> Floats:
-    """The corners of each box in the floor plan, turned by its yaw. Shape (B, 4, 2)."""
-    return boxes_of(scene).corners_world[:, _FOOTPRINT, :2]
+    """Return the corners of each box in the floor plan, with shape (B, 4, 2)."""
+    return prepare_boxes(scene).corners_world[:, _FOOTPRINT, :2]
 
 
 def whole_room(scene: Scene, *also_xy_world: tuple[float, float]) -> Window:
-    """The window that holds every object, and any further points."""
+    """Return the window that holds every object, and any further points."""
     points = np.vstack([footprints_world(scene).reshape(-1, 2), *also_xy_world])
     if scene.points is not None:  # its walls and floor may be unlabelled
         scanned = scene.points.xyz_world[:, :2].T
@@ -68,21 +67,16 @@ def whole_room(scene: Scene, *also_xy_world: tuple[float, float]) -> Window:
 
 
 def is_shell(item: SceneObject) -> bool:
-    """Whether it is a floor, ceiling or wall. Those are plain from above, and get no tag there."""
+    """Return whether an object is a floor, ceiling or wall, which a map does not tag."""
     return any(kind.fullmatch(item.label) for kind in (_FLOOR, _CEILING, _WALL))
 
 
-def draw_overhead(scene: Scene, frame: MapFrame) -> Image.Image:
-    """The scene from above, in its `geometry_kind`."""
-    return overhead_with_regions(scene, frame)[0]
-
-
-def overhead_with_regions(scene: Scene, frame: MapFrame) -> tuple[Image.Image, list[Region]]:
-    """The picture of `draw_overhead` and, for a mesh, where each object shows in it."""
+def draw_overhead(scene: Scene, frame: MapFrame) -> tuple[Image.Image, list[Region]]:
+    """Draw the scene from above. For a mesh, also return the region of each object."""
     if scene.points is None:
         return _draw_footprints(scene, frame), []
     ceilings = [i for i, item in enumerate(scene.objects) if _CEILING.fullmatch(item.label)]
-    if isinstance(raster := raster_of(scene), MeshRaster):
+    if isinstance(raster := prepare_raster(scene), MeshRaster):
         return _draw_mesh(raster, ceilings, frame)
     return _draw_points(scene.points, ceilings, frame), []
 
@@ -92,36 +86,41 @@ def _draw_mesh(
 ) -> tuple[Image.Image, list[Region]]:
     origins = np.pad(frame.pixel_centers_world(), [(0, 0), (0, 0), (0, 1)], constant_values=_CUT_M)
     hits = mesh.cast(origins, _DOWN)
-    owners, rgb = mesh.owners_of(hits), mesh.rgb_of(hits)
+    id_map, rgb = mesh.hit_objects(hits), mesh.hit_colours(hits)
     depths_m = np.where(hits.faces == NOTHING, _CUT_M, hits.distances)
-    if (roofed := np.isin(owners, ceilings)).any():  # by a ceiling that is lower than the cut
-        passed_m = depths_m[roofed] + _CEILING_THICKNESS_M
-        below = mesh.cast((origins[roofed] + passed_m[:, None] * _DOWN)[None], _DOWN)
-        owners[roofed], rgb[roofed] = mesh.owners_of(below)[0], mesh.rgb_of(below)[0]
-        depths_m[roofed] = np.where(below.faces == NOTHING, _CUT_M, passed_m + below.distances)[0]
+    if (under_ceiling := np.isin(id_map, ceilings)).any():  # one that is lower than the cut
+        skipped_m = depths_m[under_ceiling] + _CEILING_THICKNESS_M
+        below = mesh.cast((origins[under_ceiling] + skipped_m[:, None] * _DOWN)[None], _DOWN)
+        id_map[under_ceiling], rgb[under_ceiling] = (
+            mesh.hit_objects(below)[0],
+            mesh.hit_colours(below)[0],
+        )
+        depths_m[under_ceiling] = np.where(
+            below.faces == NOTHING, _CUT_M, skipped_m + below.distances
+        )[0]
     # From straight above, a white table on a white floor shows only by its outline.
-    steps = np.zeros(owners.shape, dtype=bool)
+    steps = np.zeros(id_map.shape, dtype=bool)
     steps[1:] = np.abs(np.diff(depths_m, axis=0)) > _STEP_M
     steps[:, 1:] |= np.abs(np.diff(depths_m, axis=1)) > _STEP_M
     rgb[steps] //= 2
-    return Image.fromarray(rgb), regions_of(owners)
+    return Image.fromarray(rgb), find_regions(id_map)
 
 
 def _draw_points(points: PointCloud, ceilings: list[int], frame: MapFrame) -> Image.Image:
-    splats = splats_of(points)
+    splats = prepare_splats(points)
     heights = splats.xyz_world[2]
     below = np.flatnonzero((heights < _CUT_M) & ~np.isin(splats.object_index[:-1], ceilings))
     x_px, y_px = frame.world_to_pixel(splats.xyz_world[:2, below].T).T.astype(np.float32)
     sides_px = 2 * frame.px_per_m * splats.radii_m[below]
     size_px = (frame.side_px, frame.side_px)
     nearest = nearest_squares(below, x_px, y_px, sides_px, _CUT_M - heights[below], size_px)
-    return picture_of(splats.colours.take(nearest))
+    return unpack_picture(splats.colours.take(nearest))
 
 
 def _draw_footprints(scene: Scene, frame: MapFrame) -> Image.Image:
     picture = Image.new("RGB", (frame.side_px, frame.side_px), PAPER_RGB)
     pen = ImageDraw.Draw(picture)
-    boxes = boxes_of(scene)
+    boxes = prepare_boxes(scene)
     outlines = frame.world_to_pixel(footprints_world(scene))
     # Small over large, not high over low: a chair under a table belongs on a plan.
     areas = boxes.half_sizes[:, :2].prod(axis=1)

@@ -26,7 +26,7 @@ class Pinhole:
 
     @classmethod
     def at(cls, pose: Pose, camera: Camera, width: int) -> "Pinhole":
-        """The observer's camera, for a picture `width` pixels wide."""
+        """Place the observer's camera, for a picture `width` pixels wide."""
         pitch_rad = np.radians(camera.pitch_down_deg)
         cos, sin = np.cos(pitch_rad), np.sin(pitch_rad)
         axes_observer = np.array([[1.0, 0.0, 0.0], [0.0, -sin, cos], [0.0, -cos, -sin]])
@@ -39,7 +39,7 @@ class Pinhole:
         )
 
     def slopes(self) -> tuple[Singles, Singles]:
-        """x / depth at the centre of each column, and y / depth at the centre of each row."""
+        """Return x / depth at each column's centre, and y / depth at each row's."""
         right, down = (
             (np.arange(count, dtype=np.float32) + (1 - count) / 2) / self.focal_px
             for count in (self.width, self.height)
@@ -47,7 +47,7 @@ class Pinhole:
         return right, down
 
     def rays_world(self) -> Singles:
-        """Each pixel's direction, scaled to a depth of 1. Shape (height, width, 3)."""
+        """Return each pixel's direction at a depth of 1, with shape (height, width, 3)."""
         right, down = self.slopes()
         x_axis, y_axis, z_axis = self.axes_world.T.astype(np.float32)
         return np.asarray(right[:, None] * x_axis + z_axis + down[:, None, None] * y_axis)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from tame3d.geometry.frames import Floats
-from tame3d.geometry.memo import while_alive
+from tame3d.geometry.memo import weak_cache
 from tame3d.geometry.pinhole import NEAR_M, Pinhole, Singles
-from tame3d.geometry.pixels import BACKGROUND_RGB, NOTHING, Indices, Owners, packed, picture_of
+from tame3d.geometry.pixels import BACKGROUND_RGB, NOTHING, IdMap, Indices, pack_rgb, unpack_picture
 from tame3d.geometry.scene import PointCloud
 
 _VOXEL_M = 0.015  # finer detail than this is below a pixel at 3 m
@@ -33,14 +33,14 @@ class Splats:
 
     visibility_width = 512
 
-    def owners(self, pinhole: Pinhole) -> Owners:
-        """The object that each pixel shows."""
+    def id_map(self, pinhole: Pinhole) -> IdMap:
+        """Return the index of the object that each pixel shows."""
         return self.object_index.take(self._nearest(pinhole))
 
-    def picture(self, pinhole: Pinhole) -> tuple[Image.Image, Owners]:
-        """The view and its `owners`."""
+    def picture(self, pinhole: Pinhole) -> tuple[Image.Image, IdMap]:
+        """Return the view and its id map."""
         nearest = self._nearest(pinhole)
-        return picture_of(self.colours.take(nearest)), self.object_index.take(nearest)
+        return unpack_picture(self.colours.take(nearest)), self.object_index.take(nearest)
 
     def _nearest(self, pinhole: Pinhole) -> Indices:
         xyz_camera = pinhole.axes_world.T.astype(np.float32) @ self.xyz_world
@@ -62,9 +62,9 @@ class Splats:
         )
 
 
-@while_alive
-def splats_of(points: PointCloud) -> Splats:
-    """The cloud's splats, worked out once."""
+@weak_cache
+def prepare_splats(points: PointCloud) -> Splats:
+    """Convert a cloud to splats. The result is cached."""
     kept = _one_per_voxel(points)
     xyz_world, object_index = points.xyz_world[kept], points.object_index[kept]
     distances_m, neighbours = _neighbours(xyz_world, object_index)
@@ -72,20 +72,20 @@ def splats_of(points: PointCloud) -> Splats:
     return Splats(
         xyz_world=np.ascontiguousarray(xyz_world.T, dtype=np.float32),
         radii_m=_radii_m(distances_m, object_index),
-        colours=packed(np.vstack([lit, BACKGROUND_RGB])),
+        colours=pack_rgb(np.vstack([lit, BACKGROUND_RGB])),
         object_index=np.append(object_index, NOTHING).astype(np.int32),
     )
 
 
 def nearest_squares(
-    names: Indices,
+    ids: Indices,
     x_px: Singles,
     y_px: Singles,
     sides_px: Singles,
     depths: Singles,
     size_px: tuple[int, int],
 ) -> Indices:
-    """For each pixel, the name of the nearest square that covers it. Depths are positive.
+    """Return for each pixel the id of the nearest square that covers it. Depths are positive.
 
     Each square starts as its top left pixel. The largest are entered first, and the whole buffer is
     smeared right and down before each smaller size, so the cost does not grow with a square's area.
@@ -97,7 +97,7 @@ def nearest_squares(
     shown = np.flatnonzero((left > -sides) & (left < width) & (top > -sides) & (top < height))
     shown = shown[np.argsort(levels[shown], kind="stable")]
     columns, rows = left[shown].astype(np.intp), top[shown].astype(np.intp)
-    keys, place_bits = _sort_keys(depths[shown])
+    keys, index_bits = _sort_keys(depths[shown])
     starts = np.cumsum([0, *np.bincount(levels[shown])])
 
     # The buffer is flat for speed; what runs off a row's end falls into the next row's margin.
@@ -114,18 +114,18 @@ def nearest_squares(
             shift = _SIDES_PX[level] - _SIDES_PX[level - 1]
             _smear(buffer, spare, shift)
             _smear(spare, buffer, shift * stride)
-    places = buffer.reshape(-1, stride)[pad_y:, pad_x:] & ((1 << place_bits) - 1)
-    # `_EMPTY` holds a place past the end.
-    return np.append(names[shown], NOTHING).take(places, mode="clip")
+    indices = buffer.reshape(-1, stride)[pad_y:, pad_x:] & ((1 << index_bits) - 1)
+    # `_EMPTY` holds an index past the end.
+    return np.append(ids[shown], NOTHING).take(indices, mode="clip")
 
 
 def _sort_keys(depths: Singles) -> tuple[NDArray[np.uint32], int]:
-    """One word for each depth, which sorts as it does and holds its place in the lowest bits."""
-    place_bits = len(depths).bit_length()
+    """Pack each depth into a word that sorts as it does, with its index in the lowest bits."""
+    index_bits = len(depths).bit_length()
     ranks = depths.view(np.uint32)  # positive floats sort as their bits do
     ranks = ranks - ranks.min(initial=_EMPTY)
-    excess_bits = max(int(ranks.max(initial=0)).bit_length() + place_bits - 32, 0)
-    return ranks >> excess_bits << place_bits | np.arange(len(depths), dtype=np.uint32), place_bits
+    excess_bits = max(int(ranks.max(initial=0)).bit_length() + index_bits - 32, 0)
+    return ranks >> excess_bits << index_bits | np.arange(len(depths), dtype=np.uint32), index_bits
 
 
 def _smear(source: NDArray[np.uint32], target: NDArray[np.uint32], shift: int) -> None:
@@ -134,7 +134,7 @@ def _smear(source: NDArray[np.uint32], target: NDArray[np.uint32], shift: int) -
 
 
 def _one_per_voxel(points: PointCloud) -> Indices:
-    """One point of each object in each voxel, which bounds the cost of a dense scan."""
+    """Keep one point of each object in each voxel, which bounds the cost of a dense scan."""
     cells = np.floor(points.xyz_world / _VOXEL_M).astype(np.int64)
     keys = points.object_index.astype(np.int64)
     for axis in cells.T:
@@ -143,7 +143,7 @@ def _one_per_voxel(points: PointCloud) -> Indices:
 
 
 def _neighbours(xyz_world: Singles, object_index: NDArray[np.int32]) -> tuple[Floats, Indices]:
-    """Each point's nearest in its own object. It comes first itself, and fills any gap."""
+    """Find each point's neighbours in its own object. The point is first, and pads the list."""
     from scipy.spatial import KDTree  # slow to import, and only scans need it
 
     # A fourth coordinate keeps objects apart, or a dense cup would shrink the table's splats.
@@ -156,7 +156,7 @@ def _neighbours(xyz_world: Singles, object_index: NDArray[np.int32]) -> tuple[Fl
 
 
 def _brightness(xyz_world: Singles, neighbours: Indices) -> Floats:
-    """Shading, so that an evenly coloured thing shows its shape."""
+    """Compute each point's shading, so that an evenly coloured thing shows its shape."""
     # A surface lies across the axis along which its points spread least.
     spreads = np.column_stack([axis[neighbours].var(axis=1) for axis in xyz_world.T])
     across = 1 / (spreads + (_VOXEL_M / 4) ** 2)

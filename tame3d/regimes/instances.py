@@ -10,7 +10,7 @@ from pydantic import Field
 
 from tame3d.datasets.dataset import Dataset, NoScenes, Regime, SceneStore
 from tame3d.errors import InputError
-from tame3d.geometry.boxes import turned
+from tame3d.geometry.boxes import aligned_bounds, box_iou, rotate_about_z
 from tame3d.geometry.rasters import GeometryKind
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.readers.scenes.cache import cached
@@ -116,17 +116,13 @@ class PredictedInstances(Regime):
                 "Use instances=oracle for annotations, or score 1 if the detector gives none"
             )
         scores = np.array([item.score for item in scene.objects], dtype=float)
-        centers = np.array([item.center for item in scene.objects]).reshape(-1, 3)
-        sizes = np.array([_aligned_size(item) for item in scene.objects]).reshape(-1, 3)
-        low, high, volumes = centers - sizes / 2, centers + sizes / 2, sizes.prod(axis=1)
+        extents = aligned_bounds(scene.objects, min_size_m=0.001)
         labels = np.array([item.label.lower() for item in scene.objects])
         alive, kept = scores >= self.min_score, []
         for index in np.argsort(-scores, kind="stable").tolist():
             if alive[index]:
                 kept.append(index)
-                overlap = np.minimum(high, high[index]) - np.maximum(low, low[index])
-                shared = overlap.clip(min=0).prod(axis=1)
-                iou = (shared / (volumes + volumes[index] - shared)).round(9)
+                iou = box_iou(extents[index], extents)
                 alike = labels == labels[index]
                 alive &= iou <= np.where(alike, self.duplicate_iou, self.duplicate_iou_any_label)
         objects = {index: scene.objects[index] for index in sorted(kept)}
@@ -312,16 +308,11 @@ def _claimed(points: PointCloud, objects: Sequence[SceneObject]) -> PointCloud:
     """Each point goes to the smallest box around it, whatever its annotation was."""
     object_index = np.full_like(points.object_index, UNLABELLED)
     for index, item in sorted(enumerate(objects), key=lambda pair: -np.prod(pair[1].size)):
-        local = turned(np.subtract(points.xyz_world, item.center), np.radians(-item.yaw_deg))
+        local = rotate_about_z(
+            np.subtract(points.xyz_world, item.center), np.radians(-item.yaw_deg)
+        )
         object_index[(np.abs(local) <= np.divide(item.size, 2) + _BOX_MARGIN_M).all(axis=1)] = index
     return replace(points, object_index=object_index)
-
-
-def _aligned_size(item: SceneObject) -> tuple[float, float, float]:
-    """Of the axis-aligned box around it; never zero, so that flat things can overlap."""
-    x, y, z = (max(extent, 0.001) for extent in item.size)
-    cos, sin = abs(np.cos(np.radians(item.yaw_deg))), abs(np.sin(np.radians(item.yaw_deg)))
-    return x * cos + y * sin, x * sin + y * cos, z
 
 
 def _require_same_place(detected: Scene, scene: Scene) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tame3d.errors import InputError
+from tame3d.geometry.boxes import aligned_bounds, box_iou
 from tame3d.geometry.frames import Floats
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.records.seeds import rng_for
@@ -33,8 +34,10 @@ class SimulatedDetector:
         detections: list[tuple[SceneObject, ...]] = []
         for annotated, detected in rooms:
             owned: list[list[SceneObject]] = [[] for _ in annotated.objects]
-            for item in (*detected.objects, *detected.rejected):
-                if (iou := _iou(item, annotated.objects)).max() > 0:
+            found = (*detected.objects, *detected.rejected)
+            true_bounds = aligned_bounds(annotated.objects, _THINNEST_M)
+            for item, bounds in zip(found, aligned_bounds(found, _THINNEST_M), strict=True):
+                if (iou := box_iou(bounds, true_bounds)).max() > 0:
                     owned[iou.argmax()].append(item)
             donors += annotated.objects
             detections += map(tuple, owned)
@@ -68,14 +71,6 @@ def log_shape(item: SceneObject) -> Floats:
     """The logarithms of length, width and height, and the height above the floor."""
     size = np.maximum([max(item.size[:2]), min(item.size[:2]), item.size[2]], _THINNEST_M)
     return np.append(np.log(size), item.center[2])
-
-
-def _iou(item: SceneObject, others: tuple[SceneObject, ...]) -> Floats:
-    centers = np.array([each.center for each in (item, *others)])
-    sizes = np.maximum([each.size for each in (item, *others)], _THINNEST_M)
-    low, high, volumes = centers - sizes / 2, centers + sizes / 2, sizes.prod(axis=1)
-    shared = (np.minimum(high[1:], high[0]) - np.maximum(low[1:], low[0])).clip(min=0).prod(axis=1)
-    return np.asarray(shared / (volumes[1:] + volumes[0] - shared))
 
 
 def _moved(detection: SceneObject, donor: SceneObject, item: SceneObject) -> SceneObject:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tame3d.geometry.boxes import boxes_of
+from tame3d.geometry.boxes import prepare_boxes
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 
@@ -41,7 +41,7 @@ def scan_of(*objects, spacing_m=0.04, scattered=False):
 def mesh_of(*objects):
     """Each box as twelve triangles."""
     pytest.importorskip("embreex")
-    corners = boxes_of(scene_of(*objects)).corners_world.reshape(-1, 3).astype(np.float32)
+    corners = prepare_boxes(scene_of(*objects)).corners_world.reshape(-1, 3).astype(np.float32)
     sides = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
     triangles = np.array(sides)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
     faces = np.vstack([triangles + 8 * index for index in range(len(objects))]).astype(np.int32)

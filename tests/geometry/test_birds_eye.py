@@ -18,7 +18,7 @@ DESK = box("desk", (2, 1, 0.4), (1, 0.5, 0.8), GREEN)
 @pytest.mark.parametrize("ceiling_m", [1.8, 2.5])
 def test_the_ceiling_is_cut_away_and_things_lie_at_their_coordinates(build, ceiling_m):
     scene = build(FLOOR, DESK, box("ceiling", (0, 0, ceiling_m), (6, 6, 0.02), RED))
-    picture = draw_overhead(scene, MapFrame(Window(0, 0, 8), 400))
+    picture, _ = draw_overhead(scene, MapFrame(Window(0, 0, 8), 400))
     rows, columns = pixels_like(picture, GREEN)
     assert not pixels_like(picture, RED)[0].size
     extent = [columns.min(), columns.max(), rows.min(), rows.max()]
@@ -28,7 +28,7 @@ def test_the_ceiling_is_cut_away_and_things_lie_at_their_coordinates(build, ceil
 @pytest.mark.parametrize("build", [scene_of, mesh_of])
 def test_a_yawed_box_turns_counter_clockwise(build):
     plank = box("plank", (0, 0, 0), (3, 0.3, 0.1), GREEN, yaw_deg=45)
-    picture = draw_overhead(build(plank), MapFrame(Window(0, 0, 4), 200))
+    picture, _ = draw_overhead(build(plank), MapFrame(Window(0, 0, 4), 200))
     assert np.corrcoef(*pixels_like(picture, GREEN))[0, 1] < -0.9  # up to the right
 
 

@@ -7,9 +7,9 @@ from tame3d.errors import Tame3DWarning
 from tame3d.geometry import rasters, views
 from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Pose
-from tame3d.geometry.overhead import MapFrame, overhead_with_regions, whole_room
+from tame3d.geometry.overhead import MapFrame, draw_overhead, whole_room
 from tame3d.geometry.pinhole import Pinhole
-from tame3d.geometry.rasters import geometry_kind, raster_of
+from tame3d.geometry.rasters import geometry_kind, prepare_raster
 from tame3d.geometry.splats import Splats
 from tame3d.geometry.views import draw_view, visible_shares
 from tame3d.readers.scenes.scannet import read_scan, scan_files
@@ -29,14 +29,14 @@ def test_the_kind_of_geometry_is_what_draws(monkeypatch):
     with pytest.warns(Tame3DWarning, match="drawn as points"):
         assert geometry_kind(mesh_of(WALL)) == "points"
     with pytest.warns(Tame3DWarning, match="drawn as points"):
-        assert isinstance(raster_of(mesh_of(WALL)), Splats)
+        assert isinstance(prepare_raster(mesh_of(WALL)), Splats)
 
 
 def test_colours_are_interpolated_across_a_face():
     scan = mesh_of(WALL)
     eastward = np.where(scan.points.xyz_world[:, :1] > 0, 250, 0).repeat(3, axis=1)
     scan = replace(scan, points=replace(scan.points, rgb=eastward.astype(np.uint8)))
-    picture, _ = raster_of(scan).picture(Pinhole.at(NORTH, CAMERA, 128))
+    picture, _ = prepare_raster(scan).picture(Pinhole.at(NORTH, CAMERA, 128))
     row = np.asarray(picture)[48, :, 0].astype(int)
     assert set(np.diff(row)) <= {0, 1, 2}
     assert row[-1] - row[0] > 100
@@ -50,7 +50,7 @@ def test_a_mesh_of_turned_boxes_shows_what_the_boxes_do():
 
 def test_a_tag_does_not_cover_a_small_thing():
     scan = mesh_of(WALL, box("switch", (0, 1.93, 1.2), (0.12, 0.02, 0.12), GREEN))
-    bare, _ = raster_of(scan).picture(Pinhole.at(NORTH, CAMERA, CAMERA.width))
+    bare, _ = prepare_raster(scan).picture(Pinhole.at(NORTH, CAMERA, CAMERA.width))
     tagged = draw_view(scan, NORTH, CAMERA)
     assert pixels_like(tagged, GREEN)[0].size > 0.75 * pixels_like(bare, GREEN)[0].size
 
@@ -81,9 +81,9 @@ def test_a_real_scan_shows_what_is_ahead_with_a_tag_on_each(real_scan, monkeypat
 
 def test_from_above_a_real_scans_objects_show_within_their_boxes(real_scan):
     frame = MapFrame(whole_room(real_scan), 300)
-    _, regions = overhead_with_regions(real_scan, frame)
+    _, regions = draw_overhead(real_scan, frame)
     assert len(regions) > 40
-    for owner, x_px, y_px, _ in regions:
-        item = real_scan.objects[owner]
+    for index, x_px, y_px, _ in regions:
+        item = real_scan.objects[index]
         off_m = np.abs(frame.world_to_pixel(item.center[:2]) - (x_px, y_px)) / frame.px_per_m
         assert (off_m < np.array(item.size[:2]) / 2 + 0.1).all()

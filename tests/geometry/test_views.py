@@ -12,13 +12,13 @@ from PIL import Image
 from tame3d.geometry import marks as marks_module
 from tame3d.geometry import views
 from tame3d.geometry.box_raster import BoxRaster
-from tame3d.geometry.boxes import boxes_of, turned
+from tame3d.geometry.boxes import aligned_bounds, box_iou, prepare_boxes, rotate_about_z
 from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.marks import Mark, draw_marks
 from tame3d.geometry.pinhole import Pinhole
 from tame3d.geometry.scene import PointCloud, Scene
-from tame3d.geometry.splats import nearest_squares, splats_of
+from tame3d.geometry.splats import nearest_squares, prepare_splats
 from tame3d.geometry.views import draw_view, visible_shares
 from tests.geometry.rooms import NORTH, box, mesh_of, pixels_like, scan_of, scene_of
 
@@ -65,7 +65,7 @@ def test_a_share_is_the_projected_area(build):
 
 
 @pytest.mark.parametrize(
-    ("host", "guest"),
+    ("outer", "inner"),
     [
         (box("bed", (0, 2, 0.5), (2, 2, 1)), box("pillow", (0, 2.5, 0.6), (0.6, 0.4, 0.2))),
         (box("wall", (0, 2, 1), (4, 0.4, 2)), box("picture", (0, 2, 1.4), (0.6, 0.03, 0.4))),
@@ -75,8 +75,8 @@ def test_a_share_is_the_projected_area(build):
     ],
     ids=lambda item: item.label,
 )
-def test_a_box_does_not_hide_what_is_nested_in_it(host, guest):
-    assert seen(scene_of(guest, host)) == {host.id, guest.id}
+def test_a_box_does_not_hide_what_is_nested_in_it(outer, inner):
+    assert seen(scene_of(inner, outer)) == {outer.id, inner.id}
 
 
 def test_a_nested_thing_is_still_hidden_by_a_third():
@@ -108,12 +108,17 @@ def test_the_z_buffer_agrees_with_casting_every_ray_at_every_box(seed):
     depths = [np.full(rays.shape[:2], 1e9)]
     for item in scene.objects:
         back_rad = -np.radians(item.yaw_deg)
-        eye, half = turned(pinhole.eye_world - item.center, back_rad), np.array(item.size) / 2
-        crossings = np.array([(side - eye) / turned(rays, back_rad) for side in (-half, half)])
+        eye, half = (
+            rotate_about_z(pinhole.eye_world - item.center, back_rad),
+            np.array(item.size) / 2,
+        )
+        crossings = np.array(
+            [(side - eye) / rotate_about_z(rays, back_rad) for side in (-half, half)]
+        )
         entry, leaving = crossings.min(axis=0).max(axis=-1), crossings.max(axis=0).min(axis=-1)
         depths.append(np.where((entry > 0) & (entry < leaving), entry, np.inf))
     expected = np.argmin(depths, axis=0) - 1
-    assert (BoxRaster(boxes_of(scene)).owners(pinhole) != expected).sum() <= 1
+    assert (BoxRaster(prepare_boxes(scene)).id_map(pinhole) != expected).sum() <= 1
 
 
 @given(st.floats(0, 360), st.floats(-50, 50), st.floats(-50, 50))
@@ -160,7 +165,7 @@ def test_a_stray_point_stays_small():
         np.vstack([points.rgb, np.uint8(GREEN)]),
         np.append(points.object_index, np.int32(0)),
     )
-    assert splats_of(with_stray).radii_m.max() < 0.1
+    assert prepare_splats(with_stray).radii_m.max() < 0.1
 
 
 @given(st.integers(0, 10_000))
@@ -192,8 +197,10 @@ def test_marks_stand_on_exactly_the_visible_objects(build, width, monkeypatch):
 
 
 def test_a_crowd_is_tagged_only_in_part_and_the_picture_says_so(monkeypatch):
-    texts, tag = [], marks_module._tag
-    monkeypatch.setattr(marks_module, "_tag", lambda text, px: texts.append(text) or tag(text, px))
+    texts, tag = [], marks_module._draw_tag
+    monkeypatch.setattr(
+        marks_module, "_draw_tag", lambda text, px: texts.append(text) or tag(text, px)
+    )
     grid = itertools.product(np.arange(-1.5, 1.5, 0.2), np.arange(0.2, 2.2, 0.2))
     cups = [box(f"cup {x:.1f} {z:.1f}", (x, 2, z), (0.1,) * 3) for x, z in grid]
     draw_view(scene_of(*cups, box("screen", (0, 3, 1), (4, 0.1, 2))), NORTH, CAMERA)
@@ -206,8 +213,8 @@ def test_nesting_is_found_among_many_boxes():
     places = list(itertools.product(range(0, 45, 3), repeat=2))
     beds = [box("bed", (x, y, 0.5), (2, 1, 1), yaw_deg=90) for x, y in places]
     pillows = [box("pillow", (x, y + 0.8, 0.6), (0.4, 0.3, 0.2)) for x, y in places]
-    guests, hosts = np.nonzero(boxes_of(scene_of(*beds, *pillows)).nested_in)
-    assert hosts.tolist() == (guests - len(beds)).tolist() == list(range(len(beds)))
+    inner, outer = np.nonzero(prepare_boxes(scene_of(*beds, *pillows)).nested_in)
+    assert outer.tolist() == (inner - len(beds)).tolist() == list(range(len(beds)))
 
 
 def test_crowded_tags_stay_apart_and_inside_the_picture():
@@ -238,7 +245,14 @@ def test_changing_a_result_does_not_change_the_next():
 def test_the_caches_keep_no_scan_alive():
     scan = scan_of(box("cup", (0, 2, 1), (0.1,) * 3))
     seen(scan)
-    references = [weakref.ref(held) for held in (scan, scan.points, splats_of(scan.points))]
+    references = [weakref.ref(held) for held in (scan, scan.points, prepare_splats(scan.points))]
     del scan
     gc.collect()
     assert [reference() for reference in references] == [None] * 3
+
+
+def test_iou_counts_a_rotated_box_by_its_axis_aligned_bounds():
+    desk, shifted = box("desk", (0, 0, 0), (2, 1, 1)), box("desk", (1, 0, 0), (2, 1, 1))
+    others = [desk, shifted, replace(desk, yaw_deg=90), box("far", (5, 5, 0), (1, 1, 0))]
+    iou = box_iou(aligned_bounds([desk], 0.01), aligned_bounds(others, 0.01))
+    assert iou == pytest.approx([1, 1 / 3, 1 / 3, 0])

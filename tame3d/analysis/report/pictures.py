@@ -88,7 +88,7 @@ def _draw_scene(
     scene = load_scene(scene_id)
     if not (map_path := folder / map_name(scene_id)).exists():
         window = whole_room(scene)
-        overhead = draw_overhead(scene, MapFrame(window, _MAP_SIDE_PX))
+        overhead, _ = draw_overhead(scene, MapFrame(window, _MAP_SIDE_PX))
         _save(
             overhead, map_path, config_hash=config_hash, window=" ".join(map(str, astuple(window)))
         )

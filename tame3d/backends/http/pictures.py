@@ -10,7 +10,7 @@ from functools import lru_cache
 from PIL import Image
 
 from tame3d.agents.backend import Drawing
-from tame3d.geometry.memo import while_alive
+from tame3d.geometry.memo import weak_cache
 
 _GUTTER_PX = 8
 
@@ -40,7 +40,7 @@ class Picture:
     png: Png
 
 
-@while_alive
+@weak_cache
 def drawn(drawing: Drawing) -> Png:
     return Png.of(drawing())
 
