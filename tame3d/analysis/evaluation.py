@@ -9,9 +9,10 @@ from tame3d.analysis.benchmark import last_forced_answers, paired_comparison, sq
 from tame3d.analysis.metrics import auroc, intervals, measure, resamples, tallies
 from tame3d.analysis.notices import notices
 from tame3d.analysis.resplits import repeated_splits
+from tame3d.analysis.study import study_metrics
 from tame3d.calibration.alarm import ALARM_LEVEL, log_martingale, room_scores, rooms_until_alarm
 from tame3d.calibration.calibrate import Calibration
-from tame3d.calibration.fusion import Fused
+from tame3d.calibration.fusion import Fused, Fusion
 from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.rules import Rule
 from tame3d.calibration.stopping import Stops
@@ -60,6 +61,9 @@ def evaluate(
             fused, rng = calibration.fused(held_out), rng_for(seed, "splits")
             metrics["repeated_splits"] = repeated_splits(calibration, rule, fused, rng)
         metrics |= _comparisons(calibration, compared(graded, splits, answer_key), answer_key, seed)
+    if rule and "test_shifted" in splits.scenes:
+        fusion = Fusion(name=calibration.fusion, ties=calibration.ties)
+        metrics["study"] = study_metrics(graded, splits, rule, fusion, seed=seed)
     asked = int(graded.scores.in_scenes(splits.scenes["test"]).sum())
     return metrics | {"notices": notices(calibration, metrics, asked)}
 

@@ -49,14 +49,21 @@ class Calibration(Alignment):
     withholding_thresholds: Thresholds | None = None  # the chosen rule's, if they get none
     give_up_floors: dict[str, list[float]] = {}  # by rule, for each round but the last
     left_out: LeftOutThresholds | None = None
+    uncertified: list[str] = []  # why it does not apply to the run that holds it
 
     def terms(self, rule: str | None = None) -> Terms:
         """What the chosen rule promises, or another `rule` at the same levels."""
         name = rule or self.rule
-        if name == self.rule and self.own_terms:
-            return self.own_terms
         levels = {"alpha": self.alpha, "epsilon": self.epsilon, "delta": self.delta}
-        return Rule(name=name, **levels).terms(self.rounds)
+        own_terms = self.own_terms if name == self.rule else None
+        terms = own_terms or Rule(name=name, **levels).terms(self.rounds)
+        if self.uncertified:
+            return terms.model_copy(update={"guarantee": self.why_uncertified})
+        return terms
+
+    @property
+    def why_uncertified(self) -> str:
+        return " ".join(["Uncertified.", *self.uncertified])
 
     def withholding(self) -> "Calibration":
         """The calibration under which a question that was not understood gets no answer."""
@@ -64,25 +71,36 @@ class Calibration(Alignment):
         changes = {"thresholds": thresholds, "thresholds_by_rule": {self.rule: thresholds}}
         return self.model_copy(update=changes | {"withhold": True, "left_out": None})
 
-    def void(self) -> "Calibration":
-        """The same fusion with every threshold infinite, for a policy that has since changed."""
+    def void(self, reasons: Sequence[str] = ()) -> "Calibration":
+        """Return the same fusion with every threshold infinite, so that it only gives guesses."""
         by_rule = {name: [None] * len(each) for name, each in self.thresholds_by_rule.items()}
         gone: dict[str, object] = {
             "withholding_thresholds": None,
             "left_out": None,
             "room_scores": [],
+            "give_up_floors": {},
+            "uncertified": list(reasons),
         }
         changes = {"thresholds": by_rule[self.rule], "thresholds_by_rule": by_rule}
         return self.model_copy(update=changes | gone)
 
     def matched(self, graded: GradedScores) -> GradedScores:
-        """Another run's scores, with their experts named as here. They are matched in order."""
+        """Return another run's scores, with their experts named as in this calibration.
+
+        Experts from files must have the same names in the same order, unless there is only one.
+        A run's experts are identified by its fingerprint, whatever its folder is called.
+        """
         ours, theirs = list(self.temperatures), graded.scores.experts
-        moved = (name in ours and ours.index(name) != e for e, name in enumerate(theirs))
-        if len(ours) != len(theirs) or any(moved):
+        files = [name for name, form in graded.scores.forms.items() if not form.startswith("run ")]
+        mismatched = (
+            (len(files) > 1 and new in files and not _is_same_file(old, new))
+            or (new in ours and new != old)
+            for old, new in zip(ours, theirs, strict=False)
+        )
+        if len(ours) != len(theirs) or any(mismatched):
             raise MismatchError(
-                f"the calibration's experts are {', '.join(ours)}, in that order, "
-                f"but this run's are {', '.join(theirs)}"
+                f"the calibration's experts are {', '.join(ours)}, in that order, but this run's "
+                f"are {', '.join(theirs)}; give each model's file the same name and place"
             )
         if self.kinds and len(graded) and not any(graded.kinds):
             raise MismatchError(
@@ -192,6 +210,11 @@ def calibrate(
         give_up_floors=floors,
         left_out=LeftOutThresholds(rooms=rooms, by_rule=left_out) if left_out else None,
     )
+
+
+def _is_same_file(name: str, other: str) -> bool:
+    """Return whether two experts' names agree, where one may include more of its folders."""
+    return f"/{name}".endswith(f"/{other}") or f"/{other}".endswith(f"/{name}")
 
 
 def _stored(rule: Rule, thresholds: Sequence[float]) -> Thresholds:

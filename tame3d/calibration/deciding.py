@@ -24,6 +24,7 @@ class Decisions:
     stops: Stops
     thresholds: Floats  # a row for each question
     gave_up: Bools  # (Q,), abstained with looks to spare
+    why_uncertified: str = ""  # if the calibration does not apply to these questions
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -45,7 +46,9 @@ class Decisions:
             round=r,
             prediction_set=members,
             confidence=float(self.fused.confidence[q, r]),
-            reason=self._withheld(q, r) or f"{outcome} round {r}: {self._cause(q, r, members)}.",
+            reason=self._withheld(q, r)
+            or self.why_uncertified
+            or f"{outcome} round {r}: {self._cause(q, r, members)}.",
         )
 
     def _withheld(self, q: int, r: int) -> str | None:
@@ -77,4 +80,5 @@ def decide(calibration: Calibration, graded: GradedScores) -> Decisions:
     floors = calibration.give_up_floors.get(calibration.rule) or [0.0] * (calibration.rounds - 1)
     too_low = stops.at_stop(taken.confidence) < np.array([*floors, 0.0])[stops.round]
     thresholds = calibration.thresholds_for(graded)
-    return Decisions(graded.scores, taken, stops, thresholds, too_low & ~stops.accepted)
+    why = calibration.why_uncertified if calibration.uncertified else ""
+    return Decisions(graded.scores, taken, stops, thresholds, too_low & ~stops.accepted, why)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tame3d.analysis.evaluation import evaluate
-from tame3d.analysis.study import study_metrics
 from tame3d.backends.recording import Responses
 from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.deciding import Decisions, decide
@@ -50,6 +49,4 @@ def run(
     splits, rule = dataset.splits, config.rule
     decisions = {s: decide(calibration, graded.in_scenes(splits.scenes[s])) for s in splits.tested}
     metrics = evaluate(calibration, graded, splits, answer_key, rule, seed=config.seed)
-    if "test_shifted" in splits.scenes:
-        metrics["study"] = study_metrics(graded, splits, rule, config.fusion, seed=config.seed)
     return RunOutcome(dataset, checkpoint, rollouts, graded, calibration, decisions, metrics)
