@@ -1,4 +1,4 @@
-"""Text as it reads, however it was typed, pasted or exported.
+"""Normalise text, however it was typed, pasted, exported or generated.
 
 Labels, questions, options, candidates and true answers all pass through here.
 """
@@ -21,6 +21,14 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})
 # Unity's copies, WordNet's senses, and hexadecimal ids.
 _EXPORT_TAG = re.compile(r"\(clone\)|\.n\.\d+|[-_ ](?=[a-f]*\d)[\da-f]{8,}(?![^\W_])", re.I)
 _LABEL_SEPARATOR = re.compile(r"[\s_.,;!?*|#:+()\[\]]+|-(?![^\W\d_])|(?<![^\W\d_])-")
+_THOUGHT_TAGS = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
+_THOUGHTS_START = re.compile(
+    rf"\s*(?:[<\[◁]{_THOUGHT_TAGS}[>\]▷]|<\|channel\|>analysis|<\|begin_of_thought\|>)",
+    re.IGNORECASE,
+)
+_THOUGHTS_END = re.compile(
+    rf"[<\[◁]/{_THOUGHT_TAGS}[>\]▷]|<\|channel\|>final|<\|end_of_thought\|>", re.IGNORECASE
+)
 
 
 def clean_text(text: str) -> str:
@@ -29,7 +37,7 @@ def clean_text(text: str) -> str:
     Characters that do not show are dropped. Letter case is kept.
     """
     if not (text.isascii() and text.isprintable()):
-        shown = "".join(filter(_shows, _TERMINAL_COLOR.sub("", text).translate(_PLAIN_MARKS)))
+        shown = "".join(filter(_is_visible, _TERMINAL_COLOR.sub("", text).translate(_PLAIN_MARKS)))
         text = _ALL_BUT_FRACTIONS_AND_POWERS.sub(
             lambda run: unicodedata.normalize("NFKC", run[0]), shown
         )
@@ -59,6 +67,23 @@ def spaced_words(text: str) -> str:
     return _JOINER.sub(" ", text)
 
 
-def _shows(character: str) -> bool:
+def opens_with_thoughts(text: str) -> bool:
+    """Return whether a model's reply starts with a tag such as `<think>`."""
+    return _THOUGHTS_START.match(text) is not None
+
+
+def after_thoughts(text: str) -> str:
+    """Return what follows a model's thoughts: nothing, if they never end.
+
+    Some chat templates open the thoughts themselves, so that a reply holds only the closing mark.
+    """
+    if text.lstrip().startswith("{"):
+        return text
+    if closing := _THOUGHTS_END.search(text):
+        return text[closing.end() :]
+    return "" if opens_with_thoughts(text) else text
+
+
+def _is_visible(character: str) -> bool:
     hidden = unicodedata.category(character) in ("Cc", "Cf", "Cs") or character in "\ufe0e\ufe0f"
     return character.isspace() or not hidden

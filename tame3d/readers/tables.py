@@ -25,7 +25,7 @@ from typing import (
 from pydantic import ConfigDict, ValidationError
 from pydantic_core import from_json
 
-from tame3d.errors import InputError, invalid
+from tame3d.errors import InputError, invalid, warn
 from tame3d.readers.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS, require_readable_size
 from tame3d.records.record import JsonObject, Record
 from tame3d.text import clean_text
@@ -142,6 +142,12 @@ def notes_on_columns(path: Path, records: Sequence[Placed], kind: type[Row]) -> 
     ]
 
 
+def warn_of_ignored_columns(path: Path, records: Sequence[Placed], kind: type[Row]) -> None:
+    """Warn of ignored columns that look like an absent optional one, or continue a given one."""
+    for note in notes_on_columns(path, records, kind):
+        warn(note)
+
+
 def numbered(records: Iterable[object], noun: str = "record") -> list[Placed]:
     return [(f"{noun} {number}", record) for number, record in enumerate(records, start=1)]
 
@@ -149,6 +155,12 @@ def numbered(records: Iterable[object], noun: str = "record") -> list[Placed]:
 def read_text(path: Path) -> str:
     with _opened(path, MAX_TABLE_BYTES) as file:
         return file.read()
+
+
+def load_json(path: Path, max_bytes: int = MAX_TABLE_BYTES) -> Any:
+    """Parse a file that is one JSON document, unless it is larger than `max_bytes`."""
+    with _opened(path, max_bytes) as file:
+        return parse_json(path, file.read())
 
 
 def parse_json(where: Path | str, text: str, max_records: int | None = None) -> Any:
