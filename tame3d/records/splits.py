@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from tame3d.errors import MismatchError, warn
 from tame3d.records.record import Record
-from tame3d.records.seeds import rng_for
+from tame3d.records.seeds import derive_seed, rng_for
 
 Split: TypeAlias = Literal["development", "calibration", "test", "test_shifted"]
 
@@ -47,6 +47,17 @@ def require_disjoint_rooms(
                     f"room {room} is in both {first_use[room]} and {use}, "
                     "which would void the guarantee"
                 )
+
+
+def assign_folds(rooms: Iterable[str], folds: int, seed: int | None = None) -> dict[str, int]:
+    """Assign each room to one of `folds` folds of nearly equal size, numbered from 0.
+
+    The rooms take turns, in an order that `seed` shuffles, or in sorted order without one.
+    """
+    ordered = sorted(set(rooms))
+    if seed is not None:
+        ordered.sort(key=lambda room: derive_seed(seed, "fold", room))
+    return {room: index % folds for index, room in enumerate(ordered)}
 
 
 class Splits(Record):
