@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tame3d.backends.offline.grammar.drafting import ProgramBuilder
+from tame3d.backends.offline.grammar.builder import ProgramBuilder
 from tame3d.backends.offline.grammar.mentions import combined
 from tame3d.language.words import Token, split_words, stemmed_table, stems, tokenise
 from tame3d.programs import graph

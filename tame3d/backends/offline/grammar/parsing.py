@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from tame3d.backends.offline.grammar.accounting import Account, account_for
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.choices import end_with_a_choice
-from tame3d.backends.offline.grammar.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.mentions import Mention
 from tame3d.backends.offline.grammar.rules import (
     attributes,

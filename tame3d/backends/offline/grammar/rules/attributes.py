@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.choices import choice_token
-from tame3d.backends.offline.grammar.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.mentions import Mention
 from tame3d.backends.offline.grammar.sentence import Sentence
 from tame3d.language.words import END, phrase_group

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.coordination import after_head, coordinated
 from tame3d.backends.offline.grammar.cursor import Cursor
-from tame3d.backends.offline.grammar.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.restrictions import bound_around
 from tame3d.backends.offline.grammar.sentence import Sentence

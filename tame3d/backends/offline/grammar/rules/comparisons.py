@@ -3,9 +3,9 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder, quantity_of
 from tame3d.backends.offline.grammar.choices import choice_token, end_with_a_choice
 from tame3d.backends.offline.grammar.cursor import Cursor
-from tame3d.backends.offline.grammar.drafting import Match, ProgramBuilder, quantity_of
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.noun_phrases import find_mentions, said_of
 from tame3d.backends.offline.grammar.sentence import Sentence

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.coordination import coordinated, sharing
 from tame3d.backends.offline.grammar.cursor import Cursor
-from tame3d.backends.offline.grammar.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.noun_phrases import said_of
 from tame3d.backends.offline.grammar.rules.claims import compare_count

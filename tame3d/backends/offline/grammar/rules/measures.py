@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder, quantity_of
 from tame3d.backends.offline.grammar.cursor import Cursor
-from tame3d.backends.offline.grammar.drafting import Match, ProgramBuilder, quantity_of
 from tame3d.backends.offline.grammar.mentions import Mention
 from tame3d.backends.offline.grammar.restrictions import bound_around
 from tame3d.backends.offline.grammar.sentence import Sentence

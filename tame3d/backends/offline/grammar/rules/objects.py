@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tame3d.backends.offline.grammar.drafting import Match, ProgramBuilder
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.noun_phrases import said_of
 from tame3d.backends.offline.grammar.sentence import Sentence

@@ -4,8 +4,8 @@ from dataclasses import replace
 from itertools import dropwhile
 
 from tame3d.backends.offline.grammar.accounting import harmless_span
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.coordination import after_head
-from tame3d.backends.offline.grammar.drafting import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.noun_phrases import said_of
 from tame3d.backends.offline.grammar.rules.claims import say_whether

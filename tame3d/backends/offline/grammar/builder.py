@@ -7,7 +7,7 @@ from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.sentence import Sentence
 from tame3d.backends.offline.grammar.situation import stated
 from tame3d.backends.offline.grammar.suppositions import Move
-from tame3d.backends.offline.grammar.writing import ProgramWriter
+from tame3d.backends.offline.grammar.writer import ProgramWriter
 from tame3d.language.words import is_one_of
 from tame3d.programs import graph
 from tame3d.programs.graph import MAX_NAME_LENGTH, OBSERVER, Between
