@@ -1,4 +1,4 @@
-"""Typos: which known word a misspelt one stands for."""
+"""Corrects a misspelt word to a known one."""
 
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -9,7 +9,7 @@ from spellchecker import SpellChecker
 
 _SHORT_WORD = 3
 _LONGEST_WORD = 20
-_LONG_WORD = 8  # from this length on, a second slip is forgiven
+_LONG_WORD = 8  # from this length on, a second edit is allowed
 
 
 @cache
@@ -21,8 +21,8 @@ def is_english(word: str) -> bool:
     return word in _dictionary()
 
 
-def slips(word: str) -> Iterator[set[str]]:
-    """The words that one slip turns into `word`, by kind of slip, the most telling first.
+def single_edits(word: str) -> Iterator[set[str]]:
+    """Yield the words that are one edit from `word`, by kind of edit, the likeliest first.
 
     Two letters are exchanged, or one is missing, extra or wrong.
     """
@@ -34,15 +34,15 @@ def slips(word: str) -> Iterator[set[str]]:
 
 
 def correction(word: str, known: Mapping[str, object]) -> str:
-    """The known word, or two, that `word` misspells; else `word` itself.
+    """Return the known word, or two, that `word` misspells; else `word` itself.
 
     `known` gives each word's meaning. An English word is never changed, so a cable does not become
     a table. Nor is a word that misspells two meanings equally well.
     """
     if not (3 <= len(word) <= _LONGEST_WORD and word.isascii() and word.isalpha()):
         return word
-    exchanged, *others = (known.keys() & each for each in slips(word))
-    # People seldom mistype a first letter. Where they have, or the word is short, the kind of slip
+    exchanged, *others = (known.keys() & each for each in single_edits(word))
+    # People seldom mistype a first letter. Where they have, or the word is short, the kind of edit
     # tells little: "gre" is as likely "are" as "grey".
     likely = [{each for each in kind if each[0] == word[0]} for kind in others]
     unlikely = set().union(*others)

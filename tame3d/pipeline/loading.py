@@ -8,7 +8,7 @@ from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.outside import with_outside
 from tame3d.datasets.splitting import SplitByRoom
 from tame3d.errors import InputError, collect_warnings, warn
-from tame3d.language.words import is_known_label
+from tame3d.language.vocabulary import is_known_label
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.transfer import only_test_split, open_calibrated
 from tame3d.readers.scenes.checks import notes_on_labels

@@ -33,7 +33,7 @@ def exists(source: Objects) -> Outcome:
 
 
 def every(source: Objects, other: Objects, complete: bool) -> Outcome:
-    """One exception settles it, unless the whole table leaves open who belongs to `other`."""
+    """Test that `source` is within `other`. One certain exception settles the answer."""
     holds = np.asarray(~(source.members & ~other.members).any(axis=1))
     defined = source.nonempty & source.defined & other.defined
     return truth(holds, defined, np.where(holds, source.whole, other.whole or not complete))
@@ -44,7 +44,7 @@ def negate(test: Outcome) -> Outcome:
 
 
 def connect(node: Connect, first: Outcome, second: Outcome) -> Outcome:
-    """One settled no settles an `and`, and one settled yes an `or`."""
+    """Return one settled no settles an `and`, and one settled yes an `or`."""
     decisive = int(node.by == "or")
     decided = (first.codes == decisive) | (second.codes == decisive)
     final = (first.settled & (first.codes == decisive)) | (
@@ -63,7 +63,7 @@ def match_option(node: MatchOption, source: Outcome) -> Outcome:
 
 
 def _option_index(result: str | None, meanings: tuple[str, ...]) -> int:
-    """The meaning that fits a result best, or −1."""
+    """Return the meaning that fits a result best, or −1."""
     if result is None:
         return -1
     fits = [_fit(result, meant) for meant in meanings]

@@ -1,4 +1,4 @@
-"""Whether a program may be run. Its faults are worded for whoever has to repair it."""
+"""Checks a program before it runs. The messages are written for whoever has to fix it."""
 
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
@@ -49,25 +49,36 @@ _OBJECT_FIELDS = (
 
 
 def check(program: Program) -> list[str]:
-    """Every fault of types, frames, references and size; none if the program may be run."""
+    """Check a program's types, frames, references and size.
+
+    Args:
+        program: The program to check.
+
+    Returns:
+        One sentence for each error. The list is empty if the program may be run.
+
+    Example:
+        >>> check(Program(nodes=[{"id": "n", "op": "count", "source": "chairs"}]))
+        ["node 'n': source 'chairs' is not the id of any node"]
+    """
     if not 1 <= len(program.nodes) <= MAX_NODES:
         return [f"has {len(program.nodes)} nodes; from 1 to {MAX_NODES} are allowed"]
     ids = {node.id for node in program.nodes}
     types: dict[str, Type] = {OBSERVER: "a frame"}
-    faults = []
+    errors = []
     for node in program.nodes:
-        own = [*_reference_faults(node, types, ids), *_argument_faults(node)]
+        own = [*_reference_errors(node, types, ids), *_argument_errors(node)]
         if node.id in types:
             own.append("its id is already taken")
-        faults += [f"node {node.id!r}: {fault}" for fault in own]
+        errors += [f"node {node.id!r}: {error}" for error in own]
         types.setdefault(node.id, _SIGNATURES[node.op][1])
     if program.nodes[-1].op == "transform":
-        faults.append("the last node gives a frame, which is no result")
-    return faults
+        errors.append("the last node gives a frame, which is no result")
+    return errors
 
 
 def references(node: Node) -> Iterator[tuple[str, str, Type]]:
-    """Each field that names another node, with that name and the type it must have."""
+    """Yield each field that names another node, with that name and the type it must have."""
     fields = vars(node)
     if source_type := _SIGNATURES[node.op][0]:
         yield "source", fields["source"], source_type
@@ -80,7 +91,7 @@ def references(node: Node) -> Iterator[tuple[str, str, Type]]:
         yield "frame", fields["frame"], "a frame"
 
 
-def _reference_faults(node: Node, earlier: dict[str, Type], ids: set[str]) -> Iterator[str]:
+def _reference_errors(node: Node, earlier: dict[str, Type], ids: set[str]) -> Iterator[str]:
     for field, name, wanted in references(node):
         if name in earlier:
             if earlier[name] not in (_ANSWERS if wanted == "an answer" else (wanted,)):
@@ -93,7 +104,7 @@ def _reference_faults(node: Node, earlier: dict[str, Type], ids: set[str]) -> It
             yield f"{field} {name!r} is not the id of any node"
 
 
-def _argument_faults(node: Node) -> Iterator[str]:
+def _argument_errors(node: Node) -> Iterator[str]:
     match node:
         case graph.Relate():
             if (node.relation == "clock") != (node.hour is not None):

@@ -52,12 +52,12 @@ class BoxDraws:
         return 4 * self.half_length * self.half_width * self.height_m
 
     def corners(self) -> list[Points]:
-        """The four corners of each footprint."""
+        """Return the four corners of each footprint."""
         along, across = self.half_length * self.axis, 1j * self.half_width * self.axis
         return [self.center + a * along + b * across for a in (-1, 1) for b in (-1, 1)]
 
     def closest_to(self, point: Points) -> Points:
-        """The point of each footprint that is closest to `point`."""
+        """Return the point of each footprint that is closest to `point`."""
         local = (point - self.center) * self.axis.conj()
         along = np.minimum(np.maximum(local.real, -self.half_length), self.half_length)
         across = np.minimum(np.maximum(local.imag, -self.half_width), self.half_width)
@@ -96,13 +96,13 @@ class WorldDraws:
     salience: Floats  # (draws, objects): favours an object where only one can be meant
 
     def offsets(self, frame: Frame) -> Points:
-        """Where each object is in `frame`, of shape (draws, objects)."""
+        """Return where each object is in `frame`, of shape (draws, objects)."""
         center = self.boxes.center
         place = center + self.edge * (self.closest(frame) - center)
         return (place - frame.origin) * frame.forward.conj()
 
     def closest(self, frame: Frame) -> Points:
-        """Each object's closest point to the frame's origin."""
+        """Return each object's closest point to the frame's origin."""
         if frame.origin is self.observer.origin:
             return self._closest_to_observer
         return self.boxes.closest_to(frame.origin)
@@ -114,7 +114,7 @@ class WorldDraws:
 
 @lru_cache(maxsize=64)
 def exact_draw(world: World) -> WorldDraws:
-    """The single draw without noise."""
+    """Return the single draw without noise."""
     objects = world.objects
     numbers = np.array(
         [(*o.center, *o.size, *(o.color or _NO_COLOR)) for o in objects], dtype=float

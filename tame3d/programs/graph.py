@@ -325,6 +325,15 @@ class Program(_Data):
     """Nodes refer to earlier nodes by id, and the last gives the result.
 
     A `frame` is "observer" or the id of a transform.
+
+    Args:
+        nodes: The operations in order, as node objects or as dicts with an `id` and an `op`.
+
+    Raises:
+        pydantic.ValidationError: A node has an unknown operation or field, or a bad value.
+
+    Example:
+        >>> Program(nodes=[{"id": "a", "op": "detect"}, {"id": "n", "op": "count", "source": "a"}])
     """
 
     nodes: tuple[Annotated[Node, Field(discriminator="op")], ...]

@@ -18,17 +18,30 @@ _NAMED_OBJECTS = 6  # in a step's value; more are only counted
 
 
 def execute(program: Program, world: World) -> Evidence:
-    """The program's result without noise, and each step on the way."""
+    """Run a program on a world, without noise.
+
+    Args:
+        program: A program that `check` accepts.
+        world: The objects and the observer's pose.
+
+    Returns:
+        The result, each step's value, and the ids of the objects that the result rests on. The
+        result is None if this world does not settle it.
+
+    Example:
+        >>> execute(read("How many chairs are there?").program, world).result
+        '4'
+    """
     return _execute(program, _without_windows(world))
 
 
 def exact_values(program: Program, world: World) -> Mapping[str, Value]:
-    """Every node's value without noise."""
+    """Return every node's value without noise."""
     return _exact_values(program, _without_windows(world))
 
 
 def _without_windows(world: World) -> World:
-    """One world for equal tables, to key caches: a closer look changes nothing without noise."""
+    """Return one world for equal tables, as a cache key. Close views only reduce noise."""
     if world.sightings:
         return world
     return _object_table(world.objects, world.pose, world.camera, world.complete)
@@ -58,7 +71,7 @@ def _execute(program: Program, world: World) -> Evidence:
 
 
 def evaluate(program: Program, draws: WorldDraws) -> dict[str, Value]:
-    """Every node's value, in each draw."""
+    """Return every node's value, in each draw."""
     everywhere = np.ones(len(draws.slack), dtype=bool)
     values: dict[str, Value] = {OBSERVER: Viewpoint(draws.observer, everywhere, 0.0)}
     for node in program.nodes:
@@ -68,7 +81,7 @@ def evaluate(program: Program, draws: WorldDraws) -> dict[str, Value]:
 
 
 def final_outcome(program: Program, draws: WorldDraws, values: Mapping[str, Value]) -> Outcome:
-    """The result in each draw. A program that ends in objects gives the label of the nearest."""
+    """Return each draw's result. A program that ends in objects gives the nearest's label."""
     value, observer = values[program.nodes[-1].id], values[OBSERVER]
     if isinstance(value, Outcome):
         return value
@@ -79,7 +92,7 @@ def final_outcome(program: Program, draws: WorldDraws, values: Mapping[str, Valu
 
 
 def _apply(node: Node, draws: WorldDraws, inputs: Mapping[str, Any]) -> Value:
-    """Run one node. The checker has seen to it that each input has the type that it needs."""
+    """Run one node. The checker has verified that each input has the type that it needs."""
     source: Any = inputs.get("source")
     frame: Any = inputs.get("frame")
     anchor = inputs.get("anchor")
@@ -132,7 +145,7 @@ def _apply(node: Node, draws: WorldDraws, inputs: Mapping[str, Any]) -> Value:
 
 
 def _cited(program: Program, node: Node, values: Mapping[str, Value]) -> list[int]:
-    """The last sets of objects on the way to `node`, and the anchors that led to them."""
+    """Return the last sets of objects on the way to `node`, and the anchors that led to them."""
     wanted = {node.id}
     passed: set[str] = set()
     cited: set[int] = set()

@@ -30,7 +30,7 @@ def known_names() -> set[str]:
 
 @lru_cache(maxsize=16_384)
 def singular(word: str) -> str:
-    """A stem that a noun shares with its plural; not always a word."""
+    """Return a stem that a noun shares with its plural; not always a word."""
     if irregular := _tables()["irregular_plurals"].get(word):
         return str(irregular)
     if word.endswith(("ches", "shes", "xes", "sses")):
@@ -42,7 +42,7 @@ def singular(word: str) -> str:
 
 @lru_cache(maxsize=16_384)
 def kind_of(label: str) -> str:
-    """The first name of a label's kind, in the singular: `Mini_Fridges` as `mini refrigerator`."""
+    """Return a label's canonical singular name: `Mini_Fridges` gives `mini refrigerator`."""
     first_name: dict[str, str] = _tables()["first_name"]
     words = _stems(label)
     for start in range(len(words)):
@@ -56,18 +56,18 @@ def _stems(label: str) -> list[str]:
 
 
 def is_near_synonym(word: str) -> bool:
-    """Whether a word means the same as another only in a table that does not use both."""
+    """Return whether a word means the same as another only in a table that does not use both."""
     return " ".join(_stems(word)) in _tables()["near_synonyms"]
 
 
 def room_names() -> dict[str, str]:
-    """Each name of a room, with the first name of its kind."""
+    """Return each name of a room, with the first name of its kind."""
     return {name: names[0] for names in _tables()["rooms"] for name in names}
 
 
 @lru_cache(maxsize=1024)
 def names_room(wanted: str, section: str) -> bool:
-    """Whether `wanted` names a section: `lounge` names `livingRoom`, and `bedroom` `bedroom 2`."""
+    """Return whether `wanted` names a section, as `lounge` does `livingRoom`."""
     if any(map(str.isdigit, wanted)):
         return _stems(wanted) == _stems(section)
     first_name = {name.replace(" ", ""): first for name, first in room_names().items()}
@@ -83,7 +83,7 @@ def is_structure(label: str) -> bool:
 
 @lru_cache(maxsize=262_144)
 def affinity(wanted: str, label: str) -> float:
-    """How well an object with `label` serves one who asks for `wanted`, from 0 to 1."""
+    """Return how well an object with `label` serves one who asks for `wanted`, from 0 to 1."""
     wanted, label = kind_of(wanted), kind_of(label)
     if wanted == label:
         return SAME

@@ -96,7 +96,7 @@ def limit(
 def _values(
     node: Measure | Limit, draws: WorldDraws, frame: Frame, anchor: Objects | None
 ) -> Floats:
-    """Each object's quantity, in a shape that broadcasts to (draws, objects)."""
+    """Return each object's quantity, in a shape that broadcasts to (draws, objects)."""
     if node.quantity == "distance":
         return distances_m(draws, frame, anchor, node.between)
     return _SIZES[node.quantity](draws.boxes)

@@ -178,7 +178,7 @@ def nearest(
 def distances_m(
     draws: WorldDraws, frame: Frame, anchor: Objects | None, between: Between | None
 ) -> Floats:
-    """Each object's distance to the closest anchor, or in the floor plan to the frame's origin.
+    """Measure from each object to the closest anchor, or in the floor plan to the observer.
 
     Without `between`, each draw's `edge` says how far to go from centres towards closest points.
     """
@@ -201,7 +201,7 @@ def distances_m(
 
 
 def closest_member(draws: WorldDraws, objects: Objects, frame: Frame) -> Mask:
-    """The one object that is meant where a set has several: the nearest."""
+    """Return the one object that is meant where a set has several: the nearest."""
     if objects.members.sum(axis=1).max() <= 1:
         return objects.members
     return least(np.abs(draws.offsets(frame)) - draws.salience, objects.members)
@@ -213,7 +213,7 @@ def _place(draws: WorldDraws, objects: Objects, frame: Frame) -> Points:
 
 
 def reach_of_best(node: Relate) -> float:
-    """How many times its limit a best fit may be off: people miss an hour's narrow sector."""
+    """Return the extra tolerance of a best fit: people often miss an hour's narrow sector."""
     return 2.0 if node.relation == "clock" else 1.0
 
 
@@ -225,7 +225,7 @@ def _direction_deviation(node: Relate, offsets: Points) -> Floats:
 
 
 def _to_observer(node: Relate, draws: WorldDraws, frame: Frame) -> tuple[Floats, Floats]:
-    """Each object's deviation, and how much its distance counts against its being the one meant."""
+    """Return each object's deviation, and the penalty for its distance."""
     boxes = draws.boxes
     range_m = np.abs(draws.closest(frame) - frame.origin)
     match node.relation:
@@ -287,7 +287,7 @@ def _pair_deviation(
 
 
 def _in_batches(members: Mask, partners: int) -> Iterator[Indices]:
-    """The objects that are members in any draw, few enough at once to pair with all partners."""
+    """Yield the members of any draw, in batches small enough to pair with all partners."""
     indices = np.flatnonzero(members.any(axis=0))
     size = max(1, _PAIRS_AT_ONCE // (len(members) * partners or 1))
     return (indices[start : start + size] for start in range(0, len(indices), size))

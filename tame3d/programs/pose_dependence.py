@@ -25,7 +25,7 @@ class _Part(Flag):
 
 
 def needs_pose(program: Program, world: World | None = None) -> bool:
-    """Whether a checked program asks about the observer's place or heading.
+    """Return whether a checked program asks about the observer's place or heading.
 
     "The chair" means the nearest one. Given the `world`, a program also needs a pose if it has
     several to choose from and the choice changes its result, and `nearest` needs none otherwise.
@@ -52,7 +52,7 @@ def _borrowed_by(node: graph.Transform, borrowed: _Part) -> _Part:
 
 
 def _used_by(node: Node) -> _Part:
-    """The parts of its frame that a node reads, other than to choose among equals."""
+    """Return the parts of its frame that a node reads, other than to choose among equals."""
     match node:
         case graph.Visible() | graph.Describe(attribute="direction" | "clock"):
             return _Part.BOTH

@@ -35,7 +35,7 @@ _ALWAYS_NEEDED = ("anchor", "second_anchor", "stand_at", "face", "than")
 
 
 def failed_presupposition(program: Program, world: World) -> str | None:
-    """One sentence on what a checked program presupposes and the whole room lacks, or None.
+    """Return one sentence on what a checked program presupposes and the whole room lacks, or None.
 
     The program may still give a result, such as the colour of the most similar object.
     """
@@ -71,7 +71,7 @@ def _missing(node: Node, nodes: Mapping[str, Node], values: Mapping[str, Any]) -
 def _underfoot(
     node: Node, nodes: Mapping[str, Node], values: Mapping[str, Any], world: World
 ) -> Iterator[str]:
-    """An object at whose centre one is imagined to stand has no direction and no distance."""
+    """Yield an object at whose centre one is imagined to stand has no direction and no distance."""
     fields, exact = vars(node), exact_draw(world)
     aimed = fields.get("attribute") in ("direction", "clock")
     ranged = node.op == "measure" and fields["quantity"] == "distance" and not fields["anchor"]
@@ -131,7 +131,7 @@ def _false(
                 yield f"It speaks of {expected} of the kind {_kind(node, nodes)}, not of {count}."
         case graph.Choose() if {node.if_no, node.if_yes}.isdisjoint((*NO_YES, "true", "false")):
             if _ties(nodes[node.source], world, nodes):
-                yield f'Neither "{node.if_yes}" nor "{node.if_no}" is right, since they are level.'
+                yield f'Neither "{node.if_yes}" nor "{node.if_no}" is correct: they are equal.'
         case graph.Measure(minus=str()) | graph.Count(minus=str()) if value.codes[0] < 0:
             yield "The difference is the other way round."
         case graph.Measure() if node.quantity not in ("distance", "bottom") and not node.minus:
@@ -155,7 +155,7 @@ def _settled(value: Any) -> bool:
 
 
 def _ties(test: Node, world: World, nodes: Mapping[str, Node]) -> bool:
-    """Whether a comparison fails both ways round."""
+    """Return whether a comparison fails both ways round."""
     if not isinstance(test, graph.Compare) or test.by.startswith("same"):
         return False
     earlier = tuple(nodes.values())[: list(nodes).index(test.id)]
@@ -169,7 +169,7 @@ def _none_fits(node: Node, nodes: Mapping[str, Node]) -> str:
 
 
 def _kind(node: Node, nodes: Mapping[str, Node]) -> str:
-    """The labels from which a node's objects come, in quotes."""
+    """Return the labels from which a node's objects come, in quotes."""
     while not isinstance(node, graph.Detect):
         node = nodes[vars(node)["source"]]
     labels = [f'"{label}"' for label in node.labels if label != graph.ANYTHING]

@@ -43,7 +43,7 @@ def degrees_off(offsets: Points, turn_left_deg: float) -> Floats:
 
 
 def plan_gap_m(first: BoxDraws, second: BoxDraws) -> Floats:
-    """The widest gap along any side of two footprints; negative where they overlap."""
+    """Return the widest gap along any side of two footprints; negative where they overlap."""
     offset = second.center - first.center
 
     def seen_from(own: BoxDraws, other: BoxDraws) -> Floats:
@@ -64,7 +64,7 @@ def gap_m(first: BoxDraws, second: BoxDraws) -> Floats:
 
 
 def closest_distance_m(first: BoxDraws, second: BoxDraws) -> Floats:
-    """The exact distance between the closest points of two turned boxes; 0 where they touch."""
+    """Return the distance between the closest points of two boxes; 0 where they touch."""
     apart_m = np.min(
         [
             np.abs(other.closest_to(corner) - corner)
@@ -125,7 +125,7 @@ def in_path(item: BoxDraws, frame: Frame) -> Floats:
 
 
 def hides(screen: BoxDraws, target: BoxDraws, origin: Points, eye_height_m: float) -> Mask:
-    """Whether `screen` cuts the sight line to the upper part of `target`."""
+    """Return whether `screen` cuts the sight line to the upper part of `target`."""
     sight = target.center - origin
     entry_m, exit_m = _crossing(screen, origin, unit(sight), 0.0)
     range_m = np.abs(sight) + _TINY
@@ -138,7 +138,7 @@ def hides(screen: BoxDraws, target: BoxDraws, origin: Points, eye_height_m: floa
 def _crossing(
     boxes: BoxDraws, origin: Points, direction: Points, margin_m: float
 ) -> tuple[Floats, Floats]:
-    """How far along a ray it enters and leaves each widened footprint."""
+    """Return how far along a ray it enters and leaves each widened footprint."""
     start = (origin - boxes.center) * boxes.axis.conj()
     step = direction * boxes.axis.conj() + _TINY * (1 + 1j)
     middle_x, spread_x = -start.real / step.real, (boxes.half_length + margin_m) / abs(step.real)

@@ -14,12 +14,12 @@ from tame3d.programs.world import World
 
 @lru_cache(maxsize=64)
 def section_names(world: World) -> tuple[str, ...]:
-    """The rooms that the world's objects are in, each once."""
+    """Return the rooms that the world's objects are in, each once."""
     return tuple(dict.fromkeys(item.section for item in world.objects if item.section))
 
 
 def section_codes(world: World) -> Indices:
-    """Each object's index into `section_names`, or −1."""
+    """Return each object's index into `section_names`, or −1."""
     codes = {name: code for code, name in enumerate(section_names(world))}
     return np.array([codes.get(item.section or "", -1) for item in world.objects], dtype=np.intp)
 
@@ -35,7 +35,7 @@ def in_room(node: InRoom, draws: WorldDraws, source: Objects, viewpoint: Viewpoi
 
 
 def located(node: Located, draws: WorldDraws, viewpoint: Viewpoint) -> Outcome:
-    """Whether the frame is in the named room, or else shares a room with one of its fittings."""
+    """Test whether the frame is in the named room, or shares a room with one of its fittings."""
     world, frame = draws.world, viewpoint.frame
     if section_names(world):
         holds = (_here(draws, frame) == _codes_named(node.room, world)).any(axis=1)
@@ -62,7 +62,7 @@ def _codes_named(room: str, world: World) -> Indices:
 
 
 def _here(draws: WorldDraws, frame: Frame) -> Indices:
-    """The room of the nearest object that has one, of shape (draws, 1). Walls part two rooms."""
+    """Return the room of the nearest object that is no wall, in shape (draws, 1)."""
     codes = section_codes(draws.world)
     remoteness_m = np.where(codes < 0, np.inf, [1e6 * is_structure(text) for text in draws.labels])
     nearest = (np.abs(draws.closest(frame) - frame.origin) + remoteness_m).argmin(axis=1)

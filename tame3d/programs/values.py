@@ -69,5 +69,5 @@ def least(cost: Floats, among: Mask, rank: int = 1) -> Mask:
 
 
 def of_member(values: Floats, single: Mask) -> Floats:
-    """The value of each draw's one member, or 0 without one."""
+    """Return the value of each draw's one member, or 0 without one."""
     return np.asarray(np.where(single, values, 0).sum(axis=1))

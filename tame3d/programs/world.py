@@ -21,4 +21,4 @@ class World:
     complete: bool  # `objects` is the whole object table
     sightings: tuple[Sighting, ...] = ()  # the egocentric views so far
     windows: tuple[Window, ...] = ()  # the close bird's-eye views so far
-    pose_sample: tuple[WeightedPose, ...] = ()  # if the pose is in doubt; `pose` is the best guess
+    pose_sample: tuple[WeightedPose, ...] = ()  # if the pose is uncertain; `pose` is the best guess

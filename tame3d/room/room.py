@@ -21,7 +21,7 @@ from tame3d.errors import InputError, MismatchError, collect_warnings, warn
 from tame3d.geometry.birds_eye import draw_floor_plan
 from tame3d.geometry.frames import Pose, WeightedPose
 from tame3d.geometry.rasters import geometry_kind
-from tame3d.language.words import is_known_label
+from tame3d.language.vocabulary import is_known_label
 from tame3d.pipeline.config import OPTIONS, Agents, checked, option
 from tame3d.pipeline.fingerprints import UNNAMED, code_versions, policy_parts
 from tame3d.pipeline.rollout import finish_episode, scores_of

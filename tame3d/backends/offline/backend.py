@@ -60,7 +60,7 @@ class OfflineBackend:
         )
 
     def review(self, request: ExpertRequest, claim: Claim) -> list[str]:
-        """Find no fault: a claim only repeats its evidence, which the mechanical checks cover."""
+        """Accept the claim: it only repeats its evidence, which the mechanical checks cover."""
         return []
 
     def choose(self, request: ExpertRequest, claim: Claim) -> Votes:
@@ -71,7 +71,7 @@ class OfflineBackend:
         pass
 
     def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
-        """The answer of the text model alone, as `text_only`, if one was fitted."""
+        """Return the answer of the text model alone, as `text_only`, if one was fitted."""
         answer = self._ballot(last["global"]).get("text_only") if last else None
         return {"text_only": answer} if answer else {}
 
@@ -107,7 +107,7 @@ class OfflineBackend:
 
 
 def parse_of(question: Question) -> Parse:
-    """What the grammar makes of a question's text, situation and options."""
+    """Return what the grammar makes of a question's text, situation and options."""
     return read(question.text, question.situation, question.options)
 
 

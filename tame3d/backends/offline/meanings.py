@@ -3,7 +3,9 @@
 from functools import lru_cache
 
 from tame3d.backends.offline.grammar.mentions import combined
-from tame3d.language.words import split_words, stemmed_table, stems, tokenise
+from tame3d.language.tokens import tokenise
+from tame3d.language.vocabulary import stemmed_table
+from tame3d.language.words import split_words, stems
 from tame3d.programs.labels import kind_of
 from tame3d.units import unit_named
 

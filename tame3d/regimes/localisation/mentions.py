@@ -1,25 +1,22 @@
-"""The objects that a text names, each with the words around it.
+"""Describes each object that a text names by the words around it.
 
 Nothing here knows what "left" or "facing" means: the network learns that from the words.
 """
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
-from tame3d.programs.labels import SUBKIND, affinity, kind_of, singular
-from tame3d.text import clean_text
+from tame3d.language.situation import find_nouns
+from tame3d.language.tokens import Token, tokenise
+from tame3d.language.words import split_words
+from tame3d.programs.labels import SUBKIND, affinity, singular
 
-MAX_WORDS = 80  # later words are not read
-_LONGEST_NOUN = 3
 _CONTEXT_WORDS = 8
-_HOURS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_CLOCK = re.compile(rf"\b(1[0-2]|[1-9]|{'|'.join(_HOURS)})[ -]*(?:o\W*)?clock")
 _SIDE = re.compile(r"left|right|hour\d+")
 _ARTICLES = frozenset({"a", "an", "the", "some"})
 _CLAUSE_ENDS = frozenset({",", ".", ";", "?", "and", "while", "with", "but", "there", "as"})
-_BREAKS = _CLAUSE_ENDS | {"i", "am", "is", "are", "my", "me", "on", "in", "to", "facing"}
 # Words that are labels in some tables, and far more often something else in a sentence.
 _NOT_NOUNS = frozenset({"object", "floor", "ceiling", "stand", "step", "seating", "open", "can"})
 # Doing a thing names the object that it is done at.
@@ -39,18 +36,8 @@ class NounMention:
     features: tuple[str, ...]
 
 
-def split_words(text: str) -> list[str]:
-    """Lower-case singular words and punctuation, with `nine o'clock` as `hour9`."""
-
-    def hour(match: re.Match[str]) -> str:
-        return f"hour{match[1] if match[1].isdigit() else _HOURS.index(match[1]) + 1}"
-
-    words = re.findall(r"[^\W_]+|[,.;?]", _CLOCK.sub(hour, clean_text(text).casefold()))
-    return [singular(word) for word in words if word not in _ARTICLES][:MAX_WORDS]
-
-
 def mirrored(feature: str) -> str:
-    """The feature that the same text would have in a mirror image of the room."""
+    """Return the feature that the same text would have in a mirror image of the room."""
 
     def other_side(match: re.Match[str]) -> str:
         if match[0].startswith("hour"):
@@ -61,18 +48,16 @@ def mirrored(feature: str) -> str:
 
 
 def sentence_features(situation: str) -> tuple[str, ...]:
-    words = _with_intensifiers(split_words(situation))
+    words = _words(tokenise(split_words(situation)))
     opening = (f"opens:{first} {second}" for first, second in pairwise(words[:6]))
     return ("sentence", *dict.fromkeys(f"word:{word}" for word in words), *opening)
 
 
 def read_mentions(text: str, nouns: Set[str], is_question: bool = False) -> list[NounMention]:
-    """The mentions of `nouns`, which are spelt as `kind_of` spells them."""
-    words = _with_intensifiers(split_words(text))
-    spans = list(_noun_spans(words, nouns))
-    starts, ends = [*(start for start, _ in spans), len(words)], [0, *(end for _, end in spans)]
-    between = [words[end:start] for end, start in zip(ends, starts, strict=True)]
-    names = [kind_of(" ".join(words[start:end])) for start, end in spans]
+    """Describe each noun of a text. `nouns` adds to the vocabulary's, as `kind_of` spells them."""
+    found = find_nouns(text, nouns - _NOT_NOUNS, _NOT_NOUNS)
+    between = [_words(each.before) for each in found[:1]] + [_words(each.after) for each in found]
+    names = [each.noun.value for each in found]
     source = "question" if is_question else "situation"
     mentions = []
     for index, noun in enumerate(names):
@@ -95,7 +80,7 @@ def read_mentions(text: str, nouns: Set[str], is_question: bool = False) -> list
             features += (f"earlier:{word}" for word in _clause(between[first - 1][::-1]))
         mentions.append(NounMention(noun, tuple(features)))
     if not is_question:
-        sentence = " ".join(words)
+        sentence = " ".join(_words(tokenise(split_words(text))))
         for noun, cue in _IMPLIED.items():
             is_named = any(affinity(noun, name) >= SUBKIND for name in names)
             if not is_named and (said := cue.search(sentence)):
@@ -103,25 +88,11 @@ def read_mentions(text: str, nouns: Set[str], is_question: bool = False) -> list
     return mentions
 
 
-def _with_intensifiers(words: Sequence[str]) -> list[str]:
-    """Respell the `right` of "right behind me", which is no side and must not be mirrored."""
-    places = ("behind", "in", "next", "beside", "above", "under", "below", "by", "now", "at")
-    return [
-        "just" if word == "right" and before != "my" and after in places else word
-        for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)
-    ]
-
-
-def _noun_spans(words: Sequence[str], nouns: Set[str]) -> Iterator[tuple[int, int]]:
-    """The start and end of each noun, the longest where several start together."""
-    start = 0
-    while start < len(words):
-        run = list(takewhile(lambda word: word not in _BREAKS, words[start:][:_LONGEST_NOUN]))
-        while run and ((noun := kind_of(" ".join(run))) not in nouns or noun in _NOT_NOUNS):
-            run.pop()
-        if run:
-            yield start, start + len(run)
-        start += len(run) or 1
+def _words(tokens: Iterable[Token]) -> list[str]:
+    """Spell tokens as singular words without articles, with `nine o'clock` as `hour9`."""
+    texts = (f"hour{token.value}" if token.tag == "hour" else token.text for token in tokens)
+    words = " ".join(texts).replace("right now", "now").split()  # which must not be mirrored
+    return [singular(word) for word in words if word not in _ARTICLES]
 
 
 def _clause(words: Sequence[str]) -> Sequence[str]:
@@ -130,7 +101,7 @@ def _clause(words: Sequence[str]) -> Sequence[str]:
 
 
 def _context(side: str, words: Sequence[str]) -> Iterator[str]:
-    """Features of the words on one side of a noun, the nearest first."""
+    """Yield features of the words on one side of a noun, the nearest first."""
     clause = _clause(words)
     yield f"{side} 1:{words[0]}"
     yield from (f"{side}:{word}" for word in clause)

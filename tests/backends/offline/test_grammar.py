@@ -6,7 +6,7 @@ from tame3d.backends.offline.experts.geometry_features import geometry_features
 from tame3d.backends.offline.grammar import read
 from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.scene import SceneObject
-from tame3d.language.words import _lexicon
+from tame3d.language.vocabulary import lexicon
 from tame3d.programs.checker import check
 from tame3d.programs.interpreter import execute
 from tests.programs.worlds import whole
@@ -107,7 +107,7 @@ def test_spellings_of_one_answer_share_a_meaning():
     assert meaning("Fridges") == meaning("the refrigerator")
 
 
-PHRASES = sorted({*_lexicon(), *(word for q in ANSWERS for word in q.split())})
+PHRASES = sorted({*lexicon(), *(word for q in ANSWERS for word in q.split())})
 WORD_SALAD = st.lists(st.sampled_from(PHRASES), max_size=14).map(" ".join)
 
 

@@ -3,7 +3,7 @@ import pytest
 from tame3d.backends.offline.grammar import read
 from tame3d.backends.offline.grammar.withholding import reason_to_withhold
 from tame3d.geometry.scene import SceneObject
-from tame3d.language.words import is_known_label
+from tame3d.language.vocabulary import is_known_label
 from tame3d.programs.pose_dependence import needs_pose
 from tests.backends.offline.flat import FLAT, NAMED_FLAT, answer
 from tests.programs.worlds import whole
@@ -173,7 +173,7 @@ WITHHELD = {
     "Is the red sofa behind me?": 'no red "sofa"',
     "What colour is the sofa on my left?": "fits the description",
     "Are both chairs black?": "not of 4",
-    "Are there more pillows or cushions?": "level",
+    "Are there more pillows or cushions?": "equal",
     "How much taller is the sofa than the fridge?": "other way round",
     "How many windows are in the bedroom?": 'names no rooms, so "bedroom"',
     "Is the door open?": "does not say",

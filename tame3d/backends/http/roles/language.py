@@ -13,7 +13,8 @@ from tame3d.records.record import JsonObject
 
 def language_reference() -> str:
     """Describe every operation and its fields, from their docstrings and descriptions."""
-    return "\n\n".join([inspect.getdoc(Program) or "", *map(_operation, get_args(Node))])
+    introduction = (inspect.getdoc(Program) or "").partition("\n\nArgs:")[0]
+    return "\n\n".join([introduction, *map(_operation, get_args(Node))])
 
 
 def language_facts() -> str:

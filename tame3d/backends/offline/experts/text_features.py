@@ -13,7 +13,8 @@ from tame3d.backends.offline.experts.text_model import TextPrediction, terms
 from tame3d.backends.offline.grammar.parsing import Parse
 from tame3d.backends.offline.grammar.situation import stated
 from tame3d.backends.offline.meanings import meaning
-from tame3d.language.words import is_unknown, split_words, stems
+from tame3d.language.tokens import is_unknown
+from tame3d.language.words import split_words, stems
 from tame3d.programs.labels import BROADER, affinity, singular
 from tame3d.programs.relations import DIRECTION_TURNS_DEG
 from tame3d.records.matching import Matching, canonical

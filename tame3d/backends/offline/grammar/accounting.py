@@ -1,4 +1,4 @@
-"""What became of each word of a question: it was used, passed over, or left unread."""
+"""What became of each word of a question: it was used, ignored, or left unread."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -6,15 +6,9 @@ from itertools import pairwise
 
 from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.sentence import Sentence
-from tame3d.language.words import (
-    Span,
-    Token,
-    is_one_of,
-    phrase_group,
-    phrases_in,
-    span_of,
-    vocabulary,
-)
+from tame3d.language.tokens import Token, span_of
+from tame3d.language.vocabulary import is_one_of, phrase_group, vocabulary
+from tame3d.language.words import Span, phrases_in
 
 _SORT_BY_TAG = {
     "negation": "negation",
@@ -86,7 +80,7 @@ def account_for(
 
 
 def _purpose_start(sentence: Sentence, by_use: bool) -> int:
-    """Where it begins to say what the object is for: `to water the plant`, `that keeps me warm`."""
+    """Find where a purpose begins: `to water the plant`, `that keeps me warm`."""
     verbs = (after for token, after in pairwise(sentence.tokens) if token.text == "to")
     span = span_of(verb for verb in verbs if verb.tag in ("word", "state", "turn"))
     span |= sentence.cue_span("purpose", *(["function"] if by_use else []))
@@ -94,17 +88,17 @@ def _purpose_start(sentence: Sentence, by_use: bool) -> int:
 
 
 def harmless_span(sentence: Sentence) -> Span:
-    """The words that cannot change the answer, where they stand."""
+    """Return the words that cannot change the answer, where they stand."""
     written = phrases_in(sentence.words)
     groups = ("harmless", "subjunctive") if sentence.moves else ("harmless",)
     spans = [
         written[phrase] for group in groups for phrase in phrase_group(group).intersection(written)
     ]
     harmless = frozenset[int]().union(*spans, *_harmless_in_place(sentence.all_tokens))
-    return harmless.difference(*(move.seated for move in sentence.moves), *_telling(sentence))
+    return harmless.difference(*(move.seated for move in sentence.moves), *_significant(sentence))
 
 
-def _telling(sentence: Sentence) -> Iterator[Span]:
+def _significant(sentence: Sentence) -> Iterator[Span]:
     """Words that are harmless elsewhere, but not where they stand."""
     supposed = sentence.moves or not phrase_group("passives").isdisjoint(sentence.phrases)
     for index, token in enumerate(sentence.tokens):
@@ -121,12 +115,12 @@ def _telling(sentence: Sentence) -> Iterator[Span]:
 
 
 def _places_the_observer(at: Cursor) -> bool:
-    """Whether `am I` asks where the observer is from an object, as in `what am I left of`."""
+    """Return whether `am I` asks for the observer's place, as in `what am I left of`."""
     asks_side = any(token.text == "side" for token in at.tokens[: at.index])
     asks_way = at.peek(-1).text in ("direction", "way", "where")
     rest = [t for t in at.tokens[at.index + 2 :] if t.tag not in ("boundary", "determiner")]
-    telling = [token for token in rest if token.tag != "filler"]
-    stranded = [token.tag for token in telling] == ["direction"] and rest[-1].text in (
+    content = [token for token in rest if token.tag != "filler"]
+    stranded = [token.tag for token in content] == ["direction"] and rest[-1].text in (
         "of",
         "behind",
     )
@@ -148,15 +142,15 @@ def _harmless_in_place(tokens: Sequence[Token]) -> Iterator[Span]:
             "me",
         )
         trails = token.text in ("hand", "side") and at.peek(-1).tag in ("direction", "hour")
-        idle = token.tag == "me" or token.text == "directly"
+        redundant = token.tag == "me" or token.text == "directly"
         if token.text in ("it", "them"):  # not "behind it", but "with a lamp on it"
             before = at.peek(-2) if at.peek(-1).text in ("of", "to") else at.peek(-1)
             owned = before.text == "on" and any(
                 t.text in ("have", "has", "with") for t in at.tokens
             )
-            idle = owned or before.tag not in ("direction", "relation", "rank")
+            redundant = owned or before.tag not in ("direction", "relation", "rank")
             yield before.span if owned else frozenset()
-        if leads_in or trails or idle or (token.text == "when" and after.text == "i"):
+        if leads_in or trails or redundant or (token.text == "when" and after.text == "i"):
             yield token.span
 
 

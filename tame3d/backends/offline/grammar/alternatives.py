@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from tame3d.backends.offline.grammar.cursor import Cursor
-from tame3d.language.words import Token, phrase_group
+from tame3d.language.tokens import Token
+from tame3d.language.vocabulary import phrase_group
 
 _SKIPPED = ("determiner", "filler", "me")
 _LISTABLE = ("direction", "noun", "number", "color", "hour", "room")
@@ -13,15 +14,15 @@ _INCLUSIVE = ("either", "neither", "any", "anything", "all", "every", "no", "how
 
 
 def alternatives(tokens: Sequence[Token]) -> tuple[Token, ...]:
-    """The tokens of one sort around `or`, or else the words next to it, or a list of nouns."""
+    """Find the tokens of one kind around `or`, the words next to it, or a list of nouns."""
     split = max((i for i, token in enumerate(tokens) if token.tag == "or"), default=0)
     before, after = tokens[:split], tokens[split + 1 :]
     if not before or not after:
         return _listed_nouns(tokens)
     if {before[-1].text, after[0].text} in _PAIRS:
         return before[-1], after[0]
-    telling = (t for t in after if t.tag not in (*_SKIPPED, "relation", "one", "turn", "boundary"))
-    last = next(telling, after[0])
+    content = (t for t in after if t.tag not in (*_SKIPPED, "relation", "one", "turn", "boundary"))
+    last = next(content, after[0])
     new_clause = (
         after[0].text in phrase_group("auxiliaries")
         and last.tag == "noun"
@@ -32,12 +33,12 @@ def alternatives(tokens: Sequence[Token]) -> tuple[Token, ...]:
     like = [i for i, t in enumerate(before) if t.tag == last.tag and t.sense != last.sense]
     if last.tag in _LISTABLE and like:
         return (*_list_up_to(before, like[-1]), last)
-    telling_before = (i for i, t in enumerate(before) if t.tag not in (*_SKIPPED, "boundary"))
-    return (*_list_up_to(before, max(telling_before, default=split - 1)), last)
+    content_before = (i for i, t in enumerate(before) if t.tag not in (*_SKIPPED, "boundary"))
+    return (*_list_up_to(before, max(content_before, default=split - 1)), last)
 
 
 def _is_inclusive(before: Sequence[Token], last: Token) -> bool:
-    """Whether the `or` is one of logic, or only spells a term out, and so offers no answers."""
+    """Return whether the `or` is logical or defines a term, and so offers no answers."""
     text = f" {' '.join(token.text for token in before)} "
     if last.text in ("more", "less", "fewer") and before[-1].tag in ("number", "one", "length"):
         return True
@@ -45,12 +46,12 @@ def _is_inclusive(before: Sequence[Token], last: Token) -> bool:
         return False
     sought = text.startswith((" is there ", " are there ", " can i "))
     sought = sought and last.tag in ("noun", "room") and not (" more " in text or " fewer " in text)
-    spelt_out = "(" in text and last.text in phrase_group("attributes")
-    return sought or spelt_out or any(f" {word} " in text for word in _INCLUSIVE)
+    defined = "(" in text and last.text in phrase_group("attributes")
+    return sought or defined or any(f" {word} " in text for word in _INCLUSIVE)
 
 
 def _is_no_choice(before: Sequence[Token], after: Sequence[Token]) -> bool:
-    """Whether the `or` is part of what is supposed or compared with, or offers the observer."""
+    """Return whether the `or` is inside a supposition or comparison, or offers the observer."""
     marks = [token.text for token in before if token.tag == "boundary"]
     supposed = marks[-1:] == ["if"] and any(
         comma.text == "," and verb.text in phrase_group("auxiliaries") | phrase_group("asking")
@@ -63,7 +64,7 @@ def _is_no_choice(before: Sequence[Token], after: Sequence[Token]) -> bool:
 
 
 def _list_up_to(tokens: Sequence[Token], index: int) -> list[Token]:
-    """The token at `index`, and those of its sort that commas or `or` join to it from before."""
+    """Return the token at `index` and the earlier ones that commas or `or` join to it."""
     items, at = [tokens[index]], Cursor(tokens, index - 1)
     parted = False
     while at.index >= 0:
@@ -79,7 +80,7 @@ def _list_up_to(tokens: Sequence[Token], index: int) -> list[Token]:
 
 
 def _is_landmark(at: Cursor) -> bool:
-    """Whether a noun is the `door` of `closer to the door, the desk or the bed`."""
+    """Return whether a noun is the `door` of `closer to the door, the desk or the bed`."""
     before = at.peek(-2) if at.peek(-1).tag == "determiner" else at.peek(-1)
     governed = before.tag in ("relation", "direction", "rank") or before.text in (
         "to",
@@ -92,7 +93,7 @@ def _is_landmark(at: Cursor) -> bool:
 
 
 def _listed_nouns(tokens: Sequence[Token]) -> tuple[Token, ...]:
-    """The nouns of `which of the desk, the bed and the door`, or of `which (desk, bed)`."""
+    """Return the nouns of `which of the desk, the bed and the door`, or of `which (desk, bed)`."""
     if not any(token.text == "which" for token in tokens):
         return ()
     lists = []

@@ -1,4 +1,4 @@
-"""Questions that were understood, but to which the room gives no single telling answer."""
+"""Questions that were understood, but to which the room gives no single useful answer."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from tame3d.programs.world import World
 
 
 def ambiguity(parse: Parse, room: World) -> str | None:
-    """One sentence on why the program's result is not the answer, or None."""
+    """Return one sentence on why the program's result is not the answer, or None."""
     program, subject = parse.program, parse.match.subject
     if not (program and subject):
         return None
@@ -37,7 +37,7 @@ def ambiguity(parse: Parse, room: World) -> str | None:
 
 
 def _places_of_two_meanings(words: Sequence[str], program: Program, room: World) -> Iterator[str]:
-    """A sentence for each place whose other meaning matters in this room."""
+    """Yield a sentence for each place whose other meaning matters in this room."""
     near = {n.id for n in program.nodes if isinstance(n, graph.Relate) and n.relation == "near"}
     for node in program.nodes:
         match node:
@@ -59,7 +59,7 @@ def _changed(program: Program, node: graph.Node, **fields: object) -> Program:
 
 
 def _speaks_of_several(parse: Parse, subject: Mention) -> bool:
-    """Whether one object stands in for all that fit, as in `what colour are the chairs`."""
+    """Return whether one object stands in for all that fit, as in `what colour are the chairs`."""
     if subject.graded or "number" in subject.marks or parse.sentence.cues("seeking"):
         return False
     if parse.rule == "is_there":
@@ -69,7 +69,7 @@ def _speaks_of_several(parse: Parse, subject: Mention) -> bool:
 
 
 def _results_for_each(program: Program, picking: str, room: World) -> Iterator[str | None]:
-    """The result for each object among which a node picks, with the others out of the room."""
+    """Yield the result for each object that a node could pick, with the others removed."""
     node, values = next(n for n in program.nodes if n.id == picking), exact_values(program, room)
     if not isinstance(node, graph.Nearest | graph.Relate):
         return

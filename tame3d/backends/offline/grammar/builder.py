@@ -8,13 +8,13 @@ from tame3d.backends.offline.grammar.sentence import Sentence
 from tame3d.backends.offline.grammar.situation import stated
 from tame3d.backends.offline.grammar.suppositions import Move
 from tame3d.backends.offline.grammar.writer import ProgramWriter
-from tame3d.language.words import is_one_of
+from tame3d.language.vocabulary import is_one_of
 from tame3d.programs import graph
 from tame3d.programs.graph import MAX_NAME_LENGTH, OBSERVER, Between
 from tame3d.programs.labels import is_structure, kind_of
 from tame3d.programs.relations import RESTING_M
 
-_PLACES = ("hour", "direction", "observer", "anchor")  # the most telling last
+_PLACES = ("hour", "direction", "observer", "anchor")  # the most specific last
 _LOWEST_HUNG_TOP_M = 0.5
 _NOT_MODIFIERS = ("more", "fewer", "less", "exactly", "same")
 
@@ -41,20 +41,20 @@ class ProgramBuilder(ProgramWriter):
             self._move(move)
 
     def between(self, *mentions: Mention) -> Between | None:
-        """How to measure distances among these. Nobody means the centre of a wall."""
+        """Return how to measure distances among these. Nobody means the centre of a wall."""
         self.read(self.sentence.between_span)
         walled = any(is_structure(label) for mention in mentions for label in mention.labels)
         return self.sentence.between or ("closest_points" if walled else None)
 
     def every(self, mention: Mention, presumed: bool = False) -> str:
-        """All the objects that fit, as in `how many chairs are on my left`."""
+        """Return all the objects that fit, as in `how many chairs are on my left`."""
         if _is_superlative(mention) and not mention.plural:
             return self.one(mention)
         restrictions = self._needed(mention)
         return self.narrowed(self._detect(mention, presumed), restrictions, mention, presumed)
 
     def all_of(self, mention: Mention, expected: int | None = None) -> str:
-        """The objects of `all the chairs`. `Both` and `the three` presuppose their number."""
+        """Find the objects of `all the chairs`. `Both` and `the three` presuppose a number."""
         objects = self.every(mention, presumed=True)
         quantifier = mention.mark("quantifier")
         self.read_marks(
@@ -65,7 +65,7 @@ class ProgramBuilder(ProgramWriter):
         return objects
 
     def one(self, mention: Mention, from_situation: bool = True, another: bool = False) -> str:
-        """The object that is meant, as in `the chair on my left`."""
+        """Return the object that is meant, as in `the chair on my left`."""
         said = stated(mention.labels, self.situation) if from_situation else None
         if said and not mention.singled_out:
             mention = mention.restricted(*said.restrictions)
@@ -99,7 +99,7 @@ class ProgramBuilder(ProgramWriter):
     def narrowed(
         self, objects: str, restrictions: Sequence[Restriction], of: Mention, presumed: bool = False
     ) -> str:
-        """Those of `objects` that meet the restrictions. `or` binds two more tightly than `and`."""
+        """Keep the objects that meet the restrictions. `or` binds more tightly than `and`."""
         groups: list[list[Restriction]] = []
         for restriction in restrictions:
             if restriction.joined == "or" and groups:
@@ -149,14 +149,14 @@ class ProgramBuilder(ProgramWriter):
         return objects
 
     def _needed(self, mention: Mention) -> list[Restriction]:
-        """The restrictions to apply. An hour makes a direction idle, and a place makes `see` so."""
-        idle = mention.of_kind("direction") if mention.hour else []
+        """Drop redundant restrictions: a direction beside an hour, and `see` beside a place."""
+        redundant = mention.of_kind("direction") if mention.hour else []
         if mention.hour or mention.direction or (mention.relation and not mention.labels):
-            idle += mention.of_kind("visible")
+            redundant += mention.of_kind("visible")
         if not all(each.plain for each in mention.restrictions):
-            idle = []
-        self.read(*(each.span for each in idle))
-        return [r for r in mention.restrictions if r not in idle and r.kind != "landmark"]
+            redundant = []
+        self.read(*(each.span for each in redundant))
+        return [r for r in mention.restrictions if r not in redundant and r.kind != "landmark"]
 
     def _ranked(self, objects: str, mention: Mention, rank: int) -> str:
         landmark = next(iter(mention.of_kind("landmark")), None)
@@ -180,7 +180,7 @@ class ProgramBuilder(ProgramWriter):
         best: bool = False,
         presumed: bool = False,
     ) -> str:
-        """Those of `objects` that meet one restriction."""
+        """Return those of `objects` that meet one restriction."""
         if restriction.negated:
             meeting = self._keep(objects, replace(restriction, negated=False), of)
             return self.add(graph.Select, source=objects, without=meeting)
@@ -268,14 +268,14 @@ class ProgramBuilder(ProgramWriter):
 
 
 def quantity_of(name: str, mention: Mention) -> str:
-    """The program's quantity for a word's. A sofa's width is its longer side; a bed's is not."""
+    """Translate a word's quantity. A sofa's width is its longer side, but a bed's is not."""
     if name != "width":
         return name
     return "shorter_side" if is_one_of("lengthwise", mention.labels) else "longer_side"
 
 
 def _is_pulled_up(restriction: Restriction, of: Mention) -> bool:
-    """Whether it says that a seat is `on` or `under` a table, which means at it."""
+    """Return whether it says that a seat is `on` or `under` a table, which means at it."""
     at_a_table = any(is_one_of("tables", anchor.labels) for anchor in restriction.anchors)
     return restriction.value in ("on", "under") and at_a_table and is_one_of("pulled_up", of.labels)
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from tame3d.backends.offline.grammar.builder import ProgramBuilder
 from tame3d.backends.offline.grammar.mentions import combined
-from tame3d.language.words import Token, split_words, stemmed_table, stems, tokenise
+from tame3d.language.tokens import Token, tokenise
+from tame3d.language.vocabulary import stemmed_table
+from tame3d.language.words import split_words, stems
 from tame3d.programs import graph
 from tame3d.programs.graph import MAX_NAME_LENGTH, MAX_OPTIONS
 from tame3d.units import read_measure
@@ -15,7 +17,7 @@ _VERDICT = re.compile(r"(yes|no), (it|there|they|I|you)\b", re.IGNORECASE)  # as
 
 
 def choice_token(option: str) -> Token:
-    """What an option names, if it is one direction, number, colour or kind of object."""
+    """Return what an option names, if it is one direction, number, colour or kind of object."""
     text = _LETTERING.sub("", option).strip() or option
     tokens = [t for t in tokenise(split_words(text)) if t.tag not in ("determiner", "boundary")]
     tags = [token.tag for token in tokens]

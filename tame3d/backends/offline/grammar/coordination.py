@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.sentence import Sentence
-from tame3d.language.words import Span, phrase_group, span_of
+from tame3d.language.tokens import span_of
+from tame3d.language.vocabulary import phrase_group
+from tame3d.language.words import Span
 
 
 @dataclass(frozen=True)

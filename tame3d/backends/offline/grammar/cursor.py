@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TypeAlias
 
-from tame3d.language.words import END, Span, Token, phrase_group, span_of
+from tame3d.language.tokens import END, Token, span_of
+from tame3d.language.vocabulary import phrase_group
+from tame3d.language.words import Span
 
 Phrases: TypeAlias = frozenset[str] | tuple[str, ...]
 
@@ -30,7 +32,7 @@ class Cursor:
         return self.index >= self._length
 
     def peek(self, ahead: int = 0) -> Token:
-        """The token that many places on, or back; `END` beyond either end."""
+        """Return the token that many places on, or back; `END` beyond either end."""
         index = self.index + ahead
         return self.tokens[index] if 0 <= index < self._length else END
 

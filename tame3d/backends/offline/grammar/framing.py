@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
-from tame3d.language.words import phrase_group
+from tame3d.language.vocabulary import phrase_group
 from tame3d.programs.relations import SECTOR_DEG
 
 _NO_CLAUSE = r"(?!.*(?<! that)(?<! which) (?:is|are|what|how) )"  # only a noun phrase follows
@@ -13,7 +13,7 @@ _BEHIND_FROM_DEG = f"{180 - SECTOR_DEG:.0f}"
 
 
 def without_framing(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The words of the question itself, and those that were taken away.
+    """Return the words of the question itself, and those that were taken away.
 
     A request becomes the question that it asks: `tell me the sofa's colour` begins `what is`.
     """

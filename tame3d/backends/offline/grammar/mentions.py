@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-from tame3d.language.words import Span, Token
+from tame3d.language.tokens import Token
+from tame3d.language.words import Span
 
 Kind: TypeAlias = Literal[
     "color",
@@ -41,7 +42,7 @@ class Restriction:
 
     @property
     def plain(self) -> bool:
-        """Whether it simply holds: it is neither denied nor one of two alternatives."""
+        """Whether it simply holds: it is neither negated nor one of two alternatives."""
         return not self.negated and self.joined != "or"
 
 
@@ -63,7 +64,7 @@ class Mention:
         return self.marks[tag].value if tag in self.marks else None
 
     def of_kind(self, *kinds: Kind) -> list[Restriction]:
-        """Its restrictions of these kinds that are not denied."""
+        """Its restrictions of these kinds that are not negated."""
         return [each for each in self.restrictions if each.kind in kinds and not each.negated]
 
     def restricted(self, *restrictions: Restriction) -> "Mention":
@@ -170,7 +171,7 @@ class Mention:
 
 
 def combined(directions: Sequence[str]) -> str | None:
-    """One direction for several: `behind` and `left` as `back_left`."""
+    """Return one direction for several: `behind` and `left` as `back_left`."""
     directions = _parts(directions)
     side = next((d for d in directions if d in ("left", "right")), None)
     end = next((d for d in directions if d in ("front", "behind")), None)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.mentions import Kind, Mention, Restriction, combined
 from tame3d.backends.offline.grammar.restrictions import RestrictionReader
-from tame3d.language.words import Token, phrase_group
+from tame3d.language.tokens import Token
+from tame3d.language.vocabulary import phrase_group
 from tame3d.programs.labels import singular
 
 _HEADS = ("noun", "thing", "one")
@@ -24,7 +25,7 @@ _QUANTIFIED_THINGS = {"nothing": "none", "everything": "all"}
 
 
 def find_mentions(tokens: Sequence[Token]) -> list[Mention]:
-    """The outermost mentions, in order. A place with no noun before it goes to the next noun."""
+    """Find the outermost mentions. A place with no noun before it goes to the next noun."""
     reader = NounPhraseReader(tokens)
     mentions: list[Mention] = []
     strays: list[Restriction] = []
@@ -43,7 +44,7 @@ def find_mentions(tokens: Sequence[Token]) -> list[Mention]:
 
 
 def said_of(head: Token, tokens: Sequence[Token]) -> Mention:
-    """What tokens say of an object that they do not name, as in `which is on my left`."""
+    """Return what tokens say of an object that they do not name, as in `which is on my left`."""
     mention = NounPhraseReader([head, *tokens]).mention()
     assert mention is not None
     return mention
@@ -153,7 +154,7 @@ class NounPhraseReader(RestrictionReader):
         return anchor
 
     def _head_position(self) -> int | None:
-        """Where the head is, if a noun phrase starts here."""
+        """Return where the head is, if a noun phrase starts here."""
         ahead = Cursor(self.tokens, self.index)
         noun_due = self.peek(-1).text in ("many", "of", "there", "more", "fewer")
         if self.peek().tag in ("word", "state") and not noun_due:
@@ -253,7 +254,7 @@ class NounPhraseReader(RestrictionReader):
         return ahead._head_position() is None and ahead.restriction() is not None
 
     def _is_aside(self) -> bool:
-        """Whether a comma only sets off an exception, before or after it."""
+        """Return whether a comma only sets off an exception, before or after it."""
         recent = self.tokens[max(self.index - 5, 0) : self.index + 2]
         return (
             self.peek().text == "," and not self._depth and any(t.tag == "except" for t in recent)

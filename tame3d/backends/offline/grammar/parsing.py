@@ -27,7 +27,7 @@ _COMPOSING_TAGS = ("negation", "quantifier", "except", "length", "ordinal")
 
 @dataclass(frozen=True, eq=False)
 class Parse:
-    """All that the manager makes of a question."""
+    """A parsed question, with its program and the words that the program expresses."""
 
     rule: str
     sentence: Sentence
@@ -35,7 +35,7 @@ class Parse:
     draft: Program | None  # it may only find the subject
     match: Match
     account: Account
-    composed: bool  # the program denies, quantifies, connects, walks, measures or names a room
+    composed: bool  # the program negates, quantifies, connects, walks, measures or names a room
     cut_short: bool  # the question was too long to be read to its end
 
     @property
@@ -50,7 +50,7 @@ class Parse:
 
     @property
     def negated(self) -> bool:
-        """Whether the question turns on a denial. The program allows for any that was read."""
+        """Whether the question turns on a negation. The program allows for any that was read."""
         return self.sentence.negated
 
     @property
@@ -124,7 +124,18 @@ RULES: tuple[Callable[[Sentence, ProgramBuilder], Match | None], ...] = (
 def read(question: str, situation: str = "", options: Sequence[str] = ()) -> Parse:
     """Parse a question and write its program, from the texts alone.
 
-    With `options`, the program's result is the one of them that it means.
+    Args:
+        question: The question, in English.
+        situation: Where the observer is. It tells which chair "the chair" is.
+        options: The answers to choose from, if any. The program's result is then one of them.
+
+    Returns:
+        The parse. Its `program` is None if no rule applies, and `unread` lists the words that were
+        not understood.
+
+    Example:
+        >>> read("Is the wooden chair behind me?").unread
+        ('wooden',)
     """
     return _read(question, situation, tuple(options))
 

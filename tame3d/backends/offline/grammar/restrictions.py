@@ -5,8 +5,10 @@ from functools import cache
 
 from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
-from tame3d.language.numerals import read_length_m
-from tame3d.language.words import Span, is_one_of, phrase_group, span_of, vocabulary
+from tame3d.language.tokens import span_of
+from tame3d.language.vocabulary import is_one_of, phrase_group, vocabulary
+from tame3d.language.words import Span
+from tame3d.units import read_length
 
 _SUPPORTS = (("wall",), ("floor",), ("ceiling",))
 _LONGEST_BOUND = 3  # in tokens
@@ -18,12 +20,12 @@ _OPPOSITE_TESTS = {"more_than": "at_most", "less_than": "at_least"}
 
 @cache
 def bounds() -> dict[str, str]:
-    """The test that each phrase before a number asks for."""
+    """Return the test that each phrase before a number asks for."""
     return {phrase: test for test, group in vocabulary()["bounds"].items() for phrase in group}
 
 
 def bound_around(at: Cursor) -> tuple[str, Span]:
-    """The test that the words around a number or length ask for, and their span with its own."""
+    """Return the test that the words around a number ask for, and the span of them all."""
     number = at.index
     at.index += 1
     if after := at.take_text(("or more", "or less", "or fewer")):
@@ -129,7 +131,7 @@ class RestrictionReader(Cursor, ABC):
         return Restriction("except", anchors=tuple(anchors), span=span)
 
     def _landmark(self, owner: Mention) -> Restriction | None:
-        """The `to the door` of `closest to the door`, or of `the closest chair to the door`."""
+        """Read the `to the door` of `closest to the door` or `the closest chair to the door`."""
         start, adjacent = self.index, self.peek(-1).tag == "rank"
         if not owner.rank or owner.of_kind("landmark"):
             return None
@@ -181,7 +183,7 @@ class RestrictionReader(Cursor, ABC):
     def _compared(self, owner: Mention) -> Restriction | None:
         """`Taller than the desk`, `as wide as the door`, `closer to the bed than 2 m`."""
         start = self.index
-        denied, equal = self.take_text(("no",)), self.take_text(("as", "at least as"))
+        negated, equal = self.take_text(("no",)), self.take_text(("as", "at least as"))
         if not (word := self.take("graded")):
             return None
         quantity, test = vocabulary()["graded"][word]
@@ -190,7 +192,7 @@ class RestrictionReader(Cursor, ABC):
         span, anchors = self.span_from(start), self._measured_from(quantity)
         if not (than := self.take_tag("boundary")) or than.text != ("as" if equal else "than"):
             return None
-        span, test = span | than.span, _OPPOSITE_TESTS.get(test, test) if denied else test
+        span, test = span | than.span, _OPPOSITE_TESTS.get(test, test) if negated else test
         if quantity not in ("volume", "area") and (length := self.take_tag("length")):
             away = self.take_tag("filler") if self.peek().text == "away" else None
             anchors = anchors or self._measured_from(quantity)
@@ -237,17 +239,17 @@ class RestrictionReader(Cursor, ABC):
         )
 
     def _lower_end_m(self) -> float | None:
-        """The 1 m of `between 1 and 2 m`."""
+        """Return the 1 m of `between 1 and 2 m`."""
         between, lower, joiner, upper = map(self.peek, range(4))
         if (between.text, joiner.text, upper.tag) != ("between", "and", "length"):
             return None
         words = [*lower.text.split(), upper.text.split()[-1]]  # the unit may be named only once
-        if length := read_length_m(words, 0):
+        if length := read_length(words, 0):
             self.index += 3
-        return length[0] if length else None
+        return length[0].to("m") if length else None
 
     def _measured_from(self, quantity: str) -> tuple[Mention, ...]:
-        """What a distance is from; nothing for the observer."""
+        """Return what a distance is from; nothing for the observer."""
         start = self.index
         self.take_text(("away",))
         linked = self.take_text(("from", "of", "to")) or self.peek().text == "of the"

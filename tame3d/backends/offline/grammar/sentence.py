@@ -11,22 +11,15 @@ from tame3d.backends.offline.grammar.framing import without_framing
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction, combined
 from tame3d.backends.offline.grammar.noun_phrases import find_mentions
 from tame3d.backends.offline.grammar.suppositions import Move, without_moves
-from tame3d.language.words import (
-    END,
-    Span,
-    Token,
+from tame3d.language.tokens import END, Token, is_unknown, span_of, tokenise
+from tame3d.language.vocabulary import (
+    correct_spelling,
     is_one_of,
-    is_unknown,
-    mend_typos,
     phrase_group,
-    phrases_in,
-    span_of,
-    split_words,
     stemmed_table,
-    stems,
-    tokenise,
     vocabulary,
 )
+from tame3d.language.words import Span, phrases_in, split_words, stems
 from tame3d.programs.graph import Between
 from tame3d.programs.labels import affinity, is_structure, singular
 
@@ -54,7 +47,7 @@ class Sentence:
     uses_span: Span
 
     def cues(self, name: str) -> bool:
-        """Whether it has one of the vocabulary's cues of that name."""
+        """Return whether it has one of the vocabulary's cues of that name."""
         return not self._phrase_set.isdisjoint(stemmed_table("cues")[name])
 
     def cue_span(self, *names: str) -> Span:
@@ -68,11 +61,11 @@ class Sentence:
         return [token for token in self.tokens if token.tag in tags]
 
     def asks(self, word: str) -> bool:
-        """Whether a question word is the one that asks, unlike `where` in `from where I am`."""
+        """Return whether `word` is the question word, unlike `where` in `from where I am`."""
         return self._asking == word
 
     def offers(self, tag: str) -> bool:
-        """Whether it is an either-or question among tokens of this sort."""
+        """Return whether it is an either-or question among tokens of this sort."""
         return bool(self.options) and all(option.tag == tag for option in self.options)
 
     @cached_property
@@ -162,9 +155,9 @@ class Sentence:
 
     @cached_property
     def negated(self) -> bool:
-        """Whether it turns on a denial, as in `which chair is not at the table`."""
-        denials = (t for t in self.tokens if t.tag in ("negation", "except") or t.value == "none")
-        return any(t not in self.options for t in denials) and not (self.uses or self.cues("way"))
+        """Whether it turns on a negation, as in `which chair is not at the table`."""
+        negations = (t for t in self.tokens if t.tag in ("negation", "except") or t.value == "none")
+        return any(t not in self.options for t in negations) and not (self.uses or self.cues("way"))
 
     @cached_property
     def polar(self) -> bool:
@@ -186,7 +179,7 @@ class Sentence:
 
 
 def read_sentence(text: str, choices: tuple[str, ...] = ()) -> Sentence:
-    words, framing = without_framing(mend_typos(split_words(text)))
+    words, framing = without_framing(correct_spelling(split_words(text)))
     if words[:1] in (["which"], ["what"]) and {"than", "or", "and"}.isdisjoint(words):
         words = [vocabulary()["superlatives"].get(word, word) for word in words]
     phrases = phrases_in([singular(word) for word in words])
@@ -238,7 +231,7 @@ def _with_unknown_nouns(tokens: Sequence[Token], named_by_use: bool) -> list[Tok
 
 
 def _room_due(at: Cursor, length: int) -> bool:
-    """Whether a word stands as `pantry` does in `in the pantry`."""
+    """Return whether a word stands as `pantry` does in `in the pantry`."""
     led = (at.peek(-2).text, at.peek(-1).text) == ("in", "the")
     return led and length == 1 and at.peek(1).tag in ("boundary", "filler")
 
@@ -279,14 +272,14 @@ def _without_convention(tokens: Sequence[Token]) -> tuple[list[Token], Between |
 
 @cache
 def _use_labels() -> dict[str, tuple[int, tuple[str, ...]]]:
-    """Each phrase's precedence and labels."""
+    """Return each phrase's precedence and labels."""
     pairs = [(stems(p), tuple(use["labels"])) for use in vocabulary()["uses"] for p in use["for"]]
     ranked = list(enumerate(sorted(pairs, key=lambda pair: -len(pair[0].split()))))
     return {phrase: (rank, labels) for rank, (phrase, labels) in reversed(ranked)}
 
 
 def _uses(phrases: Mapping[str, Span]) -> tuple[tuple[str, ...], Span]:
-    """The labels that serve the purpose named. The longest phrase decides: `rest my head`."""
+    """Return the labels that serve the purpose named. The longest phrase decides."""
     table = _use_labels()
     phrase = min(table.keys() & phrases.keys(), key=table.__getitem__, default=None)
     return (table[phrase][1], phrases[phrase]) if phrase else ((), frozenset())

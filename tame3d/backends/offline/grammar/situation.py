@@ -3,42 +3,39 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import takewhile
 
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction, combined
-from tame3d.language.words import Token, split_words, tokenise, vocabulary
+from tame3d.language.situation import NounContext, find_nouns
+from tame3d.language.tokens import Token
+from tame3d.language.vocabulary import vocabulary
 from tame3d.programs.labels import SUBKIND, affinity
-
-_CLAUSE_ENDS = ("noun", "boundary", "and")
 
 
 @lru_cache(maxsize=1024)
-def read_situation(situation: str) -> tuple[Mention, ...]:
-    """The objects that it names, each with what it says of their place."""
-    tokens = tokenise(split_words(situation))
-    return tuple(_statement(tokens, i) for i, token in enumerate(tokens) if token.tag == "noun")
+def read_situation(situation: str, labels: frozenset[str] = frozenset()) -> tuple[Mention, ...]:
+    """Return the objects that a situation names, each with what it says of their place."""
+    return tuple(map(_statement, find_nouns(situation, labels)))
 
 
 def stated(labels: Sequence[str], situation: Sequence[Mention]) -> Mention | None:
-    """What the situation says about where such an object is."""
+    """Return what the situation says about where such an object is."""
     placed = (mention for mention in situation if mention.placed)
     return next(
         (m for m in placed for word in labels if affinity(word, m.labels[0]) >= SUBKIND), None
     )
 
 
-def _statement(tokens: Sequence[Token], index: int) -> Mention:
-    places = (replace(each, role="given") for each in _places(tokens, index))
-    return Mention((tokens[index].value,), tokens[index].text, restrictions=tuple(places))
+def _statement(context: NounContext) -> Mention:
+    places = (replace(each, role="given") for each in _places(context))
+    return Mention((context.noun.value,), context.noun.text, restrictions=tuple(places))
 
 
-def _places(tokens: Sequence[Token], index: int) -> list[Restriction]:
-    ends = [i for i, token in enumerate(tokens) if token.tag in _CLAUSE_ENDS]
-    start = max((i + 1 for i in ends if i < index), default=0)
-    end = min((i for i in ends if i > index), default=len(tokens))
-    before, after = tokens[start:index], tokens[index + 1 : end]
+def _places(context: NounContext) -> list[Restriction]:
+    before, after = _clause(context.before[::-1])[::-1], _clause(context.after)
     said = {word for token in before for word in token.text.split()}
     # In "a chair in front of a table" the direction is not the observer's.
-    to_me = end == len(tokens) or tokens[end].tag != "noun" or any(t.tag == "me" for t in after)
+    to_me = context.is_last or len(after) < len(context.after) or any(t.tag == "me" for t in after)
     if said.intersection(vocabulary()["facing"]):
         return [Restriction("direction", "front")]
     if to_me and any(token.tag in ("direction", "hour") for token in after):
@@ -47,6 +44,10 @@ def _places(tokens: Sequence[Token], index: int) -> list[Restriction]:
     if said.intersection(vocabulary()["postures"]):
         return [Restriction("observer", "near")]
     return _direction(before) if said & {"my", "me"} else []
+
+
+def _clause(tokens: Sequence[Token]) -> list[Token]:
+    return list(takewhile(lambda token: token.tag not in ("boundary", "and"), tokens))
 
 
 def _direction(tokens: Sequence[Token]) -> list[Restriction]:

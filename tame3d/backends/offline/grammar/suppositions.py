@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.mentions import Mention, combined
 from tame3d.backends.offline.grammar.noun_phrases import NounPhraseReader
-from tame3d.language.words import Span, Token, phrase_group
+from tame3d.language.tokens import Token
+from tame3d.language.vocabulary import phrase_group
+from tame3d.language.words import Span
 from tame3d.programs.relations import DIRECTION_TURNS_DEG, heading
 
 _FIRST_TAGS = ("boundary", "word", "turn", "relation", "noun", "direction")
@@ -26,7 +28,7 @@ class Move:
 
 
 def without_moves(tokens: Sequence[Token]) -> tuple[list[Token], tuple[Move, ...]]:
-    """The tokens that remain, and the moves in the order in which they are made."""
+    """Return the tokens that remain, and the moves in the order in which they are made."""
     cursor, kept, moves = Cursor(tokens), [], list[Move]()
     chained, first, place = False, 0, 0  # where among the moves this chain begins, and goes on
     while not cursor.done:
@@ -46,7 +48,7 @@ def without_moves(tokens: Sequence[Token]) -> tuple[list[Token], tuple[Move, ...
 
 
 def _lead_span(cursor: Cursor, start: int, move: Move) -> Span:
-    """The clause's words up to its object, which accounts for its own."""
+    """Return the clause's words up to its object, which accounts for its own."""
     target = move.stand_at or move.face
     return Cursor(cursor.tokens, target.start if target else cursor.index).span_from(start)
 
@@ -55,7 +57,7 @@ def _clause(cursor: Cursor, chained: bool) -> Move | None:
     opens = cursor.peek(-1).text in ("", ".", "?", ",")
     if not (opens or chained or cursor.peek().tag in _FIRST_TAGS):
         return None
-    denied = any(
+    negated = any(
         cursor.peek(-back).tag == "negation" or cursor.peek(-back).text == "without"
         for back in (1, 2)
     )
@@ -73,7 +75,7 @@ def _clause(cursor: Cursor, chained: bool) -> Move | None:
         readers = (
             [_turn, _face, _walk, _stand] if supposed else [_turn] if asked else [_turn, _walk]
         )
-        for read in () if denied else readers:
+        for read in () if negated else readers:
             if move := read(cursor, chained):
                 return move
             cursor.index = start
@@ -155,7 +157,7 @@ def _face(cursor: Cursor, chained: bool) -> Move | None:
 
 
 def _target(cursor: Cursor) -> Mention | None:
-    """The noun phrase that starts here. It ends where the next move or the question begins."""
+    """Read the noun phrase that starts here, up to the next move or the question."""
     ahead = Cursor(cursor.tokens, cursor.index + 1)
     while ahead.peek().tag not in ("boundary", "and", "turn") and not _ends_target(ahead):
         ahead.index += 1
@@ -183,7 +185,7 @@ def _degrees(cursor: Cursor) -> float | None:
 
 
 def _way_deg(cursor: Cursor, spins: bool = False) -> float | None:
-    """The left turn that faces the direction which comes next."""
+    """Return the left turn that faces the direction which comes next."""
     start = cursor.index
     cursor.skip("ways")
     if spins and (spin := cursor.take_text(tuple(_SPINS_DEG))):

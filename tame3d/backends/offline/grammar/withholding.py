@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tame3d.backends.offline.grammar.accounting import Unread
 from tame3d.backends.offline.grammar.ambiguity import ambiguity
 from tame3d.backends.offline.grammar.parsing import Parse
-from tame3d.language.spelling import is_english, slips
+from tame3d.language.spelling import is_english, single_edits
 from tame3d.language.words import MAX_WORDS
 from tame3d.programs.labels import SUBKIND, affinity
 from tame3d.programs.presuppositions import failed_presupposition
@@ -16,7 +16,7 @@ _SHOWN_LETTERS = 40
 
 
 def reason_to_withhold(parse: Parse, room: World) -> str | None:
-    """One sentence that says why, or None if the question is understood. `room` is complete."""
+    """Return why a question gets no answer in the whole `room`, or None if it gets one."""
     labels = {item.label for item in room.objects}
     unread = [
         each
@@ -32,8 +32,8 @@ def reason_to_withhold(parse: Parse, room: World) -> str | None:
         return f"{_listed(unread)} left over when the rest of the question had been read."
     if unread:
         return f"{_listed(unread)} not understood, and can change the answer."
-    doubt = next(_doubtful_nouns(parse, labels), None)
-    return doubt or failed_presupposition(parse.program, room) or ambiguity(parse, room)
+    typo = next(_possible_typos(parse, labels), None)
+    return typo or failed_presupposition(parse.program, room) or ambiguity(parse, room)
 
 
 def _is_in(wanted: str, labels: set[str]) -> bool:
@@ -41,7 +41,7 @@ def _is_in(wanted: str, labels: set[str]) -> bool:
 
 
 def _listed(unread: list[Unread]) -> str:
-    """The words as the subject of `was` or `were`; those of a known sort first."""
+    """Return the words as the subject of `was` or `were`; those of a known sort first."""
     unread = [each for each in unread if not each.noun] or unread  # which follow from the others
     distinct = {each.text[:_SHOWN_LETTERS]: each.sort for each in unread}
     named = [f'"{text}" ({sort})' for text, sort in distinct.items() if sort]
@@ -50,8 +50,8 @@ def _listed(unread: list[Unread]) -> str:
     return f"{', '.join(others)} and {last} were" if others else f"{last} was"
 
 
-def _doubtful_nouns(parse: Parse, labels: set[str]) -> Iterator[str]:
-    """An unknown noun that the room lacks may be absent, like an elephant, or a typo."""
+def _possible_typos(parse: Parse, labels: set[str]) -> Iterator[str]:
+    """Yield an unknown noun that the room lacks may be absent, like an elephant, or a typo."""
     label_words = {
         word + ending for label in labels for word in label.split() for ending in ("", "s")
     }
@@ -60,5 +60,5 @@ def _doubtful_nouns(parse: Parse, labels: set[str]) -> Iterator[str]:
             for word in token.text.split():
                 if not (word in label_words or is_english(word)):
                     yield f'"{word[:_SHOWN_LETTERS]}" is neither a word nor a label in the room.'
-                elif meant := sorted(label_words & set().union(*slips(word))):
+                elif meant := sorted(label_words & set().union(*single_edits(word))):
                     yield f'The room has no "{token.text}", which may be a typo for "{meant[0]}".'

@@ -6,7 +6,8 @@ from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.choices import choice_token
 from tame3d.backends.offline.grammar.mentions import Mention
 from tame3d.backends.offline.grammar.sentence import Sentence
-from tame3d.language.words import END, phrase_group
+from tame3d.language.tokens import END
+from tame3d.language.vocabulary import phrase_group
 from tame3d.programs import graph
 
 _SIDES = ("left", "right")

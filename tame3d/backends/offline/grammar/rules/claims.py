@@ -10,7 +10,7 @@ from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.restrictions import bound_around
 from tame3d.backends.offline.grammar.sentence import Sentence
-from tame3d.language.words import span_of
+from tame3d.language.tokens import span_of
 from tame3d.programs import graph
 
 # Predicates that are asked of one object. "Is the chair on my left" is true of any chair there.
@@ -38,8 +38,8 @@ def say_whether(
     mentions = list(joined.mentions)
     correlative = mentions[0].marks.get("quantifier") if len(mentions) > 1 else None
     pairing = (correlative.text if correlative else "", joined.by)
-    denied = pairing in (("neither", "or"), ("no", "or"))
-    if correlative and (denied or pairing == ("both", "and")):
+    negated = pairing in (("neither", "or"), ("no", "or"))
+    if correlative and (negated or pairing == ("both", "and")):
         builder.read(correlative.span)
         marks = {tag: token for tag, token in mentions[0].marks.items() if token != correlative}
         mentions[0] = replace(mentions[0], marks=marks)
@@ -52,12 +52,12 @@ def say_whether(
         last = s.tokens[mentions[-1].position : mentions[-1].end]
         builder.read(span_of(token for token in last[1:2] if token.text in ("both", "all")))
     test = reduce(lambda a, b: builder.add(graph.Connect, source=a, second=b, by=joined.by), tests)
-    builder.say(test, negated=denied)
+    builder.say(test, negated=negated)
     return Match(first, claims[0][0])
 
 
 def predicate_of(mention: Mention) -> list[Restriction]:
-    """What is asked of a mention: what follows `is`, or else the last thing said of it."""
+    """Return what is asked of a mention: what follows `is`, or else the last thing said of it."""
     said = [each for each in after_head(mention) if each.kind not in ("except", "landmark")]
     asserted = [each for each in said if each.role == "predicate"]
     start = max((i for i, each in enumerate(said) if not each.joined), default=0)
@@ -75,7 +75,7 @@ def predicate_of(mention: Mention) -> list[Restriction]:
 def _claim(
     s: Sentence, builder: ProgramBuilder, mention: Mention, verb: Restriction | None
 ) -> tuple[str, str] | None:
-    """The nodes of the objects that it is about, and of its yes or no."""
+    """Return the nodes of the objects that it is about, and of its yes or no."""
     own = [
         each
         for each in mention.restrictions
@@ -102,10 +102,10 @@ def _claim(
             builder.read_marks(mention, "quantifier")
         objects = builder.narrowed(builder.every(Mention()), predicate, Mention())
         return objects, builder.add(graph.Every, source=objects, other=builder.every(subject))
-    denied = quantifier == "none"
-    builder.read_marks(mention, *(["quantifier"] if denied else []))
-    if mention.definite and not denied and len(predicate) == 1 and predicate[0].negated:
-        denied, predicate = True, [replace(predicate[0], negated=False)]
+    negated = quantifier == "none"
+    builder.read_marks(mention, *(["quantifier"] if negated else []))
+    if mention.definite and not negated and len(predicate) == 1 and predicate[0].negated:
+        negated, predicate = True, [replace(predicate[0], negated=False)]
     reached = verb is not None and verb.kind == "observer" and bool(mention.labels)
     picked = of_one or reached or (not verb and subject.placed) or subject.of_kind("room")
     if picked and mention.definite and not quantifier:
@@ -118,7 +118,7 @@ def _claim(
     test = builder.exists(meeting)
     return objects if verb or of_one else meeting, builder.add(
         graph.Not, source=test
-    ) if denied else test
+    ) if negated else test
 
 
 def _of_all(
@@ -130,7 +130,7 @@ def _of_all(
 
 
 def compare_count(builder: ProgramBuilder, counted: str, at: Cursor) -> str | None:
-    """The yes or no of a count against the number at the cursor, with its `at least` and so on."""
+    """Test a count against the number at the cursor, with its bound such as `at least`."""
     number = 1 if at.peek().tag == "one" else int(at.peek().value)
     some_of = at.peek().tag == "one" and at.peek(1).text == "of the"
     bound, span = bound_around(at)

@@ -9,15 +9,8 @@ from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.noun_phrases import find_mentions, said_of
 from tame3d.backends.offline.grammar.sentence import Sentence
-from tame3d.language.words import (
-    END,
-    Token,
-    is_one_of,
-    span_of,
-    stemmed_table,
-    tokenise,
-    vocabulary,
-)
+from tame3d.language.tokens import END, Token, span_of, tokenise
+from tame3d.language.vocabulary import is_one_of, stemmed_table, vocabulary
 from tame3d.programs import graph
 
 # For each comparative: the comparison to make, and whether it is made the other way round.
@@ -144,7 +137,7 @@ def which_named(s: Sentence, builder: ProgramBuilder) -> Match | None:
 
 
 def _description(s: Sentence) -> Mention:
-    """What the question says of the one among its candidates that it seeks."""
+    """Return what the question says of the one among its candidates that it seeks."""
     tokens = []
     for token, after in pairwise([*s.tokens, END]):
         listing = token in s.options or token.tag in ("or", "and") or token.text in "(),:-"
@@ -157,7 +150,7 @@ def _description(s: Sentence) -> Mention:
 
 
 def _has_me_as_a_side(s: Sentence, join: int) -> bool:
-    """Whether the observer is one of the two, as in `is the desk closer to me or to the bed`."""
+    """Return whether the observer is compared, as in `is it closer to me or to the bed`."""
     at, links = Cursor(s.tokens, join), ("to", "from")
     if s.words[0] == "am":  # "am I closer to the bed than the desk is"
         return at.peek().text == "than" and "is" in s.words
@@ -168,7 +161,7 @@ def _has_me_as_a_side(s: Sentence, join: int) -> bool:
 
 
 def _sides(s: Sentence, join: int) -> tuple[list[Mention], list[Mention]]:
-    """The mentions on either side of `or`, `and` or `than`, and those that lead up to them."""
+    """Return the leading mentions, and the two on either side of `or`, `and` or `than`."""
     # Relations would make one of the pair an anchor of the other, as in "closer to the bed".
     marks = ("between", ",", ";", "-", ":")
     opening = max((i for i in range(join - 1) if s.tokens[i].text in marks), default=-1)
@@ -206,6 +199,6 @@ def _without_comparative(mention: Mention) -> Mention:
 
 
 def _landmark(lead: list[Mention]) -> Mention | None:
-    """What the two are closer to, unless it is the observer."""
+    """Return what the two are closer to, unless it is the observer."""
     last = lead[-1] if lead else None
     return next(iter(last.anchors), None) if last and not last.labels else last

@@ -9,7 +9,8 @@ from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.noun_phrases import said_of
 from tame3d.backends.offline.grammar.rules.claims import compare_count
 from tame3d.backends.offline.grammar.sentence import Sentence
-from tame3d.language.words import is_one_of, span_of
+from tame3d.language.tokens import span_of
+from tame3d.language.vocabulary import is_one_of
 from tame3d.programs import graph
 
 
@@ -105,7 +106,7 @@ def _counted(s: Sentence) -> Mention | None:
 
 
 def _count(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, str]:
-    """The mention that is counted, the node that finds its objects, and the one that counts."""
+    """Return the counted mention, the node that finds its objects, and the count node."""
     subject = _counted(s) or Mention()
     if "around" in s.words and subject.to_observer == "near":  # "around me" is anywhere
         builder.read(subject.of_kind("observer")[0].span)
@@ -124,7 +125,7 @@ def _count(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, str]:
 
 
 def _pair(s: Sentence, builder: ProgramBuilder) -> list[Mention] | None:
-    """The two that are counted. The second may be only a place: `than on my right`."""
+    """Return the two that are counted. The second may be only a place: `than on my right`."""
     first = _counted(s)
     joins = [i for i, token in enumerate(s.tokens) if token.text in ("than", "as", "or", "and")]
     if not (first and joins and joins[-1] > first.position):

@@ -7,7 +7,9 @@ from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.mentions import Mention
 from tame3d.backends.offline.grammar.restrictions import bound_around
 from tame3d.backends.offline.grammar.sentence import Sentence
-from tame3d.language.words import Span, span_of, vocabulary
+from tame3d.language.tokens import span_of
+from tame3d.language.vocabulary import vocabulary
+from tame3d.language.words import Span
 from tame3d.programs import graph
 
 _POWER_WORDS = {"area": "square", "volume": "cubic"}
@@ -83,8 +85,8 @@ def how_large(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     # "The length of the longest dimension (length, width or height)" names one quantity.
     quantity = max(dimensions, key=lambda name: name.endswith("dimension"))
-    spelt_out = quantity.endswith("dimension") and s.word_span("or")
-    builder.read(span | spelt_out if spelt_out else dimensions[quantity])
+    defined = quantity.endswith("dimension") and s.word_span("or")
+    builder.read(span | defined if defined else dimensions[quantity])
     builder.read_words("length" if quantity.endswith("dimension") else "")
     subject = next((m for m in subjects if m.labels != ("floor",)), subjects[0])
     subject = subject.without_words(span)
@@ -98,7 +100,7 @@ def how_large(s: Sentence, builder: ProgramBuilder) -> Match | None:
 
 
 def _ends(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, dict[str, Any]] | None:
-    """What a distance is asked of, its node, and the arguments that say from where."""
+    """Return what a distance is asked of, its node, and the arguments that say from where."""
     ends = [mention for mention in s.mentions if mention.text != "what" or mention.anchors]
     if ends and not ends[0].labels and ends[0].relation == "between":
         builder.read(ends[0].of_kind("anchor")[0].span)  # "what is the distance between"
@@ -136,13 +138,13 @@ def _ends(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, dict[str,
 
 
 def _asks_amount(s: Sentence) -> bool:
-    """Whether it has `how much`, or `how many` before a unit."""
+    """Return whether it has `how much`, or `how many` before a unit."""
     after_many = {index + 1 for index in s.word_span("many")}
     return "how much" in s.phrases or bool(after_many & span_of(s.tagged("unit")))
 
 
 def _dimensions(s: Sentence) -> dict[str, Span]:
-    """The quantities that it asks for by name, in order, with their words."""
+    """Return the quantities that it asks for by name, in order, with their words."""
     named: dict[str, Span] = {}
     at, table = Cursor(s.tokens), vocabulary()["dimensions"]
     while not at.done:

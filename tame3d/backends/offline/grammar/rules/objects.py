@@ -6,7 +6,7 @@ from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.noun_phrases import said_of
 from tame3d.backends.offline.grammar.sentence import Sentence
-from tame3d.language.words import Token
+from tame3d.language.tokens import Token
 from tame3d.programs import graph
 
 _INVERSES = {"on": "under", "under": "above", "above": "under", "near": "near"}
@@ -50,7 +50,7 @@ def _name(subject: Mention, builder: ProgramBuilder) -> Match:
 
 
 def _sought(s: Sentence) -> Mention | None:
-    """What a what-question seeks, if it is an object."""
+    """Return what a what-question seeks, if it is an object."""
     if s.polar or s.cues("property") or (s.options and s.words[0] != "what"):
         return None
     if any(map(s.asks, ("how", "why", "when", "whose"))):

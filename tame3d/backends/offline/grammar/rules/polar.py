@@ -10,7 +10,8 @@ from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.noun_phrases import said_of
 from tame3d.backends.offline.grammar.rules.claims import say_whether
 from tame3d.backends.offline.grammar.sentence import Sentence
-from tame3d.language.words import Token, is_one_of, span_of
+from tame3d.language.tokens import Token, span_of
+from tame3d.language.vocabulary import is_one_of
 from tame3d.programs import graph
 from tame3d.programs.relations import DIRECTION_TURNS_DEG
 
@@ -156,7 +157,7 @@ def is_there(s: Sentence, builder: ProgramBuilder) -> Match | None:
 
 
 def _target(s: Sentence) -> Mention | None:
-    """What is to be seen or reached. It may be anything, or a wall."""
+    """Return what is to be seen or reached. It may be anything, or a wall."""
     things = [mention for mention in s.mentions if not mention.labels]
     if things and not (s.named or s.uses):
         return things[0]
