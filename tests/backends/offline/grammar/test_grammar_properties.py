@@ -13,7 +13,7 @@ from tame3d.language.words import MAX_WORDS, split_words
 from tame3d.programs.checker import check
 from tame3d.units import METRES_PER_UNIT, UNIT_NAMES, read_measure
 from tests.backends.offline.flat import FLAT, OBJECTS, answer
-from tests.backends.offline.test_language import ANSWERS
+from tests.backends.offline.grammar.test_phrasings import ANSWERS
 from tests.programs.worlds import whole
 
 THINGS = ("sofa", "fridge", "bed", "plant", "mug", "bookshelf", "chair", "window")
