@@ -6,10 +6,11 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import TypeVar
 
 import joblib
+import psutil
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -19,22 +20,22 @@ _MAX_DEFAULT_WORKERS = 8
 
 
 def worker_count(requested: int | None) -> int:
-    """The number asked for, or else one for each core."""
+    """Return the requested number of workers, or else one for each core."""
     return requested or min(int(joblib.cpu_count()), _MAX_DEFAULT_WORKERS)
 
 
 def map_in_processes(
     job: Callable[[Item], Outcome], items: Iterable[Item], workers: int
 ) -> Iterator[Outcome]:
-    """`map(job, items)` over `workers` processes; with one, in this process."""
+    """Map `job` over `items` in `workers` processes. One worker means this process."""
     with in_processes(workers):
         parallel = joblib.Parallel(return_as="generator")
     yield from parallel(map(joblib.delayed(job), items))
 
 
 def in_processes(workers: int) -> AbstractContextManager[object]:
-    """Within this context, `joblib.Parallel` uses `workers` such processes."""
-    # loky renews a worker that has grown, as one does by loading the experts, and loses no job.
+    """Make `joblib.Parallel` use `workers` processes that end with their parent."""
+    # loky restarts a worker that has grown, as one does by loading the experts, and loses no job.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     context: AbstractContextManager[object] = joblib.parallel_config(
         "loky",
@@ -47,14 +48,15 @@ def in_processes(workers: int) -> AbstractContextManager[object]:
 
 
 def _prepare_worker(parent_id: int) -> None:
-    """Watch for the parent's end, since one that is killed outright cannot stop its workers."""
+    """End this worker when its parent ends, since a killed parent cannot stop it."""
     gc.set_threshold(100_000)  # episodes make many small objects, and hardly any cycles
 
     def watch() -> None:
-        while os.getppid() == first_parent_id:
-            time.sleep(0.5)
+        # Not `os.getppid()`, which on Windows stays the same after the parent has died.
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(parent_id)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
-    # On Windows a launcher may stand between the two.
-    first_parent_id = os.getppid() if os.name == "nt" else parent_id
     threading.Thread(target=watch, daemon=True).start()

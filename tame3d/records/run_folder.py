@@ -1,9 +1,11 @@
-"""Where each file of a run lives, and how to read it. A finished run's are checked when read."""
+"""The layout of a run's folder, and readers that check each file against the manifest."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
+from typing import get_args
 
 from tame3d.errors import InputError, MismatchError
 from tame3d.geometry.scene import Scene, SceneObject
@@ -19,22 +21,29 @@ from tame3d.records.splits import Split, Splits
 from tame3d.records.storage import file_stem, read_json, read_lines, read_record
 from tame3d.records.trajectory import EXPERTS, Trajectory
 
-# What a run writes beside its manifest. Anything else in the folder is the user's own.
-_CONTENTS = (
+# The files that a run writes beside its manifest, as patterns. The folders named here belong to
+# the run. Anything else in its folder is the user's own.
+_LAYOUT = (
     "benchmark_answers.json",
     "calibration.json",
     "constructed_examples.json",
-    "data",
+    "data/answers.json",
+    "data/questions.jsonl",
+    "data/scenes/*.json",
+    "data/signatures.json",
+    "data/splits.json",
     "metrics.json",
-    "policy",
+    "policy/*",
     "predictions.jsonl",
     "predictions_shifted.jsonl",
-    "replay",
+    "replay/*.jsonl",
     "report.html",
-    "scores",
-    "trajectories",
-    "views",
+    *(f"scores/{part}.{kind}" for part in ("own", "outside_*[0-9]") for kind in ("json", "npz")),
+    *(f"trajectories/{split}.jsonl" for split in get_args(Split)),
+    "views/*.png",
 )
+_CONTENTS = sorted({pattern.partition("/")[0] for pattern in _LAYOUT})
+REPORT_FILES = ("report.html", "views/")
 
 
 class StoredScene(Record):
@@ -129,7 +138,7 @@ class RunFolder:
         return self.path / "scores" / f"{f'outside_{part}' if part else 'own'}.npz"
 
     def files(self, *under: str) -> dict[str, Path]:
-        """The run's files less the manifest, by name; only those `under` some names, if given."""
+        """Return the files other than the manifest by name, optionally `under` some prefixes."""
         tops = [top for top in _CONTENTS if any(top.startswith(u.split("/")[0]) for u in under)]
         paths = (self.path / top for top in tops or _CONTENTS)
         named = {
@@ -142,12 +151,19 @@ class RunFolder:
             n: path for n, path in named.items() if n.startswith(under or "") and path.is_file()
         }
 
+    def foreign_files(self) -> list[str]:
+        """List the files in the run's subfolders whose names no run would write."""
+        return [name for name in self.files() if not any(fnmatchcase(name, p) for p in _LAYOUT)]
+
     def changed_files(self, *under: str) -> list[str]:
-        """Files that differ from the manifest's list; only those `under` some names, if given."""
+        """List the files that differ from the manifest, optionally only `under` some prefixes."""
         listed, present = self.manifest().files, self.files(*under)
+        names = set(present)
+        if self.report_path.name not in listed:  # an interrupted report is no part of the run
+            names = {name for name in names if not name.startswith(REPORT_FILES)}
         return [
             name
-            for name in sorted(listed.keys() | present.keys())
+            for name in sorted(names | listed.keys())
             if name.startswith(under or "")
             and (name not in present or file_checksum(present[name]) != listed.get(name))
         ]
@@ -157,7 +173,7 @@ class RunFolder:
             raise _changed(self.path / changed[0])
 
     def checked(self, path: Path) -> Path:
-        """`path`, once it is known to be as the run left it. An unfinished run lists no files."""
+        """Return `path` after checking it against the manifest, if the run has finished."""
         manifest = self.manifest()
         if manifest.status == "complete":
             listed = manifest.files.get(path.relative_to(self.path).as_posix())
@@ -177,11 +193,11 @@ class RunFolder:
         return read_record(self.checked(self.answers_path), AnswerKey)
 
     def questions(self) -> list[Question]:
-        """The questions as the episodes got them. The simulation has none."""
+        """Read the questions as the episodes received them. The simulation has none."""
         return list(read_lines(self.checked(self.questions_path), Question))
 
     def scene(self, scene_id: str) -> Scene:
-        """A scene's boxes as the episodes saw them."""
+        """Read a scene's boxes as the episodes saw them."""
         stored = read_record(self.checked(self.scene_path(scene_id)), StoredScene)
         return Scene(scene_id, stored.objects)
 
@@ -189,7 +205,7 @@ class RunFolder:
         return read_lines(self.checked(self.trajectories_path(split)), Trajectory)
 
     def score_parts(self) -> list[Scores]:
-        """The scores of the run's own experts, then those of each entry of `outside`."""
+        """Read the scores of the run's own experts, and then those of each entry of `outside`."""
         manifest = self.manifest()
         if manifest.format_version == 1:
             trajectories = [t for split in self.splits().scenes for t in self.trajectories(split)]
@@ -202,7 +218,7 @@ class RunFolder:
         ]
 
     def scores(self) -> Scores:
-        """Every expert's scores on every question, as arrays."""
+        """Read every expert's scores on every question, as arrays."""
         own, *outside = self.score_parts()
         return combine(own, outside, self.answer_key().matching) if outside else own
 
@@ -214,14 +230,14 @@ class RunFolder:
 
 
 def runs_with_responses(path: Path) -> list[RunFolder]:
-    """The run in `path`, or every run below it, that has recorded responses."""
+    """Find the runs in or under `path` that have recorded responses."""
     folders = (RunFolder(manifest.parent) for manifest in sorted(path.rglob("manifest.json")))
     return [folder for folder in folders if folder.replay_dir.is_dir()]
 
 
 @lru_cache(maxsize=8)
 def _read_manifest(path: Path, checksum: str) -> Manifest:
-    """Every read of a run's file asks for it. With the checksum, no entry goes stale."""
+    """Read a manifest. Every file access needs it, so it is cached by its checksum."""
     content = read_json(path)
     if "format_version" not in content:
         raise InputError(f"{path} is not a run's manifest: it has no format_version")

@@ -1,29 +1,32 @@
-"""Strict JSON in UTF-8, written atomically."""
+"""Atomic writes, file locks, and strict JSON in UTF-8."""
 
+import errno
 import hashlib
 import json
 import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
+from filelock import FileLock, Timeout
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from tame3d.errors import InputError, invalid
+from tame3d.errors import InputError, MismatchError, invalid, warn
 from tame3d.records.record import JsonObject, Record
 
 R = TypeVar("R", bound=Record)
 
 _LONGEST_STEM = 240  # file systems allow 255 bytes, and suffixes need the rest
+_LOCKS_UNSUPPORTED = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, 524)  # 524: Linux's ENOTSUPP
 
 
 def file_stem(name: str) -> str:
-    """A user's id as one file name, whatever characters it holds."""
+    """Encode a user's id as a file name, whatever characters it contains."""
     stem = quote(name, safe="")
     if len(stem) <= _LONGEST_STEM:
         return stem
@@ -32,7 +35,7 @@ def file_stem(name: str) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write, which takes the place of `path` only once it is whole."""
+    """Yield a path to write, which replaces `path` once the block has finished."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
@@ -43,7 +46,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str, durably: bool = False) -> None:
-    """`durably` waits for the disk, so that a power cut cannot leave the file empty."""
+    """Write a text file atomically. With `durably`, wait until it has reached the disk."""
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         file.write(text)
         if durably:
@@ -70,19 +73,34 @@ def write_lines(
 
 
 def stamped(content: Record | JsonObject, config_hash: str) -> JsonObject:
-    """A file's content, led by the hash of the config that produced it."""
+    """Prefix a file's content with the hash of the config that produced it."""
     values = content.model_dump(mode="json") if isinstance(content, Record) else content
     return {"config_hash": config_hash, **values}
 
 
-def duplicate(source: Path, target: Path, link: bool = False) -> None:
-    """Copy a file or, with `link`, share it by a hard link where the file system can."""
+def duplicate(source: Path, target: Path) -> None:
+    """Copy a file atomically. A hard link would let an edit of the copy change the source."""
     with replacing(target) as partial:
-        if link:
-            with suppress(OSError):
-                os.link(source, partial)
-                return
         shutil.copyfile(source, partial)
+
+
+@contextmanager
+def locked(path: Path, wait: bool = True) -> Iterator[None]:
+    """Hold the lock file `path`. The operating system releases it if the process dies."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(path).acquire(blocking=wait))
+        except Timeout:
+            raise MismatchError(f"another process is running in {path.parent}") from None
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, OSError) and error.errno not in _LOCKS_UNSUPPORTED:
+                raise
+            warn(
+                f"The file system of {path.parent} cannot lock {path.name}, so Tame3D goes on "
+                "without the lock. Do not start a second command in that folder meanwhile."
+            )
+        yield
 
 
 def read_json(path: Path) -> JsonObject:

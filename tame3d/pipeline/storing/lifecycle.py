@@ -1,11 +1,9 @@
-"""Holding a run's folder, and recording how the run ended."""
+"""Locking a run's folder, and recording how the run ended."""
 
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
-
-from filelock import FileLock, Timeout
 
 from tame3d import __version__
 from tame3d.errors import InputError, MismatchError, RunStoppedError
@@ -19,6 +17,7 @@ from tame3d.records.hashes import (
 from tame3d.records.manifest import Manifest, write_sealed
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
+from tame3d.records.storage import locked
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "pillow", "pydantic", "hydra-core", "httpx")
 
@@ -26,7 +25,7 @@ _LIBRARIES = ("numpy", "scipy", "scikit-learn", "pillow", "pydantic", "hydra-cor
 def new_manifest(
     settings: JsonObject, overrides: Sequence[str], parts: JsonObject, inputs: dict[str, str]
 ) -> Manifest:
-    """The manifest of a run that is about to start, with the fingerprint's parts known so far."""
+    """Build the manifest of a new run, from the fingerprint's parts that are known so far."""
     versions = {"python": platform.python_version(), "tame3d": __version__}
     return Manifest(
         config_hash=config_hash(settings),
@@ -49,25 +48,20 @@ def checksums(folder: RunFolder, *under: str) -> dict[str, str]:
 
 @contextmanager
 def running(folder: RunFolder, manifest: Manifest) -> Iterator[bool]:
-    """Hold the folder for this run, and yield whether the run has yet to finish.
+    """Lock the folder for this run, and yield whether the run has yet to finish.
 
     A folder that holds another run is refused before anything in it is touched. A finished run
     stays finished, whatever happens in the block.
     """
-    _require_room_for(folder, manifest)
-    folder.path.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(lock_path := folder.path / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise MismatchError(f"another process is running in {folder.path}") from None
-    with held:
-        _require_room_for(folder, manifest)  # another run may have come and gone meanwhile
+    _check_folder(folder, manifest)
+    with locked(lock_path := folder.path / ".lock", wait=False):
+        _check_folder(folder, manifest)  # another run may have come and gone meanwhile
         if folder.manifest_path.exists() and folder.manifest().status == "complete":
             yield False
             return
-        for name, path in folder.files().items():
-            if not name.startswith("replay/"):  # only a response carries its own checksum
-                path.unlink()
+        # A resumed run overwrites its other files, but would take these for finished copies.
+        for path in folder.files("scores/").values():
+            path.unlink()
         write_sealed(folder.manifest_path, manifest)
         try:
             yield True
@@ -78,12 +72,13 @@ def running(folder: RunFolder, manifest: Manifest) -> Iterator[bool]:
             with suppress(OSError):
                 amend(folder, status="interrupted" if stopped else "failed", error=str(error))
                 if isinstance(error, InputError | MismatchError) and not folder.files():
-                    folder.manifest_path.unlink()  # so that the mended command may come here
+                    folder.manifest_path.unlink()  # so that the corrected command can use it
                     lock_path.unlink()
             raise
 
 
-def _require_room_for(folder: RunFolder, manifest: Manifest) -> None:
+def _check_folder(folder: RunFolder, manifest: Manifest) -> None:
+    """Refuse a folder that holds another run, or a user's files where this run would write."""
     if not folder.manifest_path.exists():
         if clashes := list(folder.files()):
             raise MismatchError(
@@ -99,3 +94,8 @@ def _require_room_for(folder: RunFolder, manifest: Manifest) -> None:
     known = {part: stored.fingerprint_parts.get(part) for part in manifest.fingerprint_parts}
     require_same(known, manifest.fingerprint_parts, refusal)
     require_same({"input": stored.inputs}, {"input": manifest.inputs}, refusal)
+    if stored.status != "complete" and (foreign := folder.foreign_files()):
+        raise MismatchError(
+            f"{folder.path / foreign[0]} was not written by the run, which keeps that place for "
+            "its own files; move it elsewhere, and then resume"
+        )

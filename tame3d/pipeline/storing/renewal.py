@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from filelock import FileLock
-
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.calibration.rules import RULE_NAMES
 from tame3d.datasets.stored_run import StoredRun
@@ -14,6 +12,7 @@ from tame3d.pipeline.transfer import is_current, open_calibrated
 from tame3d.readers.scenes.cache import default_cache_dir
 from tame3d.records.hashes import digest, file_checksum
 from tame3d.records.run_folder import RunFolder
+from tame3d.records.storage import locked
 
 
 def is_outdated_offline(run: RunFolder) -> bool:
@@ -44,7 +43,7 @@ def renewed(path: str | Path) -> RunFolder:
         f"again from its own data, once, into {renewal.path}."
     )
     renewal.path.mkdir(parents=True, exist_ok=True)
-    with FileLock(renewal.path.with_suffix(".lock")):
+    with locked(renewal.path.with_suffix(".lock")):
         if not (renewal.manifest_path.exists() and renewal.manifest().status == "complete"):
             # The stored boxes and poses are the regimes' output, so their files are not needed.
             groups = {

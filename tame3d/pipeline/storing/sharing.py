@@ -1,11 +1,9 @@
-"""Taking over another run's episodes, for a reuse or between the jobs of a sweep."""
+"""Copying another run's episodes, for a reuse or between the jobs of a sweep."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import FileLock
 
 from tame3d.datasets.dataset import Dataset
 from tame3d.pipeline.config import DECIDING, Config
@@ -13,7 +11,7 @@ from tame3d.pipeline.fingerprints import code_versions
 from tame3d.records.hashes import digest, flatten, without_operational
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.splits import Splits
-from tame3d.records.storage import duplicate, read_json, replacing, write_json
+from tame3d.records.storage import duplicate, locked, read_json, replacing, write_json
 
 _EPISODE_FILES = (
     "data/questions",
@@ -25,19 +23,20 @@ _EPISODE_FILES = (
 )
 
 
-def take_over(source: RunFolder, folder: RunFolder, splits: Splits, link: bool) -> None:
-    """Bring a finished run's episodes here, with its trajectories dealt into `splits`.
-
-    With `link` the files are hard links, which take no room and still let each folder stand alone.
-    """
-    same = source.splits().scenes == splits.scenes
+def take_over(source: RunFolder, folder: RunFolder, splits: Splits) -> None:
+    """Copy a finished run's episodes into `folder`, with the trajectories sorted into `splits`."""
+    same_splits = source.splits().scenes == splits.scenes
     # Views of boxes can be drawn again, but those of a scan cannot.
     scanned = source.manifest().fingerprint_parts.get("geometry", "boxes") != "boxes"
-    views = ("views/",) * (scanned or folder.manifest().config["report"])
-    source.require_intact(*_EPISODE_FILES, *views, "trajectories/")
-    for name, path in source.files(*_EPISODE_FILES, *views, *("trajectories/",) * same).items():
-        duplicate(path, folder.path / name, link)
-    if same:
+    copied = list(_EPISODE_FILES)
+    if scanned or folder.manifest().config["report"]:
+        copied.append("views/")
+    if same_splits:
+        copied.append("trajectories/")
+    source.require_intact(*copied, "trajectories/")
+    for name, path in source.files(*copied).items():
+        duplicate(path, folder.path / name)
+    if same_splits:
         return
     lines_of: dict[str, list[bytes]] = {}
     for split in splits.scenes:
@@ -53,10 +52,9 @@ def take_over(source: RunFolder, folder: RunFolder, splits: Splits, link: bool) 
 def shared_episodes(
     sweep_dir: Path | None, config: Config, dataset: Dataset, folder: RunFolder
 ) -> Iterator[RunFolder | None]:
-    """Yield the job of this sweep that has finished these very episodes, if one has.
+    """Yield the job of this sweep that has already run the same episodes, or None.
 
-    If none has, this job builds them while the others wait. The lock is the operating system's,
-    so it dies with its holder.
+    If there is none, this job runs them while the others wait.
     """
     shareable = config.needs_episodes(dataset) and not (config.stop_at_acceptance or config.replay)
     if sweep_dir is None or not shareable:
@@ -74,8 +72,7 @@ def shared_episodes(
     asked = [dataset.splits.scenes["development"], [q.question_id for q in dataset.questions]]
     key = digest([settings, inputs, asked, code_versions(config.backend)])[:16]
     ledger = sweep_dir / ".shared" / f"{key}.json"
-    ledger.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(ledger.with_suffix(".lock")):
+    with locked(ledger.with_suffix(".lock")):
         entry = read_json(ledger) if ledger.exists() else {"builder": "", "config_hash": ""}
         builder = RunFolder(sweep_dir / entry["builder"])
         built = builder.manifest() if builder != folder and builder.manifest_path.exists() else None

@@ -75,7 +75,7 @@ def _run_into(
     seen = outcome.dataset
     parts = fingerprint_parts(config, seen, outcome.checkpoint, source)
     if source:
-        take_over(source, folder, seen.splits, link=sweep_dir is not None)
+        take_over(source, folder, seen.splits)
         measurements = seen.measurements
     else:
         write_episodes(folder, outcome)
