@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.helpers import ROOT, run_main
+from tests.helpers import ROOT, SMALL, run_main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -57,3 +57,9 @@ def tame(tmp_path_factory):
         return message or folder
 
     return run
+
+
+@pytest.fixture(scope="session")
+def small_run(tame):
+    """A finished run on generated rooms with fitted experts. Do not change it."""
+    return tame(*SMALL)

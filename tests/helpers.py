@@ -15,6 +15,8 @@ EXAMPLES = ROOT / "examples"
 KITCHEN = EXAMPLES / "scenes" / "kitchen.json"
 STORED_RUNS = ROOT / "tests" / "stored_runs"
 
+# For commands whose figures do not matter.
+FEW_ROOMS = ("data.development=2", "data.calibration=3", "data.test=1", "data.questions_per_room=2")
 # Just enough rooms to fit the experts and to get finite thresholds.
 SMALL = (
     "seed=0",
@@ -44,9 +46,10 @@ def run_main(*arguments):
     return None
 
 
-def read(folder, name):
-    text = (folder / name).read_text(encoding="utf-8")
-    if name.endswith(".jsonl"):
+def read(*parts):
+    """Read the JSON or JSON Lines file whose path has these parts."""
+    text = (path := Path(*parts)).read_text(encoding="utf-8")
+    if path.suffix == ".jsonl":
         return [json.loads(line) for line in text.splitlines()]
     return json.loads(text)
 

@@ -1,11 +1,9 @@
 import shutil
-from pathlib import Path
 
 import pytest
 
-from tests.tasks.sweeps.sizes import read
+from tests.helpers import ROOT, read
 
-ROOT = Path(__file__).parents[3]
 each_notebook = pytest.mark.parametrize(
     "path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem
 )

@@ -1,4 +1,4 @@
-"""A backend written from "Adding a backend" in the first release's manual.
+"""A backend written from "Adding a backend" in the released manual.
 
 The tests copy it into a package outside the checkout. Its "server" is a file of requests, and
 refuses to serve more than `REQUEST_LIMIT`.
@@ -11,12 +11,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from tame3d.agents.backend import Plan, RoleFailedError, Votes
-from tame3d.backends.offline.backend import sample_votes
+from tame3d.agents.backend import Backend, Plan, RoleFailedError, Votes
 from tame3d.backends.offline.grammar import read
 from tame3d.backends.source import BackendSource
 from tame3d.errors import RunStoppedError
-from tame3d.records.matching import label_index
 from tame3d.records.trajectory import Claim
 
 
@@ -29,7 +27,7 @@ def ask_server(key, response):
     return response
 
 
-class Trusting:
+class Trusting(Backend):
     """Believes its program, and otherwise guesses the commonest development answer."""
 
     def __init__(self, source, guess, responses):
@@ -56,9 +54,11 @@ class Trusting:
 
     def choose(self, request, claim):
         chances = np.ones(len(request.labels))
-        believed = label_index(claim.statement or self.guess, request.labels, request.matching)
-        chances[believed] += self.source.trust
-        counts = sample_votes(chances, self.source.samples, np.random.default_rng(request.seed))
+        believed = claim.statement or self.guess
+        index = request.labels.index(believed) if believed in request.labels else -1
+        chances[index] += self.source.trust
+        rng = np.random.default_rng(request.seed)
+        counts = rng.multinomial(self.source.samples, chances / chances.sum()).tolist()
         key = f"{request.question.question_id}/{request.round}/{request.expert}"
         response = self.responses.fetch(
             request.question.scene_id, key, lambda: ask_server(key, {"counts": counts})

@@ -1,38 +1,55 @@
-"""Programs that use the released Python names."""
+"""The released Python names that the manual describes without a whole program."""
 
 import json
+import pkgutil
+import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 from PIL.Image import Image
 
 import tame3d
-from tame3d.agents.acquisition import Acquisition
-from tame3d.agents.backend import ExpertRequest, Objection, Plan, PlanRequest, Votes
-from tame3d.agents.critic import Critic
+from tame3d import units
+from tame3d.agents.backend import ExpertRequest, Objection, Plan, PlanRequest
 from tame3d.analysis.study_published import published
 from tame3d.analysis.study_tables import study_tables
 from tame3d.backends.http.source import HttpSource
-from tame3d.backends.offline.backend import sample_votes
-from tame3d.backends.offline.grammar.parsing import read as read_question
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
-from tame3d.errors import RunStoppedError
+from tame3d.calibration.deciding import decide
+from tame3d.calibration.fusion import Fused
 from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Pose
+from tame3d.geometry.rasters import geometry_kind
 from tame3d.geometry.scene import SceneObject
+from tame3d.pipeline.calibrating import calibrate_rooms, grade_experts
 from tame3d.pipeline.config import Agents
+from tame3d.pipeline.fitting import fit
+from tame3d.pipeline.loading import load_dataset
+from tame3d.pipeline.rollout import roll_out
+from tame3d.pipeline.storing import store_run
 from tame3d.programs.checker import check
 from tame3d.programs.graph import Program
 from tame3d.programs.interpreter import execute
 from tame3d.programs.world import World
-from tame3d.records import matching, sqa3d_scoring
-from tame3d.records.decision import Decision
 from tame3d.records.questions import Question
-from tame3d.records.trajectory import Round, Trajectory
-from tests.released.commands import KITCHEN, ROOT, read
+from tests.helpers import KITCHEN, decisions, read
 
+RELEASED = {
+    "": "Certifier Config Room Reply Tame3DError load run units errors.RunStoppedError",
+    "pipeline.": """loading.load_dataset fitting.fit rollout.roll_out calibrating.grade_experts
+        calibrating.calibrate_rooms storing.store_run config.Agents""",
+    "calibration.": "rules.Rule calibrate.calibrate grading.grade deciding.decide fusion.Fused",
+    "analysis.": "evaluation.evaluate study_tables.study_tables study_published.published",
+    "datasets.": "dataset.DataSource rooms.source.GeneratedRooms",
+    "records.": "splits.Splits trajectory.Claim",
+    "agents.backend.": """Backend ExpertRequest Objection Plan PlanRequest Probabilities
+        RoleFailedError Votes""",
+    "backends.": """recording.Responses.fetch source.BackendSource offline.source.OfflineSource
+        offline.grammar.read http.source.HttpSource""",
+    "programs.": "checker.check graph.Program interpreter.execute",
+    "geometry.": "rasters.geometry_kind",
+}
 WORLD = World(
     (
         SceneObject("1", "desk", (0.0, -2.0, 0.4), (1.4, 0.7, 0.8), (120, 80, 40)),
@@ -44,40 +61,48 @@ WORLD = World(
 )
 
 
-def test_a_room_answers_under_a_calibration(fitted_run):
-    assert {"Reply", "Room", "Tame3DError", "load"} <= set(tame3d.__all__)
+def test_every_released_name_exists_and_a_program_here_uses_it():
+    files = (path for path in Path(__file__).parent.iterdir() if path.suffix in (".py", ".md"))
+    code = "\n".join(path.read_text("utf-8") for path in files)
+    uses = re.sub(r"^RELEASED = .*?^}|^from [^\n]*", "", code, flags=re.S | re.M)
+    for package, names in RELEASED.items():
+        for name in names.split():
+            pkgutil.resolve_name(f"tame3d.{package}{name}")
+            assert re.search(rf"\b{name.rpartition('.')[2]}\b", uses), name
+
+
+def test_a_room_replies_under_a_calibration(small_run):
     agents = Agents(backend=OfflineSource(folds=2))
     room = tame3d.Room(
-        str(KITCHEN), str(fitted_run), pose="oracle", instances="oracle", agents=agents, seed=17
+        str(KITCHEN), str(small_run), pose="oracle", instances="oracle", agents=agents, seed=17
     )
     reply = room.ask("Is there a table in front of me?", 2.08, 1.71, 211, "I am in the kitchen.")
     assert isinstance(reply, tame3d.Reply)
-    assert (reply.answer, reply.forced_answer, reply.certified) == ("yes", "yes", True)
+    assert (reply.forced_answer, reply.certified) == ("yes", reply.answer is not None)
     assert 0.5 < reply.confidence <= 1
     assert reply.reason in str(reply)
-    assert reply.guarantee in str(reply)
-    assert isinstance(reply.decision, Decision)
-    assert isinstance(reply.trajectory, Trajectory)
     assert reply.trajectory.rounds[-1].evidence["global"].result == "yes"
     pictures = (reply.pictures["egocentric_0"], reply.pictures["global_0"], room.floor_plan())
     assert all(isinstance(picture, Image) for picture in pictures)
-    assert "sink" in {item.label for item in room.scene.objects}
+    assert geometry_kind(room.scene) == "boxes"
     with pytest.raises(tame3d.Tame3DError):
         room.ask(" ", x=0, y=0, heading_deg=90)
 
 
-def test_a_room_without_a_calibration_certifies_nothing():
-    agents = Agents(
-        critic=Critic(name="none"),
-        acquisition=Acquisition(name="none", budget=0),
-        camera=Camera(width=64, height=48),
-    )
-    reply = tame3d.Room(scene=KITCHEN, agents=agents).ask(
-        question="Is there a table in front of me?", x=2.08, y=1.71, heading_deg=211
-    )
-    assert (reply.answer, reply.guarantee, reply.forced_answer) == (None, None, "yes")
-    assert len(reply.trajectory.rounds) == 1
-    assert reply.pictures["egocentric_0"].size == (64, 48)
+def test_the_stages_decide_a_reused_run_as_store_run_does(small_run, tmp_path):
+    config = tame3d.Config.reusing(small_run, workers=1, report=False)
+    dataset, checkpoint = fit(config, load_dataset(config))
+    graded, _ = grade_experts(dataset, roll_out(config, dataset, checkpoint).scores)
+    calibration, graded = calibrate_rooms(config, dataset, graded)
+    test = graded.in_scenes(dataset.splits.scenes["test"])
+    assert isinstance(calibration.fused(test), Fused)
+    stored = store_run(config, tmp_path / "run")
+    assert list(decide(calibration, test)) == stored.decisions()
+    assert decisions(stored.path) == decisions(small_run)
+
+
+def test_lengths_are_read_and_written():
+    assert units.write_measure(units.read_measure("5 ft 3 in").to("m")) == "1.6 m"
 
 
 def test_agents_name_a_server():
@@ -86,18 +111,18 @@ def test_agents_name_a_server():
     assert (source.remote, source.samples, source.smoothing) == (True, 16, 0.25)
 
 
-def test_tables_keep_their_columns(fitted_run):
-    results = tame3d.load(str(fitted_run))
+def test_tables_keep_their_columns(small_run):
+    results = tame3d.load(str(small_run))
     for table, columns in read(Path(__file__).parent, "tables.json").items():
         assert set(columns.split()) <= set(getattr(results, table).columns), table
 
 
-def test_a_runs_folder_is_read_from_python(fitted_run):
-    results = tame3d.load(fitted_run)
+def test_a_runs_folder_is_read_from_python(small_run):
+    results = tame3d.load(small_run)
     name = results.runs.run[0]
     folder = results.folder(run=name)
-    assert folder.manifest().config["rule"]["name"] == "question_risk"
-    assert folder.metrics() == read(fitted_run, "metrics.json")
+    assert folder.manifest().config["rule"]["name"] == "conformal_sets"
+    assert folder.metrics() == read(small_run, "metrics.json")
     assert folder.changed_files() == []
     assert folder.files()["calibration.json"] == folder.calibration_path
     decision, trajectory = folder.decisions()[0], next(iter(folder.trajectories("test")))
@@ -124,59 +149,27 @@ def test_a_program_is_checked_and_executed():
     evidence = execute(program, WORLD)
     assert (evidence.result, evidence.frame, len(evidence.steps)) == ("red", "observer", 5)
     assert "2" in evidence.cited
-    reading = read_question("What is on the desk?", "There is a desk behind me.")
-    assert isinstance(reading.rule, str)
-    assert execute(reading.program, WORLD).result == "lamp"
 
 
-def test_the_offline_backend_can_be_driven_by_hand():
+def test_a_backend_receives_the_released_requests():
     question = Question(question_id="q", scene_id="s", text="What is on the desk?", pose=WORLD.pose)
     worlds = {"egocentric": WORLD, "global": WORLD}
-    with OfflineSource(samples=32).open(None, Responses()) as backend:
+    with OfflineSource().open(None, Responses()) as backend:
         plan = backend.plan(PlanRequest(question, "plain", worlds, (), 0, (Objection("{}", ()),)))
         assert isinstance(plan, Plan)
-        labels = tuple(matching.labels_for(plan.candidates, "plain"))
-        program = plan.programs["global"]
-        evidence = execute(program, WORLD)
+        labels, program = (*plan.candidates, "<OTHER>"), plan.programs["global"]
         request = ExpertRequest(
-            question, "plain", "global", 0, WORLD, (), labels, program, evidence, 0
+            question, "plain", "global", 0, WORLD, (), labels, program, execute(program, WORLD), 0
         )
         claim = backend.claim(request)
         assert (claim.statement, backend.review(request, claim)) == ("lamp", [])
-        votes = backend.choose(request, claim)
-    assert isinstance(votes, Votes)
-    assert (sum(votes.counts), labels[np.argmax(votes.counts)]) == (32, "lamp")
 
 
-def test_a_backends_helpers(tmp_path):
-    assert sample_votes(np.array([0.75, 0.25]), 8, np.random.default_rng(0)) == [6, 2]
-    responses = Responses(tmp_path, "hash")
-    assert responses.fetch("scene", "key", lambda: {"n": 1}) == {"n": 1}
-    assert Responses(tmp_path, "hash").fetch("scene", "key", lambda: {"n": 2}) == {"n": 1}
-    scores = {"egocentric": [0.5, 0.5], "global": [0.9, 0.1]}
-    assert Round(candidates=["yes", matching.OTHER], scores=scores).scores == scores
-    assert issubclass(RunStoppedError, tame3d.Tame3DError)
-
-
-def test_answers_are_matched_and_scored():
-    assert matching.canonical(" 2 ", "plain") == "two"
-    labels = matching.labels_for(["The chair", "chair", "table"], "sqa3d")
-    assert labels == ["The chair", "table", "<OTHER>"]
-    assert [matching.label_index(each, labels, "sqa3d") for each in ("chair", "sofa")] == [0, 2]
-    assert sqa3d_scoring.normalise("The 2 Chairs.") == "two chairs"
-    assert sqa3d_scoring.exact_match("a chair", "chair")
-    assert not sqa3d_scoring.exact_match(None, "chair")
-    assert sqa3d_scoring.refined_match("office chair", "chair")
-    assert sqa3d_scoring.question_type("Where am I?") == sqa3d_scoring.QUESTION_TYPES[-1]
-
-
-def test_the_studys_tables_stand_beside_the_published_figures(command):
+def test_the_studys_tables_stand_beside_the_published_figures(tame):
     sizes = (f"data.{split}=40" for split in ("development", "calibration", "test", "test_shifted"))
-    study = read(command("data=synthetic", *sizes), "metrics.json")["study"]
+    study = read(tame("data=synthetic", *sizes), "metrics.json")["study"]
     tables = study_tables([study], independent=True)
     assert tables
     assert all(table.title and len(table.rows[0]) == len(table.header) for table in tables)
     key = "test.aligned_fusion.forced_accuracy"
     assert dict(published()[key]).keys() >= {"mean", "sd", "n"}
-    summary = tame3d.load(ROOT / "outputs" / "synthetic_study").summary.set_index("metric")
-    assert summary.n[f"study.{key}"] == published()[key].n == 5

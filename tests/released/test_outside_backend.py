@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.commands import CommandFailedError, decisions, read, trajectories
+from tests.helpers import decisions, read, trajectories
 
 SMALL = (
     *("data.development=2", "data.calibration=4", "data.test=2", "data.questions_per_room=1"),
@@ -15,7 +15,7 @@ SMALL = (
 
 
 @pytest.fixture(scope="module")
-def with_package(command, tmp_path_factory):
+def with_package(tame, tmp_path_factory):
     """Run a command with the package at hand, logging its server's requests to `log`."""
     home = tmp_path_factory.mktemp("their_project")
     (home / "their_package").mkdir()
@@ -27,19 +27,21 @@ def with_package(command, tmp_path_factory):
         option = f"_target_: {target}\nname: {name}\nsamples: 32\ntrust: 5.0\n"
         (home / "conf" / "backend" / f"{name}.yaml").write_text(option, encoding="utf-8")
 
-    def run(*overrides, log, limit=10_000, into=None):
+    def run(*overrides, log, limit=10_000, **options):
         log.touch()
         with pytest.MonkeyPatch.context() as patch:
             patch.syspath_prepend(home)
             patch.setenv("PYTHONPATH", str(home), prepend=os.pathsep)
             patch.setenv("REQUEST_LOG", str(log))
             patch.setenv("REQUEST_LIMIT", str(limit))
-            return command(*overrides, flags=("--config-dir", home / "conf"), into=into)
+            return tame(*overrides, flags=("--config-dir", home / "conf"), **options)
 
     return run
 
 
-@pytest.fixture(scope="module", params=["backend=local", "backend=remote"])
+@pytest.fixture(
+    scope="module", params=[pytest.param("backend=local", marks=pytest.mark.slow), "backend=remote"]
+)
 def backend(request):
     return request.param
 
@@ -55,20 +57,20 @@ def requests_in(log):
     return sorted(log.read_text(encoding="utf-8").splitlines())
 
 
-def test_it_runs_with_its_own_settings_and_is_reused(whole, command):
+def test_it_runs_with_its_own_settings_and_is_reused(whole, tame):
     run, requests = whole
     manifest = read(run, "manifest.json")
     assert (manifest["status"], manifest["config"]["backend"]["trust"]) == ("complete", 20)
     assert len(requests) > 15
     assert len(decisions(run)) == 2
     assert "commonest" in read(run, "metrics.json")["baselines"]
-    assert decisions(command(f"reuse='{run}'")) == decisions(run)
+    assert decisions(tame(f"reuse='{run}'")) == decisions(run)
 
 
 def test_it_resumes_and_asks_nothing_twice(with_package, backend, whole, tmp_path):
     log, folder = tmp_path / "requests", tmp_path / "run"
-    with pytest.raises(CommandFailedError, match="the quota is spent"):
-        with_package(backend, *SMALL, log=log, limit=10, into=folder)
+    message = with_package(backend, *SMALL, log=log, limit=10, into=folder, fails=True)
+    assert "the quota is spent" in message
     assert read(folder, "manifest.json")["status"] != "complete"
     with_package(backend, *SMALL, log=log, into=folder)
     run, requests = whole

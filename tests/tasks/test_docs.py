@@ -6,14 +6,13 @@ import sys
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import FEW_ROOMS, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Such a command needs the reader's own data or server.
 PLACEHOLDER = re.compile(r"DATA|DIR|URL|FILE|\$SERVER|\[task|\.\.\.|launcher=")
 # The rest generate rooms, which are cut down to a few to save time.
 OTHER_DATA = re.compile(r"data=|reuse=|replay|task=(?!train)|synthetic|--cfg")
-FEW_ROOMS = ("data.development=2", "data.calibration=3", "data.test=1", "data.questions_per_room=2")
 
 
 def commands(page):

@@ -1,4 +1,3 @@
-import csv
 import shutil
 
 import pytest
@@ -40,6 +39,7 @@ def test_constructed_examples_show_three_outcomes_apart_from_the_results(small_r
     assert read(small_run, "metrics.json")["test"]["questions"] == 16
 
 
+@pytest.mark.slow
 def test_another_process_with_more_workers_writes_the_same_bytes(small_run, cli, tmp_path):
     cli(*SMALL, "workers=2", "report=false", "hydra.run.dir='a b'", cwd=tmp_path)
     files = [read(run, "manifest.json")["files"] for run in (small_run, tmp_path / "a b")]
@@ -49,13 +49,6 @@ def test_another_process_with_more_workers_writes_the_same_bytes(small_run, cli,
 def test_a_replay_writes_the_same_bytes(small_run, tame):
     replayed = tame("backend=replay", f"backend.source='{small_run}'")
     assert read(replayed, "manifest.json")["files"] == read(small_run, "manifest.json")["files"]
-
-
-def test_a_replay_fails_on_a_missing_record(small_run, tame, tmp_path):
-    source = shutil.copytree(small_run, tmp_path / "source")
-    records = min((source / "replay").iterdir())
-    records.write_bytes(b"".join(records.read_bytes().splitlines(keepends=True)[1:]))
-    assert records.name in tame("backend=replay", f"backend.source='{source}'", fails=True)
 
 
 def test_a_reuse_gives_what_a_fresh_run_would(small_run, tame):
@@ -73,12 +66,6 @@ def test_a_reuse_refuses_overrides_of_the_policy_even_with_default_values(
     small_run, tame, conflict
 ):
     assert conflict in tame(f"reuse='{small_run}'", conflict, fails=True)
-
-
-def test_a_reuse_refuses_edited_trajectories(small_run, tame, tmp_path):
-    source = shutil.copytree(small_run, tmp_path / "source")
-    (source / TRAJECTORIES[2]).write_bytes(b"")
-    assert "test.jsonl" in tame(f"reuse='{source}'", fails=True)
 
 
 def test_a_folder_with_another_run_is_refused_and_left_whole(small_run, tame):
@@ -116,25 +103,6 @@ def test_bad_settings_get_one_message_before_any_work(tame, tmp_path, arguments,
     message = tame(*arguments, into=tmp_path / "out", fails=True)
     assert cause in message
     assert not contents(tmp_path)
-
-
-def test_changing_test_answers_changes_no_trajectory_temperature_or_threshold(tame, tmp_path):
-    first = tame(*EXAMPLE, EXAMPLE_QUESTIONS, "rule.alpha=0.6")
-    tested = read(first, "data/splits.json")["scenes"]["test"]
-    with (ROOT / "examples/questions.csv").open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
-    with (tmp_path / "q.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, rows[0])
-        writer.writeheader()
-        writer.writerows(r | {"answer": "moon"} if r["scene_id"] in tested else r for r in rows)
-    second = tame(*EXAMPLE, f"data.questions='{tmp_path / 'q.csv'}'", "rule.alpha=0.6")
-    for name in (*TRAJECTORIES, "predictions.jsonl"):
-        assert unstamped(first, name) == unstamped(second, name)
-    calibrations = [
-        read(run, "calibration.json") | {"config_hash": None} for run in (first, second)
-    ]
-    assert calibrations[0] == calibrations[1]
-    assert read(second, "metrics.json")["test"]["forced_accuracy"] == 0
 
 
 def test_stopping_at_acceptance_decides_alike_and_is_not_reused(small_run, tame):

@@ -43,6 +43,7 @@ def test_relative_inputs_are_found_when_hydra_changes_folder(tame, monkeypatch):
     assert read(folder, "answer.json")["question"] == "hi"
 
 
+@pytest.mark.slow
 def test_output_survives_a_code_page_without_greek(cli):
     arguments = (*TINY, "rule=selective_risk", "rule.epsilon=0.29", "report=false", "workers=1")
     done = cli(*arguments, env={"PYTHONUTF8": "0", "PYTHONIOENCODING": "ascii"})
@@ -60,6 +61,7 @@ def test_workers_end_with_a_parent_that_is_killed(tmp_path):
         "import os, time\n"
         "from tame3d.workers import map_in_processes\n"
         "def work(_):\n"
+        "    os.getppid = lambda first=os.getppid(): first  # as on Windows\n"
         "    print(os.getpid(), flush=True)\n"
         "    time.sleep(60)\n"
         "list(map_in_processes(work, range(2), 2))\n",

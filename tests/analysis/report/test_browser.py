@@ -4,7 +4,6 @@ import json
 import math
 import shutil
 from itertools import combinations
-from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -23,6 +22,7 @@ from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import read_record
 from tame3d.simulation.study import Simulation
 from tests.analysis.report.scripted import CHAIRS, MARKUP, POSE, SAMPLE, Cases, FixedGate, Script
+from tests.helpers import STORED_RUNS
 
 PLACE = "e => (m => [m.e, -m.f, Math.atan2(-m.b, m.a)])(e.transform.baseVal.consolidate().matrix)"
 
@@ -302,7 +302,7 @@ def test_the_simulation_shows_its_shifted_scenes_and_giving_up(stored, open_repo
 
 
 def test_a_run_of_format_1_gets_a_report(open_report, tmp_path):
-    old = Path(__file__).parents[2] / "stored_runs" / "format_1"
+    old = STORED_RUNS / "format_1"
     run = RunFolder(shutil.copytree(old, tmp_path / "old"))
     write_report(run, None, workers=1)
     page, decision = open_report(run), run.decisions()[-1]

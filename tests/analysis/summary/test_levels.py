@@ -9,8 +9,9 @@ from PIL import Image
 
 import tame3d
 from tame3d.analysis import resplits
+from tame3d.analysis.chart_style import RULE_MARKS, marks_for
 from tame3d.analysis.summary import levels
-from tame3d.analysis.summary.style import RULE_MARKS, in_words, marks_for
+from tame3d.analysis.summary.canvas import in_words
 from tame3d.analysis.summary.writing import write_summary
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import RULE_NAMES, Rule

@@ -7,19 +7,19 @@ import numpy as np
 import pytest
 
 from tame3d.records.matching import canonical, label_index
-from tests.released.commands import read
+from tests.helpers import read
 
 
 def accuracy(run, split, experts):
-    """How often the last round's best candidate, by the product of these experts, is right."""
-    key, right = read(run, "data/answers.json"), []
+    """How often the last round's best candidate, by the product of these experts, is correct."""
+    key, correct = read(run, "data/answers.json"), []
     for trajectory in read(run, f"trajectories/{split}.jsonl"):
         last = trajectory["rounds"][-1]
         scores = np.prod([last["scores"][expert][:-1] for expert in experts], axis=0)
         best = last["candidates"][scores.argmax()] if scores.size else ""
         truth = key["answers"][trajectory["question_id"]]
-        right.append(canonical(best, key["matching"]) == canonical(truth, key["matching"]))
-    return fmean(right)
+        correct.append(canonical(best, key["matching"]) == canonical(truth, key["matching"]))
+    return fmean(correct)
 
 
 def log_loss(run, split, expert):
@@ -33,12 +33,12 @@ def log_loss(run, split, expert):
 
 
 @pytest.mark.parametrize("expert", ["egocentric", "global"])
-def test_each_expert_is_accurate_in_generated_rooms(fitted_run, expert):
-    assert accuracy(fitted_run, "test", [expert]) >= 0.9
+def test_each_expert_is_accurate_in_generated_rooms(small_run, expert):
+    assert accuracy(small_run, "test", [expert]) >= 0.9
 
 
-def test_most_questions_in_generated_rooms_are_answered_and_rightly(fitted_run):
-    metrics = read(fitted_run, "metrics.json")["test"]
+def test_most_questions_in_generated_rooms_are_answered_and_correctly(small_run):
+    metrics = read(small_run, "metrics.json")["test"]
     assert metrics["forced_accuracy"] >= 0.92
     assert metrics["answer_rate"] >= 0.8
     assert metrics["joint_error"] <= 0.2
@@ -58,9 +58,9 @@ def validation_as_benchmark(source, target):
 
 
 @pytest.mark.slow
-def test_fitted_experts_are_accurate_on_sqa3d_validation(command, real_data, tmp_path):
+def test_fitted_experts_are_accurate_on_sqa3d_validation(tame, real_data, tmp_path):
     root = validation_as_benchmark(real_data / "sqa_task" / "balanced", tmp_path / "sqa_task")
-    run = command(
+    run = tame(
         *("data=sqa3d", f"data.root='{root}'", f"data.scenes='{real_data}/object_tables/oracle'"),
         *("data.max_questions=8", "backend.folds=2", "acquisition=one"),
     )

@@ -2,14 +2,15 @@ import shutil
 
 import pytest
 
+from tests.helpers import run_main
 from tests.tasks.sweeps.sizes import FUSION_SWEEP
 
 
 @pytest.fixture(scope="session")
-def serial_sweep(cli, tmp_path_factory):
+def serial_sweep(tmp_path_factory):
     """Two fusions by two seeds on generated rooms. Not to be changed."""
     folder = tmp_path_factory.mktemp("serial") / "a sweep"
-    cli(*FUSION_SWEEP, f"hydra.sweep.dir='{folder}'")
+    assert not run_main(*FUSION_SWEEP, f"hydra.sweep.dir='{folder}'")
     return folder
 
 

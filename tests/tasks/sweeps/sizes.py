@@ -1,6 +1,4 @@
-"""Small configs, and how the tests read what they leave."""
-
-import json
+"""Small configs for sweeps."""
 
 SMALL_ROOMS = (
     "data.development=4",
@@ -23,11 +21,3 @@ SMALL_STUDY = (
     *(f"data.{split}=40" for split in ("development", "calibration", "test", "test_shifted")),
     "report=false",
 )
-
-
-def read(path):
-    return json.loads(path.read_text("utf-8"))
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

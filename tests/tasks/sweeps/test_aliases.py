@@ -15,3 +15,10 @@ def test_overrides_may_stand_on_both_sides_of_the_options():
 def test_hydra_reads_the_folder_that_was_named(folder):
     parsed = OverridesParser.create().parse_override(expand_alias(["demo", "--output", folder])[1])
     assert parsed.value() == str(Path(folder).expanduser())
+
+
+@pytest.mark.parametrize("alias", ["demo", "reproduce-synthetic"])
+def test_an_alias_has_its_own_help(alias, capsys):
+    with pytest.raises(SystemExit):
+        expand_alias([alias, "--help"])
+    assert "--output DIR" in capsys.readouterr().out

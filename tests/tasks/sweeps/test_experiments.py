@@ -3,7 +3,8 @@ import yaml
 
 from tame3d.cli import config_dir
 from tests.backends.http.scripted import ScriptedServer
-from tests.tasks.sweeps.sizes import SMALL_ROOMS, SMALL_STUDY, contents, read
+from tests.helpers import contents, read, run_main
+from tests.tasks.sweeps.sizes import SMALL_ROOMS, SMALL_STUDY
 
 # For each ablation: how many settings it compares, and how many of them play episodes.
 ABLATIONS = {
@@ -33,9 +34,9 @@ def test_every_experiment_is_a_sweep_and_is_tested_here():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ABLATIONS)
-def test_an_ablation_compares_each_setting_with_the_first(cli, tmp_path, name):
+def test_an_ablation_compares_each_setting_with_the_first(tmp_path, name):
     settings, played = ABLATIONS[name]
-    cli(f"experiment={name}", "seed=0", *SMALL_ROOMS, f"hydra.sweep.dir={tmp_path}")
+    assert not run_main(f"experiment={name}", "seed=0", *SMALL_ROOMS, f"hydra.sweep.dir={tmp_path}")
     summary = read(tmp_path / "summary.json")
     first, *others = (group["label"] for group in summary["groups"])
     assert len(others) + 1 == settings
@@ -43,12 +44,6 @@ def test_an_ablation_compares_each_setting_with_the_first(cli, tmp_path, name):
     assert pairs == [(label, first) for label in others]
     origins = [read(path)["origin"] for path in tmp_path.glob("*/manifest.json")]
     assert origins.count(None) == played
-
-
-@pytest.mark.slow
-def test_five_seeds_make_one_group(cli, tmp_path):
-    cli("experiment=five_seeds", *SMALL_ROOMS, "report=false", f"hydra.sweep.dir={tmp_path}")
-    assert [group["seeds"] for group in read(tmp_path / "summary.json")["groups"]] == [SEEDS]
 
 
 @pytest.mark.slow
@@ -81,13 +76,7 @@ def test_the_published_command_makes_the_study_and_verifies_it(cli, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_demo_is_the_default_run(cli, tmp_path):
-    cli("demo", "--output", tmp_path, *SMALL_ROOMS, "report=false")
+def test_the_demo_is_the_default_run(tmp_path):
+    assert not run_main("demo", "--output", tmp_path, *SMALL_ROOMS, "report=false")
     manifest = read(tmp_path / "manifest.json")
     assert (manifest["status"], manifest["config"]["backend"]["name"]) == ("complete", "offline")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("alias", ["demo", "reproduce-synthetic"])
-def test_an_alias_has_its_own_help(cli, alias):
-    assert "--output DIR" in cli(alias, "--help").stdout

@@ -1,10 +1,14 @@
+import re
+
 import pytest
+import yaml
 
 from tame3d.errors import RunStoppedError, Tame3DWarning
 from tame3d.pipeline.storing.lifecycle import amend
 from tame3d.records.run_folder import RunFolder
 from tame3d.tasks.sweep import summarising
-from tests.tasks.sweeps.sizes import FUSION_SWEEP, SMALL_STUDY, read
+from tests.helpers import ROOT, read, run_main
+from tests.tasks.sweeps.sizes import FUSION_SWEEP, SMALL_STUDY
 
 pytestmark = pytest.mark.slow
 
@@ -60,6 +64,14 @@ def test_a_job_that_fails_in_a_worker_is_named(launch, tmp_path):
     )
     assert "job 0: bad setting: this run has no episodes" in done.stderr
     assert read(tmp_path / "summary.json")["left_out"][0]["status"] == "failed"
+
+
+def test_the_manuals_slurm_settings_requeue_a_job_that_times_out(capsys):
+    pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
+    manual = (ROOT / "docs/sweeps.md").read_text("utf-8")
+    overrides = re.search(r"hydra/launcher=submitit_slurm[^`]*", manual)[0].split()
+    assert run_main(*overrides, "--cfg", "hydra", "--package", "hydra.launcher") is None
+    assert yaml.safe_load(capsys.readouterr().out)["max_num_timeout"] > 0
 
 
 def test_a_cancelled_job_leaves_an_incomplete_summary_and_a_failure(sweep, monkeypatch):

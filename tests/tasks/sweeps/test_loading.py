@@ -6,7 +6,7 @@ from PIL import Image
 import tame3d
 from tame3d.errors import InputError, MismatchError, Tame3DWarning
 from tame3d.records.run_folder import RunFolder
-from tests.tasks.sweeps.sizes import read
+from tests.helpers import read
 
 
 @pytest.fixture(scope="module")

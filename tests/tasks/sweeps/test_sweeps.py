@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from tests.tasks.sweeps.sizes import FUSION_SWEEP, SMALL_STUDY, contents, read
+from tests.helpers import contents, read, run_main
+from tests.tasks.sweeps.sizes import FUSION_SWEEP, SMALL_STUDY
 
 
 def test_a_sweep_ends_with_its_summary(serial_sweep):
@@ -31,18 +32,18 @@ def test_jobs_that_differ_to_the_right_of_the_trajectories_share_them(serial_swe
 @pytest.mark.parametrize(
     "change", ["rule.alpha=0.2", pytest.param("seed=1", marks=pytest.mark.slow)]
 )
-def test_another_sweep_is_refused_and_nothing_is_overwritten(cli, sweep, change):
+def test_another_sweep_is_refused_and_nothing_is_overwritten(sweep, change):
     before = contents(sweep)
-    done = cli(*FUSION_SWEEP, change, f"hydra.sweep.dir={sweep}", fails=True)
-    assert "holds another sweep" in done.stderr
+    message = run_main(*FUSION_SWEEP, change, f"hydra.sweep.dir={sweep}")
+    assert "holds another sweep" in message
     assert contents(sweep) == before
 
 
 @pytest.mark.slow
-def test_a_sweep_into_a_runs_folder_is_refused(cli, sweep):
+def test_a_sweep_into_a_runs_folder_is_refused(sweep):
     before = contents(sweep)
-    done = cli(*FUSION_SWEEP, f"hydra.sweep.dir={sweep / '0'}", fails=True)
-    assert "holds other results" in done.stderr
+    message = run_main(*FUSION_SWEEP, f"hydra.sweep.dir={sweep / '0'}")
+    assert "holds other results" in message
     assert contents(sweep) == before
 
 
@@ -55,18 +56,18 @@ def test_a_sweep_into_a_runs_folder_is_refused(cli, sweep):
         ("hydra.sweep.subdir=same", "its own folder"),
     ],
 )
-def test_a_mistake_in_every_job_is_one_message_before_any_work(cli, tmp_path, mistake, said):
-    done = cli("-m", "seed=1,2", mistake, f"hydra.sweep.dir={tmp_path / 'out'}", fails=True)
-    assert said in done.stderr
-    assert len(done.stderr.splitlines()) == 1
+def test_a_mistake_in_every_job_is_one_message_before_any_work(tmp_path, mistake, said):
+    message = run_main("-m", "seed=1,2", mistake, f"hydra.sweep.dir={tmp_path / 'out'}")
+    assert said in message
+    assert len(message.splitlines()) == 1
     assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.slow
-def test_a_failed_job_is_named_and_the_mended_sweep_resumes(cli, tmp_path):
+def test_a_failed_job_is_named_and_the_corrected_sweep_resumes(tmp_path):
     common = ["-m", *SMALL_STUDY, f"hydra.sweep.dir={tmp_path}"]
-    done = cli(*common, "rule.alpha=10,0.1", fails=True)
-    assert "job 0: bad setting: rule.alpha" in done.stderr
+    message = run_main(*common, "rule.alpha=10,0.1")
+    assert "job 0: bad setting: rule.alpha" in message
     summary = read(tmp_path / "summary.json")
     assert not summary["complete"]
     assert [(job["run"], job["status"]) for job in summary["left_out"]] == [("0", "failed")]
@@ -74,7 +75,7 @@ def test_a_failed_job_is_named_and_the_mended_sweep_resumes(cli, tmp_path):
     for name in ("summary.md", "summary.tex"):
         assert "rule.alpha=10" in (tmp_path / name).read_text("utf-8")
     written = (tmp_path / "1" / "metrics.json").stat().st_mtime_ns
-    cli(*common, "rule.alpha=0.2,0.1")
+    assert not run_main(*common, "rule.alpha=0.2,0.1")
     assert read(tmp_path / "summary.json")["complete"]
     assert (tmp_path / "1" / "metrics.json").stat().st_mtime_ns == written
 
@@ -92,15 +93,15 @@ def test_the_printed_command_resumes_a_stopped_sweep(cli, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_sweep_of_reuses_is_planned_and_summarised(cli, serial_sweep, tmp_path):
+def test_a_sweep_of_reuses_is_planned_and_summarised(serial_sweep, tmp_path):
     source = f"reuse='{serial_sweep / '0'}'"
-    cli("experiment=ablate_rule", source, "seed=1", f"hydra.sweep.dir={tmp_path}")
+    assert not run_main("experiment=ablate_rule", source, "seed=1", f"hydra.sweep.dir={tmp_path}")
     summary = read(tmp_path / "summary.json")
     assert summary["complete"]
     assert len(summary["groups"]) == 4
 
 
 @pytest.mark.slow
-def test_a_runs_folder_named_for_a_sweep_is_not_silently_ignored(cli, tmp_path):
-    done = cli("experiment=five_seeds", f"hydra.run.dir={tmp_path}", fails=True)
-    assert "hydra.sweep.dir" in done.stderr
+def test_a_runs_folder_named_for_a_sweep_is_not_silently_ignored(tmp_path):
+    message = run_main("experiment=five_seeds", f"hydra.run.dir={tmp_path}")
+    assert "hydra.sweep.dir" in message

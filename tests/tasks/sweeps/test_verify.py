@@ -1,18 +1,17 @@
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tame3d.errors import MismatchError
-from tame3d.pipeline.storing.verification import faults_of
+from tame3d.pipeline.storing.verification import find_problems
 from tame3d.records.manifest import seal_of
 from tame3d.tasks.summarize import summarize_folder
 from tame3d.tasks.verify import verify_folder
-from tests.tasks.sweeps.sizes import contents, read
+from tests.helpers import ROOT, contents, read
 
-COMMITTED_STUDY = Path(__file__).parents[3] / "outputs" / "synthetic_study"
+COMMITTED_STUDY = ROOT / "outputs" / "synthetic_study"
 
 
 def refusal(*folders):
@@ -32,8 +31,8 @@ def recompute_only_changed_runs(monkeypatch, request):
     """Each takes a second, and the slow tests recompute them all."""
     if not request.node.get_closest_marker("slow"):
         monkeypatch.setattr(
-            "tame3d.tasks.verify.faults_of",
-            lambda run: faults_of(run) if run.changed_files() else [],
+            "tame3d.tasks.verify.find_problems",
+            lambda run: find_problems(run) if run.changed_files() else [],
         )
 
 

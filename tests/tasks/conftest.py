@@ -1,8 +1,0 @@
-import pytest
-
-from tests.helpers import SMALL
-
-
-@pytest.fixture(scope="session")
-def small_run(tame):
-    return tame(*SMALL)
