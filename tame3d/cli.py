@@ -18,7 +18,7 @@ from tame3d.tasks.aliases import expand_alias
 from tame3d.tasks.dispatch import dispatch, explain
 from tame3d.tasks.resume import announce_resume_command
 from tame3d.tasks.schema import register_schemas
-from tame3d.tasks.sweep import USER_FAULTS, summarising
+from tame3d.tasks.sweep import USER_ERRORS, summarising
 
 
 def config_dir() -> Path:
@@ -38,7 +38,7 @@ def main() -> None:
     try:
         with summarising():
             hydra.main(str(config_dir()), "config", version_base="1.3")(_job)()
-    except USER_FAULTS as error:
+    except USER_ERRORS as error:
         sys.exit(explain(error))
     except KeyboardInterrupt:
         announce_resume_command()

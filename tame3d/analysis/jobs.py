@@ -1,4 +1,4 @@
-"""Which runs a folder holds, and which its sweeps promised but did not deliver."""
+"""Find the runs in a folder, and the planned jobs that are missing from it."""
 
 import glob
 import re
@@ -40,18 +40,18 @@ class JobState:
 
 
 def failure_path(sweep_dir: Path, job_folder: str) -> Path:
-    """Where a job's error is noted. It may come before the job has a manifest to hold it."""
+    """Return the file for a job's error, which may occur before the job has a manifest."""
     return sweep_dir / ".failures" / f"{file_stem(job_folder)}.txt"
 
 
 def find_files(root: Path, name: str) -> list[Path]:
-    """Files of this name in or under `root`, through links too, with `2/` before `10/`."""
+    """Find the files of this name under `root`, following links, with `2/` before `10/`."""
     found = glob.glob(f"**/{name}", root_dir=root, recursive=True)  # noqa: PTH207
     return [root / path for path in sorted(found, key=_natural_order)]
 
 
 def find_jobs(root: Path) -> list[JobState]:
-    """The jobs of every sweep under `root`, in their order, and then every other run."""
+    """List the jobs of every sweep under `root`, in their order, and then every other run."""
     jobs: dict[Path, JobState] = {}
     for plan_path in find_files(root, PLAN_NAME):
         for planned in read_record(plan_path, SweepPlan).jobs:

@@ -1,6 +1,5 @@
 """A run, a sweep or a folder of either as tidy pandas tables."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
@@ -10,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from tame3d.analysis.jobs import find_jobs, require_jobs
-from tame3d.analysis.summary.grouping import grouped
+from tame3d.analysis.summary.grouping import group_runs
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary, metrics_of
 from tame3d.analysis.summary.tables import caveats
-from tame3d.errors import InputError, MismatchError, Tame3DWarning
+from tame3d.errors import InputError, MismatchError, warn
 from tame3d.records.manifest import seal_of
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
@@ -24,11 +23,19 @@ from tame3d.records.trajectory import Round, Trajectory
 
 
 def load(path: str | Path) -> "Results":
-    """Open the finished runs in or under `path`, or a summary that is kept apart from its runs.
+    """Open finished runs as pandas tables. Warn of their caveats and of runs that are left out.
 
-    It warns of runs that are left out, and of the runs' caveats. For example:
+    Args:
+        path: A run, a sweep, a folder with either under it, or a summary without its runs.
 
-        tame3d.load("outputs/fusion").metrics.query("metric == 'test.answer_rate'")
+    Returns:
+        The tables, each of which is read when it is first used.
+
+    Raises:
+        Tame3DError: If `path` holds no finished, unchanged run.
+
+    Example:
+        >>> tame3d.load("outputs/fusion").metrics.query("metric == 'test.answer_rate'")
     """
     root = Path(path).expanduser().resolve()
     if not root.is_dir():
@@ -41,9 +48,9 @@ def load(path: str | Path) -> "Results":
     summary.require_runs(root)
     if summary.left_out:
         named = "; ".join(job.describe(root) for job in summary.left_out)
-        warnings.warn(f"The tables leave out {named}", Tame3DWarning, stacklevel=2)
-    if told := caveats(summary):
-        warnings.warn(f"These results have caveats. {told}", Tame3DWarning, stacklevel=2)
+        warn(f"The tables leave out {named}")
+    if text := caveats(summary):
+        warn(f"These results have caveats. {text}")
     return Results(summary, runs_dir)
 
 
@@ -104,7 +111,7 @@ class Results:
 
     @cached_property
     def differences(self) -> pd.DataFrame:
-        """As `summary`, of a label's metric less its `reference`'s, paired by seed."""
+        """A row per label, `reference` and metric: their difference, paired by seed."""
         rows = [
             (pair.label, pair.reference, metric, spread.mean, spread.sd, spread.n)
             for pair in self._summary.differences
@@ -115,7 +122,7 @@ class Results:
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """A row per run and test question, with its text, its `truth` and whether it was right.
+        """A row per run and test question, with its text, its `truth` and whether it was correct.
 
         The simulation's shifted questions are here too; `split` tells them from the clean ones.
         """
@@ -134,7 +141,7 @@ class Results:
         return self._stacked(_score_rows)
 
     def folder(self, run: str | None = None) -> RunFolder:
-        """A run's own files. `run` is needed only where there are several."""
+        """Open a run's folder. `run` is needed only where there are several."""
         if self._runs_dir is None:
             raise InputError("this is a summary without its runs; load the sweep's own folder")
         if run is None and len(self._keys) == 1:
@@ -144,7 +151,7 @@ class Results:
         return RunFolder(self._runs_dir / str(run))
 
     def trajectory(self, question_id: str, run: str | None = None) -> Trajectory:
-        """One question's whole record, with its programs, evidence and verdicts."""
+        """Read one question's whole record, with its programs, evidence and verdicts."""
         folder = self.folder(run)
         for split in reversed(folder.splits().scenes):
             for trajectory in folder.trajectories(split):
@@ -156,7 +163,7 @@ class Results:
     def _keys(self) -> dict[str, JsonObject]:
         return {
             entry.run: {"run": entry.run, "label": group.label, "seed": entry.seed}
-            for group in grouped(self._summary.runs)[0]
+            for group in group_runs(self._summary.runs)[0]
             for entry in group.entries
         }
 
@@ -186,16 +193,16 @@ def _prediction_rows(folder: RunFolder) -> Iterator[JsonObject]:
     for split in tested:
         for decision in folder.decisions(split):
             truth, answer = key.answers.get(decision.question_id), decision.answer
-            right = partial(key.is_right, decision.question_id)
+            is_correct = partial(key.is_correct, decision.question_id)
             yield {
                 "split": split,
                 **decision.model_dump(),
                 "accepted": answer is not None,
                 "truth": truth,
-                # An abstention is neither right nor wrong, so this column's mean is the
+                # An abstention is neither correct nor incorrect, so this column's mean is the
                 # selective accuracy.
-                "correct": None if truth is None or answer is None else right(answer),
-                "forced_correct": None if truth is None else right(decision.forced_answer),
+                "correct": None if truth is None or answer is None else is_correct(answer),
+                "forced_correct": None if truth is None else is_correct(decision.forced_answer),
                 "kind": key.kinds.get(decision.question_id),
                 **questions.get(decision.question_id, {}),
             }

@@ -34,7 +34,7 @@ _HELD_OUT: tuple[Split, ...] = ("calibration", "test")
 def study_metrics(
     graded: GradedScores, splits: Splits, rule: Rule, fusion: Fusion, *, seed: int
 ) -> JsonObject:
-    """The `study` block of `metrics.json`. Rates are fractions.
+    """Compute the `study` block of `metrics.json`. Rates are fractions.
 
     Each row names its rule and fusion, so only the levels of `rule` and the ties of `fusion` count.
     """
@@ -80,7 +80,7 @@ def study_metrics(
 
 
 def _forced_rows(graded: GradedScores, aligned: Calibration, fused: dict[str, Fused]) -> JsonObject:
-    """Accuracy in round 0, with no abstaining, for `_FORCED_ROWS` and the rows `fused` already."""
+    """Measure forced accuracy in round 0, for `_FORCED_ROWS` and the rows in `fused`."""
     others = {
         row: fuse(graded, aligned.model_copy(update={"fusion": name}))
         for row, name in _FORCED_ROWS.items()
@@ -89,17 +89,17 @@ def _forced_rows(graded: GradedScores, aligned: Calibration, fused: dict[str, Fu
         "candidate_recall": float(1 - pick(graded.correct, graded.scores.other)[:, 0].mean())
     }
     for row, each in (others | fused).items():
-        right = each.right[:, 0]
-        rows[row] = {"forced_accuracy": float(right.mean()), **_by_kind(right, graded.kinds)}
+        correct = each.right[:, 0]
+        rows[row] = {"forced_accuracy": float(correct.mean()), **_by_kind(correct, graded.kinds)}
     return rows
 
 
 def _stopping_rows(calibration: Fused, test: Fused, rule: Rule, kinds: Texts) -> JsonObject:
-    """The conformal rule at each fixed round, and with adaptive stopping."""
+    """Measure the conformal rule at each fixed round, and with adaptive stopping."""
 
     def row(calibrating: Fused, tested: Fused, names: Sequence[str]) -> JsonObject:
         stops = stop(rule.name, rule.thresholds(calibrating), tested)
-        return _measured(tested, stops, names) | _by_kind(stops.at_stop(tested.right), kinds)
+        return _select_metrics(tested, stops, names) | _by_kind(stops.at_stop(tested.right), kinds)
 
     fixed = {
         f"fixed_{r}": row(calibration.at_round(r), test.at_round(r), _SET_METRICS)
@@ -111,11 +111,13 @@ def _stopping_rows(calibration: Fused, test: Fused, rule: Rule, kinds: Texts) ->
 
 def _every_rule(calibration: Calibration, graded: GradedScores, fused: Fused) -> JsonObject:
     names = ("forced_accuracy", *_ANSWER_METRICS)
-    return {name: _measured(*calibration.apply(graded, fused, name), names) for name in RULE_NAMES}
+    return {
+        name: _select_metrics(*calibration.apply(graded, fused, name), names) for name in RULE_NAMES
+    }
 
 
 def _at_matched_answer_rate(calibration: Calibration, test: Fused) -> JsonObject:
-    """Confidence gates set to answer as often as the adaptive rule. None of them is certified."""
+    """Measure uncertified confidence gates that answer as often as the adaptive rule."""
     adaptive = stop("conformal_sets", calibration.limits(), test)
 
     def gated(fused: Fused) -> Stops:
@@ -125,15 +127,15 @@ def _at_matched_answer_rate(calibration: Calibration, test: Fused) -> JsonObject
     rows = {}
     for r in range(test.reached.shape[1]):
         only = test.at_round(r)
-        rows[f"fixed_{r}"] = _measured(only, gated(only)) | {"acquisitions": float(r)}
+        rows[f"fixed_{r}"] = _select_metrics(only, gated(only)) | {"acquisitions": float(r)}
     return rows | {
-        "adaptive": _measured(test, adaptive),
-        "adaptive_gate": _measured(test, gated(test)),
+        "adaptive": _select_metrics(test, adaptive),
+        "adaptive_gate": _select_metrics(test, gated(test)),
     }
 
 
 def _alarm(calibration: Calibration, test: Fused, rng: np.random.Generator) -> JsonObject:
-    """How often the alarm fires over several orders of the test scenes, and how soon if it does."""
+    """Measure how often and how soon the alarm fires, over several orders of the scenes."""
     scores = room_scores(test)
     delays = [
         rooms_until_alarm(log_martingale(calibration.room_scores, scores, rng))
@@ -146,10 +148,12 @@ def _alarm(calibration: Calibration, test: Fused, rng: np.random.Generator) -> J
     }
 
 
-def _measured(fused: Fused, stops: Stops, names: Sequence[str] = _ANSWER_METRICS) -> JsonObject:
+def _select_metrics(
+    fused: Fused, stops: Stops, names: Sequence[str] = _ANSWER_METRICS
+) -> JsonObject:
     measured = measure(fused, stops)
     return {name: measured[name] for name in names}
 
 
-def _by_kind(right: Bools, kinds: Texts) -> dict[str, float]:
-    return {str(kind): float(right[kinds == kind].mean()) for kind in sorted(set(kinds))}
+def _by_kind(correct: Bools, kinds: Texts) -> dict[str, float]:
+    return {str(kind): float(correct[kinds == kind].mean()) for kind in sorted(set(kinds))}

@@ -47,7 +47,14 @@ FINDINGS = (
 
 
 def published() -> dict[str, Spread]:
-    """The paper's figures, by the dotted keys of `study_metrics`, with rates as fractions."""
+    """Read the figures that the paper published for the five-seed study.
+
+    Returns:
+        Each figure's `mean`, `sd` and `n` by its dotted key in `study`. Rates are fractions.
+
+    Example:
+        >>> published()["test.adaptive.coverage"].mean
+    """
     content = read_json(Path(__file__).with_suffix(".json"))
     figures = {}
     for key, (mean, sd) in flatten({part: content[part] for part in ("test", "shift")}).items():
@@ -57,7 +64,7 @@ def published() -> dict[str, Spread]:
 
 
 def differs(ours: Spread, theirs: Spread) -> bool:
-    """Whether Welch's t-test, two-sided at 5%, tells the two apart. With one seed it cannot."""
+    """Compare two means by Welch's t-test, two-sided at 5%. One seed never differs."""
     if ours.mean is None or theirs.mean is None or ours.sd is None or theirs.sd is None:
         return False
     a, b = ours.sd**2 / ours.n, theirs.sd**2 / theirs.n
@@ -68,7 +75,7 @@ def differs(ours: Spread, theirs: Spread) -> bool:
 
 
 def verdict(gap: Spread) -> str:
-    """Whether a finding replicates, in words, from the 95% interval of its gap, paired by seed."""
+    """Say whether a finding replicates, from the 95% interval of its gap, paired by seed."""
     if gap.mean is None or gap.sd is None:
         return "needs two seeds"
     if abs(gap.mean) <= _critical_t(gap.n - 1) * gap.sd / math.sqrt(gap.n):

@@ -27,13 +27,13 @@ _METRICS = ("answer_rate", "scene_error", "scene_joint_error", "scene_selective_
 def by_questions_per_scene(
     development: Fused, held_out: Fused, rule: Rule, rng: np.random.Generator
 ) -> JsonObject:
-    """Metrics by the number of questions, then by rule."""
+    """Measure each rule for each number of questions per scene."""
     # One walk for all sizes: scenes composed of a few hundred questions would overstate its power.
     sequence = gate_sequence(development, CALIBRATION_SCENES, rule.epsilon, rule.delta, rng)
     by_size: JsonObject = {}
     for size in QUESTIONS_PER_SCENE:
-        calibration = composed(held_out, CALIBRATION_SCENES, size, rng)
-        test = composed(held_out, TEST_SCENES, size, rng)
+        calibration = compose_scenes(held_out, CALIBRATION_SCENES, size, rng)
+        test = compose_scenes(held_out, TEST_SCENES, size, rng)
         by_size[str(size)] = {}
         for name in RULE_NAMES:
             stops = stop(name, rule.named(name).thresholds(calibration, sequence), test)
@@ -42,7 +42,7 @@ def by_questions_per_scene(
     return by_size
 
 
-def composed(questions: Fused, scenes: int, size: int, rng: np.random.Generator) -> Fused:
-    """`scenes` scenes of `size` questions each, drawn with replacement from `questions`."""
+def compose_scenes(questions: Fused, scenes: int, size: int, rng: np.random.Generator) -> Fused:
+    """Compose `scenes` scenes of `size` questions each, drawn with replacement."""
     drawn = rng.integers(len(questions.room), size=scenes * size)
     return replace(questions.subset(drawn), room=np.arange(scenes).repeat(size))

@@ -65,9 +65,20 @@ class _Study:
 
 
 def study_tables(studies: Sequence[JsonObject], independent: bool = True) -> list[Table]:
-    """The study's tables, from `metrics["study"]` of runs that differ in the seed alone.
+    """Build the tables of the five-seed study.
 
-    Splits of one seed's scenes are not `independent`, and no t-test is made on them.
+    Args:
+        studies: `metrics["study"]` of each run. The runs must differ only in their seed.
+        independent: False for several splits of one seed's scenes, which get no t-test.
+
+    Returns:
+        The tables, each with a `title`, a `header`, `rows` of text and a `note`.
+
+    Raises:
+        MismatchError: If the runs differ in their budget, levels or sizes.
+
+    Example:
+        >>> study_tables([tame3d.load("outputs/study/0").folder().metrics()["study"]])
     """
     setting, scenes = studies[0]["setting"], studies[0]["scenes"]
     if any((study["setting"], study["scenes"]) != (setting, scenes) for study in studies):

@@ -30,7 +30,7 @@ OPERATIONAL_KEYS = frozenset(
 
 
 def digest(value: object) -> str:
-    """SHA-256 of a JSON value, whatever the order of its keys."""
+    """Compute the SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, allow_nan=False).encode()).hexdigest()
 
 
@@ -40,12 +40,12 @@ def file_checksum(path: Path) -> str:
 
 
 def source_digest(paths: Iterable[Path]) -> str:
-    """A digest of text files that ignores where they are and how their lines end."""
+    """Hash text files, ignoring their paths and their line endings."""
     return digest(sorted(digest(path.read_text(encoding="utf-8")) for path in paths))
 
 
 def path_checksum(path: Path) -> str:
-    """Of a file, or of a folder's files with their names. Hidden ones are left out."""
+    """Hash a file, or a folder's visible files with their names."""
     if path.is_file():
         return file_checksum(path)
     files = (file for file in path.rglob("[!.]*") if file.is_file())
@@ -55,7 +55,7 @@ def path_checksum(path: Path) -> str:
 def without_operational(
     config: Mapping[str, object], operational: Set[str] = OPERATIONAL_KEYS
 ) -> JsonObject:
-    """A config less its operational keys: all that can change a result."""
+    """Drop the keys that cannot change a result from a config."""
     return {
         key: without_operational(value, operational) if isinstance(value, Mapping) else value
         for key, value in config.items()
@@ -64,7 +64,7 @@ def without_operational(
 
 
 def config_hash(config: Mapping[str, object], format_version: int = 2) -> str:
-    """Of all that can change a result. Run format 1 counted `context_check` among that."""
+    """Hash the settings that can change a result. Format 1 counted `context_check` among them."""
     counted = {"context_check"} if format_version == 1 else set()
     return digest(without_operational(config, OPERATIONAL_KEYS - counted))[:16]
 
@@ -74,7 +74,7 @@ def fingerprint(parts: Mapping[str, object]) -> str:
 
 
 def flatten(nested: Mapping[str, object], prefix: str = "") -> JsonObject:
-    """`{"rule": {"alpha": 0.1}}` as `{"rule.alpha": 0.1}`."""
+    """Turn `{"rule": {"alpha": 0.1}}` into `{"rule.alpha": 0.1}`."""
     flat: JsonObject = {}
     for key, value in nested.items():
         if isinstance(value, Mapping):
@@ -85,7 +85,7 @@ def flatten(nested: Mapping[str, object], prefix: str = "") -> JsonObject:
 
 
 def differences(stored: Mapping[str, object], wanted: Mapping[str, object]) -> list[str]:
-    """Each dotted key whose values differ, with both values."""
+    """List each dotted key whose values differ, with both values."""
     old, new = flatten(stored), flatten(wanted)
     return [
         f"{key} ({old.get(key)!s:.80} there, {new.get(key)!s:.80} here)"

@@ -9,7 +9,7 @@ from tame3d.simulation.world import Bools, Floats, Ints, Points, Scenes, anywher
 
 @dataclass(frozen=True)
 class Noise:
-    """Of one observation."""
+    """The noise of one observation."""
 
     retention: float  # the chance that it holds an object
     position_sd_m: float  # along each axis
@@ -22,7 +22,7 @@ class Noise:
 def predictive_answers(
     scenes: Scenes, noise: Noise, rounds: int, draws: int, rng: np.random.Generator
 ) -> Ints:
-    """The answer in each predictive draw, shape (S, round, draw). A round adds an observation.
+    """Answer each predictive draw, with shape (S, round, draw). A round adds an observation.
 
     An object is drawn about the mean of its sightings, with that mean's standard error, and
     likewise the yaw. An object that was never sighted may be anywhere in the room.
@@ -49,7 +49,7 @@ def predictive_answers(
 
 
 def smoothed_shares(drawn: Ints, listed: Bools, smoothing: float) -> Floats:
-    """p(a) = (n_a + β) / (N + βK), from answers drawn (S, round, N) and those listed (S, A).
+    """Compute (n_a + β) / (N + βK) from the drawn (S, round, N) and listed (S, A) answers.
 
     The shape is (S, round, A + 1). An unlisted answer gets 0; its draws go to `<OTHER>`, the last.
     """

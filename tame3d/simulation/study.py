@@ -33,7 +33,7 @@ class Simulation(DataSource):
     version: ClassVar[int] = 1
 
     name: Literal["synthetic"] = "synthetic"
-    split_seed: int = 17  # deals the clean held-out scenes into calibration and test
+    split_seed: int = 17  # splits the clean held-out scenes into calibration and test
     development: int = Field(400, ge=1, le=_MOST_SCENES)
     calibration: int = Field(600, ge=1, le=_MOST_SCENES)
     test: int = Field(1000, ge=1, le=_MOST_SCENES)
@@ -66,7 +66,7 @@ class Simulation(DataSource):
                 *threads.map(block, *zip(*places, strict=True)), strict=True
             )
         scores = Scores.concatenate(blocks)
-        dealt = Splits.draw(ids["development"], ids["clean"], self.calibration, self.split_seed)
+        clean = Splits.draw(ids["development"], ids["clean"], self.calibration, self.split_seed)
         return Dataset(
             questions=(),
             answer_key=AnswerKey(
@@ -74,7 +74,7 @@ class Simulation(DataSource):
                 answers=dict(zip(scores.question_ids, chain(*truths), strict=True)),
                 kinds=dict(zip(scores.question_ids, chain(*kinds), strict=True)),
             ),
-            splits=Splits(scenes={**dealt.scenes, "test_shifted": ids["shifted"]}),
+            splits=Splits(scenes={**clean.scenes, "test_shifted": ids["shifted"]}),
             scores=scores,
         )
 
@@ -92,7 +92,7 @@ class Simulation(DataSource):
     def _block(
         self, seed: int, pool: str, start: int, ids: list[str], rounds: int
     ) -> tuple[Scores, list[str], list[str]]:
-        """The scores, true answers and kinds of the scenes `ids`.
+        """Draw the scores, true answers and kinds of the scenes `ids`.
 
         A whole block is drawn, so that a larger study begins with the scenes of a smaller one.
         """

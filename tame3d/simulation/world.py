@@ -50,7 +50,7 @@ class Scenes:
         return self.answers_if(self.centroids, self.yaw_rad)
 
     def answers_if(self, centroids: Points, yaw_rad: Floats) -> Ints:
-        """The answers (..., S), were these the centroids (..., S, object) and yaws (..., S)."""
+        """Compute the answers (..., S) for other centroids (..., S, object) and yaws (..., S)."""
         count, direction, nearest = (self.kind == kind for kind in range(len(KINDS)))
         answers = np.empty(yaw_rad.shape, np.int64)
 
@@ -70,7 +70,7 @@ class Scenes:
 
 
 def anywhere(shape: tuple[int, ...], rng: np.random.Generator) -> Points:
-    """Points spread evenly over the room."""
+    """Draw points uniformly over the room."""
     return as_points(rng.uniform(-ROOM_SIDE_M / 2, ROOM_SIDE_M / 2, (*shape, 2)))
 
 

@@ -14,14 +14,14 @@ _NOT_TEXT = ("null", "true", "false", "inf", "nan")  # to Hydra, unless quoted
 
 
 def override(key: str, value: object) -> str:
-    """`key=value`, quoted for Hydra where the value holds more than plain characters."""
+    """Format `key=value`, quoted for Hydra if the value has special characters."""
     text = str(value)
     plain = re.fullmatch(r"[A-Za-z/.][A-Za-z0-9_./:-]*", text) and text.lower() not in _NOT_TEXT
     return f"{key}={text if plain else QuotedString(text, Quote.single).with_quotes()}"
 
 
 def expand_alias(arguments: list[str]) -> list[str]:
-    """Arguments that start with no alias are Hydra's already."""
+    """Replace a leading alias by its Hydra overrides. Other arguments pass unchanged."""
     if not arguments or arguments[0] not in _ALIASES:
         return arguments
     alias, *rest = arguments

@@ -1,4 +1,4 @@
-"""A finished run's results, in a few lines."""
+"""Print a finished run's results in a few lines."""
 
 from rich import box
 from rich.console import Console
@@ -26,7 +26,7 @@ def print_results(folder: RunFolder, briefly: bool = False) -> None:
 
 def _rules_table(metrics: JsonObject) -> Table:
     table = Table("Rule", box=box.SIMPLE_HEAD)
-    for heading in ("Answered", "Right when answered", "Bounded error", "Bound"):
+    for heading in ("Answered", "Correct when answered", "Bounded error", "Bound"):
         table.add_column(heading, justify="right")
     for name, scored in metrics["rules"].items():
         chosen = name == metrics["rule"]

@@ -1,4 +1,4 @@
-"""Hydra's task function: hand the command to the chosen task, and put its errors in words."""
+"""Hydra's task function: run the chosen task, and turn its errors into messages."""
 
 import importlib
 import re
@@ -41,7 +41,7 @@ def dispatch(config: DictConfig) -> None:
 
 
 def explain(error: Exception) -> str:
-    """One message for the user, and how to go on where the run can."""
+    """Format an error for the user, with the command to resume if there is one."""
     message = f"error: {error if isinstance(error, Tame3DError) else _in_one_line(error)}"
     if isinstance(error, RunStoppedError | OSError) and (command := resume_command()):
         message += f"\nTo resume:\n  {command}"
@@ -49,7 +49,7 @@ def explain(error: Exception) -> str:
 
 
 def _in_one_line(error: BaseException) -> str:
-    """Hydra gives the cause in a chained error, and its advice amid much else."""
+    """Shorten one of Hydra's errors to its cause and its advice."""
     first, _, rest = (str(error).strip() or type(error).__name__).partition("\n")
     if isinstance(error.__cause__, OmegaConfBaseException):
         return f"{first.removesuffix('.')}: {_in_one_line(error.__cause__)}"

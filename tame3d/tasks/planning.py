@@ -1,11 +1,11 @@
-"""What a sweep's jobs will be, worked out before any starts, and whether its folder is free."""
+"""Plan a sweep's jobs before any starts, and check that its folder is free."""
 
 from collections import Counter
-from copy import deepcopy
-from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import cast
 
+from hydra import compose
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -24,8 +24,6 @@ def plan_sweep(master: DictConfig, sweep_dir: Path) -> tuple[SweepPlan, bool]:
 
     Returns the plan, and whether some job calls a server.
     """
-    if master.hydra.runtime.choices["hydra/launcher"] == "basic":  # the others pickle the loader
-        _compose_each_job_once(master)
     jobs, errors, remote = [], {}, False
     for number, overrides in enumerate(_job_overrides(master)):
         folder, command = _compose(master, number, overrides)
@@ -67,7 +65,7 @@ def _require_free_folder(
     for old in stored:
         if old.folder not in jobs:
             raise MismatchError(f"{refusal}. This one has no job in {old.folder}")
-        # A job whose settings were refused has left nothing, so mended ones may take its place.
+        # A job whose settings were refused has left nothing, so corrected ones may take its place.
         if old.config is not None:
             if (config := jobs[old.folder].config) is None:
                 raise errors[old.folder]
@@ -78,35 +76,31 @@ def job_folder(config: DictConfig) -> str:
     return Path(str(config.hydra.sweep.subdir)).as_posix()
 
 
-def _compose_each_job_once(master: DictConfig) -> None:
-    """Hydra composes a job again to validate it and to launch it, which outlasts a reuse."""
-    loader = GlobalHydra.instance().config_loader()
-    compose = loader.load_sweep_config
-    composed = cache(lambda *overrides: compose(master, list(overrides)))
-
-    def recall(master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
-        return deepcopy(composed(*sweep_overrides))
-
-    loader.load_sweep_config = recall  # type: ignore[method-assign]
-
-
 def _job_overrides(master: DictConfig) -> list[list[str]]:
-    """The grid of an experiment's lists and the command line's, which win where both name a key."""
+    """Expand the experiment's lists and the command line's, which take precedence, into a grid."""
     params = OmegaConf.select(master, "hydra.sweeper.params") or {}
-    typed = OmegaConf.to_container(master.hydra.overrides.task, resolve=False)
-    assert isinstance(typed, list)
+    written = [*(f"{key}={values}" for key, values in params.items()), *_typed(master, "task")]
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-    overrides = parser.parse_overrides([*(f"{k}={v}" for k, v in params.items()), *typed])
     axes = {}
-    for each in overrides:
+    for each in parser.parse_overrides(written):
         swept = each.is_sweep_override()
         values = each.sweep_string_iterator() if swept else [each.get_value_element_as_str()]
         axes[each.get_key_element()] = [f"{each.get_key_element()}={value}" for value in values]
     return [list(job) for job in product(*axes.values())]
 
 
+def _typed(master: DictConfig, kind: str) -> list[str]:
+    """Return the command line's `task` or `hydra` overrides, with their variables unresolved."""
+    return cast(list[str], OmegaConf.to_container(master.hydra.overrides[kind], resolve=False))
+
+
 def _compose(master: DictConfig, number: int, overrides: list[str]) -> tuple[str, Command]:
-    config = GlobalHydra.instance().config_loader().load_sweep_config(master, list(overrides))
+    config = compose(
+        master.hydra.job.config_name,
+        [*_typed(master, "hydra"), *overrides],
+        return_hydra_config=True,
+    )
+    OmegaConf.copy_cache(master, config)  # so that ${now:...} is the sweep's time in every job
     config.hydra.job.num = number
     folder = job_folder(config)
     config.hydra.runtime.output_dir = str(Path(master.hydra.sweep.dir, folder))

@@ -1,4 +1,4 @@
-"""The command that takes up an unfinished run or sweep where it stopped."""
+"""The command that resumes an unfinished run or sweep."""
 
 import os
 import shlex

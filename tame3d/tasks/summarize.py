@@ -1,7 +1,6 @@
 """`task=summarize`: tables and figures for all the runs in or under a folder."""
 
 import logging
-import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from tame3d.analysis.summary.markup import Table
 from tame3d.analysis.summary.summary import Summary
 from tame3d.analysis.summary.tables import caveats, left_out_table
 from tame3d.analysis.summary.writing import write_summary
-from tame3d.errors import Tame3DWarning
+from tame3d.errors import warn
 from tame3d.tasks.command import Command
 from tame3d.tasks.schema import SummarizeTask
 
@@ -42,8 +41,7 @@ def summarize_folder(runs_dir: Path, folder: Path) -> Summary:
     if len(notices) > _CONSOLE_NOTICES:
         console.print(f"The summary has {len(notices) - _CONSOLE_NOTICES} more note(s).")
     for job in summary.left_out:
-        message = f"the summary leaves out {job.describe(runs_dir)}"
-        warnings.warn(message, Tame3DWarning, stacklevel=1)
+        warn(f"the summary leaves out {job.describe(runs_dir)}")
     if (levels := folder / "figures" / "levels.pdf").exists():
         console.print(f"Error and answer rate at each level: {levels}", soft_wrap=True)
     console.print(f"Summary: {folder / 'summary.md'}", soft_wrap=True)

@@ -1,4 +1,4 @@
-"""A sweep's two ends: its plan before the first job, and its summary after the last."""
+"""Write a sweep's plan before its first job, and its summary after the last."""
 
 import io
 import sys
@@ -20,7 +20,7 @@ from tame3d.tasks.dispatch import explain
 from tame3d.tasks.planning import job_folder, plan_sweep
 from tame3d.tasks.resume import announce_resume_command, note_folder
 
-USER_FAULTS = (Tame3DError, OSError, HydraException, OmegaConfBaseException)
+USER_ERRORS = (Tame3DError, OSError, HydraException, OmegaConfBaseException)
 _LAUNCHER_PACKAGES = ("joblib", "ray", "submitit")
 
 # The sweep that this process started. Hydra builds the callback, so it cannot be handed over.
@@ -34,7 +34,7 @@ class SweepWatcher(Callback):
         # Hydra turns a callback's Exception into a warning and sweeps on, over what is there.
         try:
             _begin(config)
-        except USER_FAULTS as error:
+        except USER_ERRORS as error:
             sys.exit(explain(error))
         except Exception as error:
             sys.exit(f"error: cannot plan the sweep: {error!r}")
@@ -48,7 +48,7 @@ class SweepWatcher(Callback):
                 with redirect_stderr(io.StringIO()):  # Hydra would announce the error here too
                     _ = job_return.return_value
             except Exception as error:
-                message = str(error) if isinstance(error, USER_FAULTS) else repr(error)
+                message = str(error) if isinstance(error, USER_ERRORS) else repr(error)
                 write_text(failure_path(sweep_dir, job_folder(config)), message)
 
 
@@ -63,16 +63,16 @@ def summarising() -> Iterator[None]:
     except Exception as error:
         # A cancelled or killed job comes as its launcher's error. Any other is a bug to be traced.
         lost_job = type(error).__module__.partition(".")[0] in _LAUNCHER_PACKAGES
-        if not _started or not (lost_job or isinstance(error, USER_FAULTS)):
+        if not _started or not (lost_job or isinstance(error, USER_ERRORS)):
             raise
         causes = [f"the launcher reports: {error}".splitlines()[0]] if lost_job else []
-        if faults := _job_faults(_started[0]):
-            raise _unfinished([*faults, *causes]) from None
+        if errors := _job_errors(_started[0]):
+            raise _unfinished_error([*errors, *causes]) from None
         raise
     else:
         # A launcher that only submits its jobs returns before they end.
-        if _started and (faults := _job_faults(_started[0])):
-            raise _unfinished(faults)
+        if _started and (errors := _job_errors(_started[0])):
+            raise _unfinished_error(errors)
     finally:
         if _started:
             from tame3d.tasks.summarize import summarize_folder  # matplotlib is slow to import
@@ -98,16 +98,16 @@ def _begin(config: DictConfig) -> None:
         announce_resume_command()  # now, since nothing can be printed after `kill -9`
 
 
-def _job_faults(sweep_dir: Path) -> list[str]:
+def _job_errors(sweep_dir: Path) -> list[str]:
     status = {job.name: job.status for job in find_jobs(sweep_dir)}
-    faults = []
+    errors = []
     for job in read_record(sweep_dir / PLAN_NAME, SweepPlan).jobs:
         noted = failure_path(sweep_dir, job.folder)
         cause = noted.read_text(encoding="utf-8") if noted.exists() else status[job.folder]
         if cause != "complete":
-            faults.append(f"job {job.folder}: {cause}")
-    return faults
+            errors.append(f"job {job.folder}: {cause}")
+    return errors
 
 
-def _unfinished(faults: list[str]) -> RunStoppedError:
-    return RunStoppedError("\n  ".join(["the sweep did not finish:", *faults]))
+def _unfinished_error(errors: list[str]) -> RunStoppedError:
+    return RunStoppedError("\n  ".join(["the sweep did not finish:", *errors]))

@@ -10,7 +10,9 @@ from tame3d.tasks.configuring import config_of
 def train(command: Command) -> None:
     config, folder = config_of(command), command.output_dir
     if config.calibration or config.backend.checkpoint or config.source or config.replay:
-        raise InputError("task=train fits anew; drop reuse=, calibration= and backend.checkpoint")
+        raise InputError(
+            "task=train fits from scratch; drop reuse=, calibration= and backend.checkpoint"
+        )
     if any(folder.iterdir()):
         raise MismatchError(f"{folder} is not empty; choose another folder for the checkpoint")
     _, checkpoint = fit(config, load_dataset(config))

@@ -7,14 +7,14 @@ from tame3d.analysis.jobs import JobState, find_files, find_jobs, require_jobs
 from tame3d.analysis.summary.entries import LeftOut, RunEntry
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary
 from tame3d.errors import InputError, MismatchError
-from tame3d.pipeline.storing.verification import can_be_recomputed, faults_of, first_difference
+from tame3d.pipeline.storing.verification import can_be_recomputed, find_problems, first_difference
 from tame3d.records.hashes import file_checksum
 from tame3d.records.manifest import seal_of
 from tame3d.records.storage import read_json, read_record
 from tame3d.tasks.command import Command
 from tame3d.tasks.schema import VerifyTask
 
-_MAX_FAULTS_SHOWN = 20
+_MAX_PROBLEMS_SHOWN = 20
 
 
 def verify(command: Command) -> None:
@@ -23,7 +23,7 @@ def verify(command: Command) -> None:
 
 
 def verify_folder(root: Path, runs_dir: Path | None = None) -> None:
-    """`runs_dir` holds the runs of the summary in `root`, if they are not beside it."""
+    """Verify everything under `root`. `runs_dir` holds its summary's runs, if kept elsewhere."""
     summaries = {path: read_record(path, Summary) for path in find_files(root, SUMMARY_NAME)}
     homes = {path: path.parent for path, summary in summaries.items() if not summary.detached}
     if runs_dir:
@@ -31,14 +31,14 @@ def verify_folder(root: Path, runs_dir: Path | None = None) -> None:
             raise InputError(f"task.runs is for checking a summary, and {root} has none")
         homes[root / SUMMARY_NAME] = runs_dir
     jobs = (find_jobs if summaries and not runs_dir else require_jobs)(runs_dir or root)
-    faults = [fault for job in jobs for fault in _job_faults(job)]
+    problems = [problem for job in jobs for problem in _job_problems(job)]
     for path, summary in summaries.items():
-        faults += _summary_faults(path, summary)
+        problems += _summary_problems(path, summary)
         if path in homes:
-            faults += _disagreements(path, summary, homes[path])
-    if faults:
-        more = len(faults) - _MAX_FAULTS_SHOWN
-        shown = faults[:_MAX_FAULTS_SHOWN] + ([f"and {more} more"] if more > 0 else [])
+            problems += _disagreements(path, summary, homes[path])
+    if problems:
+        more = len(problems) - _MAX_PROBLEMS_SHOWN
+        shown = problems[:_MAX_PROBLEMS_SHOWN] + ([f"and {more} more"] if more > 0 else [])
         raise MismatchError("\n  ".join(["verification failed:", *shown]))
     if jobs:
         recomputed = all(can_be_recomputed(job.folder) for job in jobs)
@@ -53,14 +53,14 @@ def verify_folder(root: Path, runs_dir: Path | None = None) -> None:
             )
 
 
-def _job_faults(job: JobState) -> list[str]:
+def _job_problems(job: JobState) -> list[str]:
     if job.status == "replaced" or not job.folder.manifest_path.exists():
         return [f"{job.folder.path} ({' '.join(job.overrides)}): {LeftOut.of(job).reason}"]
-    return faults_of(job.folder)
+    return find_problems(job.folder)
 
 
-def _summary_faults(path: Path, summary: Summary) -> Iterator[str]:
-    """What can be checked without the runs."""
+def _summary_problems(path: Path, summary: Summary) -> Iterator[str]:
+    """Check a summary's arithmetic, seal and files, none of which needs its runs."""
     content = read_json(path)
     fresh = Summary.of(summary.runs, summary.unfinished)
     if place := first_difference(
@@ -79,7 +79,7 @@ def _summary_faults(path: Path, summary: Summary) -> Iterator[str]:
 
 
 def _disagreements(path: Path, summary: Summary, runs_dir: Path) -> Iterator[str]:
-    """Between the figures that a summary lists for each run, and that run's own."""
+    """Compare the figures that a summary lists for each run with that run's own."""
     jobs = {job.name: job for job in find_jobs(runs_dir)}
     for entry in summary.runs:
         if (job := jobs.pop(entry.run, None)) is None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from tame3d.analysis.chart_style import GREY, OWN_RULE_MARK, RELIABILITY_MARKS, RULE_MARKS
 from tame3d.records.record import JsonObject
 
 Point = tuple[float, float]
@@ -11,14 +12,14 @@ Point = tuple[float, float]
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 346, 16, 206
 _TICKS = 5
 
-# Outlines that fit inside one another, so that rules with the same figures all show.
-_RULE_SHAPES = {
-    "conformal_sets": "M-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
-    "scene_risk": "M-5.5-5.5h11v11h-11z",
-    "question_risk": "M0-12L12 0L0 12L-12 0z",
-    "selective_risk": "M0-15L13 8.5H-13z",
+# Matplotlib's markers as SVG paths. They fit inside one another, so that equal figures all show.
+_MARKER_PATHS = {
+    "o": "M-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
+    "s": "M-5.5-5.5h11v11h-11z",
+    "D": "M0-12L12 0L0 12L-12 0z",
+    "^": "M0-15L13 8.5H-13z",
+    "P": "M-14 0H14M0-14V14",
 }
-_OWN_RULE_SHAPE = "M-10-10L10 10M-10 10L10-10"
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Series:
     """A line, or one rule's mark."""
 
     name: str
-    style: str  # a CSS class, which gives the colour
+    color: str
     points: list[Point]  # rates; none for a rule that answers nothing
     shape: str | None = None  # of a mark, as an SVG path
 
@@ -46,30 +47,29 @@ class Chart:
         return round(_BOTTOM - rate / self.y_top * (_BOTTOM - _TOP), 1)
 
     def ticks(self) -> list[Point]:
-        """The rates at which each axis is labelled."""
+        """List the rates at which each axis is labelled."""
         return [(n / _TICKS, n / _TICKS * self.y_top) for n in range(_TICKS + 1)]
 
 
 def risk_chart(rules: Mapping[str, JsonObject], curve: Iterable[JsonObject]) -> Chart | None:
-    """The error among answers against the answer rate; None if nothing is ever answered."""
-    series = [Series("every threshold, uncertified", "reference", _risks(curve))] if curve else []
+    """Chart the error among answers against the answer rate, if anything is answered."""
+    series = [Series("every threshold, uncertified", GREY, _risks(curve))] if curve else []
     for name, measured in rules.items():
-        style = name if name in _RULE_SHAPES else "own_rule"
-        shape = _RULE_SHAPES.get(name, _OWN_RULE_SHAPE)
-        series.append(Series(name, style, _risks([measured]), shape))
+        mark = RULE_MARKS.get(name, OWN_RULE_MARK)
+        series.append(Series(name, mark.color, _risks([measured]), _MARKER_PATHS[mark.marker]))
     errors = [error for each in series for _, error in each.points]
     return Chart(series, max(math.ceil(max(errors) * 20), 1) / 20) if errors else None
 
 
 def reliability_chart(stages: Mapping[str, JsonObject]) -> Chart:
-    """Accuracy against confidence, before and after alignment."""
+    """Chart accuracy against confidence, for the raw and the calibrated scores."""
     series = [
         Series(
-            f"{stage} alignment (ECE {measured['ece']:.1%})",
-            "reference" if stage == "before" else "aligned",
-            [(each["confidence"], each["accuracy"]) for each in measured["bins"]],
+            f"{label} (ECE {stages[stage]['ece']:.1%})",
+            mark.color,
+            [(each["confidence"], each["accuracy"]) for each in stages[stage]["bins"]],
         )
-        for stage, measured in stages.items()
+        for stage, (label, mark) in RELIABILITY_MARKS.items()
     ]
     return Chart(series, y_top=1)
 

@@ -37,7 +37,7 @@ class Explanation:
         self.traces = trajectory.rounds if trajectory else []  # of the run's own experts
         self.truths = listing.answer_key.truths(self.id)
         self.other = int(self.scores.other[q, self.stop])
-        self.forced_is_right = listing.answer_key.is_right(self.id, self.decision.forced_answer)
+        self.forced_is_right = listing.answer_key.is_correct(self.id, self.decision.forced_answer)
 
     def summary(self) -> JsonObject:
         """What the list shows, searches and filters."""
@@ -151,7 +151,7 @@ class Explanation:
         key, gave = self.listing.answer_key, f"gave {_quoted(evidence.result)}"
         # A dataset's own scorer has judged the candidates and nothing else.
         if key.accepted is None or evidence.result in self.scores.labels[place]:
-            gave += f", which is {'right' if key.is_right(self.id, evidence.result) else 'wrong'}"
+            gave += f", which is {'right' if key.is_correct(self.id, evidence.result) else 'wrong'}"
         return f"The {expert} program {gave}; its expert {leaning}."
 
     def _round(self, r: int) -> JsonObject:

@@ -16,7 +16,7 @@ from tame3d.analysis.summary.tables import caveats
 
 
 def markdown(summary: Summary, tables: Sequence[Table], captions: Mapping[str, str]) -> str:
-    """summary.md: the tables, the figures with their `captions`, and the runs."""
+    """Render summary.md: the tables, the figures with their `captions`, and the runs."""
     pictures = [
         f"![{name.replace('_', ' ')}](figures/{name}.png)\n\n"
         f"{markdown_text(caption)} ([PDF](figures/{name}.pdf))"
@@ -45,7 +45,7 @@ def markdown(summary: Summary, tables: Sequence[Table], captions: Mapping[str, s
 
 
 def latex(summary: Summary, tables: Sequence[Table], captions: Mapping[str, str]) -> str:
-    """summary.tex: each table and figure as a float with its caption."""
+    """Render summary.tex, with each table and figure as a float with its caption."""
     comments = [
         r"Needs \usepackage{booktabs,graphicx}.",
         f"config_hash: {' '.join(summary.config_hashes)}",
@@ -57,7 +57,7 @@ def latex(summary: Summary, tables: Sequence[Table], captions: Mapping[str, str]
 
 
 def means_csv(summary: Summary) -> str:
-    """summary.csv: `n` of the `runs` define the metric; `complete` says that no job is lacking."""
+    """Render summary.csv, in which `n` of the `runs` define each metric."""
     header = "label metric mean sd n runs complete spread_over evidence config_hash"
     return csv_text(
         header.split(),
@@ -93,7 +93,7 @@ def levels_csv(summary: Summary, curves: LevelCurves) -> str:
 
 
 def differences_csv(summary: Summary) -> str:
-    """differences.csv: a row for each pair of settings and metric."""
+    """Render differences.csv: a row for each pair of settings and metric."""
     return csv_text(
         ["label", "reference", "metric", "mean", "sd", "n", "pairs", "config_hash"],
         (

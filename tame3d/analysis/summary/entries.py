@@ -56,7 +56,7 @@ class RunEntry(Record):
 
 
 class LeftOut(Record):
-    """A job or a run that is in no mean."""
+    """A job or a run that no table includes."""
 
     run: str
     overrides: list[str]
@@ -82,7 +82,7 @@ class LeftOut(Record):
 
 
 def numbers_of(metrics: JsonObject) -> dict[str, float | None]:
-    """Every number or null outside a list, less a run's own intervals, which have no mean."""
+    """Collect every number or null outside a list, except intervals, which have no mean."""
     return {
         key: None if value is None else float(value)
         for key, value in flatten(metrics).items()
@@ -103,7 +103,7 @@ def _digests(manifest: Manifest) -> dict[str, str]:
 
 
 def _portable(value: object) -> object:
-    """An absolute path, of either kind, as its last name. Checksums tell its content apart."""
+    """Shorten a POSIX or Windows absolute path to its last name."""
     if isinstance(value, str) and (path := PureWindowsPath(value)).root:
         return path.name
     return [_portable(each) for each in value] if isinstance(value, list) else value

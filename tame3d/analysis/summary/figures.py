@@ -13,21 +13,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from tame3d.analysis.summary.levels import LevelCurves
-from tame3d.analysis.summary.statistics import GroupStatistics, Spread
-from tame3d.analysis.summary.style import (
+from tame3d.analysis.chart_style import (
     BLACK,
     COLORS,
     GREY,
+    RELIABILITY_MARKS,
     RULE_MARKS,
-    WIDTH_IN,
     MarkerStyle,
-    add_legend,
-    in_words,
     marks_for,
-    new_figure,
-    save,
 )
+from tame3d.analysis.summary.canvas import WIDTH_IN, add_legend, in_words, new_figure, save
+from tame3d.analysis.summary.levels import LevelCurves
+from tame3d.analysis.summary.statistics import GroupStatistics, Spread
 from tame3d.analysis.summary.summary import Summary
 from tame3d.analysis.summary.tables import HEADINGS, caveats, provenance
 from tame3d.records.record import JsonObject
@@ -54,11 +51,11 @@ class _Series:
 
     @property
     def terms(self) -> JsonObject:
-        """Among other things, its rule's `bounded_metric` and `level`."""
+        """The rule's metrics, with its `bounded_metric` and `level`."""
         return dict(self.runs[0]["rules"][self.runs[0]["rule"]])
 
     def spread(self, key: str, scale: float = 100) -> tuple[float, float]:
-        """Mean and SD, as NaN where undefined, which draws nothing."""
+        """Return the mean and SD, or NaN, which draws nothing, where undefined."""
         spread = self.group.metrics.get(key, Spread.of([]))
         mean, sd = (math.nan if x is None else scale * x for x in (spread.mean, spread.sd))
         return mean, sd
@@ -169,7 +166,7 @@ def _risk(figure: Figure, series: Sequence[_Series]) -> str:
 
 
 def _draw_gate(axes: Axes, curves: Sequence[Sequence[JsonObject]], metric: str, color: str) -> None:
-    """The mean of the runs' risk curves, at the answer rates that all of them reach."""
+    """Draw the mean of the runs' risk curves, at the answer rates that all of them reach."""
     rates = np.linspace(0, 100, 201)
     reached = (100 * np.transpose([(p["answer_rate"], p[metric]) for p in c]) for c in curves)
     errors = np.array([np.interp(rates, x, y, left=np.nan, right=np.nan) for x, y in reached])
@@ -181,16 +178,15 @@ def _draw_gate(axes: Axes, curves: Sequence[Sequence[JsonObject]], metric: str, 
 
 
 def _reliability(figure: Figure, series: Sequence[_Series]) -> str:
-    alike, errors = _alike(series, "reliability"), []
-    stages = {"before": ("raw scores", COLORS[1], "v"), "after": ("as calibrated", COLORS[0], "X")}
+    alike, errors = _group_alike(series, "reliability"), []
     for axes, (one, *others) in zip(_panels(figure, len(alike)), alike, strict=True):
         axes.plot([0, 100], [0, 100], color=BLACK, **_LEVEL_LINE)
         entries = []
-        for when, (name, color, marker) in stages.items():
+        for when, (name, mark) in RELIABILITY_MARKS.items():
             bins = [each for run in one.runs for each in run["reliability"][when]["bins"]]
-            entries.append((axes.plot(*_pooled(bins), color=color, marker=marker)[0], name))
+            entries.append((axes.plot(*_pool_bins(bins), **asdict(mark))[0], name))
         axes.set(xlabel="Confidence (%)", ylabel="Accuracy (%)", xlim=(0, 104), ylim=(0, 104))
-        before, after = (one.spread(f"reliability.{when}.ece")[0] for when in stages)
+        before, after = (one.spread(f"reliability.{when}.ece")[0] for when in RELIABILITY_MARKS)
         errors.append(f"{before:.1f} raw and {after:.1f} as calibrated")
         if len(alike) > 1:
             title = one.label + (f" and {len(others)} alike" if others else "")
@@ -204,8 +200,8 @@ def _reliability(figure: Figure, series: Sequence[_Series]) -> str:
     )
 
 
-def _pooled(bins: Sequence[JsonObject]) -> tuple[np.ndarray, np.ndarray]:
-    """Confidence and accuracy in percent, in each tenth of confidence that holds a question."""
+def _pool_bins(bins: Sequence[JsonObject]) -> tuple[np.ndarray, np.ndarray]:
+    """Pool bins into tenths of confidence, and return confidence and accuracy in percent."""
     confidence, accuracy, count = np.array(
         [[each[key] for key in ("confidence", "accuracy", "count")] for each in bins]
     ).T
@@ -262,8 +258,8 @@ def _clean_and_shifted(figure: Figure, series: Sequence[_Series]) -> str:
     )
 
 
-def _alike(series: Sequence[_Series], key: str) -> list[list[_Series]]:
-    """Part the settings by one block of their metrics. Those that differ in their rule share it."""
+def _group_alike(series: Sequence[_Series], key: str) -> list[list[_Series]]:
+    """Group the settings that share one block of metrics, as different rules do."""
     parts: dict[str, list[_Series]] = {}
     for one in series:
         parts.setdefault(repr([run[key] for run in one.runs]), []).append(one)
@@ -271,13 +267,13 @@ def _alike(series: Sequence[_Series], key: str) -> list[list[_Series]]:
 
 
 def _distinct_curves(series: Sequence[_Series], key: str) -> list[tuple[_Series, str]]:
-    """Each distinct curve once: grey if all share it, else in its first setting's colour."""
-    parts = _alike(series, key)
+    """Colour each distinct curve: grey if all share it, or else as its first setting."""
+    parts = _group_alike(series, key)
     return [(one, GREY if len(parts) == 1 else one.mark.color) for one, *_ in parts]
 
 
 def _panels(figure: Figure, count: int) -> Iterator[Axes]:
-    """`count` panels, in rows of up to three."""
+    """Add `count` panels, in rows of up to three."""
     columns = min(count, 3)
     rows = math.ceil(count / columns)
     figure.set_size_inches(WIDTH_IN, rows * (2.1 if count > 2 else 2.6))

@@ -66,7 +66,7 @@ class Group:
 
 
 def setting_text(key: str, value: object) -> str:
-    """A setting as it would be typed: `fusion=aligned`, `outside=[a.jsonl,b.jsonl]`."""
+    """Format a setting as it would be typed: `fusion=aligned`, `outside=[a.jsonl,b.jsonl]`."""
     if isinstance(value, list):
         value = f"[{','.join(map(str, value))}]"
     elif isinstance(value, bool):
@@ -74,11 +74,11 @@ def setting_text(key: str, value: object) -> str:
     return f"{key.removesuffix('.name')}={value}"
 
 
-def grouped(entries: Iterable[RunEntry]) -> tuple[list[Group], list[LeftOut]]:
-    """The groups in the order of their first runs, and the runs that only repeat another."""
+def group_runs(entries: Iterable[RunEntry]) -> tuple[list[Group], list[LeftOut]]:
+    """Group runs by their setting, and list the runs that only repeat another."""
     members, settings, repeats = [], [], []
-    for alike in _by(entries, lambda entry: digest(entry.setting)).values():
-        copies = _by(alike, lambda entry: (entry.seed, entry.split_seed)).values()
+    for alike in _group_by(entries, lambda entry: digest(entry.setting)).values():
+        copies = _group_by(alike, lambda entry: (entry.seed, entry.split_seed)).values()
         repeats += [_repeat(entry, first) for first, *others in copies for entry in others]
         for split_seed, runs in _by_split_seed([first for first, *_ in copies]).items():
             members.append(runs)
@@ -92,17 +92,17 @@ def grouped(entries: Iterable[RunEntry]) -> tuple[list[Group], list[LeftOut]]:
 
 
 def distinguishing_keys(settings: Sequence[JsonObject]) -> list[str]:
-    """Keys whose values vary. A key that only some options have counts among those alone."""
+    """Find the keys whose values vary among the settings that have them."""
     keys = list(dict.fromkeys(key for setting in settings for key in setting))
     varying = [key for key in keys if len({repr(s[key]) for s in settings if key in s}) > 1]
     shown = [key for key in varying if not _explained(key, settings)]
-    if len(_by(settings, lambda s: repr([s.get(key) for key in shown]))) < len(settings):
+    if len(_group_by(settings, lambda s: repr([s.get(key) for key in shown]))) < len(settings):
         return [key for key in keys if len({repr(s.get(key)) for s in settings}) > 1]
     return shown
 
 
-def comparisons(groups: Sequence[Group]) -> list[tuple[Group, Group]]:
-    """Each group with the first one that differs from it in a single config group."""
+def pair_groups(groups: Sequence[Group]) -> list[tuple[Group, Group]]:
+    """Pair each group with the first one that differs from it in a single config group."""
     pairs = []
     for index, group in enumerate(groups):
         references: dict[frozenset[str], Group] = {}
@@ -120,7 +120,7 @@ def comparisons(groups: Sequence[Group]) -> list[tuple[Group, Group]]:
 
 
 def _by_split_seed(entries: list[RunEntry]) -> dict[int | str, list[RunEntry]]:
-    """Part the runs so that one seed varies in each part, never a grid of both."""
+    """Partition the runs so that one seed varies in each part, never a grid of both."""
     fixed = {entry.split_seed for entry in entries if entry.split_seed != entry.seed}
     if len(entries) > 1 and len({entry.seed for entry in entries}) == 1:
         return {_REPEATS: entries}
@@ -133,7 +133,9 @@ def _by_split_seed(entries: list[RunEntry]) -> dict[int | str, list[RunEntry]]:
 def _explained(key: str, settings: Sequence[JsonObject]) -> bool:
     if key not in _DECIDED_BY:
         return False
-    alike = _by(settings, lambda s: digest({k: s[k] for k in s if k.startswith(_DECIDED_BY[key])}))
+    alike = _group_by(
+        settings, lambda s: digest({k: s[k] for k in s if k.startswith(_DECIDED_BY[key])})
+    )
     return all(len({setting[key] for setting in same}) == 1 for same in alike.values())
 
 
@@ -146,7 +148,7 @@ def _repeat(entry: RunEntry, first: RunEntry) -> LeftOut:
     return LeftOut(run=entry.run, overrides=[f"seed={entry.seed}"], status="repeat", reason=reason)
 
 
-def _by(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:
+def _group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:
     parts = defaultdict(list)
     for item in items:
         parts[key(item)].append(item)

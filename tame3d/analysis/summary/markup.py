@@ -91,14 +91,16 @@ def latex_figure(path: str, caption: str) -> str:
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Rows as CSV, in which a null is an empty cell."""
+    """Format rows as CSV, in which a null is an empty cell."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in (header, *rows))
+    csv.writer(text, lineterminator="\n").writerows(
+        map(_escape_formula, row) for row in (header, *rows)
+    )
     return text.getvalue()
 
 
-def _inert(cell: object) -> object:
-    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+def _escape_formula(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
     if not isinstance(cell, str):
         return cell
     text = _one_line(cell)

@@ -43,15 +43,15 @@ class GroupStatistics(Record):
             seeds=[entry.seed for entry in entries],
             spread_over=group.spread,
             evidence=entries[0].evidence,
-            caveats=_merged({entry.run: entry.caveats for entry in entries}),
-            notices=_merged({entry.run: entry.notices for entry in entries})
+            caveats=_merge_remarks({entry.run: entry.caveats for entry in entries}),
+            notices=_merge_remarks({entry.run: entry.notices for entry in entries})
             + _mixed_versions(group),
             metrics=_spreads([entry.values for entry in entries]),
         )
 
 
 class PairedDifference(Record):
-    """A group less its reference, seed by seed, over the seeds that both have."""
+    """A group minus its reference, seed by seed, over the seeds that both have."""
 
     label: str
     reference: str
@@ -72,11 +72,11 @@ class PairedDifference(Record):
             reference=reference.label,
             config_hashes=[entry.config_hash for pair in pairs for entry in pair],
             seeds=[entry.seed for entry, _ in pairs],
-            metrics=_spreads([_less(entry.values, other.values) for entry, other in pairs]),
+            metrics=_spreads([_subtract(entry.values, other.values) for entry, other in pairs]),
         )
 
 
-def _less(
+def _subtract(
     ours: Mapping[str, float | None], theirs: Mapping[str, float | None]
 ) -> dict[str, float | None]:
     return {
@@ -91,8 +91,8 @@ def _spreads(runs: Sequence[Mapping[str, float | None]]) -> dict[str, Spread]:
     return {key: Spread.of(values.get(key) for values in runs) for key in keys}
 
 
-def _merged(remarks: Mapping[str, Sequence[str]]) -> list[str]:
-    """Each remark once, with its runs unless they all make it."""
+def _merge_remarks(remarks: Mapping[str, Sequence[str]]) -> list[str]:
+    """List each remark once, with its runs unless they all make it."""
     merged = []
     for remark in dict.fromkeys(text for texts in remarks.values() for text in texts):
         runs = [run for run, texts in remarks.items() if remark in texts]

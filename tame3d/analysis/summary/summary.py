@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tame3d.analysis.jobs import JobState
 from tame3d.analysis.summary.entries import LeftOut, RunEntry
-from tame3d.analysis.summary.grouping import comparisons, grouped
+from tame3d.analysis.summary.grouping import group_runs, pair_groups
 from tame3d.analysis.summary.statistics import GroupStatistics, PairedDifference
 from tame3d.errors import InputError
 from tame3d.records.record import JsonObject, Record
@@ -28,8 +28,8 @@ class Summary(Record):
 
     @classmethod
     def of(cls, entries: Sequence[RunEntry], unfinished: Sequence[LeftOut]) -> "Summary":
-        groups, repeats = grouped(entries)
-        differences = (PairedDifference.of(*pair) for pair in comparisons(groups))
+        groups, repeats = group_runs(entries)
+        differences = (PairedDifference.of(*pair) for pair in pair_groups(groups))
         return cls(
             summary_version=1,
             config_hashes=list(dict.fromkeys(entry.config_hash for entry in entries)),
@@ -59,5 +59,5 @@ class Summary(Record):
 
 
 def metrics_of(jobs: Sequence[JobState]) -> dict[str, JsonObject]:
-    """Each finished run's metrics.json, by the run's name."""
+    """Read each finished run's metrics.json, by the run's name."""
     return {job.name: job.folder.metrics() for job in jobs if job.complete}

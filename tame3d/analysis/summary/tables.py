@@ -32,7 +32,7 @@ _BREAKDOWNS = {
 }
 _RIVALS = {"experts": ("Each expert alone", "Expert"), "baselines": ("Baselines", "Baseline")}
 _MEANS = "Mean ± sample SD, rates in percent."
-_DIFFERENCES = "Each setting less its reference, seed by seed: mean ± sample SD, rates in points."
+_DIFFERENCES = "Each setting minus its reference, seed by seed: mean ± sample SD, rates in points."
 _UNDEFINED = Spread.of([])
 
 
@@ -48,43 +48,46 @@ class _Row:
 
 
 def result_tables(summary: Summary, metrics: Mapping[str, JsonObject]) -> list[Table]:
-    """The tables for which some run has a number, the main ones first."""
+    """Build the tables for which some run has a number, the main ones first."""
     leads = (_leads(summary, metrics, block) for block in _RIVALS)
     tables = [*_main_tables(summary), *leads, *_breakdowns(summary)]
     return [table for table in tables if table.rows]
 
 
 def left_out_table(summary: Summary) -> Table:
-    """The jobs and runs that are in no mean, and why."""
+    """List the jobs and runs that no table includes, with the reasons."""
     rows = [[job.run, " ".join(job.overrides), job.reason] for job in summary.left_out]
     title = "Left out" if summary.complete else "Incomplete: these jobs are in no table"
     return Table(title, ["Job", "Overrides", "Why"], rows, text_columns=3)
 
 
 def provenance(summary: Summary, of_all_rules: bool = False) -> str:
-    """The shared settings, the spread and the evidence, to stand beside a table or a figure.
+    """Describe the shared settings, the spread and the evidence, for a caption.
 
-    One that is `of_all_rules` has its own rules, levels and spread.
+    A figure `of_all_rules` has its own rules, levels and spread, so those are left out.
     """
     spread = _by_label({group.label: group.spread_over for group in summary.groups})
     evidence = _by_label({group.label: group.evidence for group in summary.groups})
     lacking = "" if summary.complete else f" Incomplete: {len(summary.unfinished)} job(s) lacking."
     shared = [s for s in _shared_settings(summary) if not (of_all_rules and s.startswith("rule"))]
     common = f"Throughout: {', '.join(shared)}. " if shared else ""
-    return f"{common}{f'Spread: {spread}. ' * (not of_all_rules)}Evidence: {evidence}.{lacking}"
+    if not of_all_rules:
+        common += f"Spread: {spread}. "
+    return f"{common}Evidence: {evidence}.{lacking}"
 
 
 def caveats(summary: Summary) -> str:
-    """Every run's caveats, each once, with the settings that it holds for unless that is all."""
-    told = []
+    """Join the runs' caveats, and name the settings of any that does not apply to all."""
+    texts = []
     for caveat in dict.fromkeys(caveat for group in summary.groups for caveat in group.caveats):
         labels = [group.label for group in summary.groups if caveat in group.caveats]
-        told.append(caveat + f" ({'; '.join(labels)})" * (len(labels) < len(summary.groups)))
-    return " ".join(told)
+        applies_to_all = len(labels) == len(summary.groups)
+        texts.append(caveat if applies_to_all else f"{caveat} ({'; '.join(labels)})")
+    return " ".join(texts)
 
 
 def cell(spread: Spread, runs: int, metric: str = "", sign: str = "") -> str:
-    """Mean ± SD, in percent unless `metric` is a count, and how many of the `runs` define it."""
+    """Format mean ± SD, in percent unless `metric` is a count, noting undefined runs."""
     if spread.mean is None:
         return "–"
     scale, digits = (1, 2) if metric in _COUNTS else (100, 1)
@@ -95,7 +98,7 @@ def cell(spread: Spread, runs: int, metric: str = "", sign: str = "") -> str:
 
 
 def _shared_settings(summary: Summary) -> list[str]:
-    """How the runs decide, as far as no label shows it, since they all agree."""
+    """List the decision settings that all runs share, and that no label therefore shows."""
     keys = ["fusion.name", "rule.name"]
     for entry in summary.runs:
         selective = entry.setting["rule.name"] == "selective_risk"
@@ -129,7 +132,7 @@ def _breakdowns(summary: Summary) -> Iterator[Table]:
 
 
 def _leads(summary: Summary, metrics: Mapping[str, JsonObject], block: str) -> Table:
-    """The fusion's lead over each of the `experts`, or of the `baselines`."""
+    """Tabulate the fusion's lead over each of the `experts`, or of the `baselines`."""
     rows = []
     for group in summary.groups:
         for name in _parts(group.metrics, block):
@@ -157,7 +160,7 @@ def _interval(bounds: Sequence[float] | None) -> str:
 
 
 def _parts(metrics: Mapping[str, Spread], prefix: str) -> list[str]:
-    """The names between `prefix` and a metric's own."""
+    """List the names between `prefix` and a metric's own."""
     keys = (key.removeprefix(f"{prefix}.") for key in metrics if key.startswith(f"{prefix}."))
     return sorted({key.rpartition(".")[0] for key in keys})
 
@@ -182,7 +185,7 @@ def _note(opening: str, summary: Summary) -> str:
 
 
 def _by_label(texts: Mapping[str, str]) -> str:
-    """One text if every label has the same, or else each with the labels that it holds for."""
+    """Join distinct texts, each with its labels unless there is only one."""
     labels_of: dict[str, list[str]] = {}
     for label, text in texts.items():
         labels_of.setdefault(text, []).append(label)

@@ -28,13 +28,13 @@ _FILES = (
 def write_summary(runs_dir: Path, folder: Path) -> tuple[Summary, list[Table]]:
     """Summarise the runs under `runs_dir` into `folder`, in place of an earlier summary there.
 
-    A single run is also calibrated anew at several levels, which would be slow for a sweep.
+    A single run is also recalibrated at several levels, which is too slow for a sweep.
     """
     jobs = require_jobs(runs_dir)
     _require_room_in(folder)
     metrics = metrics_of(jobs)
     summary = Summary.of_jobs(jobs, metrics).model_copy(update={"detached": folder != runs_dir})
-    # First, so that a summary which is cut short is still known for ours, and can be made again.
+    # First, so that an interrupted summary is still recognised as ours and can be made again.
     write_json(folder / SUMMARY_NAME, summary.model_dump(mode="json"))
     tables = [left_out_table(summary)] if summary.left_out else []
     results, study = result_tables(summary, metrics), _study_tables(summary, metrics)
@@ -72,7 +72,7 @@ def _curves_of_single_run(jobs: Sequence[JobState]) -> LevelCurves | None:
 
 
 def _study_tables(summary: Summary, metrics: Mapping[str, JsonObject]) -> list[Table]:
-    """The study's tables, once for all the groups that share them, as all rules and fusions do."""
+    """Build the study's tables, once for all the groups that share them."""
     labels_of: dict[str, list[str]] = {}
     studies_of = {}
     for group in summary.groups:

@@ -18,23 +18,23 @@ from tame3d.records.storage import read_json, read_lines
 
 # Another machine's arithmetic may differ in the last digits. Checksums catch edits of any size.
 _TOLERANCE = 1e-6
-_PROSE = ("evidence", "notices")  # which a later release may word otherwise
+_PROSE = ("evidence", "notices")  # which a later release may word differently
 
 
-def faults_of(folder: RunFolder) -> list[str]:
-    """One line for each fault, which names its file. Empty if the run is sound."""
+def find_problems(folder: RunFolder) -> list[str]:
+    """Verify a run, and return one line for each problem, which names its file."""
     try:
-        return list(_integrity_faults(folder)) or list(_recomputation_faults(folder))
+        return list(_integrity_problems(folder)) or list(_recomputation_problems(folder))
     except Tame3DError as error:
         return [str(error)]
 
 
 def can_be_recomputed(folder: RunFolder) -> bool:
-    """Whether the run's rule is built in. A run names no code to import, so others are not."""
+    """Tell whether the run's rule is built in. A run names no code that could be imported."""
     return folder.manifest().config["rule"]["name"] in RULE_NAMES
 
 
-def _integrity_faults(folder: RunFolder) -> Iterator[str]:
+def _integrity_problems(folder: RunFolder) -> Iterator[str]:
     manifest = folder.manifest()
     config, parts = manifest.config, manifest.fingerprint_parts
     named = [group for group in ("backend", "pose", "instances") if group in parts]
@@ -49,13 +49,15 @@ def _integrity_faults(folder: RunFolder) -> Iterator[str]:
         ),
         f"the run did not finish (status: {manifest.status})": manifest.status == "complete",
     }
-    yield from (f"{folder.manifest_path}: {fault}" for fault, holds in checks.items() if not holds)
+    yield from (
+        f"{folder.manifest_path}: {problem}" for problem, holds in checks.items() if not holds
+    )
     for name in folder.changed_files() if manifest.status == "complete" else ():
         state = "is not as the manifest lists it" if (folder.path / name).exists() else "is gone"
         yield f"{folder.path / name} {state}"
 
 
-def _recomputation_faults(folder: RunFolder) -> Iterator[str]:
+def _recomputation_problems(folder: RunFolder) -> Iterator[str]:
     if not can_be_recomputed(folder):
         warn(f"{folder.path}: its rule is not built in, so only checksums were verified.")
         return
@@ -86,9 +88,9 @@ def _recomputation_faults(folder: RunFolder) -> Iterator[str]:
 
 
 def first_difference(stored: object, fresh: object, place: str = "") -> str | None:
-    """The dotted place where stored JSON departs from its recomputation, if it does.
+    """Return the first dotted key at which stored JSON differs from its recomputation.
 
-    Keys that only the recomputation has are passed over, since later releases add metrics.
+    Keys that only the recomputation has are ignored, since later releases add metrics.
     """
     if isinstance(stored, dict) and isinstance(fresh, dict):
         pairs = [(key, value, fresh.get(key, ...)) for key, value in stored.items()]

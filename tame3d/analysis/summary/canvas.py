@@ -1,11 +1,9 @@
-"""How a summary's figures look and are saved. A rule has one colour and one shape in all."""
+"""Set up, label and save a summary's Matplotlib figures."""
 
 import math
 import textwrap
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,6 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from tame3d.records.storage import replacing
 
 WIDTH_IN = 5.5  # a one-column paper's text
-GREY, BLACK = "#777777", "#000000"
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -39,43 +36,8 @@ _HANDLE_CHARACTERS = 7
 _SYMBOLS = {"rule.alpha": "α", "rule.epsilon": "ε", "rule.delta": "δ"}
 
 
-@dataclass(frozen=True)
-class MarkerStyle:
-    """A series' colour and shape, under the names that Matplotlib gives them."""
-
-    color: str
-    marker: str
-    fillstyle: str = "full"
-
-
-# Okabe and Ito's colours, and then Tol's, which colour-blind readers tell apart. Shapes and
-# fills do it in grey print.
-RULE_MARKS = {
-    "conformal_sets": MarkerStyle("#0072B2", "o"),
-    "scene_risk": MarkerStyle("#D55E00", "s"),
-    "question_risk": MarkerStyle("#009E73", "D"),
-    "selective_risk": MarkerStyle("#CC79A7", "^"),
-}
-_OWN_RULE = MarkerStyle(BLACK, "P")
-COLORS = ("#332288", "#DDAA33", "#882255", "#66CCEE", "#999933", "#EE6677", BLACK)
-_FILLS = ("full", "none", "left", "right", "bottom", "top")
-
-
-def marks_for(rules: Sequence[str]) -> list[MarkerStyle]:
-    """A mark for each setting, given its rule. Where a rule recurs, only its shape can stay."""
-    marks = [RULE_MARKS.get(rule, _OWN_RULE) for rule in rules]
-    if max(Counter(marks).values(), default=1) == 1:
-        return marks
-    return [
-        MarkerStyle(
-            COLORS[n % len(COLORS)], mark.marker, _FILLS[marks[:n].count(mark) % len(_FILLS)]
-        )
-        for n, mark in enumerate(marks)
-    ]
-
-
 def in_words(label: str) -> str:
-    """`rule=scene_risk, rule.alpha=0.1, fusion=global` as `scene_risk, α = 0.1, fusion: global`."""
+    """Shorten a label for a legend: `rule=scene_risk, rule.alpha=0.1` is `scene_risk, α = 0.1`."""
     words = []
     for key, equals, value in (part.partition("=") for part in label.split(", ")):
         if key in _SYMBOLS:
@@ -97,7 +59,7 @@ def add_legend(figure: Figure, entries: Sequence[tuple[Any, str]]) -> None:
 
 @contextmanager
 def new_figure() -> Iterator[Figure]:
-    """An empty figure, to be drawn and saved within the block."""
+    """Yield an empty figure, to be drawn and saved within the block."""
     with matplotlib.style.context(["default", _STYLE]):
         FigureCanvasAgg(figure := Figure())
         yield figure
