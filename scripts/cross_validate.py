@@ -95,7 +95,7 @@ def figures(graded: GradedScores, dataset: Dataset) -> dict[str, float]:
     halvings = repeated_splits(calibration, rule, fused, rng_for(SEED, "halves"))
     right, scores = fused.right[:, -1], graded.scores
     guesses = scores.baselines.get("text_only", [None] * len(right))
-    by_text = np.array(list(map(dataset.answer_key.is_right, scores.question_ids, guesses)))
+    by_text = np.array(list(map(dataset.answer_key.is_correct, scores.question_ids, guesses)))
     unlisted = graded.correct[np.arange(len(right)), -1, scores.other[:, -1]]
     return {
         "EM": right.mean(),
@@ -112,7 +112,7 @@ def main() -> None:
     parser.add_argument("sqa_task", type=Path)
     parser.add_argument("tables", type=Path)
     parser.add_argument("--inputs", choices=INPUTS, default="annotated")
-    parser.add_argument("--situations", type=Path, help="localization_task, to teach the localiser")
+    parser.add_argument("--situations", type=Path, help="localization_task, to train the localiser")
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--budget", type=int, default=2, help="rounds beyond the first")
     parser.add_argument("--workers", type=int)

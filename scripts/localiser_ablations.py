@@ -20,7 +20,7 @@ from tame3d.records.questions import Question
 from tame3d.regimes.instances import AlteredScenes, PredictedInstances, scenes_for
 from tame3d.regimes.localisation.fitting import fit_localiser, read_examples
 from tame3d.regimes.localisation.localiser import Localiser
-from tame3d.regimes.localisation.locating import located
+from tame3d.regimes.localisation.locating import localise
 from tame3d.regimes.localisation.training import train
 from tame3d.regimes.text_pose import TextPose
 
@@ -49,7 +49,7 @@ def rows(data: Path, tables: Path) -> dict[str, Callable[[], tuple[Localiser, Da
     annotated = scenes_for(whole, "this script")
     detected = scenes_for(PredictedInstances(path=tables / "predicted").apply(whole, 0), "it")
     rooms = set(whole.splits.scenes["development"])
-    taught = [q for q in (*whole.training, *whole.training_situations) if q.scene_id not in rooms]
+    training = [q for q in (*whole.training, *whole.training_situations) if q.scene_id not in rooms]
     validation = replace(
         whole,
         questions=tuple(q for q in whole.questions if q.scene_id in rooms),
@@ -58,27 +58,27 @@ def rows(data: Path, tables: Path) -> dict[str, Callable[[], tuple[Localiser, Da
         answer_key=whole.answer_key.model_copy(update={"benchmark_splits": ("development",)}),
     )
     unasked = tuple(q.model_copy(update={"text": ""}) for q in validation.questions)
-    usual = cache(lambda: one_network(taught, detected))
-    from_annotated = cache(lambda: one_network(taught, annotated))
+    usual = cache(lambda: one_network(training, detected))
+    from_annotated = cache(lambda: one_network(training, annotated))
     sure = WithoutRejected(detected)
     return {
         "Detected boxes": lambda: (
             fit_localiser(
-                taught, detected, whole.splits.room_of, SETTINGS.folds, SETTINGS.epochs, seed=0
+                training, detected, whole.splits.room_of, SETTINGS.folds, SETTINGS.epochs, seed=0
             ),
             validation,
         ),
         "One network": lambda: (usual(), validation),
         "… not shown the question": lambda: (usual(), replace(validation, questions=unasked)),
         "… without rejected detections": lambda: (
-            one_network(taught, sure),
+            one_network(training, sure),
             replace(validation, scenes=sure),
         ),
-        "… taught only the questions' own situations": lambda: (
+        "… trained only on the questions' own situations": lambda: (
             one_network(list(whole.training), detected),
             validation,
         ),
-        "… taught on annotated boxes": lambda: (from_annotated(), validation),
+        "… trained on annotated boxes": lambda: (from_annotated(), validation),
         "One network, annotated boxes": lambda: (
             from_annotated(),
             replace(validation, scenes=annotated),
@@ -113,7 +113,7 @@ def main() -> None:
             continue
         start = time.process_time()
         localiser, validation = build()
-        found = located(validation, localiser)
+        found = localise(validation, localiser)
         rates = [f"{100 * rate:.1f}" for rate in list(found.measurements["pose"].values())[1:]]
         by_claim = sorted(chances_within_a_metre(validation, found), key=lambda pair: pair[0])
         thirds = (100 * part.mean(axis=0) for part in np.array_split(np.array(by_claim), 3))

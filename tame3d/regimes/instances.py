@@ -64,7 +64,7 @@ class DegradedInstances(Regime):
                 if others and rng.random() < self.mislabel_rate:
                     label = others[rng.integers(len(others))]
                 kept[index] = replace(item, label=label, center=(x, y, z), size=(dx, dy, dz))
-        return _keeping(scene, kept)
+        return _keep_objects(scene, kept)
 
 
 class PredictedInstances(Regime):
@@ -81,10 +81,10 @@ class PredictedInstances(Regime):
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
         base, scene_ids = scenes_for(dataset, "instances=predicted"), dataset.scene_ids
-        teaching = {q.scene_id for q in (*dataset.training, *dataset.training_situations)}
+        training = {q.scene_id for q in (*dataset.training, *dataset.training_situations)}
         listed = {path.stem for path in self.path.glob("*")}
-        undetected = sorted(teaching - listed - set(scene_ids))
-        scene_ids = sorted(teaching & listed | set(scene_ids))
+        undetected = sorted(training - listed - set(scene_ids))
+        scene_ids = sorted(training & listed | set(scene_ids))
         masked = any((self.path / f"{scene_id}.txt").is_file() for scene_id in scene_ids)
         store = (_Masks if masked else _Detections).open(self, base, scene_ids)
         dataset = replace(dataset, scenes=store, checksums=dataset.checksums | store.checksums)
@@ -109,7 +109,7 @@ class PredictedInstances(Regime):
         return []
 
     def filtered(self, scene: Scene) -> Scene:
-        """Move doubtful objects, and those that a surer one overlaps, to `Scene.rejected`."""
+        """Move low-scoring objects, and those that a better one overlaps, to `Scene.rejected`."""
         if unscored := [item.id for item in scene.objects if item.score is None]:
             raise InputError(
                 f"object {unscored[0]} of {scene.scene_id} has no score, so it is no detection. "
@@ -127,18 +127,18 @@ class PredictedInstances(Regime):
                 alive &= iou <= np.where(alike, self.duplicate_iou, self.duplicate_iou_any_label)
         objects = {index: scene.objects[index] for index in sorted(kept)}
         rejected = (item for index, item in enumerate(scene.objects) if index not in objects)
-        return replace(_keeping(scene, objects), rejected=(*scene.rejected, *rejected))
+        return replace(_keep_objects(scene, objects), rejected=(*scene.rejected, *rejected))
 
 
 def scenes_for(dataset: Dataset, option: str) -> SceneStore:
-    """The dataset's scenes, which the named option cannot do without."""
+    """Return the dataset's scenes, or fail with the name of the option that needs them."""
     if isinstance(dataset.scenes, NoScenes):
         raise InputError(f"{option} needs scenes, and this data has none; give data.scenes")
     return dataset.scenes
 
 
 def source_folder(store: SceneStore) -> SceneFolder | None:
-    """The folder that scenes came from before any regime altered them, if they came from one."""
+    """Return the folder that scenes were read from before any regime altered them, if any."""
     while isinstance(store, AlteredScenes):
         store = store.base
     return store if isinstance(store, SceneFolder) else None
@@ -204,7 +204,7 @@ class _Detections(AlteredScenes):
             given = (
                 base.read(name) if isinstance(base, SceneFolder) else SceneReading(base.load(name))
             )
-            detected = _as_detected(folder, name)
+            detected = _read_detections(folder, name)
             _require_same_place(detected.scene, given.scene)
             floors_z[name] = given.floor_z
             notes += detected.notes
@@ -213,7 +213,7 @@ class _Detections(AlteredScenes):
         return cls(base, folder, regime, floors_z, folder.checksums("instances"))
 
     def load(self, scene_id: str) -> Scene:
-        detected = _as_detected(self.folder, scene_id)
+        detected = _read_detections(self.folder, scene_id)
         scene = self.regime.filtered(
             lowered(detected.scene, self.floors_z[scene_id] - detected.floor_z)
         )
@@ -221,7 +221,7 @@ class _Detections(AlteredScenes):
             return scene
         points = self.base.load(scene_id).points
         assert points
-        return replace(scene, points=_claimed(points, scene.objects))
+        return replace(scene, points=_assign_points(points, scene.objects))
 
 
 @dataclass(frozen=True)
@@ -268,7 +268,7 @@ class _Masks(AlteredScenes):
         objects = self.regime.filtered(Scene(scene_id, tuple(boxes))).objects
         object_index = np.full_like(points.object_index, UNLABELLED)
         for index, item in sorted(enumerate(objects), key=lambda pair: pair[1].score or 0):
-            object_index[members[item.id]] = index  # the surest mask has the last word
+            object_index[members[item.id]] = index  # the highest-scoring mask wins
         return SceneReading(Scene(scene_id, objects, vertices.cloud(object_index)))
 
 
@@ -285,17 +285,17 @@ class _Simulated(AlteredScenes):
             return self.real.load(scene_id)
         scene = self.regime.filtered(Scene(scene_id, self.boxes[scene_id]))
         points = None if self.geometry == "boxes" else self.base.load(scene_id).points
-        return replace(scene, points=_claimed(points, scene.objects)) if points else scene
+        return replace(scene, points=_assign_points(points, scene.objects)) if points else scene
 
 
-def _as_detected(folder: SceneFolder, scene_id: str) -> SceneReading:
+def _read_detections(folder: SceneFolder, scene_id: str) -> SceneReading:
     if folder.geometry != "boxes":
         return folder.read(scene_id)
     return read_object_table(folder.files[scene_id].paths[0])
 
 
-def _keeping(scene: Scene, kept: dict[int, SceneObject]) -> Scene:
-    """With these objects, keyed by their former index. The others' points become unlabelled."""
+def _keep_objects(scene: Scene, kept: dict[int, SceneObject]) -> Scene:
+    """Keep these objects, keyed by their former index. The others' points become unlabelled."""
     points = scene.points
     if points:
         new_index = np.full(len(scene.objects) + 1, UNLABELLED, np.int32)  # the last is for −1
@@ -304,8 +304,8 @@ def _keeping(scene: Scene, kept: dict[int, SceneObject]) -> Scene:
     return Scene(scene.scene_id, tuple(kept.values()), points)
 
 
-def _claimed(points: PointCloud, objects: Sequence[SceneObject]) -> PointCloud:
-    """Each point goes to the smallest box around it, whatever its annotation was."""
+def _assign_points(points: PointCloud, objects: Sequence[SceneObject]) -> PointCloud:
+    """Assign each point to the smallest box around it, whatever its annotation was."""
     object_index = np.full_like(points.object_index, UNLABELLED)
     for index, item in sorted(enumerate(objects), key=lambda pair: -np.prod(pair[1].size)):
         local = rotate_about_z(
@@ -316,7 +316,7 @@ def _claimed(points: PointCloud, objects: Sequence[SceneObject]) -> PointCloud:
 
 
 def _require_same_place(detected: Scene, scene: Scene) -> None:
-    """Boxes left in a scan's raw frame would be read without complaint, and be wrong."""
+    """Refuse detections in another frame than the scene's, such as the scan's raw frame."""
     if not detected.objects:
         return
     low, high = bounds(replace(scene, objects=()) if scene.points else scene)

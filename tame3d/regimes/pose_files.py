@@ -1,4 +1,4 @@
-"""Poses in users' files: by question id, or by situation as SQA3D's localisation task has them."""
+"""Reads predicted poses, keyed by question id or, as in SQA3D's localisation task, by situation."""
 
 import re
 from collections import defaultdict
@@ -27,7 +27,7 @@ class _Prediction(PoseRow):
 def read_guesses(
     path: Path, questions: Sequence[Question], scenes: SceneStore
 ) -> dict[str, list[Pose]]:
-    """A localiser's guesses, best first, by question id. A question with none is left out."""
+    """Read each question's guesses, best first. A question with none is left out."""
 
     @cache
     def frame_of(scene_id: str) -> ScanFrame:

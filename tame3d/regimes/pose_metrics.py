@@ -1,4 +1,4 @@
-"""How near given poses are to the true ones."""
+"""Measures how near predicted poses are to the true ones."""
 
 from collections.abc import Mapping, Sequence
 
@@ -17,7 +17,7 @@ def pose_metrics(
     poses: Mapping[str, Pose],
     guesses: Mapping[str, Sequence[Pose]] | None = None,
 ) -> JsonObject:
-    """The share of questions whose one pose is within each limit of `Question.pose`.
+    """Compute the share of questions whose one pose is within each limit of `Question.pose`.
 
     With `guesses`, also SQA3D's own metric, as `best_of_three_...`. It counts each situation once,
     excludes the limit itself, and takes the best position and the best heading separately.
@@ -34,7 +34,7 @@ def pose_metrics(
 
 
 def _errors(question: Question, guesses: Sequence[Pose]) -> Floats:
-    """The least distance in the plan, in metres, and the least angle, in degrees."""
+    """Return the smallest distance in the plan, in metres, and the smallest angle, in degrees."""
     true = question.pose
     assert true
     off_m = min(np.hypot(guess.x - true.x, guess.y - true.y) for guess in guesses)

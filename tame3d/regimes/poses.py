@@ -30,7 +30,7 @@ class OraclePose(Regime):
 
 
 class NoisyPose(Regime):
-    """Gaussian noise. Questions asked from one pose keep sharing one, as under a localiser."""
+    """Adds Gaussian noise. Questions asked from one pose keep sharing one, as under a localiser."""
 
     name: Literal["noisy"] = "noisy"
     position_sd_m: float = Field(0.25, ge=0, le=100)  # along each axis
@@ -39,10 +39,10 @@ class NoisyPose(Regime):
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
         posed = (q for q in (*dataset.questions, *dataset.training))
         return with_poses(
-            dataset, {q.question_id: self._noisy(q, q.pose, seed) for q in posed if q.pose}
+            dataset, {q.question_id: self._add_noise(q, q.pose, seed) for q in posed if q.pose}
         )
 
-    def _noisy(self, question: Question, true: Pose, seed: int) -> Pose:
+    def _add_noise(self, question: Question, true: Pose, seed: int) -> Pose:
         # Rounded, so that the last bits of a platform's arithmetic do not change the draw.
         place = (round(1000 * value) for value in (true.x, true.y, true.heading_deg))
         spreads = (self.position_sd_m, self.position_sd_m, self.heading_sd_deg)
@@ -51,7 +51,7 @@ class NoisyPose(Regime):
 
 
 class PredictedPose(Regime):
-    """A localiser's output. Every scored question needs one: the true pose never stands in."""
+    """Reads a localiser's output, which must have a pose for every scored question."""
 
     name: Literal["predicted"] = "predicted"
     path: InputPath
@@ -66,7 +66,9 @@ class PredictedPose(Regime):
                 f"{len(dataset.questions):,} lack one); every split's questions need a prediction"
             )
         if untouched := sum(q.question_id not in guesses for q in dataset.training):
-            note = f"{untouched:,} training questions have no prediction, and teach from true poses"
+            note = (
+                f"{untouched:,} training questions have no prediction, so their true poses are used"
+            )
             warn_of([f"{self.path.name}: {note}."])
         poses = {question_id: each[0] for question_id, each in guesses.items()}
         self._check_places(dataset.questions, scenes, poses)
@@ -104,8 +106,13 @@ def with_poses(
     """Give questions new poses, and measure them on the held-out questions with a true one.
 
     All three are keyed by question id. `guesses` are those for the question's situation, best
-    first, which SQA3D's localisation task scores.
+    first, which SQA3D's localisation task scores. Only a training question may keep its true pose.
     """
+    if missing := [q for q in dataset.questions if q.pose and q.question_id not in poses]:
+        raise InputError(
+            f"no pose was predicted for question_id {missing[0].question_id} or "
+            f"{len(missing) - 1:,} others; a scored question never falls back on its true pose"
+        )
     splits = dataset.answer_key.benchmark_splits or ("calibration", "test")
     held_out = {scene_id for split in splits for scene_id in dataset.splits.scenes[split]}
     known = [q for q in dataset.questions if q.scene_id in held_out and q.pose]
@@ -113,14 +120,14 @@ def with_poses(
     if known:
         measurements["pose"] = pose_metrics(known, poses, guesses)
 
-    def moved(question: Question) -> Question:
+    def move(question: Question) -> Question:
         pose = poses.get(question.question_id, question.pose)
         sample = (samples or {}).get(question.question_id, ())
         return question.model_copy(update={"pose": pose, "pose_sample": sample})
 
     return replace(
         dataset,
-        questions=tuple(map(moved, dataset.questions)),
-        training=tuple(map(moved, dataset.training)),
+        questions=tuple(map(move, dataset.questions)),
+        training=tuple(map(move, dataset.training)),
         measurements=measurements,
     )

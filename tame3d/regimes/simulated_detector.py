@@ -1,6 +1,6 @@
-"""Imitates a detector in rooms that it was never run on, so that they can teach.
+"""Imitates a detector in rooms that it was never run on, so that they can be trained on.
 
-Each annotated object borrows the fate of a like object in a room with real detections: missed,
+Each annotated object copies the outcome of a similar object in a room with real detections: missed,
 mislabelled, split or detected, with the same scores and the same errors relative to its box.
 """
 
@@ -29,7 +29,7 @@ class SimulatedDetector:
 
     @classmethod
     def fit(cls, rooms: Iterable[tuple[Scene, Scene]]) -> "SimulatedDetector":
-        """From pairs of a room's annotated and detected boxes."""
+        """Fit it to pairs of a room's annotated and detected boxes."""
         donors: list[SceneObject] = []
         detections: list[tuple[SceneObject, ...]] = []
         for annotated, detected in rooms:
@@ -46,7 +46,7 @@ class SimulatedDetector:
         return cls(tuple(donors), tuple(detections))
 
     def detect(self, scenes: Iterable[Scene], seed: int) -> dict[str, tuple[SceneObject, ...]]:
-        """Scored boxes for each annotated scene, by its id."""
+        """Simulate scored boxes for each annotated scene, by its id."""
         counts = Counter(item.label for item in self.donors)
         labels = np.array([item.label for item in self.donors])
         common = np.array([counts[item.label] >= _COMMON for item in self.donors])
@@ -60,7 +60,9 @@ class SimulatedDetector:
                 unlike += _OTHER_LABEL * (common & ~same)
                 nearest = np.argsort(unlike.round(9), kind="stable")
                 index = rng.choice(nearest[: min(max(counts[item.label], _COMMON), _DONORS)])
-                boxes += (_moved(each, self.donors[index], item) for each in self.detections[index])
+                boxes += (
+                    _transfer(each, self.donors[index], item) for each in self.detections[index]
+                )
             detected[scene.scene_id] = tuple(
                 replace(box, id=str(number)) for number, box in enumerate(boxes)
             )
@@ -68,13 +70,13 @@ class SimulatedDetector:
 
 
 def log_shape(item: SceneObject) -> Floats:
-    """The logarithms of length, width and height, and the height above the floor."""
+    """Return the logarithms of length, width and height, and the height above the floor."""
     size = np.maximum([max(item.size[:2]), min(item.size[:2]), item.size[2]], _THINNEST_M)
     return np.append(np.log(size), item.center[2])
 
 
-def _moved(detection: SceneObject, donor: SceneObject, item: SceneObject) -> SceneObject:
-    """The box that is to `item` what `detection` is to `donor`, with their long sides matched."""
+def _transfer(detection: SceneObject, donor: SceneObject, item: SceneObject) -> SceneObject:
+    """Give `item` the errors that `detection` has relative to `donor`, with long sides matched."""
     crosswise = (donor.size[0] > donor.size[1]) != (item.size[0] > item.size[1])
     axes = [1, 0, 2] if crosswise else [0, 1, 2]
     scale = np.maximum(item.size, _THINNEST_M) / np.maximum(donor.size, _THINNEST_M)[axes]

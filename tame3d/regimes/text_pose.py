@@ -11,7 +11,7 @@ from tame3d.regimes.instances import scenes_for
 
 
 class TextPose(Regime):
-    """Work is spread over the processes that `joblib.parallel_config` allows."""
+    """Trains and runs a localiser, in the processes that `joblib.parallel_config` allows."""
 
     name: Literal["text"] = "text"
     folds: int = Field(4, ge=2, le=20)  # networks, each fitted without one fold of the rooms
@@ -40,10 +40,10 @@ class TextPose(Regime):
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
         from tame3d.regimes.localisation.localiser import Localiser
-        from tame3d.regimes.localisation.locating import located
+        from tame3d.regimes.localisation.locating import localise
 
         if self._policy_dir is None:
             raise InputError(
                 "pose=text must be fitted, or be given a checkpoint, before it is used"
             )
-        return located(dataset, Localiser.load(self._policy_dir))
+        return localise(dataset, Localiser.load(self._policy_dir))

@@ -91,7 +91,7 @@ def test_the_observer_is_found_without_a_look_at_the_true_pose(dataset, policy_d
     assert regime.apply(replace(dataset, questions=blind), 1).questions == located.questions[-6:]
 
 
-def test_doubt_between_two_chairs_shows_in_the_sample(policy_dir):
+def test_the_sample_covers_both_of_two_chairs(policy_dir):
     scene = Rooms().load("99")
     sample = Localiser.load(policy_dir).locate(scene, "I sit on a chair facing the sink.")
     for chair in scene.objects[:2]:
@@ -161,7 +161,7 @@ def test_cues_follow_a_turned_box():
     assert angle_between_deg(way * (360 / 256), 180) < 2
 
 
-def test_the_look_up_has_the_right_gradient():
+def test_the_look_up_has_the_correct_gradient():
     rng = np.random.default_rng(0)
     tables = rng.normal(size=(2, OBJECT_CUES * BINS * len(network._TO_HEADINGS)))
     cues = rng.integers(0, (BINS, 256), (2, 5, OBJECT_CUES, 2)).astype(np.uint8)

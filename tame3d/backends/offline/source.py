@@ -1,4 +1,4 @@
-"""`backend=offline`."""
+"""The settings of `backend=offline`."""
 
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -15,13 +15,30 @@ from tame3d.backends.source import BackendSource, Development
 
 
 class OfflineSource(BackendSource):
-    """A grammar as manager, and its programs under noise, with a fitted scorer, as experts."""
+    """Answer questions without a language model.
+
+    A grammar writes each question's program. Both experts run it on noisy draws of their objects,
+    and a trained scorer weighs the results against a text-only model.
+
+    Args:
+        learn: Whether to train the scorer. If not, the experts vote by their draws alone.
+        folds: The number of folds of development rooms. Each is scored by a fit without it.
+        samples: The number of votes of each expert in each round.
+        smoothing: The pseudo-count that is added to each label's votes.
+        checkpoint: The folder of a run or of `task=train`, to use in place of training.
+
+    Raises:
+        InputError: If a setting is unknown or out of range.
+
+    Example:
+        >>> config = Config(backend=OfflineSource(folds=2))
+    """
 
     version: ClassVar[int | None] = 1
 
     name: str = "offline"
-    learn: bool = True  # if not, the experts vote by their programs' draws alone
-    folds: int = Field(4, ge=2, le=10)  # development rooms are scored by fits without their fold
+    learn: bool = True
+    folds: int = Field(4, ge=2, le=10)
 
     @property
     def learns(self) -> bool:

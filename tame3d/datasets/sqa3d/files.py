@@ -1,4 +1,4 @@
-"""The files of SQA3D's `sqa_task` and `localization_task` folders, as downloaded."""
+"""Reads the files of SQA3D's `sqa_task` and `localization_task` folders, as downloaded."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -73,7 +73,7 @@ R = TypeVar("R", bound=Row)
 
 
 def split_files(root: Path, split: str) -> tuple[Path, Path]:
-    """The questions and the annotations of `train`, `val` or `test`."""
+    """Find the questions and the annotations of `train`, `val` or `test`."""
     advice = f"data.root must be SQA3D's sqa_task folder, with its {split} split"
     return (
         _file(root, f"v1_balanced_questions_{split}_scannetv2.json", advice),
@@ -102,7 +102,7 @@ def read_split(questions_path: Path, annotations_path: Path) -> ByScene:
 
 
 def read_list(path: Path, key: str, kind: type[R]) -> list[R]:
-    """The records that a JSON object lists under `key`."""
+    """Read the records that a JSON object lists under `key`."""
     content = parse_json(path, read_text(path))
     if not (isinstance(content, dict) and isinstance(content.get(key), list) and content[key]):
         raise InputError(f"{path} holds no list of {key}")

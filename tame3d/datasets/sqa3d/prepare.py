@@ -92,7 +92,7 @@ def _from_scan(folder: Path, masks: Masks | None) -> _Tables:
 
 
 def _write(path: Path, objects: Sequence[SceneObject], frame: ScanFrame) -> None:
-    """An object to a line, in millimetres, so that every platform writes the same file."""
+    """Write one object a line, rounded to millimetres so that every platform agrees."""
     head = {
         "scene_id": path.stem,
         "axis_alignment": frame.axis_alignment,

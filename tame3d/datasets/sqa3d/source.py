@@ -37,7 +37,7 @@ class Sqa3d(DataSource):
     scenes: InputPath | None = None  # without them, no question has a pose
     protocol: Literal["halves", "leave_one_out", "official"] = "halves"
     train: bool = False  # also learn from the training split
-    situations: InputPath | None = None  # the localization_task folder, to teach `pose=text`
+    situations: InputPath | None = None  # the localization_task folder, to train `pose=text`
     train_scenes: int | None = Field(None, ge=1)  # of the training split, with their geometry
     max_scenes: int | None = Field(None, ge=1)  # in each split
     max_questions: int | None = Field(None, ge=1)  # in each scene
@@ -72,15 +72,17 @@ class Sqa3d(DataSource):
             scene_ids = [*entries, *(each.scene_id for each in described)]
             folder = SceneFolder.open(self.scenes, scene_ids, self.cache_dir)
             frames = _frames(folder)
-        taught = [*used.get("train", ()), *splits.scenes["development"]]
-        described += (entry.situation for name in dict.fromkeys(taught) for entry in entries[name])
+        fitted_scenes = [*used.get("train", ()), *splits.scenes["development"]]
+        described += (
+            entry.situation for name in dict.fromkeys(fitted_scenes) for entry in entries[name]
+        )
 
         known = _flat(entries) + (_flat(texts) if self.train else [])
         questions = [_question(entry, frames) for entry in known]
         answers = {each.asked.question_id: each.answers for each in known}
         if len(answers) < len(known):
             raise InputError(f"{self.root}: a question_id is used in two splits")
-        teaching = [each for each in questions if each.scene_id not in in_splits]
+        training = [each for each in questions if each.scene_id not in in_splits]
         return Dataset(
             questions=tuple(each for each in questions if each.scene_id in in_splits),
             answer_key=AnswerKey(
@@ -95,8 +97,8 @@ class Sqa3d(DataSource):
             checksums={path.name: file_checksum(path) for path in paths}
             | (folder.checksums() if folder else {}),
             caveats=(*self._caveats(whole, used, texts), *_caveats_on_centers(frames.values())),
-            training=tuple(each for each in teaching if each.pose),
-            training_texts=tuple(each for each in teaching if not each.pose),
+            training=tuple(each for each in training if each.pose),
+            training_texts=tuple(each for each in training if not each.pose),
             training_situations=_descriptions(described, frames) if folder else (),
         )
 
@@ -110,13 +112,13 @@ class Sqa3d(DataSource):
             raise InputError("data.situations needs data.scenes, in which its poses are placed")
 
     def _absent(self, scene_ids: Iterable[str]) -> set[str]:
-        """Those that `scenes` lacks, if it is given."""
+        """Return those that `scenes` lacks, if it is given."""
         if not (self.scenes and self.scenes.is_dir()):
             return set()
         return set(scene_ids) - {path.stem for path in self.scenes.iterdir()}
 
     def _sample(self, split: str, by_scene: ByScene, absent: set[str]) -> ByScene:
-        """The scenes and questions to use: the same under every seed, and nested by size."""
+        """Choose the scenes and questions to use: the same under every seed, and nested by size."""
         shares = 2 if split == "test" and self.protocol != "official" else 1
         limits = [
             self.max_scenes and self.max_scenes * shares,
@@ -124,8 +126,10 @@ class Sqa3d(DataSource):
         ]
         limit = min(filter(None, limits), default=None)
         sample = {}
-        for scene_id in sorted(sorted(by_scene.keys() - absent, key=_lot)[:limit]):
-            entries = sorted(by_scene[scene_id], key=lambda entry: _lot(entry.asked.question_id))
+        for scene_id in sorted(sorted(by_scene.keys() - absent, key=_sampling_hash)[:limit]):
+            entries = sorted(
+                by_scene[scene_id], key=lambda entry: _sampling_hash(entry.asked.question_id)
+            )
             kept = entries[: self.max_questions]
             sample[scene_id] = sorted(kept, key=lambda entry: entry.asked.question_id)
         return sample
@@ -173,8 +177,8 @@ class Sqa3d(DataSource):
                 f"{TRAINING_SPLIT_QUESTIONS:,} questions."
             )
         if texts:
-            fate = "only their words and answers teach" if self.train else "they are left out"
-            yield f"{_count(texts):,} training questions name a scene that is not given; {fate}."
+            use = "only their words and answers are used" if self.train else "they are left out"
+            yield f"{_count(texts):,} training questions name a scene that is not given; {use}."
 
 
 def _frames(folder: SceneFolder) -> dict[str, ScanFrame]:
@@ -213,7 +217,7 @@ def _question(entry: Entry, frames: Mapping[str, ScanFrame]) -> Question:
 def _descriptions(
     situations: Iterable[Situation], frames: Mapping[str, ScanFrame]
 ) -> tuple[Question, ...]:
-    """Each description of a pose, once, as a question with no text."""
+    """Return each description of a pose once, as a question with no text."""
     distinct = {
         (each.scene_id, text): each
         for each in situations
@@ -232,7 +236,7 @@ def _descriptions(
     )
 
 
-def _lot(name: str) -> int:
+def _sampling_hash(name: str) -> int:
     return derive_seed(0, "sample", name)
 
 

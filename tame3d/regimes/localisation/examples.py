@@ -31,7 +31,7 @@ class Example:
 def examples_of(
     posed: Sequence[Question], grids: Mapping[str, Grid], vocabulary: Vocabulary
 ) -> tuple[Vocabulary, list[Example]]:
-    """`vocabulary` with these questions' features, and an example for each distinct situation."""
+    """Add these questions' features to `vocabulary`, and make an example of each situation."""
     readers = {scene_id: ClueReader(grid, vocabulary) for scene_id, grid in grids.items()}
     stated: dict[tuple[str, Pose, str], list[Clue]] = {}
     asked, seen = defaultdict(list), defaultdict[str, set[str]](set)

@@ -7,13 +7,14 @@ from threadpoolctl import threadpool_limits
 
 from tame3d.datasets.dataset import SceneStore
 from tame3d.errors import InputError, warn
+from tame3d.nn import Weights
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
+from tame3d.records.splits import assign_folds
 from tame3d.regimes.instances import source_folder
 from tame3d.regimes.localisation.examples import Example, examples_of
 from tame3d.regimes.localisation.grid import grid_of
 from tame3d.regimes.localisation.localiser import Localiser
-from tame3d.regimes.localisation.network import Weights
 from tame3d.regimes.localisation.training import train
 from tame3d.regimes.localisation.vocabulary import Vocabulary
 
@@ -30,9 +31,7 @@ def fit_localiser(
 ) -> Localiser:
     """Learn from those of `questions` that have both a situation and its true pose."""
     posed = [question for question in questions if question.pose and question.situation]
-    rooms = sorted(
-        {room_of(q.scene_id) for q in posed}, key=lambda room: derive_seed(seed, "fold", room)
-    )
+    rooms = assign_folds((room_of(q.scene_id) for q in posed), folds, seed)
     if len(rooms) < 2:
         raise InputError(
             "pose=text learns from questions with both a situation and a true pose, in two or "
@@ -41,10 +40,9 @@ def fit_localiser(
         )
     vocabulary, examples = read_examples(posed, scenes)
     if len(examples) < _FEW_SITUATIONS:
-        warn(f"pose=text learnt from only {len(examples)} situations, so expect poor poses.")
-    by_room = {room: index % folds for index, room in enumerate(rooms)}
+        warn(f"pose=text was trained on only {len(examples)} situations, so expect poor poses.")
     scene_ids = sorted({question.scene_id for question in questions})
-    fold_of = {name: by_room[room_of(name)] for name in scene_ids if room_of(name) in by_room}
+    fold_of = {name: rooms[room_of(name)] for name in scene_ids if room_of(name) in rooms}
     networks = Parallel()(
         delayed(_train_on_one_thread)(
             vocabulary,
@@ -60,7 +58,7 @@ def fit_localiser(
 def read_examples(
     posed: Sequence[Question], scenes: SceneStore
 ) -> tuple[Vocabulary, list[Example]]:
-    """Nouns and their shapes come from the annotations, which name things that detectors miss."""
+    """Make the examples. Nouns come from the annotations, which name things that detectors miss."""
     scene_ids = sorted({question.scene_id for question in posed})
     annotated = source_folder(scenes) or scenes
     nouns = Vocabulary.of(item for name in scene_ids for item in annotated.load(name).objects)
@@ -70,6 +68,6 @@ def read_examples(
 def _train_on_one_thread(
     vocabulary: Vocabulary, examples: Sequence[Example], epochs: int, seed: int
 ) -> Weights:
-    """The number of threads would change the order of sums, and so the weights."""
+    """Train on one thread, since more would change the order of sums, and so the weights."""
     with threadpool_limits(1):
         return train(vocabulary, examples, epochs, seed)

@@ -27,7 +27,7 @@ _MARGIN_M = 0.5
 _MAX_PLACES = 3_000  # a larger room gets a wider spacing
 _MAX_PAIRS = 2_000_000  # of a place and an object; so does a room of very many objects
 
-_SURE = 0.3  # a detection that scores less does not count among a place's surroundings
+_MIN_SCORE = 0.3  # a detection that scores less does not count among a place's surroundings
 _BARE_FLOOR = SceneObject("", "floor", (0, 0, 0), (4, 4, 0))  # if a detector reported nothing
 _NEARNESS = np.exp(-np.append(_GAPS_M, 5).clip(min=0.3) / 0.5)
 
@@ -42,16 +42,16 @@ class Grid:
     place_cues: Cues  # (places, PLACE_CUES, 2)
 
     def place_at(self, x: float, y: float) -> int:
-        """The nearest place."""
+        """Return the index of the nearest place."""
         return int(np.abs(self.xs - x).argmin() * len(self.ys) + np.abs(self.ys - y).argmin())
 
     def cues_of(self, objects: list[int], places: NDArray[np.int32]) -> Cues:
-        """`object_cues` for some objects at some places."""
+        """Select the `object_cues` of some objects at some places."""
         rows = np.array(objects, np.intp)[:, None] * len(self.place_cues) + places
         return self.object_cues.reshape(-1, OBJECT_CUES, 2).take(rows, axis=0)
 
     def nearness(self, objects: list[int]) -> Floats:
-        """For each place, how close it is to any of these objects, from 0 to 1."""
+        """Rate how close each place is to any of these objects, from 0 to 1."""
         return np.asarray(_NEARNESS.take(self.object_cues[objects, :, 1, 0].min(axis=0)))
 
 
@@ -60,7 +60,7 @@ def score_of(item: SceneObject) -> float:
 
 
 def grid_of(scene: Scene) -> Grid:
-    """Lay a grid over a scene. Rejected detections count too: a text may vouch for one."""
+    """Lay a grid over a scene. Rejected detections count too: a text may confirm one."""
     objects = [
         SceneObject(o.id, kind_of(o.label), o.center, o.size, score=o.score, yaw_deg=o.yaw_deg)
         for o in (*scene.objects, *scene.rejected) or (_BARE_FLOOR,)
@@ -92,9 +92,9 @@ def grid_of(scene: Scene) -> Grid:
 def _surroundings(
     objects: list[SceneObject], object_cues: Cues, gaps_m: Floats, to_center: Points
 ) -> list[Cues]:
-    """For each place, cues to the nearest thing of six sorts, and to where most things are."""
+    """Compute each place's cues to the nearest thing of six sorts, and to where most things are."""
     places = np.arange(gaps_m.shape[1])
-    sure = np.array([score_of(item) >= _SURE for item in objects])
+    sure = np.array([score_of(item) >= _MIN_SCORE for item in objects])
 
     def are(*kinds: str) -> NDArray[np.bool_]:
         return np.array([any(affinity(k, o.label) >= SUBKIND for k in kinds) for o in objects])
@@ -120,7 +120,7 @@ def _surroundings(
 
 
 def _lattice(low: complex, high: complex, most_places: int) -> tuple[Floats, Floats]:
-    """The grid's x and y, to the centimetre, over a rectangle and a margin around it."""
+    """Return the grid's x and y, to the centimetre, over a rectangle and a margin around it."""
     middle, extent = (low + high) / 2, high - low + 2 * _MARGIN_M * (1 + 1j)
     spacing = max(_SPACING_M, (extent.real * extent.imag / most_places) ** 0.5)
     return _ticks(middle.real, extent.real, spacing), _ticks(middle.imag, extent.imag, spacing)
@@ -132,7 +132,7 @@ def _ticks(middle: float, extent: float, spacing: float) -> Floats:
 
 
 def _plan(objects: list[SceneObject]) -> tuple[Points, Points, Points]:
-    """Centres, half sizes, and the directions of the boxes' own x axes."""
+    """Return the centres, half sizes, and the directions of the boxes' own x axes."""
     return (
         np.array([complex(*item.center[:2]) for item in objects]),
         np.array([complex(*item.size[:2]) / 2 for item in objects]),
@@ -146,7 +146,7 @@ def _corners(objects: list[SceneObject]) -> Points:
 
 
 def _walls_around(low: complex, high: complex) -> list[SceneObject]:
-    """Detectors seldom report walls, yet people speak of them."""
+    """Make four walls around a rectangle. Detectors seldom report walls, yet people name them."""
     middle, size = (low + high) / 2, high - low
     sides = [((x, middle.imag), (0.1, size.imag)) for x in (low.real, high.real)]
     sides += [((middle.real, y), (size.real, 0.1)) for y in (low.imag, high.imag)]
@@ -167,7 +167,7 @@ def _vector_cue(vectors: Points) -> Cues:
 
 
 def _nearest_edge(local: Points, half_sizes: Points) -> tuple[Floats, Points]:
-    """The distance to a box's outline, negative within, and the way to it in the box's frame."""
+    """Find the distance to a box's outline, negative within, and its direction in the box frame."""
     beyond_x, beyond_y = abs(local.real) - half_sizes.real, abs(local.imag) - half_sizes.imag
     side_x, side_y = np.sign(local.real), 1j * np.sign(local.imag)
     inwards = -(beyond_x.clip(min=0) * side_x + beyond_y.clip(min=0) * side_y)
@@ -179,7 +179,7 @@ def _nearest_edge(local: Points, half_sizes: Points) -> tuple[Floats, Points]:
 def _fronts(
     centers: Points, half_sizes: Points, axes: Points, low: complex, high: complex
 ) -> Points:
-    """Which way each box is likely to face: from a long side, and away from the room's edge."""
+    """Guess which way each box faces: from a long side, and away from the room's edge."""
     inwards = ((low + high) / 2 - centers) / axes
     room = (high - low) / 2 / axes
     behind_x = abs(room.real) - abs(inwards.real) - half_sizes.real
@@ -192,7 +192,7 @@ def _fronts(
 
 
 def _zones(local: Points, half_sizes: Points) -> NDArray[np.intp]:
-    """Five bands from behind a box to far before it, by three from its middle to beside it."""
+    """Number the zones around a box: five from back to front, by three from middle to side."""
     ahead, aside = local.real, abs(local.imag)
     depth, width = abs(half_sizes.real), abs(half_sizes.imag)
     band = sum(ahead > edge for edge in (-depth, 0 * depth, depth, depth + 0.8))
@@ -200,7 +200,7 @@ def _zones(local: Points, half_sizes: Points) -> NDArray[np.intp]:
 
 
 def _outline_cue(places: Points, corners: Points) -> Cues:
-    """How far within the convex outline of all boxes each place lies, and the way out."""
+    """Measure how far within the convex outline of all boxes each place lies, and the way out."""
     ways = np.exp(2j * np.pi * np.arange(16) / 16)[:, None]
     within_m = (corners / ways).real.max(axis=1, keepdims=True) - (places / ways).real
     return _cue(np.digitize(within_m.min(axis=0), _GAPS_M), ways[within_m.argmin(axis=0), 0])

@@ -1,35 +1,30 @@
-"""A fitted localiser: loading, storing and asking it."""
+"""Loads, saves and queries a trained localiser."""
 
-import json
-import zipfile
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
+from scipy.special import softmax
 
+from tame3d import nn
 from tame3d.errors import InputError, MismatchError
 from tame3d.geometry.frames import WeightedPose
 from tame3d.geometry.scene import Scene
-from tame3d.records.storage import replacing
+from tame3d.nn import Array, Weights
 from tame3d.regimes.localisation import VERSION
 from tame3d.regimes.localisation.grid import grid_of
 from tame3d.regimes.localisation.mentions import sentence_features
 from tame3d.regimes.localisation.network import (
-    Array,
     FeatureRows,
-    Weights,
     mention_scores,
     place_scores,
-    sums,
 )
 from tame3d.regimes.localisation.posterior import Posterior
 from tame3d.regimes.localisation.referents import ClueReader, EncodedClues
 from tame3d.regimes.localisation.vocabulary import Vocabulary
 
-FILE_NAME = "localiser.npz"
+FILE_NAME = "localiser.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,38 +39,28 @@ class Localiser:
 
     vocabulary: Vocabulary
     networks: Sequence[Weights]  # each fitted without one fold of the rooms
-    folds: Mapping[str, int]  # by the id of each scene that taught
+    folds: Mapping[str, int]  # by the id of each training scene
 
     @classmethod
     def load(cls, policy_dir: Path) -> "Localiser":
         path = policy_dir / FILE_NAME
         if not path.is_file():
             raise InputError(
-                f"{policy_dir} holds no localiser; to find poses from text, use the checkpoint "
-                "or calibration of a run with pose=text"
+                f"{policy_dir} holds no localiser of this version; to find poses from text, "
+                "use the checkpoint or calibration of a run with pose=text"
             )
-        networks = defaultdict[str, Weights](dict)
-        try:
-            with np.load(path, allow_pickle=False) as arrays:
-                header = json.loads(arrays["header"].tobytes())
-                for key in filter(lambda key: key != "header", arrays):
-                    fold, name = key.split(".")
-                    networks[fold][name] = arrays[key]
-            if header["version"] != VERSION:
-                raise MismatchError(f"{path} is from another version of Tame3D; fit it again")
-            vocabulary = Vocabulary(header["shapes"], header["features"])
-            return cls(vocabulary, list(networks.values()), header["folds"])
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"{path} is damaged: {error}") from error
+        networks, header = nn.load_networks(path)
+        if header["version"] != VERSION:
+            raise MismatchError(f"{path} is from another version of Tame3D; fit it again")
+        vocabulary = Vocabulary(header["shapes"], header["features"])
+        by_fold = [networks[str(fold)] for fold in range(len(networks))]
+        return cls(vocabulary, by_fold, header["folds"])
 
     def save(self, policy_dir: Path) -> None:
         header = {"version": VERSION, "folds": self.folds}
         header |= {"shapes": self.vocabulary.shapes, "features": self.vocabulary.features}
-        arrays = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
-        for fold, network in enumerate(self.networks):
-            arrays |= {f"{fold}.{name}": values for name, values in network.items()}
-        with replacing(policy_dir / FILE_NAME) as partial, partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
+        networks = {str(fold): network for fold, network in enumerate(self.networks)}
+        nn.save_networks(policy_dir / FILE_NAME, networks, header)
 
     def in_scene(self, scene: Scene) -> "SceneLocaliser":
         """Prepare for many questions about one scene.
@@ -87,7 +72,7 @@ class Localiser:
         return SceneLocaliser(scene, self.vocabulary, networks)
 
     def locate(self, scene: Scene, situation: str, question: str = "") -> tuple[WeightedPose, ...]:
-        """A weighted sample of the poses that fit the words, the heaviest first."""
+        """Return a weighted sample of the poses that fit the words, the heaviest first."""
         return self.in_scene(scene).posterior(situation, question).sample()
 
 
@@ -100,7 +85,7 @@ class SceneLocaliser:
         self._situation_scores = lru_cache(maxsize=64)(self._score_situation)
 
     def landmarks(self, situation: str) -> tuple[str, ...]:
-        """The things that the situation names or implies, and that the scene has.
+        """Return the things that the situation names or implies, and that the scene has.
 
         With none, a pose is little more than a guess at where people tend to stand.
         """
@@ -108,10 +93,9 @@ class SceneLocaliser:
         return tuple(dict.fromkeys(clue.noun for clue in clues if clue.referents.by_label))
 
     def posterior(self, situation: str, question: str = "") -> Posterior:
-        """The probability of every pose, given the words."""
+        """Compute the probability of every pose, given the words."""
         scores = self._situation_scores(situation) + self._score_mentions(question, True)
-        odds = np.exp(scores - scores.max())
-        return Posterior(self._grid, odds / odds.sum())
+        return Posterior(self._grid, softmax(scores))
 
     def _score_situation(self, situation: str) -> Array:
         sentence = FeatureRows.of([self._vocabulary.ids(sentence_features(situation))])
@@ -125,5 +109,5 @@ class SceneLocaliser:
             return 0
         rows = clues.rows.matrix(len(self._vocabulary.features))
         cues = self._grid.object_cues[clues.objects]
-        scores = mention_scores(self._networks, rows, cues, sums(clues.sizes))
+        scores = mention_scores(self._networks, rows, cues, nn.segment_matrix(clues.sizes))
         return scores.sum(axis=0).reshape(len(self._grid.place_cues), -1)

@@ -37,8 +37,8 @@ class _Location:
     has_landmarks: bool
 
 
-def located(dataset: Dataset, localiser: Localiser) -> Dataset:
-    """The dataset with each `pose` and `pose_sample` found from text, training questions' too."""
+def localise(dataset: Dataset, localiser: Localiser) -> Dataset:
+    """Find each question's `pose` and `pose_sample` from text, training questions included."""
     scenes, texts = scenes_for(dataset, "pose=text"), defaultdict(list)
     for q in (*dataset.questions, *dataset.training):
         texts[q.scene_id].append(_Text(q.question_id, q.situation, q.text))

@@ -13,7 +13,6 @@ and object, and each pose costs a few look-ups.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, TypeAlias
 
 import autograd.numpy as anp
 import numpy as np
@@ -21,10 +20,8 @@ from autograd.extend import defvjp, primitive
 from numpy.typing import NDArray
 from scipy import sparse
 
+from tame3d.nn import Array, Weights, bag_matrix, embed
 from tame3d.regimes.localisation.grid import BINS, OBJECT_CUES, PLACE_CUES, Cues
-
-Array: TypeAlias = Any  # float32, or autograd's box around it
-Weights: TypeAlias = dict[str, Array]
 
 HEADINGS = 24
 HEADINGS_DEG = np.arange(HEADINGS) * 360 / HEADINGS
@@ -41,7 +38,7 @@ _TO_HEADINGS = np.ascontiguousarray(
     .view(np.float32)
     .T
 )
-# Neighbouring bins share weights, so that what is learnt at one distance holds near it.
+# Neighbouring bins share weights, so that what is learned at one distance holds near it.
 _BLUR = np.exp(-0.5 * (np.subtract.outer(np.arange(BINS), np.arange(BINS)) / 0.9) ** 2)
 _BLUR = (0.4 * _BLUR + 0.15).astype(np.float32)
 
@@ -67,25 +64,17 @@ class FeatureRows:
         return cls(np.fromiter(chain(*rows), np.int32), list(map(len, rows)))
 
     @classmethod
-    def joined(cls, parts: Sequence["FeatureRows"]) -> "FeatureRows":
+    def concatenate(cls, parts: Sequence["FeatureRows"]) -> "FeatureRows":
         sizes = [size for part in parts for size in part.sizes]
         return cls(np.concatenate([part.ids for part in parts]), sizes)
 
     def matrix(self, features: int) -> sparse.csr_array:
-        """A matrix with a 1 for each feature of each row."""
-        ones, ends = np.ones(len(self.ids), np.float32), np.cumsum([0, *self.sizes], dtype=np.int32)
-        return sparse.csr_array((ones, self.ids, ends), (len(self.sizes), features))
-
-
-def sums(sizes: Sequence[int]) -> sparse.csr_array:
-    """The matrix that sums consecutive runs of rows."""
-    ends = np.cumsum([0, *sizes])
-    ones = np.ones(ends[-1], np.float32)
-    return sparse.csr_array((ones, np.arange(ends[-1]), ends), (len(sizes), ends[-1]))
+        """Return a matrix with a 1 for each feature of each row."""
+        return bag_matrix(self.ids, self.sizes, features)
 
 
 def layers_of(weights: Weights) -> Weights:
-    """The weights as `place_scores` and `mention_scores` take them."""
+    """Convert the weights to the form that `place_scores` and `mention_scores` take."""
     layers = dict(weights)
     for name in ("object_output", "place_output"):
         by_bin = anp.dot(_BLUR, anp.reshape(weights[name], (BINS, -1)))
@@ -95,7 +84,7 @@ def layers_of(weights: Weights) -> Weights:
 
 
 def place_scores(networks: Sequence[Weights], sentences: sparse.csr_array, cues: Cues) -> Array:
-    """Shape (sentences, places, headings), from cues of shape (sentences, places, cues, 2)."""
+    """Score (sentences, places, headings), from cues of shape (sentences, places, cues, 2)."""
     by_heading = _outputs(networks, "place", "heading", sentences)  # people face along the walls
     return _look_up(_outputs(networks, "place", "place", sentences), cues) + by_heading[:, None]
 
@@ -103,24 +92,19 @@ def place_scores(networks: Sequence[Weights], sentences: sparse.csr_array, cues:
 def mention_scores(
     networks: Sequence[Weights], pairs: sparse.csr_array, cues: Cues, by_mention: sparse.csr_array
 ) -> Array:
-    """Shape (mentions, places × headings), from a row for each mention and object."""
+    """Score (mentions, places × headings), from a row for each mention and object."""
     scores = _look_up(_outputs(networks, "object", "object", pairs), cues)
-    return anp.log(1 + sparse_dot(by_mention, _capped_exp(anp.reshape(scores, (len(cues), -1)))))
+    return anp.log(1 + embed(by_mention, _capped_exp(anp.reshape(scores, (len(cues), -1)))))
 
 
 def _outputs(networks: Sequence[Weights], trunk: str, head: str, rows: sparse.csr_array) -> Array:
-    """The perceptron's tables, averaged over the networks."""
+    """Compute the perceptron's tables, averaged over the networks."""
     total, bias = 0, np.ones((rows.shape[0], 1), np.float32)
     for layers in networks:
-        hidden = anp.dot(sparse_dot(rows, layers["embedding"]), layers[f"{trunk}_hidden"])
+        hidden = anp.dot(embed(rows, layers["embedding"]), layers[f"{trunk}_hidden"])
         hidden = anp.concatenate([hidden * (hidden > 0) * _GAIN, bias], axis=1) / len(networks)
         total = total + anp.dot(hidden, layers[f"{head}_output"])
     return total
-
-
-@primitive  # type: ignore[untyped-decorator]
-def sparse_dot(matrix: sparse.csr_array, dense: Array) -> Array:
-    return matrix @ dense
 
 
 @primitive  # type: ignore[untyped-decorator]
@@ -156,12 +140,11 @@ def _look_up_transposed(scores: Array, tables: Array, cues: Cues) -> Array:
 
 
 def _entries(cues: Cues) -> NDArray[np.intp]:
-    """Shape (cues, rows, places): where each cue's series stands among all the tables'."""
+    """Index each cue's series in the flattened tables. The shape is (cues, rows, places)."""
     rows, _, kinds, _ = cues.shape
     starts = BINS * np.arange(rows * kinds).reshape(rows, kinds).T
     return np.asarray(np.add(starts[..., None], np.moveaxis(cues[..., 0], 2, 0), order="C"))
 
 
-defvjp(sparse_dot, lambda _, matrix, dense: lambda g: matrix.T @ g, argnums=[1])
 defvjp(_capped_exp, lambda odds, scores: lambda g: g * odds)
 defvjp(_look_up, lambda _, tables, cues: lambda g: _look_up_transposed(g, tables, cues))

@@ -22,7 +22,7 @@ class Posterior:
     probabilities: Floats  # (places, headings)
 
     def guesses(self, count: int = 1) -> list[Pose]:
-        """The pose that is likeliest to be near the truth, then those that best cover the rest."""
+        """Pick the pose likeliest to be near the truth, then those that best cover the rest."""
         xs, ys = self.grid.xs, self.grid.ys
         near_x, near_y = (np.exp(-0.5 * ((t[:, None] - t) / _NEAR_M) ** 2) for t in (xs, ys))
         by_place = self.probabilities @ np.ones(len(HEADINGS_DEG), self.probabilities.dtype)
@@ -40,7 +40,7 @@ class Posterior:
         return guesses
 
     def sample(self) -> tuple[WeightedPose, ...]:
-        """At most `SAMPLE_SIZE` poses, the heaviest first, at evenly spread quantiles."""
+        """Draw at most `SAMPLE_SIZE` poses, the heaviest first, at evenly spread quantiles."""
         steps = np.arange(SAMPLE_SIZE) + 0.5
         by_place = self.probabilities.sum(axis=1).cumsum(dtype=float)
         places = by_place[:-1].searchsorted(steps / SAMPLE_SIZE * by_place[-1])

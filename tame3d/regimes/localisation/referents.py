@@ -48,7 +48,7 @@ class ClueReader:
         self._referents = cache(self._find)
 
     def read(self, text: str, is_question: bool = False) -> list[Clue]:
-        """A clue for each mention that some object may answer to."""
+        """Return a clue for each mention that some object may match."""
         mentions = read_mentions(text, self._nouns, is_question)
         clues = (Clue(each.noun, each.features, self._referents(each.noun)) for each in mentions)
         return [clue for clue in clues if clue.referents.objects]

@@ -6,35 +6,30 @@ from dataclasses import dataclass
 
 import autograd.numpy as anp
 import numpy as np
-from autograd import grad
-from autograd.misc.optimizers import adam
-from autograd.tracer import getval
+from autograd.scipy.special import logsumexp
 from scipy import sparse
 
+from tame3d import nn
 from tame3d.geometry.frames import angle_between_deg
+from tame3d.nn import Array, Weights
 from tame3d.regimes.localisation.examples import Example
 from tame3d.regimes.localisation.grid import Cues
 from tame3d.regimes.localisation.mentions import mirrored
 from tame3d.regimes.localisation.network import (
     HEADINGS_DEG,
-    Array,
     FeatureRows,
-    Weights,
     initial_weights,
     layers_of,
     mention_scores,
     place_scores,
-    sparse_dot,
-    sums,
 )
 from tame3d.regimes.localisation.vocabulary import Vocabulary
 
 _BATCH = 96
-_STEPS_AN_EPOCH = 20  # at least, so that a small dataset is learnt too
-_PLACES = 24  # the true one and its rivals
+_STEPS_AN_EPOCH = 20  # at least, so that a small dataset is learned too
+_PLACES = 24  # the true one and the negatives
 _STEP_SIZE = 0.003
 _DROPOUT = 0.1
-_AVERAGED = 0.4  # the last share of the steps
 _HEADING_SD_DEG = 7.0
 
 
@@ -46,49 +41,43 @@ def train(vocabulary: Vocabulary, examples: Sequence[Example], epochs: int, seed
         for index, feature in enumerate(vocabulary.features)
     ])  # fmt: skip
     draws = [_draw_places(example, epochs, rng) for example in examples]
-    places, log_chances = (np.array(each) for each in zip(*draws, strict=True))
+    places, log_proposal = (np.array(each) for each in zip(*draws, strict=True))
     batches = min(len(examples), max(_STEPS_AN_EPOCH, math.ceil(len(examples) / _BATCH)))
     schedule = [
         (epoch, chosen)
         for epoch in range(epochs)
         for chosen in np.array_split(rng.permutation(len(examples)), batches)
     ]
-    start, averaged = initial_weights(features, rng), math.ceil(_AVERAGED * len(schedule))
-    mean = {name: np.zeros_like(values) for name, values in start.items()}
+    start = initial_weights(features, rng)
 
-    def gradient(weights: Weights, step: int) -> Weights:
+    def loss(weights: Weights, step: int) -> Array:
         epoch, chosen = schedule[step]
         batch = _TrainingBatch.of(
             [examples[i] for i in chosen], places[chosen, epoch], features, rng
         )
         if step % 2:
             batch.reflect(mirror)
-        weights = {name: values.astype(np.float32) for name, values in weights.items()}
-        if step >= len(schedule) - averaged:
-            for name, values in weights.items():
-                mean[name] += values / averaged
-        return dict(grad(batch.loss)(weights, log_chances[chosen, epoch]))
+        return batch.loss(weights, log_proposal[chosen, epoch])
 
-    adam(gradient, start, num_iters=len(schedule), step_size=_STEP_SIZE, b2=0.99, eps=1e-5)
-    return layers_of(mean)
+    return layers_of(nn.train(loss, start, len(schedule), _STEP_SIZE, epsilon=1e-5))
 
 
 def _draw_places(example: Example, epochs: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """For each epoch, the true place and a sample of rivals, with the logs of their chances.
+    """Draw negative places for each epoch, after the true one, with their log-probabilities.
 
     Most are drawn near the named objects, where they are hard to tell from the truth.
     """
     grid, clues = example.grid, example.clues
-    chances, start = np.full(len(grid.place_cues), 0.5 / len(grid.place_cues)), 0
+    proposal, start = np.full(len(grid.place_cues), 0.5 / len(grid.place_cues)), 0
     for size in clues.sizes:
         nearness = grid.nearness(clues.objects[start : start + size])
-        chances += nearness / (nearness.sum() * len(clues.sizes))
+        proposal += nearness / (nearness.sum() * len(clues.sizes))
         start += size
-    edges = chances.cumsum()
+    edges = proposal.cumsum()
     quantiles = (np.arange(_PLACES - 1) + rng.random((epochs, _PLACES - 1))) / (_PLACES - 1)
     places = np.full((epochs, _PLACES), example.place)
     places[:, 1:] = edges[:-1].searchsorted(quantiles * edges[-1])
-    return places, np.log(chances[places], dtype=np.float32)
+    return places, np.log(proposal[places], dtype=np.float32)
 
 
 @dataclass
@@ -105,7 +94,7 @@ class _TrainingBatch:
     def of(
         cls, examples: Sequence[Example], places: Array, features: int, rng: np.random.Generator
     ) -> "_TrainingBatch":
-        """Each description comes with one of its pose's questions, and loses a few features."""
+        """Pair each description with one of its pose's questions, and drop out some features."""
         texts, place_cues, object_cues, mentions = [], [], [], []
         for example, at in zip(examples, places, strict=True):
             own = [example.clues]
@@ -115,8 +104,10 @@ class _TrainingBatch:
             mentions.append(sum(len(text.sizes) for text in own))
             place_cues.append(example.grid.place_cues.take(at, axis=0))
             object_cues.append(example.grid.cues_of([i for text in own for i in text.objects], at))
-        sentences = FeatureRows.joined([example.sentence for example in examples]).matrix(features)
-        pairs = FeatureRows.joined([text.rows for text in texts]).matrix(features)
+        sentences = FeatureRows.concatenate([example.sentence for example in examples]).matrix(
+            features
+        )
+        pairs = FeatureRows.concatenate([text.rows for text in texts]).matrix(features)
         for rows in (sentences, pairs):
             rows.data *= (rng.random(rows.nnz) > _DROPOUT) / np.float32(1 - _DROPOUT)
         return cls(
@@ -124,8 +115,8 @@ class _TrainingBatch:
             np.array(place_cues),
             pairs,
             np.concatenate(object_cues),
-            sums([size for text in texts for size in text.sizes]),
-            sums(mentions),
+            nn.segment_matrix([size for text in texts for size in text.sizes]),
+            nn.segment_matrix(mentions),
             np.array([example.heading_deg for example in examples]),
         )
 
@@ -137,16 +128,15 @@ class _TrainingBatch:
         for rows in (self.sentences, self.pairs):
             rows.indices[:] = mirror[rows.indices]
 
-    def loss(self, weights: Weights, log_chances: Array) -> Array:
-        """The cross-entropy of the true poses. Dividing by the chances undoes the sampling."""
+    def loss(self, weights: Weights, log_proposal: Array) -> Array:
+        """Return the cross-entropy of the true poses, corrected for how places were sampled."""
         layers = layers_of(weights)
         scores = place_scores([layers], self.sentences, self.place_cues)
         if len(self.object_cues):
             named = mention_scores([layers], self.pairs, self.object_cues, self.by_mention)
-            scores = scores + anp.reshape(sparse_dot(self.by_example, named), scores.shape)
-        scores = scores - log_chances[..., None]
-        scores = scores - getval(scores).max(axis=(1, 2), keepdims=True)
+            scores = scores + anp.reshape(nn.embed(self.by_example, named), scores.shape)
+        scores = scores - log_proposal[..., None]
         off_deg = angle_between_deg(self.headings_deg[:, None], HEADINGS_DEG)
         targets = np.exp(-0.5 * (off_deg / _HEADING_SD_DEG) ** 2, dtype=np.float32)
         true = anp.sum(scores[:, 0] * (targets / targets.sum(axis=1, keepdims=True)), axis=1)
-        return anp.mean(anp.log(anp.sum(anp.exp(scores), axis=(1, 2))) - true)
+        return anp.mean(logsumexp(scores, axis=(1, 2)) - true)

@@ -1,4 +1,4 @@
-"""What a localiser has learnt to recognise: nouns, and the features that have a weight."""
+"""The localiser's vocabulary: nouns, and the features that have a weight."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, objects: Iterable[SceneObject]) -> "Vocabulary":
-        """The nouns for these objects, and no features yet."""
+        """Collect the nouns for these objects, with no features yet."""
         shapes = defaultdict(list)
         for item in objects:
             if item.score is None or item.score >= 0.5:
@@ -35,5 +35,5 @@ class Vocabulary:
         return {feature: index for index, feature in enumerate(self.features)}
 
     def ids(self, features: Iterable[str]) -> list[int]:
-        """Features that have no weight are left out."""
+        """Return the features' ids, leaving out those that have no weight."""
         return [index for index in map(self._ids.get, features) if index is not None]

@@ -88,7 +88,7 @@ def test_a_replay_gives_the_same_rounds_and_refuses_another_request(tmp_path):
         rounds(CHAIRS, objects=STUDY[1:], responses=replaying())
 
 
-def test_fitting_teaches_what_no_box_shows(fitted):
+def test_fitting_learns_what_no_box_shows(fitted):
     [last] = rounds(DESK, policy=ONE_ROUND, policy_dir=fitted)
     assert chance(last, "global", "messy") > 0.8
     assert "language prior" in last.explanations["global"]
@@ -101,10 +101,9 @@ def test_a_development_room_is_scored_by_a_fit_that_never_saw_its_answers(fitted
     assert new(policy_dir=altered) != new(policy_dir=fitted)
 
 
-def test_a_fit_is_plain_json_with_the_config_hash_and_repeats_exactly(fitted, tmp_path):
+def test_a_fit_repeats_exactly(fitted, tmp_path):
     fit(tmp_path, usual_answer)
     for path in fitted.iterdir():
-        assert json.loads(path.read_text(encoding="utf-8"))["config_hash"] == "abc"
         assert path.read_bytes() == (tmp_path / path.name).read_bytes()
 
 
@@ -114,7 +113,7 @@ def test_too_few_questions_leave_the_experts_unfitted_and_say_so(tmp_path):
     assert rounds(CHAIRS, policy_dir=tmp_path) == rounds(CHAIRS)
 
 
-def test_folds_follow_the_datasets_rooms_and_spare_those_that_only_teach(tmp_path):
+def test_folds_follow_the_datasets_rooms_and_leave_no_training_room_out(tmp_path):
     def house_of(scene_id):
         return f"house{int(scene_id[-1]) // 2}"
 
@@ -124,7 +123,7 @@ def test_folds_follow_the_datasets_rooms_and_spare_those_that_only_teach(tmp_pat
     assert without["room2"] == without["room3"] != without["room4"] == without["room5"]
 
 
-def test_questions_without_a_table_teach_the_experts_and_the_text_only_baseline(tmp_path):
+def test_questions_without_a_table_train_the_experts_and_the_text_only_baseline(tmp_path):
     made_of = "What is the desk made of?"
 
     def answer_of(asked):
@@ -145,7 +144,7 @@ def test_only_the_inflection_that_people_use_is_a_candidate(tmp_path):
     assert {"plant", "plants"}.intersection(last.candidates) == {"plants"}
 
 
-def test_doubt_about_the_pose_becomes_doubt_about_the_answer():
+def test_an_uncertain_pose_makes_the_answer_uncertain():
     sample = (WeightedPose(0, 0, 90, 0.75), WeightedPose(0, 0, 270, 0.25))
     [last] = rounds("Where is the couch?", policy=ONE_ROUND, pose_sample=sample)
     assert chance(last, "global", "right") == pytest.approx(0.75, abs=0.03)
@@ -158,7 +157,7 @@ def test_a_sampled_position_is_in_the_rooms_frame():
     assert chance(last, "global", "left") > 0.95
 
 
-def test_the_situation_vouches_for_the_doubtful_detection_that_fits_it():
+def test_the_situation_confirms_the_weak_detection_that_fits_it():
     ahead, behind = (
         SceneObject(str(y), "sink", (0, y, 0.5), (0.5,) * 3, score=0.35) for y in (1, -1)
     )
@@ -181,8 +180,8 @@ def test_options_take_all_the_probability(fitted):
 
 
 def test_an_edited_policy_is_refused(fitted, tmp_path):
-    path = shutil.copytree(fitted, tmp_path, dirs_exist_ok=True) / "offline_all_rooms.json"
-    path.write_text('{"prior": {}}', encoding="utf-8")
+    path = shutil.copytree(fitted, tmp_path, dirs_exist_ok=True) / "offline_all_rooms.safetensors"
+    path.write_bytes(path.read_bytes()[:-4] + b"edit")
     with pytest.raises(InputError, match="has changed"):
         rounds(CHAIRS, policy_dir=tmp_path)
 

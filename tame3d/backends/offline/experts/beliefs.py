@@ -1,4 +1,4 @@
-"""One question before the offline experts: its candidates, and each expert's probabilities."""
+"""Gives one question its candidates, and each offline expert's probabilities for them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from tame3d.backends.offline.experts.features import candidate_features, draw_pr
 from tame3d.backends.offline.experts.fits import Fit
 from tame3d.backends.offline.experts.geometry_features import GeometryFeatures, geometry_features
 from tame3d.backends.offline.experts.pooling import asks_for_measure
-from tame3d.backends.offline.experts.question_types import traits
+from tame3d.backends.offline.experts.question_types import question_types
 from tame3d.backends.offline.experts.text_features import QuestionCues, TextFeatures
 from tame3d.backends.offline.grammar.parsing import Parse
 from tame3d.backends.offline.meanings import meaning
@@ -25,8 +25,8 @@ from tame3d.programs.world import World
 from tame3d.records.matching import Matching, canonical
 from tame3d.records.questions import Question
 
-# What is left of an expert's belief after each unread word. A scorer has learnt to allow for such
-# words, above all for those that the text model has met.
+# The share of an expert's belief that is kept for each unread word. The scorer is trained to allow
+# for such words, especially those in the text model's vocabulary.
 _KEPT_UNSCORED, _KEPT_BY_NEW_WORD, _KEPT_BY_KNOWN_WORD = 0.75, 0.93, 0.99
 _AGREEMENT, _MAJORITY = 0.9, 0.6
 
@@ -40,7 +40,7 @@ class Belief:
 
 
 class Experts:
-    """Both experts at work on one question in one scene. What they share is worked out once."""
+    """Both experts on one question in one scene. Features that they share are computed once."""
 
     def __init__(self, question: Question, parse: Parse, fit: Fit, matching: Matching) -> None:
         self._parse, self._fit, self._matching = parse, fit, matching
@@ -49,11 +49,11 @@ class Experts:
         [self._text] = fit.text_model.predict([self._cues.terms])
         self._room: GeometryFeatures | None = None
         self._text_features: dict[frozenset[str], TextFeatures] = {}
-        self._room_chances: dict[frozenset[str], Floats] = {}
+        self._room_scores: dict[frozenset[str], Floats] = {}
         self._room_beliefs: dict[tuple[str, ...], Belief] = {}
 
     def candidates(self, room: World) -> list[str]:
-        """The manager's list: the options if there are any, and one inflection of each answer."""
+        """List the options if there are any, or else one inflection of each likely answer."""
         if self._options:
             return list(self._options)
         self._room = geometry_features(self._parse, room)
@@ -61,10 +61,10 @@ class Experts:
             return propose_unscored(self._parse, self._room, self._text, self._matching)
         listed = propose(self._parse, self._room, self._text, self._matching)
         listed = with_inflections(listed, self._text.model, self._matching)
-        return likeliest_inflections(listed, self._scored(listed, self._room))
+        return likeliest_inflections(listed, self._score(listed, self._room))
 
     def belief(self, world: World, labels: tuple[str, ...]) -> Belief:
-        """What the expert whose world this is makes of the labels, of which `<OTHER>` is last."""
+        """Score the labels, of which `<OTHER>` is last, as the expert with this world."""
         if not world.complete:
             return self._belief(geometry_features(self._parse, world), labels)
         if labels not in self._room_beliefs:  # the object table is the same in every round
@@ -82,26 +82,26 @@ class Experts:
     def _belief(self, geometry: GeometryFeatures, labels: Sequence[str]) -> Belief:
         candidates = labels[:-1]
         by_draws = draw_probabilities(candidates, geometry)
-        chances, explanation = by_draws, _draws_in_words(geometry)
+        scores, explanation = by_draws, _describe_draws(geometry)
         if scored := self._is_scored(geometry):
-            chances = self._scored(candidates, geometry)
+            scores = self._score(candidates, geometry)
             if (self._parse.sentence.polar or geometry.vivid) and not self._parse.unread:
-                chances = _not_overruled(chances, by_draws)
-            best = int(chances.argmax())
+                scores = _keep_agreed_answer(scores, by_draws)
+            best = int(scores.argmax())
             explanation += (
                 f" With the language prior and measurements, “{labels[best]}” goes from"
-                f" {by_draws[best]:.0%} to {chances[best]:.0%}."
+                f" {by_draws[best]:.0%} to {scores[best]:.0%}."
             )
         possible = np.ones(len(labels))
         possible[-1] = not (self._options and candidates)
-        chances, kept = (chances + 1e-9) * possible, self._kept_despite_unread_words(scored)
-        chances = kept / chances.sum() * chances + (1 - kept) / possible.sum() * possible
-        return Belief(chances, explanation)
+        scores, kept = (scores + 1e-9) * possible, self._kept_despite_unread_words(scored)
+        scores = kept / scores.sum() * scores + (1 - kept) / possible.sum() * possible
+        return Belief(scores, explanation)
 
     def _is_scored(self, geometry: GeometryFeatures) -> bool:
         if self._fit.scorer is None or asks_for_measure(self._parse):
             return False
-        return traits(self._parse, geometry) <= self._fit.traits
+        return question_types(self._parse, geometry) <= self._fit.question_types
 
     def _kept_despite_unread_words(self, scored: bool) -> float:
         unread = self._parse.unread
@@ -110,8 +110,8 @@ class Experts:
         known = sum(map(self._text.model.knows, unread))
         return _KEPT_BY_KNOWN_WORD**known * _KEPT_BY_NEW_WORD ** (len(unread) - known)
 
-    def _scored(self, candidates: Sequence[str], geometry: GeometryFeatures) -> Floats:
-        """The scorer's probabilities. Those of inflections that are not listed go to `<OTHER>`."""
+    def _score(self, candidates: Sequence[str], geometry: GeometryFeatures) -> Floats:
+        """Run the scorer. The probability of an inflection that is not listed goes to `<OTHER>`."""
         assert self._fit.scorer
         listed = list(candidates)
         if not self._options:
@@ -120,27 +120,27 @@ class Experts:
         if (key := frozenset(answers)) not in self._text_features:
             self._text_features[key] = self._cues.features(listed, self._text, self._matching)
         text = self._text_features[key]
-        known = self._room_chances if geometry is self._room else {}
+        known = self._room_scores if geometry is self._room else {}
         if key not in known:
             known[key] = self._fit.scorer.probabilities(candidate_features(text, geometry))
         own = known[key][[text.answers.index(answer) for answer in answers[: len(candidates)]]]
         return np.append(own, max(1 - own.sum(), 0.0))
 
 
-def _not_overruled(chances: Floats, by_draws: Floats) -> Floats:
+def _keep_agreed_answer(scores: Floats, by_draws: Floats) -> Floats:
     """Move towards the draws until an answer on which they agree has the majority.
 
-    Otherwise a taught leaning to "yes" could affirm both a question and its denial, and one to the
-    dull shades of scans could call a green bed black.
+    Otherwise a learned bias towards "yes" could affirm both a question and its negation, and one
+    towards the dull shades of scans could call a green bed black.
     """
     agreed = int(by_draws.argmax())
-    if by_draws[agreed] < _AGREEMENT or chances[agreed] >= _MAJORITY:
-        return chances
-    step = (_MAJORITY - chances[agreed]) / (by_draws[agreed] - chances[agreed])
-    return np.asarray(chances + step * (by_draws - chances))
+    if by_draws[agreed] < _AGREEMENT or scores[agreed] >= _MAJORITY:
+        return scores
+    step = (_MAJORITY - scores[agreed]) / (by_draws[agreed] - scores[agreed])
+    return np.asarray(scores + step * (by_draws - scores))
 
 
-def _draws_in_words(geometry: GeometryFeatures) -> str:
+def _describe_draws(geometry: GeometryFeatures) -> str:
     if not geometry.results:
         return "No program gave a result."
     shares = [f"“{text}” {share:.0%}" for text, share in geometry.results.items()]

@@ -1,4 +1,4 @@
-"""Describing the questions that teach the experts, once for all fits."""
+"""Extracts the features of the training questions, once for all fits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +9,9 @@ from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
 from tame3d.agents.critic import Critic
 from tame3d.agents.episode import Episode, Policy
 from tame3d.backends.offline.backend import OfflineBackend, parse_of
-from tame3d.backends.offline.experts.fits import (
-    Fits,
-)
+from tame3d.backends.offline.experts.fits import Fits
 from tame3d.backends.offline.experts.geometry_features import GeometryFeatures, geometry_features
-from tame3d.backends.offline.experts.question_types import traits
+from tame3d.backends.offline.experts.question_types import question_types
 from tame3d.backends.offline.experts.text_features import QuestionCues
 from tame3d.backends.recording import Responses
 from tame3d.geometry.scene import Scene
@@ -35,8 +33,8 @@ class Observed:
     views: tuple[GeometryFeatures, ...]  # the global expert's, then any egocentric one
 
     @cached_property
-    def traits(self) -> frozenset[str]:
-        return traits(self.cues.parse, self.views[0])
+    def question_types(self) -> frozenset[str]:
+        return question_types(self.cues.parse, self.views[0])
 
 
 def observe(
@@ -44,17 +42,17 @@ def observe(
 ) -> list[Observed]:
     """Describe each question by the whole room and, for half of them, by one egocentric round.
 
-    One scorer serves both experts, and rounds are so alike that more would teach it little.
+    One scorer serves both experts, and rounds are so alike that more of them would add little.
     """
     observed = []
     policy = replace(policy, critic=Critic(name="none"))
     for question in questions:
         parse, pose = parse_of(question), question.pose or nominal_viewpoint(scene)
         worlds = [World(scene.objects, pose, policy.camera, True, (), (), question.pose_sample)]
-        lot, skipped = divmod(derive_seed(seed, question.question_id), 2)
+        draw, skipped = divmod(derive_seed(seed, question.question_id), 2)
         if not skipped:
             episode = Episode(scene, question, _Abstaining(policy.samples), policy, seed)
-            list(islice(episode, 1 + lot % (policy.acquisition.budget + 1)))
+            list(islice(episode, 1 + draw % (policy.acquisition.budget + 1)))
             worlds.append(episode.last_requests["egocentric"].world)
         cues = QuestionCues(parse, question.situation)
         views = tuple(geometry_features(parse, world) for world in worlds)

@@ -1,4 +1,4 @@
-"""Joining text and geometry into the numbers that a scorer reads."""
+"""Joins the features of text and geometry into the scorer's input."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.frames import Floats
 from tame3d.programs.labels import BROADER, affinity
 
-STARTING_LOGS = [0, 5]  # the columns that hold the logs of the draws' and the text model's chances
+STARTING_LOGS = [0, 5]  # the columns with the log-probabilities of the draws and the text model
 _FITTING = ANSWER_FEATURES.index("fitting")
 
 
@@ -38,7 +38,7 @@ def candidate_features(text: TextFeatures, geometry: GeometryFeatures) -> Candid
     shares, listed = table[:, 0].astype(float) * exact, set(text.meanings)
     shares[-1] = sum(s for result, s in geometry.results.items() if meaning(result) not in listed)
     columns = [
-        np.log(_with_doubt_spread(shares, geometry) + 0.03) / 2,
+        np.log(_spread_unknown_share(shares, geometry) + 0.03) / 2,
         np.log(table[:, 0] + 0.03) / 2,
         exact,
         [*(answer.casefold() in labels for answer in text.answers), False],
@@ -53,7 +53,7 @@ def candidate_features(text: TextFeatures, geometry: GeometryFeatures) -> Candid
 
 
 def draw_probabilities(candidates: Sequence[str], geometry: GeometryFeatures) -> Floats:
-    """The probability of each candidate, and of `<OTHER>`, by the program's draws alone.
+    """Return the probability of each candidate, and of `<OTHER>`, from the draws alone.
 
     A result counts for the candidate with its text, or else for the first with its meaning.
     """
@@ -63,18 +63,18 @@ def draw_probabilities(candidates: Sequence[str], geometry: GeometryFeatures) ->
             shares[candidates.index(text)] += share
         else:
             shares[meanings.index(meaning(text)) if meaning(text) in meanings else -1] += share
-    return _with_doubt_spread(shares, geometry)
+    return _spread_unknown_share(shares, geometry)
 
 
-def _with_doubt_spread(shares: Floats, geometry: GeometryFeatures) -> Floats:
+def _spread_unknown_share(shares: Floats, geometry: GeometryFeatures) -> Floats:
     """Spread evenly the draws that have no result, or whose result unseen objects may change."""
-    doubt = max(1 - geometry.trust * sum(geometry.results.values()), 0.0)
-    return geometry.trust * shares + doubt / len(shares)
+    unknown = max(1 - geometry.trust * sum(geometry.results.values()), 0.0)
+    return geometry.trust * shares + unknown / len(shares)
 
 
 def _row(geometry: GeometryFeatures, meant: str) -> int:
-    """An `office chair` in the room also speaks for the answer `chair`."""
+    """Find a meaning's row. An `office chair` in the room also supports the answer `chair`."""
     if meant in geometry.rows:
         return geometry.rows[meant]
-    akin = (label for label in geometry.suggestions if affinity(meant, label) >= BROADER)
-    return next((geometry.rows[meaning(label)] for label in akin), -1)
+    related = (label for label in geometry.suggestions if affinity(meant, label) >= BROADER)
+    return next((geometry.rows[meaning(label)] for label in related), -1)

@@ -1,4 +1,4 @@
-"""What an expert makes of its own world: its program's draws, and measurements around them."""
+"""Computes features of one world: the program's results under noise, and measured objects."""
 
 import math
 from collections import Counter
@@ -16,7 +16,7 @@ from tame3d.backends.offline.experts.noise import (
     noisy_draws,
     pose_draws,
 )
-from tame3d.backends.offline.experts.pooling import asks_for_measure, pooled
+from tame3d.backends.offline.experts.pooling import asks_for_measure, pool_measures
 from tame3d.backends.offline.experts.scope import Scope, asked_turn_deg, mean
 from tame3d.backends.offline.experts.subject_features import Columns
 from tame3d.backends.offline.grammar.parsing import Parse
@@ -45,7 +45,7 @@ ANSWER_FEATURES = (
 )
 CONTEXT_FEATURES = (
     *("undefined", "unsettled", "agreement", "coverage", "views", "complete"),
-    *("position_doubt", "heading_doubt"),
+    *("position_spread", "heading_spread"),
     *subject_features.SUBJECT_FEATURES,
 )
 _COLUMN = {name: column for column, name in enumerate(ANSWER_FEATURES)}
@@ -60,7 +60,7 @@ class GeometryFeatures:
 
     results: dict[str, float]  # the share of draws that gave each text, the largest first
     complete: bool  # the world is the whole object table
-    trust: float  # the chance that objects still unseen change nothing
+    trust: float  # the probability that objects still unseen change nothing
     rows: dict[str, int]  # a meaning's row in `table`
     table: NDArray[np.float32]  # (meanings + 1, ANSWER_FEATURES); the last row is all zeros
     context: Floats  # (CONTEXT_FEATURES,)
@@ -70,7 +70,7 @@ class GeometryFeatures:
 
 def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
     """Run the question's program on noisy draws of `world`, and measure the objects it concerns."""
-    context = _about_world(parse, world)
+    context = _world_features(parse, world)
     results: dict[str, float] = {}
     described: list[Columns] = []
     suggestions: list[str] = []
@@ -80,7 +80,7 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
         outcome = final_outcome(parse.program, draws, values)
         result = execute(parse.program, world).result
         texts = [outcome.text(code) for code in outcome.codes.tolist()]
-        results, shares = _tally(pooled(texts, result) if asks_for_measure(parse) else texts)
+        results, shares = _tally(pool_measures(texts, result) if asks_for_measure(parse) else texts)
         described.append(shares)
         if result:
             described.append(([meaning(result)], {"is_result": np.ones(1)}))
@@ -115,7 +115,7 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
     )
 
 
-def _about_world(parse: Parse, world: World) -> dict[str, float]:
+def _world_features(parse: Parse, world: World) -> dict[str, float]:
     features = {"coverage": 1.0, "complete": 1.0}
     if not world.complete:
         taken_deg = tuple(sighting.turn_deg for sighting in world.sightings)
@@ -123,13 +123,13 @@ def _about_world(parse: Parse, world: World) -> dict[str, float]:
         features = {"coverage": covered, "views": len(taken_deg) / 2}
     if world.pose_sample:
         poses = pose_draws(world)
-        features["position_doubt"] = np.log1p(mean(np.abs(poses.origin))[0])
-        features["heading_doubt"] = 1 - mean(poses.forward.real)[0]
+        features["position_spread"] = np.log1p(mean(np.abs(poses.origin))[0])
+        features["heading_spread"] = 1 - mean(poses.forward.real)[0]
     return features
 
 
 def _tally(texts: list[str | None]) -> tuple[dict[str, float], Columns]:
-    """Each text's share of the draws, and each meaning's share of each subset of them."""
+    """Return each text's share of the draws, and each meaning's share of each subset of them."""
     results = {text: count / DRAWS for text, count in Counter(texts).most_common() if text}
     meanings = list(dict.fromkeys(map(meaning, results)))
     column = {text: meanings.index(meaning(text)) for text in results}
@@ -152,7 +152,7 @@ def _tabulate(described: list[Columns]) -> tuple[dict[str, int], NDArray[np.floa
 
 @lru_cache(maxsize=4096)
 def _covered_share(taken_deg: tuple[float, ...], fov_deg: float, asked_deg: float | None) -> float:
-    """The share of the directions in question that the views have covered."""
+    """Return the share of the relevant directions that the views have covered."""
     off_deg = angle_between_deg(np.array(taken_deg)[:, None], _BEARINGS_DEG)
     asked = angle_between_deg(_BEARINGS_DEG, asked_deg or 0) <= (180 if asked_deg is None else 60)
     return float(np.mean(np.any(off_deg <= fov_deg / 2, axis=0), where=asked))

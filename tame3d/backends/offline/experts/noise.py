@@ -1,4 +1,4 @@
-"""Draws of a world under noise: in boxes, colours, detections, the pose and the sense of words."""
+"""Draws a world with noise in its boxes, colours, detections, pose and word senses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -73,14 +73,14 @@ def noisy_draws(world: World, situation: Sequence[Mention] = ()) -> WorldDraws:
 
 
 def pose_draws(world: World) -> Frame:
-    """The observer in the frame of `world.pose`: (DRAWS, 1) for a pose sample, else (1, 1)."""
+    """Return the observer in the frame of `world.pose`: (DRAWS, 1) for a sample, else (1, 1)."""
     if not world.pose_sample:
         return exact_draw(world).observer
-    return _resampled(world.pose, world.pose_sample)
+    return _resample(world.pose, world.pose_sample)
 
 
 @lru_cache(maxsize=8)
-def _resampled(best: Pose, sample: tuple[WeightedPose, ...]) -> Frame:
+def _resample(best: Pose, sample: tuple[WeightedPose, ...]) -> Frame:
     x, y, heading_deg, weight = np.array([(p.x, p.y, p.heading_deg, p.weight) for p in sample]).T
     edges = np.cumsum(weight)
     drawn = np.searchsorted(edges, _POSE_QUANTILES * edges[-1])[:, None]
@@ -89,10 +89,10 @@ def _resampled(best: Pose, sample: tuple[WeightedPose, ...]) -> Frame:
 
 
 def presence(world: World, situation: Sequence[Mention]) -> Floats:
-    """The chance that each object exists: its detector's score, raised by what the situation says.
+    """Return the probability that each object exists: its score, raised by the situation.
 
     "Facing the sink" says that there is one, so the detections that may be it share that certainty,
-    by their scores and by how well they lie.
+    by their scores and by how well their directions fit.
     """
     scores = np.array([1.0 if item.score is None else item.score for item in world.objects])
     if not situation or (scores == 1).all():
@@ -109,7 +109,7 @@ def presence(world: World, situation: Sequence[Mention]) -> Floats:
 
 
 def stated_turn_deg(mention: Mention) -> float | None:
-    """The left turn towards where a mention puts its object, if it gives a direction."""
+    """Return the left turn that faces a mentioned object, if the mention gives a direction."""
     if mention.hour:
         return -30.0 * mention.hour
     return DIRECTION_TURNS_DEG[mention.direction] if mention.direction else None
@@ -117,7 +117,7 @@ def stated_turn_deg(mention: Mention) -> float | None:
 
 @lru_cache(maxsize=128)
 def _standard_noise(objects: int) -> _StandardNoise:
-    """A fixed table, like the nodes of a quadrature. The run's seed samples the votes from it."""
+    """Return a fixed table of noise, like the nodes of a quadrature. Only the votes are seeded."""
     rng = np.random.default_rng(objects)
     x, y, stretch, light, *tint = rng.standard_normal((7, DRAWS, objects))
     strata = np.tile((np.arange(DRAWS)[:, None] + 0.5) / DRAWS, objects)

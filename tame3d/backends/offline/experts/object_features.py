@@ -1,4 +1,4 @@
-"""Which kinds of object in a world may be what a question asks for, and why."""
+"""Computes features of each kind of object, for questions whose answer names an object."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ FEATURES = (
     *("is_anchor", "adjacency", "centrality", "overlap", "rise", "side_by_axes", "side_by_sight"),
 )
 # Only for the order in which kinds are suggested; a scorer learns its own weights.
-_APPEAL = {
+_RANKING_WEIGHTS = {
     "fit": 1.0,
     "adjacency": 1.0,
     "named": 1.0,
@@ -29,7 +29,7 @@ _RINGS, _RING_M = 50, 0.2
 
 
 def describe(scope: Scope) -> tuple[list[str], Columns]:
-    """A label for each kind, the likeliest first, and the features of its likeliest instance."""
+    """Return a label for each kind, the likeliest first, and its likeliest instance's features."""
     boxes = scope.boxes
     features = _from_observer(scope) | _from_anchor(scope) | _from_words(scope)
     features |= {
@@ -39,11 +39,13 @@ def describe(scope: Scope) -> tuple[list[str], Columns]:
         "height": boxes.top - boxes.bottom,
         "elevation": boxes.bottom,
     }
-    appeal = 0.5 + sum(weight * features.get(name, 0.0) for name, weight in _APPEAL.items())
-    appeal = appeal * scope.presence * (1 - scope.anchored) + 2 * scope.picked
+    rank_score = 0.5 + sum(
+        weight * features.get(name, 0.0) for name, weight in _RANKING_WEIGHTS.items()
+    )
+    rank_score = rank_score * scope.presence * (1 - scope.anchored) + 2 * scope.picked
     meanings = [meaning(label) for label in scope.labels]
     best: dict[str, int] = {}
-    for index in np.argsort(-appeal - affinities((), scope.labels), kind="stable").tolist():
+    for index in np.argsort(-rank_score - affinities((), scope.labels), kind="stable").tolist():
         best.setdefault(meanings[index], index)
     chosen, alike = list(best.values()), np.array(list(best))[:, None] == np.array(meanings)
     columns = dict(zip(features, np.array(list(features.values()))[:, chosen], strict=True))
@@ -74,7 +76,7 @@ def _from_observer(scope: Scope) -> dict[str, Floats]:
 
 
 def _sum_of_nearer(values: Floats, range_m: Floats) -> Floats:
-    """For each pose and object, the sum of `values` over the objects in nearer rings."""
+    """For each pose and object, sum `values` over the objects in nearer rings."""
     poses = np.arange(len(values))[:, None]
     ring = np.minimum(range_m / _RING_M, _RINGS - 1).astype(int)
     sums = np.bincount((ring + _RINGS * poses).ravel(), values.ravel(), _RINGS * len(values))

@@ -1,4 +1,4 @@
-"""Pooling the draws of a measure, which need not agree to the centimetre."""
+"""Pools the draws of a measure, which need not agree to the centimetre."""
 
 import math
 
@@ -8,12 +8,12 @@ _TOLERANCE = 0.1  # draws within this share of a measure count for it
 
 
 def asks_for_measure(parse: Parse) -> bool:
-    """Whether the question's program gives a number with its unit."""
+    """Return whether the question's program gives a number with its unit."""
     return parse.program is not None and parse.program.nodes[-1].op == "measure"
 
 
-def pooled(draws: list[str | None], result: str | None) -> list[str | None]:
-    """Replace each draw's measure, such as `1.83 m`, by the answer that it speaks for.
+def pool_measures(draws: list[str | None], result: str | None) -> list[str | None]:
+    """Replace each draw's measure, such as `1.83 m`, by the answer that it supports.
 
     That is `result`, which has no noise, or else the first earlier draw, if it is near enough.
     """

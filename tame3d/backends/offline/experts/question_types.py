@@ -1,4 +1,4 @@
-"""Which kinds of question a scorer has been taught, and so may have a say on."""
+"""Names the types of a question, so that a scorer is only used on types that it was trained on."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,16 +7,16 @@ from tame3d.backends.offline.experts.geometry_features import GeometryFeatures
 from tame3d.backends.offline.grammar.parsing import Parse
 from tame3d.programs.graph import Node
 
-_LEAST_COUNT, _LEAST_SHARE = 5, 0.0025
-# A denial or a walk changes what the scorer's features mean, so it takes many examples to learn.
-_LEAST_COMPOSED_COUNT = 100
+_MIN_COUNT, _MIN_SHARE = 5, 0.0025
+# A negation or a walk changes what the scorer's features mean, so it takes many examples to learn.
+_MIN_COMPOSED_COUNT = 100
 _COMPOSED = "composed "
 
 
-def traits(parse: Parse, geometry: GeometryFeatures) -> frozenset[str]:
-    """What a scorer must have met often before it may overrule this question's program.
+def question_types(parse: Parse, geometry: GeometryFeatures) -> frozenset[str]:
+    """Return the types that a scorer must know before it may overrule this question's program.
 
-    That is its rule or, for a composed program, its very operations. Where the program gives
+    A type is the rule or, for a composed program, its operations. Where the program gives
     no result, there is nothing to overrule, unless a composed one has yet to see the whole room.
     """
     awaited = parse.composed and not geometry.complete
@@ -29,14 +29,14 @@ def traits(parse: Parse, geometry: GeometryFeatures) -> frozenset[str]:
     return frozenset([kind, "unread words"] if parse.unread else [kind])
 
 
-def taught_traits(questions: Sequence[frozenset[str]]) -> frozenset[str]:
-    """The traits that enough of these questions have."""
-    counts = Counter(trait for each in questions for trait in each)
-    least = max(_LEAST_COUNT, _LEAST_SHARE * len(questions))
+def frequent_types(questions: Sequence[frozenset[str]]) -> frozenset[str]:
+    """Return the types that enough of these questions have to train on."""
+    counts = Counter(name for each in questions for name in each)
+    least = max(_MIN_COUNT, _MIN_SHARE * len(questions))
     return frozenset(
-        trait
-        for trait, count in counts.items()
-        if count >= (_LEAST_COMPOSED_COUNT if trait.startswith(_COMPOSED) else least)
+        name
+        for name, count in counts.items()
+        if count >= (_MIN_COMPOSED_COUNT if name.startswith(_COMPOSED) else least)
     )
 
 

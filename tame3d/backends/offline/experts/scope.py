@@ -1,4 +1,4 @@
-"""The objects of one world, as they bear on one question."""
+"""Relates the objects of one world to one question."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Scope:
     offset: Points  # (poses, objects), of the centre: forward + i·left
     bearing: Points  # (poses, objects), a unit direction
     asked: complex | None  # the unit direction in which the question looks
-    presence: Floats  # a detector's doubt lowers it
+    presence: Floats  # the probability that the object exists
     kinship: Floats  # how well the label fits the subject's, times presence
     picked_by_pose: Floats  # (poses, objects): the share in which it is taken for the subject
     picked: Floats
@@ -51,7 +51,7 @@ class Scope:
 
     @classmethod
     def of(cls, parse: Parse, draws: WorldDraws, values: Mapping[str, Value]) -> "Scope":
-        """Gather it from the values of `parse.draft`'s nodes in `draws`."""
+        """Build it from the values of `parse.draft`'s nodes in `draws`."""
         nodes = parse.draft.nodes if parse.draft else ()
         node = next(node for node in nodes if node.id == parse.match.node)
         value, anchor = values[node.id], values.get(vars(node).get("anchor") or "")
@@ -84,7 +84,7 @@ class Scope:
 
 
 def asked_turn_deg(parse: Parse) -> float | None:
-    """The direction in which the question looks, if it has one."""
+    """Return the direction in which the question looks, if it has one."""
     turn_deg, subject = parse.sentence.turn_left_deg, parse.match.subject
     for mention in (subject, *subject.anchors[:1]) if subject else ():
         if (stated_deg := stated_turn_deg(mention)) is not None:
@@ -93,7 +93,7 @@ def asked_turn_deg(parse: Parse) -> float | None:
 
 
 def mean(values: NDArray[Any]) -> NDArray[Any]:
-    """The mean over the first axis, without the overhead that `np.mean` has on small arrays."""
+    """Average over the first axis, without the overhead that `np.mean` has on small arrays."""
     if len(values) == 1:
         return np.asarray(values[0] * 1.0)
     return np.asarray(np.add.reduce(values, axis=0) / len(values))

@@ -1,7 +1,7 @@
 """The experts' fitted model: a few small networks that score each label.
 
 A label's logit starts from the logs of what the program's draws and the text model gave it. Two
-learnt parts are added: a weighted sum of its features, with weights for each rule of the grammar;
+learned parts are added: a weighted sum of its features, with weights for each rule of the grammar;
 and a hidden layer over those features, the question's, and embeddings of the rule and of the
 label's meaning. Members differ in their hidden layer, are trained side by side, and average their
 probabilities.
@@ -9,31 +9,26 @@ probabilities.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import autograd.numpy as anp
 import numpy as np
+from autograd.tracer import getval
+from scipy.sparse import csr_array
+from scipy.special import softmax
 
+from tame3d import nn
 from tame3d.backends.offline.experts.features import STARTING_LOGS, CandidateFeatures
-from tame3d.backends.offline.experts.networks import (
-    Array,
-    Bags,
-    Weights,
-    embedded,
-    minimise,
-    vocabulary_of,
-)
 from tame3d.geometry.frames import Floats
+from tame3d.nn import Array, Weights
 
 _MEMBERS, _UNITS = 2, 48
 _MEMBER_OF_UNIT = np.eye(_MEMBERS, dtype=np.float32).repeat(_UNITS, axis=0)
 _EPOCHS, _BATCH_SIZE, _STEP_SIZE = 5, 160, 0.003
-_LEAST_STEPS, _MOST_STEPS, _MOST_EPOCHS = 160, 1500, 20
-_LEAST_MEANING_COUNT = 30
+_MIN_STEPS, _MAX_STEPS, _MAX_EPOCHS = 160, 1500, 20
+_MIN_MEANING_COUNT = 30
 _STANDARDISING = 4000  # examples
-_MOST_SDS = 8.0  # a feature counts as no farther than this from its mean
-# The precision of each part's Gaussian prior. With few questions, the draws keep the last word.
+_MAX_SDS = 8.0  # a feature counts as no farther than this from its mean
+# The precision of each part's Gaussian prior. With few questions, the draws dominate.
 _PRECISION = {
     "label": 12.0,
     "question": 24.0,
@@ -54,10 +49,9 @@ class Scorer:
     weights: Weights  # with the features' means and scales
 
     def probabilities(self, features: CandidateFeatures) -> Floats:
-        """One for each label; they sum to 1."""
+        """Return one probability for each label. They sum to 1."""
         logits = _logits(self.weights, self._batch([features]))
-        odds = np.exp(logits - logits.max(axis=0), dtype=float)
-        return np.asarray(odds @ (1 / odds.sum(axis=0)) / odds.shape[1])
+        return np.asarray(softmax(logits.astype(float), axis=0).mean(axis=1))
 
     @classmethod
     def train(
@@ -65,47 +59,51 @@ class Scorer:
     ) -> "Scorer":
         """Minimise the negative log-likelihood of each example's true label.
 
-        Examples of one question are nearly the same, so it is `questions` that the prior yields to.
+        Examples of one question are nearly the same, so the prior is scaled by `questions`.
         """
         rng = np.random.default_rng(seed)
         shuffled = rng.permutation(len(examples))
-        rules = vocabulary_of(([each.rule] for each in examples), 1)
-        meanings = vocabulary_of((set(each.meanings) for each in examples), _LEAST_MEANING_COUNT)
+        rules = nn.build_vocabulary(([each.rule] for each in examples), 1)
+        meanings = nn.build_vocabulary(
+            (set(each.meanings) for each in examples), _MIN_MEANING_COUNT
+        )
         untrained = cls(
             rules, meanings, _standardisation([examples[i] for i in shuffled[:_STANDARDISING]])
         )
         groups = np.array_split(shuffled, len(examples) // _BATCH_SIZE + 1)
         batches = [untrained._batch([examples[index] for index in group]) for group in groups]
         targets = np.array(truths)
-        steps = int(np.clip(_EPOCHS * len(batches), _LEAST_STEPS, _MOST_STEPS))
-        order = np.concatenate([rng.permutation(len(batches)) for _ in range(_MOST_EPOCHS)])[:steps]
+        steps = int(np.clip(_EPOCHS * len(batches), _MIN_STEPS, _MAX_STEPS))
+        order = np.concatenate([rng.permutation(len(batches)) for _ in range(_MAX_EPOCHS)])[:steps]
 
-        def loss(weights: Weights, step: int) -> Any:
+        def loss(weights: Weights, step: int) -> Array:
             batch = batches[order[step]]
             true = batch.starts + targets[groups[order[step]]]
             logits = _logits(weights, batch)
-            totals = embedded(_padded(anp.exp(logits)), batch.rows_of_example)
+            peaks = np.maximum.reduceat(getval(logits), batch.starts)
+            logits = logits - batch.example_of_row @ peaks
+            totals = nn.embed(batch.example_of_row.T, anp.exp(logits))
             return anp.sum(anp.log(totals) - logits[true]) / len(true)
 
         start = untrained._initial_weights(rng)
         decay = {name: precision / questions for name, precision in _PRECISION.items()}
         step_size = _STEP_SIZE * max(400 / len(order), 1) ** 0.5  # few steps must be longer
-        learnt = minimise(loss, start, len(order), step_size, decay)
-        return cls(rules, meanings, untrained.weights | learnt)
+        learned = nn.train(loss, start, len(order), step_size, decay=decay)
+        return cls(rules, meanings, untrained.weights | learned)
 
     def _batch(self, examples: Sequence[CandidateFeatures]) -> "_Batch":
         sizes = np.array([len(each.per_label) for each in examples])
         per_label = np.concatenate([each.per_label for each in examples])
         per_question = np.array([each.per_question for each in examples])
-        meant = [self.meanings.get(meant, 0) for e in examples for meant in (*e.meanings, "")]
-        rules = np.array([[self.rules.get(each.rule, 0)] for each in examples])
+        meanings = [bag for e in examples for bag in (*([meant] for meant in e.meanings), [])]
+        rules = [[each.rule] for each in examples for _ in each.per_label]
         return _Batch(
             starting_logits=per_label[:, STARTING_LOGS].sum(axis=1, keepdims=True, dtype="f"),
-            per_label=_standardised(per_label, self.weights["label_standard"]),
-            per_question=_standardised(per_question, self.weights["question_standard"]),
-            meaning_of_row=Bags(np.array(meant)[:, None], len(self.meanings) + 1),
-            rule_of_row=Bags(rules.repeat(sizes, axis=0), len(self.rules) + 1),
-            example_of_row=Bags(np.arange(len(sizes)).repeat(sizes)[:, None] + 1, len(sizes) + 1),
+            per_label=_standardise(per_label, self.weights["label_standard"]),
+            per_question=_standardise(per_question, self.weights["question_standard"]),
+            meaning_of_row=nn.encode_bags(meanings, self.meanings),
+            rule_of_row=nn.encode_bags(rules, self.rules),
+            example_of_row=nn.segment_matrix(sizes).T,
             starts=sizes.cumsum() - sizes,
         )
 
@@ -130,21 +128,14 @@ class _Batch:
     starting_logits: Array  # (rows, 1)
     per_label: Array  # (rows, features)
     per_question: Array  # (examples, features)
-    meaning_of_row: Bags
-    rule_of_row: Bags
-    example_of_row: Bags  # counted from 1
+    meaning_of_row: csr_array
+    rule_of_row: csr_array
+    example_of_row: csr_array
     starts: Array  # the first row of each example
-
-    @cached_property
-    def rows_of_example(self) -> Bags:
-        """Counted from 1."""
-        sizes = np.diff(self.starts, append=len(self.per_label))[:, None]
-        places = np.arange(sizes.max())
-        return Bags((self.starts[:, None] + places + 1) * (places < sizes), len(self.per_label) + 1)
 
 
 def _standardisation(examples: Sequence[CandidateFeatures]) -> Weights:
-    """Each feature's mean and scale. One that never varies can teach nothing, and gets scale 0."""
+    """Return each feature's mean and scale. A constant feature gets scale 0."""
     samples = {
         "label_standard": np.concatenate([each.per_label for each in examples], dtype=float),
         "question_standard": np.array([each.per_question for each in examples], dtype=float),
@@ -155,26 +146,21 @@ def _standardisation(examples: Sequence[CandidateFeatures]) -> Weights:
     }
 
 
-def _standardised(features: Array, standard: Array) -> Array:
+def _standardise(features: Array, standard: Array) -> Array:
     scaled = (features - standard[0]) * standard[1]
-    return np.asarray(np.minimum(np.maximum(scaled, -_MOST_SDS), _MOST_SDS))
+    return np.asarray(np.minimum(np.maximum(scaled, -_MAX_SDS), _MAX_SDS))
 
 
-def _logits(weights: Weights, batch: _Batch) -> Any:
-    """Of shape (rows, members)."""
+def _logits(weights: Weights, batch: _Batch) -> Array:
+    """Return an array of shape (rows, members)."""
     asked = anp.dot(batch.per_question, weights["question"]) + weights["bias"]
     summed = (
         anp.dot(batch.per_label, weights["label"])
-        + embedded(_padded(asked), batch.example_of_row)
-        + embedded(weights["rules"], batch.rule_of_row)
-        + embedded(weights["meanings"], batch.meaning_of_row)
+        + nn.embed(batch.example_of_row, asked)
+        + nn.embed(batch.rule_of_row, weights["rules"])
+        + nn.embed(batch.meaning_of_row, weights["meanings"])
     )
     hidden = anp.dot(summed * (summed > 0), weights["output"] * _MEMBER_OF_UNIT)
-    slopes = embedded(weights["linear_by_rule"] + weights["linear"], batch.rule_of_row)
+    slopes = nn.embed(batch.rule_of_row, weights["linear_by_rule"] + weights["linear"])
     linear = anp.dot(batch.per_label * slopes, np.ones((slopes.shape[1], 1), np.float32))
     return hidden + (linear + batch.starting_logits)
-
-
-def _padded(table: Array) -> Any:
-    """With the row of zeros that `embedded` needs."""
-    return anp.concatenate([np.zeros((1, table.shape[1]), np.float32), table])

@@ -1,4 +1,4 @@
-"""What a scorer is told about a world, beside the program's result.
+"""Computes features of a question's subject, and of the directions, colours and counts near it.
 
 Each function describes either the question's subject, by name and value, or some possible answers,
 by a list of meanings and a column of values for each feature. All are means over the poses.
@@ -34,16 +34,16 @@ _ROOM_LIGHTNESS = 115.0  # of a scanned room's objects, on average
 
 
 def subject_weights(scope: Scope) -> Floats:
-    """How much each object is the subject, (poses, objects).
+    """Weigh each object as the question's subject. The shape is (poses, objects).
 
-    It is the program's pick or, where that found nothing, whatever of the kind lies that way.
+    Where the program picked nothing, objects of the named kind in the asked direction share it.
     """
     guess = scope.kinship * np.exp(2 * scope.alignment - scope.range_m / 2)
-    return _normalised(scope.picked_by_pose + 0.02 * _normalised(guess, 1e-9), 1e-9)
+    return _normalise(scope.picked_by_pose + 0.02 * _normalise(guess, 1e-9), 1e-9)
 
 
 def subject(scope: Scope, by_pose: Floats) -> dict[str, float]:
-    """Where the subject is, how large, and how many others might be it."""
+    """Describe the subject's position and size, and how many other objects it may be."""
     kinship, bearing, boxes = scope.kinship, scope.bearing, scope.boxes
     nearness = [np.exp(-scope.range_m), 1 + bearing.real, 1 - bearing.real, 1 + scope.alignment]
     nearest, ahead, behind, asked = mean((kinship * nearness).max(axis=2).T).tolist()
@@ -83,7 +83,7 @@ def subject(scope: Scope, by_pose: Floats) -> dict[str, float]:
 
 
 def directions(scope: Scope, by_pose: Floats) -> Columns:
-    """How well each direction aims at the subject, under several ideas of which one is meant.
+    """Score how well each direction points at the subject, under several choices of subject.
 
     Of several doors, people often ask the way to one that is not at hand.
     """
@@ -100,14 +100,14 @@ def directions(scope: Scope, by_pose: Floats) -> Columns:
         "aim": aimed(by_pose[:, relevant], cosines),
         "aim_sharp": aimed(by_pose[:, relevant]),
         "aim_any": mean((kinship[:, None] * sharp).max(axis=1, initial=0)),
-        "aim_most": aimed(_normalised(kinship, 0.1)),
-        "aim_distant": aimed(_normalised(distant, 0.05)),
-        "aim_largest": aimed(_normalised(large, 1e-3)),
+        "aim_most": aimed(_normalise(kinship, 0.1)),
+        "aim_distant": aimed(_normalise(distant, 0.05)),
+        "aim_largest": aimed(_normalise(large, 1e-3)),
     }
 
 
 def colors(scope: Scope, by_pose: Floats) -> tuple[dict[str, float], Columns]:
-    """The subject's shade, and its fit to each colour, also if the room were lit like most."""
+    """Describe the subject's shade and its fit to each colour, as scanned and in average light."""
     colored = ~np.isnan(scope.rgb[:, 0])
     weights = mean(by_pose) * colored
     if not weights.any():
@@ -133,7 +133,7 @@ def colors(scope: Scope, by_pose: Floats) -> tuple[dict[str, float], Columns]:
 
 
 def counts(scope: Scope) -> Columns:
-    """How each number, and each parity, stands to other ways of counting."""
+    """Compare each number, and each parity, with several ways of counting."""
     expected, of_kind = scope.picked.sum(), scope.kinship > 0.4
     numbers = np.arange(max(int(expected) - 12, 0), int(expected) + 12)
     excess = np.append((numbers - expected) / math.sqrt(1 + expected), [np.inf, np.inf])
@@ -153,5 +153,5 @@ def counts(scope: Scope) -> Columns:
     }
 
 
-def _normalised(weights: Floats, spare: float) -> Floats:
+def _normalise(weights: Floats, spare: float) -> Floats:
     return np.asarray(weights / (weights.sum(axis=-1, keepdims=True) + spare))

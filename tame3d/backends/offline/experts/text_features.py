@@ -1,4 +1,4 @@
-"""What the question and the situation say about each candidate, without the room."""
+"""Computes features of each candidate from the question and the situation, without the room."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from tame3d.programs.relations import DIRECTION_TURNS_DEG
 from tame3d.records.matching import Matching, canonical
 
 _RELATIONS = ("on", "above", "under", "near", "between", "clock", "left", "right", "behind")
-_LEAST_CHANCE = 3e-4  # stands for an answer that the text model was never taught
+_MIN_PROBABILITY = 3e-4  # stands for an answer outside the text model's vocabulary
 _ANSWER_CUES = 17
 
 
@@ -37,7 +37,7 @@ class TextFeatures:
 
 
 class QuestionCues:
-    """What one question's words say, worked out once for all candidates and all fits."""
+    """The cues in one question's words, computed once for all candidates and all fits."""
 
     def __init__(self, parse: Parse, situation: str) -> None:
         self.parse = parse
@@ -64,16 +64,16 @@ class QuestionCues:
         meanings = [meaning(candidate) for candidate in candidates]
         exact = [text.of_answer(answer) for answer in answers]
         other = max(1 - sum(exact), 0.0)
-        chances = np.array([[*exact, other], [*map(text.of_meaning, meanings), other]])
-        logs = np.log(chances + _LEAST_CHANCE)
+        scores = np.array([[*exact, other], [*map(text.of_meaning, meanings), other]])
+        logs = np.log(scores + _MIN_PROBABILITY)
         per_label = np.zeros((len(answers) + 1, _ANSWER_CUES + 7), np.float32)
         per_label[:, :6].T[:] = (
             logs[0] / 3 + 1,
             logs[1] / 3 + 1,
             (logs[0] - logs[1]) / 2,
-            chances[0],
+            scores[0],
             (logs[1] - logs[1].max()) / 3,
-            chances[0] == 0,
+            scores[0] == 0,
         )
         per_label[-1, 6] = 1
         if answers:
@@ -83,7 +83,7 @@ class QuestionCues:
             meanings=meanings,
             plural=np.array([*map(_is_plural, answers), False]),
             per_label=per_label,
-            per_question=np.array([*self._about_question, chances[1].max(), other], np.float32),
+            per_question=np.array([*self._about_question, scores[1].max(), other], np.float32),
             rule=self.parse.rule,
         )
 
@@ -161,7 +161,7 @@ def _is_plural(answer: str) -> bool:
 
 
 def _cosine(first_deg: float | None, second_deg: float | None) -> float:
-    """The cosine between two directions, or 0 if either is unknown."""
+    """Return the cosine between two directions, or 0 if either is unknown."""
     if first_deg is None or second_deg is None:
         return 0.0
     return math.cos(math.radians(first_deg - second_deg))

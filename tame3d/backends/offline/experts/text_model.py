@@ -1,38 +1,34 @@
-"""The text-only model: which answers follow such words, whatever the room."""
+"""The text-only model, which predicts an answer from the question without the room."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any
 
 import autograd.numpy as anp
 import numpy as np
+from autograd.scipy.special import logsumexp
+from scipy.sparse import csr_array
+from scipy.special import softmax
 
-from tame3d.backends.offline.experts.networks import (
-    Array,
-    Bags,
-    Weights,
-    embedded,
-    minimise,
-    vocabulary_of,
-)
+from tame3d import nn
 from tame3d.backends.offline.grammar.parsing import Parse
 from tame3d.backends.offline.meanings import meaning
 from tame3d.language.words import stems
+from tame3d.nn import Array, Weights
 
 _IDLE_TAGS = ("determiner", "boundary", "filler", "me")
 _UNITS = 64
 _EPOCHS, _STEP_SIZE = 10, 0.012
 _UNIT_DROPOUT, _TERM_DROPOUT = 0.3, 0.2
 _STEPS_PER_EPOCH = 24
-_LEAST_TERM_COUNT, _LEAST_ANSWER_COUNT = 3, 2
+_MIN_TERM_COUNT, _MIN_ANSWER_COUNT = 3, 2
 
 
 @lru_cache(maxsize=64)
 def terms(parse: Parse) -> tuple[str, ...]:
-    """The question as a bag: its words, and what the grammar made of them."""
+    """Return the question as a bag of terms: its words, and the structure of its parse."""
     subject, rule = parse.match.subject, parse.rule
     kind = " ".join(subject.labels[:1]) if subject else ""
     anchor = " ".join(subject.anchors[0].labels[:1]) if subject and subject.anchors else ""
@@ -51,17 +47,15 @@ def terms(parse: Parse) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class TextNetwork:
-    """A bag of terms, one hidden layer, and a softmax over the answers that it was taught."""
+    """A bag of terms, one hidden layer, and a softmax over the training answers."""
 
     vocabulary: dict[str, int]
     answers: dict[str, int]  # output 0 stands for any other
     weights: Weights
 
     def probabilities(self, bags: Sequence[Sequence[str]]) -> Array:
-        """Of shape (bags, answers + 1)."""
-        logits = _logits(self.weights, Bags.of(bags, self.vocabulary))
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        """Return an array of shape (bags, answers + 1)."""
+        return softmax(_logits(self.weights, nn.encode_bags(bags, self.vocabulary)), axis=1)
 
     @classmethod
     def train(
@@ -69,9 +63,9 @@ class TextNetwork:
     ) -> "TextNetwork":
         """Fit it to each bag's true answer, in its canonical form."""
         rng = np.random.default_rng(seed)
-        vocabulary = vocabulary_of(bags, _LEAST_TERM_COUNT)
-        answers = vocabulary_of([truths], _LEAST_ANSWER_COUNT)
-        everything = Bags.of(bags, vocabulary)
+        vocabulary = nn.build_vocabulary(bags, _MIN_TERM_COUNT)
+        answers = nn.build_vocabulary([truths], _MIN_ANSWER_COUNT)
+        everything = nn.encode_bags(bags, vocabulary)
         targets = np.array([answers.get(truth, 0) for truth in truths], int)
         counts = np.bincount(targets, minlength=len(answers) + 1)
         start = {
@@ -81,24 +75,26 @@ class TextNetwork:
             "output_bias": np.log((counts + 0.5) / (len(targets) + 1)),
         }
         start["terms"][0] = 0
+        longest = np.diff(everything.indptr).max(initial=0)
         per_epoch = min(_STEPS_PER_EPOCH, len(targets) // 160 + 2)
         epochs = (rng.permutation(len(targets)) for _ in range(_EPOCHS))
         batches = [batch for order in epochs for batch in np.array_split(order, per_epoch)]
 
-        def loss(weights: Weights, step: int) -> Any:
-            ids, true = everything.ids[batches[step]], targets[batches[step]]
-            kept = replace(everything, ids=ids * (rng.random(ids.shape) >= _TERM_DROPOUT))
-            mask = rng.random((len(ids), _UNITS), np.float32) >= _UNIT_DROPOUT
+        def loss(weights: Weights, step: int) -> Array:
+            kept, true = everything[batches[step]], targets[batches[step]]
+            used = np.arange(longest) < np.diff(kept.indptr)[:, None]
+            kept.data *= rng.random(used.shape)[used] >= _TERM_DROPOUT
+            mask = rng.random((len(true), _UNITS), np.float32) >= _UNIT_DROPOUT
             scale = np.float32(1 / (1 - _UNIT_DROPOUT) / (1 - _TERM_DROPOUT))
             logits = _logits(weights, kept, mask * scale)
-            totals = anp.dot(anp.exp(logits), np.ones(len(counts), np.float32))
-            return anp.sum(anp.log(totals) - logits[np.arange(len(ids)), true]) / max(len(ids), 1)
+            losses = logsumexp(logits, axis=1) - logits[np.arange(len(true)), true]
+            return anp.sum(losses) / max(len(true), 1)
 
-        return cls(vocabulary, answers, minimise(loss, start, len(batches), _STEP_SIZE, {}))
+        return cls(vocabulary, answers, nn.train(loss, start, len(batches), _STEP_SIZE))
 
 
-def _logits(weights: Weights, bags: Bags, dropout: Array | bool = True) -> Any:
-    summed = embedded(weights["terms"], bags) + weights["hidden_bias"]
+def _logits(weights: Weights, bags: csr_array, dropout: Array | bool = True) -> Array:
+    summed = nn.embed(bags, weights["terms"]) + weights["hidden_bias"]
     return anp.dot(summed * ((summed > 0) * dropout), weights["output"]) + weights["output_bias"]
 
 
@@ -109,14 +105,14 @@ class TextModel:
     networks: tuple[TextNetwork, ...] = ()
 
     def predict(self, bags: Sequence[Sequence[str]]) -> list["TextPrediction"]:
-        """What each bag of `terms` says about its answer."""
-        chances = np.zeros((len(bags), len(self.answers)))
+        """Predict the answer to each bag of `terms`."""
+        scores = np.zeros((len(bags), len(self.answers)))
         for network, columns in zip(self.networks, self._columns, strict=True):
-            chances[:, columns] += network.probabilities(bags)[:, 1:] / len(self.networks)
-        return [TextPrediction(self, row) for row in chances]
+            scores[:, columns] += network.probabilities(bags)[:, 1:] / len(self.networks)
+        return [TextPrediction(self, row) for row in scores]
 
     def knows(self, word: str) -> bool:
-        """Whether it has met a word often enough to learn from it."""
+        """Return whether a word is in its vocabulary."""
         return any(word in network.vocabulary for network in self.networks)
 
     @cached_property
@@ -151,30 +147,30 @@ class TextModel:
 class TextPrediction:
     """A text model's probabilities for one question."""
 
-    def __init__(self, model: TextModel, chances: Array) -> None:
+    def __init__(self, model: TextModel, scores: Array) -> None:
         self.model = model
-        self._chances = chances
+        self._scores = scores
 
     def of_answer(self, answer: str) -> float:
-        """The probability of an answer in its canonical form."""
+        """Return the probability of an answer in its canonical form."""
         index = self.model.index.get(answer)
-        return 0.0 if index is None else self._chances.item(index)
+        return 0.0 if index is None else self._scores.item(index)
 
     def of_meaning(self, meant: str) -> float:
-        """The probability of all the answers that have a meaning."""
-        return float(sum(map(self._chances.item, self.model.spellings.get(meant, ()))))
+        """Return the probability of all the answers that have a meaning."""
+        return float(sum(map(self._scores.item, self.model.spellings.get(meant, ()))))
 
-    def spellings(self, meant: str, least_share: float) -> list[str]:
-        """The likely ways to put a meaning."""
-        least = least_share * self.of_meaning(meant)
+    def spellings(self, meant: str, min_share: float) -> list[str]:
+        """Return the phrasings that have at least `min_share` of a meaning's probability."""
+        least = min_share * self.of_meaning(meant)
         indices = self.model.spellings.get(meant, ())
-        return [self.model.answers[i] for i in indices if self._chances.item(i) >= least]
+        return [self.model.answers[i] for i in indices if self._scores.item(i) >= least]
 
     def best(self) -> str | None:
-        """The likeliest answer, if the model knows any."""
-        return self.model.answers[self._chances.argmax()] if self.model.answers else None
+        """Return the likeliest answer, if the model knows any."""
+        return self.model.answers[self._scores.argmax()] if self.model.answers else None
 
-    def likeliest(self, least_chance: float) -> list[str]:
-        """The answers that are at least so likely, the likeliest first."""
-        indices = np.flatnonzero(self._chances >= least_chance).tolist()
-        return [self.model.answers[i] for i in sorted(indices, key=self._chances.item)[::-1]]
+    def likeliest(self, min_probability: float) -> list[str]:
+        """Return the answers that are at least so likely, the likeliest first."""
+        indices = np.flatnonzero(self._scores >= min_probability).tolist()
+        return [self.model.answers[i] for i in sorted(indices, key=self._scores.item)[::-1]]
