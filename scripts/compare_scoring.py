@@ -15,7 +15,7 @@ import yaml
 
 from tame3d.agents.backend import ExpertRequest
 from tame3d.agents.episode import Episode, Policy
-from tame3d.backends.http.options import Sampling
+from tame3d.backends.http.client.settings import Sampling
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses

@@ -22,7 +22,7 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 from tame3d.agents.backend import PlanRequest
-from tame3d.backends.http.prompts import render
+from tame3d.backends.http.client.prompts import render
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses

@@ -16,10 +16,10 @@ from pathlib import Path
 from tame3d.agents.backend import Plan, PlanRequest, RoleFailedError
 from tame3d.agents.episode import Policy
 from tame3d.agents.manager import checked_plan
-from tame3d.backends.http.options import Profile, Sampling
+from tame3d.backends.http.client.schemas import PlanReply
+from tame3d.backends.http.client.settings import Profile, Sampling
 from tame3d.backends.http.roles.manager import read_plan
-from tame3d.backends.http.roles.wordings import Wordings, count_wordings
-from tame3d.backends.http.schemas import PlanReply
+from tame3d.backends.http.roles.phrasings import Wordings, count_wordings
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.recording import Responses

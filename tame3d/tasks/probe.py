@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from tame3d.backends.http.probe import probe as probe_server
+from tame3d.backends.http.probe.run import probe as probe_server
 from tame3d.backends.http.source import HttpSource
 from tame3d.errors import InputError
 from tame3d.pipeline.fitting import fit

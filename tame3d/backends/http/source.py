@@ -9,11 +9,10 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from tame3d.backends.http.client.chat import Chat
-from tame3d.backends.http.client.guards import BallotWatch, Budget, FailureShare
 from tame3d.backends.http.client.halt import Halt
-from tame3d.backends.http.client.transport import Transport
-from tame3d.backends.http.client.usage import usage
-from tame3d.backends.http.options import (
+from tame3d.backends.http.client.monitors import BallotWatch, Budget, FailureShare
+from tame3d.backends.http.client.prompts import TEMPLATES
+from tame3d.backends.http.client.settings import (
     BASELINES,
     ROLES,
     BaseUrl,
@@ -24,14 +23,15 @@ from tame3d.backends.http.options import (
     Sampling,
     VariableName,
 )
-from tame3d.backends.http.prompts import TEMPLATES
+from tame3d.backends.http.client.transport import Transport
+from tame3d.backends.http.client.usage import usage
 from tame3d.backends.http.roles.backend import HttpBackend
 from tame3d.backends.http.roles.ballot import Scoring
 from tame3d.backends.http.roles.baselines import Baselines
 from tame3d.backends.http.roles.manager import ModelManager, system_prompt
+from tame3d.backends.http.roles.phrasings import count_wordings, read_wordings, write_wordings
 from tame3d.backends.http.roles.role_models import RoleModels
 from tame3d.backends.http.roles.scoring import BallotScorer
-from tame3d.backends.http.roles.wordings import count_wordings, read_wordings, write_wordings
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import BackendSource, Development

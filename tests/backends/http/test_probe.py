@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tame3d.backends.http.probe import probe
+from tame3d.backends.http.probe.run import probe
 from tests.backends.http.room import QUESTION, SCENE, play, policy_for, source_for
 from tests.backends.http.scripted import Raw, completion, sensible
 

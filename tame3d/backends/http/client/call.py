@@ -6,10 +6,10 @@ from typing import Generic
 
 from PIL import Image
 
-from tame3d.backends.http.options import Endpoint
-from tame3d.backends.http.pictures import Picture, Png
-from tame3d.backends.http.prompts import Prompt
-from tame3d.backends.http.schemas import R, strict_schema
+from tame3d.backends.http.client.pictures import Picture, Png
+from tame3d.backends.http.client.prompts import Prompt
+from tame3d.backends.http.client.schemas import R, strict_schema
+from tame3d.backends.http.client.settings import Endpoint
 from tame3d.records.hashes import digest
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject

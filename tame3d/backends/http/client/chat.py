@@ -9,13 +9,13 @@ from typing import TypeVar
 from tame3d.agents.backend import RoleFailedError
 from tame3d.backends.http.client.call import Call
 from tame3d.backends.http.client.exchange import Choice, Exchange, recorded_exchanges
-from tame3d.backends.http.client.guards import Budget, ContextWatch, ModelWatch
 from tame3d.backends.http.client.halt import Halt
 from tame3d.backends.http.client.logprobs import among
-from tame3d.backends.http.client.replies import UnusableReplyError, parse
+from tame3d.backends.http.client.monitors import Budget, ContextWatch, ModelWatch
+from tame3d.backends.http.client.parsing import UnusableReplyError, parse
+from tame3d.backends.http.client.prompts import Prompt
+from tame3d.backends.http.client.schemas import R, VoteReply
 from tame3d.backends.http.client.transport import RequestFailedError, Transport
-from tame3d.backends.http.prompts import Prompt
-from tame3d.backends.http.schemas import R, VoteReply
 from tame3d.backends.recording import Responses
 from tame3d.errors import MismatchError, RunStoppedError, warn
 from tame3d.records.record import JsonObject

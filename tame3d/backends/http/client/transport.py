@@ -20,16 +20,16 @@ from tenacity import (
     wait_random_exponential,
 )
 
-from tame3d.backends.http.client.exchange import Choice, Exchange, read_completion
-from tame3d.backends.http.client.faults import (
+from tame3d.backends.http.client.errors import (
     FaultError,
     FaultKind,
     connection_fault,
     response_fault,
     usual_advice,
 )
+from tame3d.backends.http.client.exchange import Choice, Exchange, read_completion
 from tame3d.backends.http.client.halt import Halt
-from tame3d.backends.http.options import Endpoint
+from tame3d.backends.http.client.settings import Endpoint
 from tame3d.errors import InputError, RunStoppedError, warn
 from tame3d.records.record import JsonObject
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Probabilities, Votes
 from tame3d.backends.http.client.chat import Chat
-from tame3d.backends.http.client.guards import FailureShare
-from tame3d.backends.http.prompts import Prompt
+from tame3d.backends.http.client.monitors import FailureShare
+from tame3d.backends.http.client.prompts import Prompt
+from tame3d.backends.http.client.schemas import ClaimReply, ReviewReply
 from tame3d.backends.http.roles.baselines import Baselines
-from tame3d.backends.http.roles.briefs import critic_brief, expert_brief
+from tame3d.backends.http.roles.expert_prompts import critic_brief, expert_brief
 from tame3d.backends.http.roles.role_models import RoleModels
 from tame3d.backends.http.roles.scoring import BallotScorer
-from tame3d.backends.http.schemas import ClaimReply, ReviewReply
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import EXPERTS, Claim, Expert, Round
 

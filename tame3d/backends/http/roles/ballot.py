@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Literal, TypeAlias
 
-from tame3d.backends.http.options import Sampling
+from tame3d.backends.http.client.settings import Sampling
 
 Scoring: TypeAlias = Literal["samples", "logprobs"]
 

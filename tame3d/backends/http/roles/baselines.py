@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from tame3d.agents.backend import ExpertRequest, RoleFailedError
 from tame3d.backends.http.client.call import Call
 from tame3d.backends.http.client.chat import Chat
-from tame3d.backends.http.client.guards import FailureShare
-from tame3d.backends.http.options import BASELINES_ROLE
-from tame3d.backends.http.pictures import at_most
-from tame3d.backends.http.prompts import Prompt, render
-from tame3d.backends.http.roles.briefs import captioned_pictures
+from tame3d.backends.http.client.monitors import FailureShare
+from tame3d.backends.http.client.pictures import at_most
+from tame3d.backends.http.client.prompts import Prompt, render
+from tame3d.backends.http.client.schemas import AnswerReply
+from tame3d.backends.http.client.settings import BASELINES_ROLE
+from tame3d.backends.http.roles.expert_prompts import captioned_pictures
 from tame3d.backends.http.roles.role_models import RoleModels
-from tame3d.backends.http.schemas import AnswerReply
 from tame3d.records.matching import Matching, canonical
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import Expert

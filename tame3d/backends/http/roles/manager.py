@@ -10,11 +10,11 @@ import yaml
 from tame3d.agents.backend import Plan, PlanRequest
 from tame3d.agents.manager import MAX_CANDIDATES
 from tame3d.backends.http.client.chat import Chat
-from tame3d.backends.http.prompts import TEMPLATES, Prompt, render
-from tame3d.backends.http.roles.language import language_facts, language_reference
+from tame3d.backends.http.client.prompts import TEMPLATES, Prompt, render
+from tame3d.backends.http.client.schemas import PlanReply
+from tame3d.backends.http.roles.phrasings import same_meanings
+from tame3d.backends.http.roles.program_reference import language_facts, language_reference
 from tame3d.backends.http.roles.role_models import RoleModels
-from tame3d.backends.http.roles.wordings import same_meanings
-from tame3d.backends.http.schemas import PlanReply
 from tame3d.backends.offline.meanings import meaning
 from tame3d.programs.checker import MAX_NODES, check
 from tame3d.programs.graph import Program

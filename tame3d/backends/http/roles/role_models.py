@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tame3d.backends.http.client.call import Call
-from tame3d.backends.http.options import Endpoint, Sampling
-from tame3d.backends.http.prompts import Prompt
-from tame3d.backends.http.schemas import R, VoteReply
+from tame3d.backends.http.client.prompts import Prompt
+from tame3d.backends.http.client.schemas import R, VoteReply
+from tame3d.backends.http.client.settings import Endpoint, Sampling
 from tame3d.records.questions import Question
 
 

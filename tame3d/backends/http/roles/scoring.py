@@ -9,13 +9,13 @@ import numpy as np
 from tame3d.agents.backend import ExpertRequest, Probabilities, Votes
 from tame3d.backends.http.client.call import Call
 from tame3d.backends.http.client.chat import Chat
-from tame3d.backends.http.client.guards import BallotWatch
 from tame3d.backends.http.client.logprobs import LEAST_PROBABILITY
-from tame3d.backends.http.prompts import Prompt
+from tame3d.backends.http.client.monitors import BallotWatch
+from tame3d.backends.http.client.prompts import Prompt
+from tame3d.backends.http.client.schemas import VoteReply, vote_reply
 from tame3d.backends.http.roles.ballot import Ballot, Scoring, orders_of
+from tame3d.backends.http.roles.phrasings import SynonymGroup, Wordings
 from tame3d.backends.http.roles.role_models import RoleModels
-from tame3d.backends.http.roles.wordings import SynonymGroup, Wordings
-from tame3d.backends.http.schemas import VoteReply, vote_reply
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import Claim, Expert
 

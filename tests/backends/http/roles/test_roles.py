@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from tame3d.backends.http.client.schemas import ClaimReply, PlanReply, ReviewReply, strict_schema
 from tame3d.backends.http.client.usage import usage
-from tame3d.backends.http.schemas import ClaimReply, PlanReply, ReviewReply, strict_schema
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
 from tame3d.geometry.scene import Scene, SceneObject

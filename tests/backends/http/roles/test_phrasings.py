@@ -1,6 +1,6 @@
 import pytest
 
-from tame3d.backends.http.roles.wordings import read_wordings, same_meanings
+from tame3d.backends.http.roles.phrasings import read_wordings, same_meanings
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import Development
 from tests.backends.http.room import QUESTION, episode, policy_for, source_for

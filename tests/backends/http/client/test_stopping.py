@@ -6,11 +6,11 @@ from email.utils import formatdate
 import pytest
 from PIL import Image
 
-from tame3d.backends.http.client.guards import ContextWatch
 from tame3d.backends.http.client.halt import Halt
+from tame3d.backends.http.client.monitors import ContextWatch
+from tame3d.backends.http.client.pictures import Picture, Png
+from tame3d.backends.http.client.prompts import Prompt
 from tame3d.backends.http.client.usage import usage
-from tame3d.backends.http.pictures import Picture, Png
-from tame3d.backends.http.prompts import Prompt
 from tame3d.backends.recording import Responses
 from tame3d.errors import MismatchError, RunStoppedError, Tame3DWarning
 from tests.backends.http.room import QUESTION, episode, play, source_for

@@ -4,7 +4,7 @@ import inspect
 import json
 from typing import Any, get_args
 
-from tame3d.backends.http.prompts import render
+from tame3d.backends.http.client.prompts import render
 from tame3d.programs import answering, colors, measuring, picking, relations
 from tame3d.programs.checker import references
 from tame3d.programs.graph import Node, Program

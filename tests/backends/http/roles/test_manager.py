@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from tame3d.backends.http.prompts import render
-from tame3d.backends.http.roles.language import language_facts, language_reference
+from tame3d.backends.http.client.prompts import render
+from tame3d.backends.http.client.schemas import PlanReply, strict_schema
 from tame3d.backends.http.roles.manager import example_plans, system_prompt
-from tame3d.backends.http.schemas import PlanReply, strict_schema
+from tame3d.backends.http.roles.program_reference import language_facts, language_reference
 from tame3d.programs import relations
 from tame3d.programs.checker import check
 from tame3d.programs.colors import COLOR_NAMES

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tame3d.agents.backend import ExpertRequest
-from tame3d.backends.http.pictures import Picture, at_most, drawn
-from tame3d.backends.http.prompts import Prompt, render
+from tame3d.backends.http.client.pictures import Picture, at_most, drawn
+from tame3d.backends.http.client.prompts import Prompt, render
 from tame3d.geometry.frames import turn_to_face_deg
 from tame3d.programs.colors import COLOR_NAMES, color_index
 from tame3d.programs.world import World

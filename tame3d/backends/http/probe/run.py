@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 
 from tame3d.agents.backend import Backend, Plan, PlanRequest, RoleFailedError
 from tame3d.agents.episode import Episode, Policy
+from tame3d.backends.http.client.settings import RoleOverride
 from tame3d.backends.http.client.usage import usage
-from tame3d.backends.http.options import RoleOverride
-from tame3d.backends.http.probe_checks import CheckResult, Checks
+from tame3d.backends.http.probe.checks import CheckResult, Checks
 from tame3d.backends.http.roles.ballot import Scoring, orders_of
+from tame3d.backends.http.roles.phrasings import same_meanings
 from tame3d.backends.http.roles.role_models import RoleModels
-from tame3d.backends.http.roles.wordings import same_meanings
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError

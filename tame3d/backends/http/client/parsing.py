@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 
 from tame3d.backends.http.client.exchange import Choice
+from tame3d.backends.http.client.schemas import R
 from tame3d.backends.http.client.thoughts import after_thoughts
-from tame3d.backends.http.schemas import R
 
 _OBJECT_START = re.compile(r'\{\s*"')
 

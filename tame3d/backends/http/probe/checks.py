@@ -7,13 +7,13 @@ from PIL import Image
 
 from tame3d.backends.http.client.call import Call
 from tame3d.backends.http.client.chat import Chat
-from tame3d.backends.http.client.guards import names_agree
 from tame3d.backends.http.client.logprobs import LEAST_PROBABILITY
-from tame3d.backends.http.client.replies import UnusableReplyError, parse
-from tame3d.backends.http.pictures import Picture, Png, at_most
-from tame3d.backends.http.prompts import Prompt
+from tame3d.backends.http.client.monitors import names_agree
+from tame3d.backends.http.client.parsing import UnusableReplyError, parse
+from tame3d.backends.http.client.pictures import Picture, Png, at_most
+from tame3d.backends.http.client.prompts import Prompt
+from tame3d.backends.http.client.schemas import Phrase, R, ReplySchema, vote_reply
 from tame3d.backends.http.roles.role_models import RoleModels
-from tame3d.backends.http.schemas import Phrase, R, ReplySchema, vote_reply
 from tame3d.records.questions import Question
 
 _SAMPLES = 4

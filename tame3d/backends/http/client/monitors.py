@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 
 from tame3d.backends.http.client.exchange import Exchange
 from tame3d.backends.http.client.halt import Halt
-from tame3d.backends.http.options import BASELINES, BASELINES_ROLE, Endpoint, Role
-from tame3d.backends.http.prompts import Prompt
+from tame3d.backends.http.client.prompts import Prompt
+from tame3d.backends.http.client.settings import BASELINES, BASELINES_ROLE, Endpoint, Role
 from tame3d.errors import RunStoppedError, warn
 
 

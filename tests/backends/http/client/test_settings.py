@@ -6,7 +6,7 @@ import pytest
 import yaml
 from pydantic import ValidationError
 
-from tame3d.backends.http.options import Profile
+from tame3d.backends.http.client.settings import Profile
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.recording import Responses
 from tame3d.errors import InputError, RunStoppedError, invalid
