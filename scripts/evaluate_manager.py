@@ -5,7 +5,7 @@
 
 DATA holds sqa_task/ and object_tables/. FILE has a `question_id` and a manager's `reply` on each
 line. With a server, its model plans for the first of those questions instead, and `--records DIR`
-keeps its responses. Wordings are learnt from the validation rooms other than a question's own.
+keeps its responses. Phrasings are learnt from the validation rooms other than a question's own.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from tame3d.agents.manager import checked_plan
 from tame3d.backends.http.client.schemas import PlanReply
 from tame3d.backends.http.client.settings import Profile, Sampling
 from tame3d.backends.http.roles.manager import read_plan
-from tame3d.backends.http.roles.phrasings import Wordings, count_wordings
+from tame3d.backends.http.roles.phrasings import Phrasings, count_phrasings
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.recording import Responses
@@ -46,16 +46,16 @@ def passes(plan: Plan) -> bool:
     return bool(plan.programs) and not any(map(check, plan.programs.values()))
 
 
-def judge(plan: Plan, request: PlanRequest, wordings: Wordings, key: AnswerKey) -> dict[str, int]:
+def judge(plan: Plan, request: PlanRequest, phrasings: Phrasings, key: AnswerKey) -> dict[str, int]:
     question = request.question
 
-    def right(*answers: str | None) -> bool:
-        return any(key.is_right(question.question_id, answer) for answer in answers)
+    def correct(*answers: str | None) -> bool:
+        return any(key.is_correct(question.question_id, answer) for answer in answers)
 
     program = plan.programs.get("global") if passes(plan) else None
     result = program and execute(program, request.worlds["global"]).result
-    labels = [*wordings.candidates(plan.candidates, question, key.matching), OTHER]
-    groups = wordings.groups(labels, question, key.matching)[:-1]
+    labels = [*phrasings.candidates(plan.candidates, question, key.matching), OTHER]
+    groups = phrasings.groups(labels, question, key.matching)[:-1]
     likeliest = [labels[g.indices[g.shares.index(max(g.shares))]] for g in groups]
     meant = [label for label in likeliest if result and meaning(label) == meaning(result)]
     return {
@@ -63,11 +63,11 @@ def judge(plan: Plan, request: PlanRequest, wordings: Wordings, key: AnswerKey) 
         "plans whose programs pass the checker": passes(plan),
         "plans without a program": not plan.programs,
         "plans that withhold the answer": plan.withheld is not None,
-        "results that are true, as they are worded": right(result),
-        "results that are true, in the likeliest wording": right(*meant or [result]),
-        "true answers among the manager's candidates": right(*plan.candidates),
-        "true answers among each meaning's likeliest wording": right(*likeliest),
-        "true answers among the round's candidates": right(*labels[:-1]),
+        "results that are true, as they are worded": correct(result),
+        "results that are true, in the likeliest phrasing": correct(*meant or [result]),
+        "true answers among the manager's candidates": correct(*plan.candidates),
+        "true answers among each meaning's likeliest phrasing": correct(*likeliest),
+        "true answers among the round's candidates": correct(*labels[:-1]),
         "candidates of the manager": len(plan.candidates),
         "candidates of the rounds": len(labels) - 1,
     }
@@ -118,7 +118,7 @@ def main() -> None:
     development = Development(
         list(questions.values()), key.answers, key.matching, Policy(), SEED, 1, map_scenes=None
     )
-    wordings = Wordings(count_wordings(development))
+    phrasings = Phrasings(count_phrasings(development))
 
     lines = options.plans.read_text(encoding="utf-8").splitlines()[: options.questions]
     rows = [json.loads(line) for line in lines]
@@ -130,7 +130,7 @@ def main() -> None:
         plans = list(map(read_plan, replies, requests))
     totals: Counter[str] = Counter()
     for plan, request in zip(plans, requests, strict=True):
-        totals.update(judge(plan, request, wordings, key))
+        totals.update(judge(plan, request, phrasings, key))
     for name, total in totals.items():
         print(f"{int(total):5}  {name}")
 

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -63,3 +64,11 @@ def tame(tmp_path_factory):
 def small_run(tame):
     """A finished run on generated rooms with fitted experts. Do not change it."""
     return tame(*SMALL)
+
+
+@pytest.fixture
+def interruptible():
+    """A suite started in the background ignores SIGINT, and its children would inherit that."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)

@@ -47,6 +47,13 @@ class Plan:
     unread: tuple[str, ...] = ()  # words of the question that the manager could not read
     withheld: str | None = None  # why the question counts as not understood
 
+    @classmethod
+    def from_round(cls, previous: Round) -> "Plan":
+        """Return the plan that an earlier round followed."""
+        programs = {e: Program.model_validate(program) for e, program in previous.programs.items()}
+        candidates = tuple(previous.candidates[:-1])
+        return cls(candidates, programs, previous.unplanned, previous.unread, previous.withheld)
+
 
 @dataclass(frozen=True)
 class ExpertRequest:

@@ -1,4 +1,4 @@
-"""Every backend response, recorded as it arrives, for resuming and replaying."""
+"""Record every backend response as it arrives, so that a run can be resumed and replayed."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ from tame3d.records.storage import file_stem
 
 
 def recorded_lines(path: Path, checksummed: bool = False) -> Iterator[JsonObject]:
-    """The whole lines of one file. A last line that a crash cut short is passed over.
+    """Yield the complete lines of one file, skipping a last line that a crash cut short.
 
     Unless `checksummed`, a line may lack its checksum, as those of run format 1 do.
     """
@@ -40,7 +40,7 @@ def _checksum(record: JsonObject) -> str:
 
 
 def _append(path: Path, line: JsonObject) -> None:
-    """A whole line or none, so that a full disk cannot leave half of one amid the others."""
+    """Append a whole line or nothing, so that a full disk cannot leave half of one behind."""
     rest = (json.dumps(line, separators=(",", ":"), allow_nan=False) + "\n").encode()
     try:
         with path.open("ab", buffering=0) as file:
@@ -56,11 +56,10 @@ def _append(path: Path, line: JsonObject) -> None:
 
 
 class Responses:
-    """An append-only file per scene, so that only the scenes at work are held in memory.
+    """Stores responses in one append-only file per scene, and loads only the active scenes.
 
-    `earlier` folders serve identical requests too, and what they serve is copied here so that this
-    folder stands alone. With `replaying`, a request that none can serve is an error. Without a
-    `folder`, nothing is kept.
+    Responses found in `earlier` folders are reused, and copied so that `folder` is self-contained.
+    With `replaying`, a missing response is an error. Without a `folder`, nothing is stored.
     """
 
     def __init__(
@@ -78,9 +77,23 @@ class Responses:
         self._lock = threading.Lock()
 
     def fetch(self, scene_id: str, key: str, ask: Callable[[], JsonObject]) -> JsonObject:
-        """The response recorded under `key`, or else `ask()`'s, which is then recorded.
+        """Return the response recorded under `key`, or call `ask` and record its result.
 
-        `key` must cover everything that decides the response, the sample index included.
+        Args:
+            scene_id: The scene whose file holds the record.
+            key: Identifies everything that decides the response, including the seed. It must be
+                the same in every process.
+            ask: Computes the response as a JSON object.
+
+        Returns:
+            The recorded or newly computed response.
+
+        Raises:
+            MismatchError: If the run is a replay and nothing is recorded under `key`.
+            RunStoppedError: If the response cannot be written.
+
+        Example:
+            >>> responses.fetch(question.scene_id, f"votes-{request.seed}", lambda: {"yes": 0.9})
         """
         if self.folder is None:
             return ask()

@@ -31,7 +31,7 @@ class SceneMap(Protocol):
 
 @dataclass(frozen=True)
 class Development:
-    """The development split, which is all that a backend may learn from."""
+    """The development and training data, which is all that a backend may learn from."""
 
     questions: Sequence[Question]  # only those with an answer
     answers: Mapping[str, str]
@@ -40,14 +40,29 @@ class Development:
     seed: int
     workers: int
     map_scenes: SceneMap  # over `questions`
-    # Rooms of `questions` that only teach. No episode is scored in them, so no fit need omit them.
+    # Rooms used only for training. No episode is scored in them, so every fit may use them.
     training_rooms: frozenset[str] = frozenset()
     texts: Sequence[Question] = ()  # further questions in `answers`, whose rooms have no table
     room_of: Callable[[str], str] = splits.room_of  # a scene's room, by the dataset's grouping
 
 
 class BackendSource(Settings):
-    """An option of the `backend` group."""
+    """The settings of a backend. Subclass it and implement `open` to add a `backend` option.
+
+    Args:
+        name: The option's name, which is stored with a run.
+        samples: The number of votes that an expert spreads over the candidates.
+        smoothing: The pseudo-count added to each candidate's votes.
+        checkpoint: The output of `task=train` or of a run, to use instead of fitting.
+
+    Raises:
+        pydantic.ValidationError: If a setting is unknown or out of range.
+
+    Example:
+        >>> class MySource(BackendSource):
+        ...     def open(self, policy_dir, responses):
+        ...         return contextlib.nullcontext(MyBackend(responses))
+    """
 
     # A remote backend is paid for and waits on a network: its episodes run in threads.
     remote: ClassVar[bool] = False
@@ -57,7 +72,7 @@ class BackendSource(Settings):
     name: str
     samples: int = Field(256, ge=1, le=65_536)
     smoothing: float = Field(0.25, gt=0)
-    checkpoint: InputPath | None = None  # what `task=train` or a run fitted, in place of fitting
+    checkpoint: InputPath | None = None
 
     @property
     def experts(self) -> dict[str, Reach]:
@@ -75,19 +90,19 @@ class BackendSource(Settings):
         return 1
 
     def fingerprint(self) -> JsonObject:
-        """The settings that decide this backend's scores."""
+        """Return the settings that decide this backend's scores."""
         return without_operational(self.model_dump(mode="json", exclude={"checkpoint"}))
 
     def describe(self) -> str:
-        """Who plays the roles, to be quoted beside a run's figures."""
+        """Return the backend's label, which is quoted beside a run's figures."""
         return self.name
 
     def measurements(self, replay_dir: Path) -> JsonObject:
-        """What to add to `metrics.json`, given the run's recorded responses."""
+        """Return what to add to `metrics.json`, given the run's recorded responses."""
         return {}
 
     def fit(self, development: Development, policy_dir: Path, config_hash: str) -> None:
-        """Write what is learnt to `policy_dir`.
+        """Fit the backend, and write the result to `policy_dir`.
 
         A development room must later be scored by a fit that left it out, since its scores set
         the temperatures.

@@ -55,7 +55,7 @@ def test_a_second_ctrl_c_as_the_wait_begins_ends_it():
     assert not request_ends_first(HANGING_S, twice)
 
 
-def test_a_first_ctrl_c_is_heard_while_a_result_is_awaited():
+def test_a_first_ctrl_c_is_noticed_while_a_result_is_awaited():
     def awaiting(request):
         try:
             unnoticed_ctrl_c_soon()

@@ -8,9 +8,10 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from tame3d.backends.http.client.budget import Budget
 from tame3d.backends.http.client.chat import Chat
 from tame3d.backends.http.client.halt import Halt
-from tame3d.backends.http.client.monitors import BallotWatch, Budget, FailureShare
+from tame3d.backends.http.client.monitors import FailureMonitor, ModelMonitor
 from tame3d.backends.http.client.prompts import TEMPLATES
 from tame3d.backends.http.client.settings import (
     BASELINES,
@@ -26,11 +27,10 @@ from tame3d.backends.http.client.settings import (
 from tame3d.backends.http.client.transport import Transport
 from tame3d.backends.http.client.usage import usage
 from tame3d.backends.http.roles.backend import HttpBackend
-from tame3d.backends.http.roles.ballot import Scoring
+from tame3d.backends.http.roles.ballot import BallotMonitor, Scoring
 from tame3d.backends.http.roles.baselines import Baselines
 from tame3d.backends.http.roles.manager import ModelManager, system_prompt
-from tame3d.backends.http.roles.phrasings import count_wordings, read_wordings, write_wordings
-from tame3d.backends.http.roles.role_models import RoleModels
+from tame3d.backends.http.roles.phrasings import FILE_NAME, count_phrasings, read_phrasings
 from tame3d.backends.http.roles.scoring import BallotScorer
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
@@ -38,11 +38,32 @@ from tame3d.backends.source import BackendSource, Development
 from tame3d.errors import warn
 from tame3d.records.hashes import digest, source_digest
 from tame3d.records.record import JsonObject
+from tame3d.records.storage import stamped, write_json
 from tame3d.records.trajectory import EXPERTS
 
 
 class HttpSource(BackendSource):
-    """Models behind OpenAI-compatible chat servers. docs/models.md explains every key."""
+    """A backend in which models behind OpenAI-compatible chat servers play every role.
+
+    The arguments are the `backend.` keys of the command line. docs/models.md explains them all.
+
+    Args:
+        base_url: The API's root, such as `http://localhost:8000/v1`.
+        text_model: The model of the manager and the critic.
+        vision_model: The model of both experts and the baselines.
+        api_key_env: The name of the environment variable that holds the key, if one is needed.
+        profile: How this kind of server differs from OpenAI's.
+        scoring: `samples` counts sampled votes; `logprobs` reads the options' probabilities.
+        max_requests: The run stops, resumably, after this many requests.
+        max_tokens_total: The same limit for tokens.
+
+    Raises:
+        pydantic.ValidationError: If a model is not named, or a URL may contain a key.
+
+    Example:
+        >>> server = HttpSource(base_url=url, text_model=name, vision_model=name)
+        >>> Room("kitchen.json", agents=Agents(backend=server)).ask("Is there a fridge?")
+    """
 
     remote: ClassVar[bool] = True
     version: ClassVar[int | None] = 1
@@ -51,8 +72,9 @@ class HttpSource(BackendSource):
     samples: int = Field(16, ge=1, le=1024)
     base_url: BaseUrl | None = None
     api_key_env: VariableName | None = None
-    text_model: str | None = None  # the manager and the critic
-    vision_model: str | None = None  # both experts, and the baselines
+    text_model: str | None = None
+    vision_model: str | None = None
+    reported_models: tuple[str, ...] = ()  # what the server may call a model that has an alias
     profile: Profile = Field(default_factory=Profile)
     roles: dict[Role, RoleOverride] = Field(
         default_factory=lambda: dict.fromkeys(ROLES, RoleOverride())
@@ -60,7 +82,7 @@ class HttpSource(BackendSource):
     sampling: Sampling = Field(default_factory=Sampling)
     manager: Literal["model", "offline"] = "model"
     scoring: Scoring = "samples"
-    learn: bool = True  # how the development answers word each meaning
+    learn: bool = True  # how the development answers phrase each meaning
     baselines: bool = False
 
     concurrency: int = Field(8, ge=1, le=1024)
@@ -71,7 +93,7 @@ class HttpSource(BackendSource):
     max_failure_share: float = Field(0.2, ge=0, le=1)
 
     @model_validator(mode="after")
-    def _models_are_named(self) -> Self:
+    def _check_model_names(self) -> Self:
         unnamed = {_model_key(e.role) for e in self.endpoints().values() if not e.model}
         if unnamed:
             wanted = " ".join(f"backend.{key}=NAME" for key in sorted(unnamed))
@@ -82,7 +104,7 @@ class HttpSource(BackendSource):
         return self
 
     @model_validator(mode="after")
-    def _no_url_holds_a_key(self) -> Self:
+    def _check_urls_for_keys(self) -> Self:
         places: list[HttpSource | RoleOverride] = [self, *self.roles.values()]
         for name in filter(None, (place.api_key_env for place in places)):
             key = os.environ.get(name, "").strip()
@@ -119,6 +141,8 @@ class HttpSource(BackendSource):
     def fingerprint(self) -> JsonObject:
         deciding = {"name", "samples", "smoothing", "sampling", "manager", "scoring", "learn"}
         parts = self.model_dump(mode="json", include=deciding)
+        if self.reported_models:
+            parts["reported_models"] = list(self.reported_models)
         parts["prompts"] = source_digest(TEMPLATES.glob("*.j2"))[:16]
         parts["roles"] = {
             role: {
@@ -136,28 +160,27 @@ class HttpSource(BackendSource):
     def describe(self) -> str:
         """Name the models, for the label that is quoted beside a run's figures."""
         names = dict.fromkeys(endpoint.model for endpoint in self.endpoints().values())
-        stand_in = " with the offline manager" if self.manager == "offline" else ""
-        return f"model server ({', '.join(names)}){stand_in}"
+        manager = " with the offline manager" if self.manager == "offline" else ""
+        return f"model server ({', '.join(names)}){manager}"
 
     def measurements(self, replay_dir: Path) -> JsonObject:
-        """Tally what a run asked of its servers, for its metrics."""
         return {"usage": usage(replay_dir)}
 
     def fit(self, development: Development, policy_dir: Path, config_hash: str) -> None:
-        """Count how the development answers word each meaning. This makes no request."""
+        """Count how the development answers phrase each meaning. This makes no request."""
         if self.learn:
-            write_wordings(policy_dir, count_wordings(development), config_hash)
+            write_json(policy_dir / FILE_NAME, stamped(count_phrasings(development), config_hash))
 
     @contextmanager
     def connect(self, responses: Responses) -> Iterator[Chat]:
         """Open a chat. Leaving wakes waiting threads, and lets requests in flight be recorded."""
-        halt = Halt(self.concurrency)
-        transport = None
+        endpoints, halt, transport = self.endpoints(), Halt(self.concurrency), None
         if not responses.replaying:
-            transport = Transport(self.endpoints().values(), halt, self.timeout_s, self.retries)
+            transport = Transport(endpoints.values(), halt, self.timeout_s, self.retries)
         budget = Budget(self.max_requests, self.max_tokens_total)
+        models = ModelMonitor(self.reported_models)
         try:
-            yield Chat(transport, responses, halt, budget, self.sampling.repairs)
+            yield Chat(endpoints, self.sampling, transport, responses, halt, budget, models)
         except KeyboardInterrupt:
             if count := halt.in_flight:
                 warn(f"waiting to record {count} request(s) in flight; Ctrl-C gives them up")
@@ -167,29 +190,28 @@ class HttpSource(BackendSource):
 
     @contextmanager
     def open(self, policy_dir: Path | None, responses: Responses) -> Iterator[HttpBackend]:
-        # A replay pays for nothing, and one question alone has no share to speak of.
-        watched = responses.folder is not None and not responses.replaying
-        limit = self.max_failure_share if watched else 1.0
-        models = RoleModels(self.endpoints(), self.sampling)
+        # A replay pays for nothing, and a single question has no meaningful failure rate.
+        monitored = responses.folder is not None and not responses.replaying
+        limit = self.max_failure_share if monitored else 1.0
         with ExitStack() as stack:
             chat = stack.enter_context(self.connect(responses))
-            failures = FailureShare(limit, "experts' turns", chat.halt)
+            failures = FailureMonitor(limit, "experts' turns", chat.halt)
             # One each, or the many samples of self-consistency would hide the others' failures.
             baseline_failures = {
-                name: FailureShare(limit, f"{name} answers", chat.halt) for name in BASELINES
+                name: FailureMonitor(limit, f"{name} answers", chat.halt) for name in BASELINES
             }
-            baselines = Baselines(chat, models, baseline_failures) if self.baselines else None
-            manager = ModelManager(chat, models).plan
+            baselines = Baselines(chat, baseline_failures) if self.baselines else None
+            manager = ModelManager(chat).plan
             if self.manager == "offline":
                 manager = stack.enter_context(OfflineSource().open(None, Responses())).plan
-            wordings = read_wordings(policy_dir if self.learn else None)
-            watches = {expert: BallotWatch(expert) for expert in EXPERTS}
-            scorer = BallotScorer(chat, models, wordings, self.scoring, self.samples, watches)
-            yield HttpBackend(chat, models, manager, scorer, failures, baselines)
-            for watch in watches.values():
-                watch.check()
-            for share in (failures, *baseline_failures.values()):
-                share.check()
+            phrasings = read_phrasings(policy_dir if self.learn else None)
+            monitors = {expert: BallotMonitor(expert) for expert in EXPERTS}
+            scorer = BallotScorer(chat, phrasings, self.scoring, self.samples, monitors)
+            yield HttpBackend(chat, manager, scorer, failures, baselines)
+            for monitor in monitors.values():
+                monitor.check()
+            for counted in (failures, *baseline_failures.values()):
+                counted.check()
 
 
 def _model_key(role: Role) -> str:

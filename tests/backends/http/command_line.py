@@ -29,7 +29,7 @@ def into(folder):
 
 
 def run(*overrides, succeeds=True):
-    """In this process, since a start costs seconds. Returns what was said."""
+    """Run in this process, since a start costs seconds, and return the output."""
     said = io.StringIO()
     with redirect_stdout(said), redirect_stderr(said):
         failure = run_main(*overrides)

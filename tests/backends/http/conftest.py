@@ -1,5 +1,3 @@
-import signal
-
 import pytest
 
 from tame3d.backends.http.client import transport
@@ -18,14 +16,6 @@ def serve():
     yield start
     for server in servers:
         server.close()
-
-
-@pytest.fixture
-def interruptible():
-    """A suite started in the background ignores SIGINT, and its children would inherit that."""
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, inherited)
 
 
 @pytest.fixture(autouse=True)

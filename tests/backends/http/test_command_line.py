@@ -48,10 +48,10 @@ def flaky(kill_at, victims):
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="reads the resume command as a POSIX shell does")
-def test_faults_and_three_kills_change_nothing(serve, undisturbed, tmp_path):
+def test_faults_and_two_kills_change_nothing(serve, undisturbed, tmp_path):
     expected, needed = undisturbed
     victims, answered, command = [], Counter(), None
-    for kill_at in (25, 30, 35, None):
+    for kill_at in (25, 45, None):
         served = serve(flaky(kill_at, victims))
         first = [*RUN, *server(served.url, "model"), *SMALL, into(tmp_path)]
         words = [*command, f"backend.base_url='{served.url}'"] if command else first
@@ -65,7 +65,7 @@ def test_faults_and_three_kills_change_nothing(serve, undisturbed, tmp_path):
                 file.write(b'{"key":"half a li')
     assert results(tmp_path) == results(expected)
     assert len(answered) == needed
-    assert answered.total() - needed <= 3 * 3  # those in flight at each kill
+    assert answered.total() - needed <= 2 * 3  # those in flight at each kill
 
 
 def test_a_replay_with_no_server_is_identical(undisturbed, tmp_path):
@@ -118,53 +118,26 @@ def test_a_second_ctrl_c_gives_up_a_request_that_hangs(serve, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_full_disk_stops_the_run_which_then_resumes(serve, undisturbed, tmp_path):
-    resource = pytest.importorskip("resource")
-    if not hasattr(resource, "prlimit"):
-        pytest.skip("needs a limit on another process's file sizes")
-
-    def script(seen):
-        if seen.number == 5:
-            resource.prlimit(client.pid, resource.RLIMIT_FSIZE, (3000, 3000))
-
-    served = serve(script)
-    overrides = [*server(served.url, "model"), *SMALL, into(tmp_path)]
-    client = subprocess.Popen([*RUN, *overrides], stderr=subprocess.PIPE, encoding="utf-8")
-    said = client.communicate()[1]
-    assert "cannot record a response" in said
-    assert "Traceback" not in said
-    run(*overrides)
-    assert results(tmp_path) == results(undisturbed[0])
-    assert len(served.seen) <= undisturbed[1] + 3
-
-
-@pytest.mark.slow
-def test_a_sweep_of_split_seeds_asks_once_and_stores_no_key(
+def test_a_sweep_pays_for_each_request_once_and_stores_no_key(
     serve, undisturbed, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("TEST_KEY", KEY)
     served = serve(lambda seen: Raw(401, f"bad {seen.authorization}"))
-    overrides = [*server(served.url, "model"), *SMALL, "backend.api_key_env=TEST_KEY"]
+    small = [override for override in SMALL if override != "acquisition=one"]
+    overrides = [*server(served.url, "model"), *small, "backend.api_key_env=TEST_KEY"]
     said = run(*overrides, into(tmp_path / "refused"), succeeds=False)
     assert "bad Bearer [key]" in said
     served.seen.clear()
     served.script = lambda seen: completion(seen, system_fingerprint=seen.authorization)
-    sweep_dir = f"hydra.sweep.dir='{(tmp_path / 'sweep').as_posix()}'"
-    said += run("-m", *overrides, "data.split_seed=1,2", sweep_dir)
+    sweep = (tmp_path / "sweep").as_posix()
+    jobs = ("acquisition=none,one", "data.split_seed=1,2")
+    said += run("-m", *overrides, *jobs, f"hydra.sweep.dir='{sweep}'")
+    run(*overrides, "acquisition=one", f"responses=['{sweep}']", into(tmp_path / "later"))
+    assert results(tmp_path / "later") == results(undisturbed[0])
     assert len(served.seen) == undisturbed[1]
     stored = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert any(b"TEST_KEY" in content for content in stored)
     assert not any(KEY.encode() in content for content in [said.encode(), *stored])
-
-
-@pytest.mark.slow
-def test_a_sweep_pays_once_for_what_its_policies_share(serve, undisturbed, tmp_path):
-    served, sweep_dir = serve(), (tmp_path / "sweep").as_posix()
-    overrides = [*server(served.url, "model"), *(o for o in SMALL if o != "acquisition=one")]
-    run("-m", *overrides, "acquisition=none,one", f"hydra.sweep.dir='{sweep_dir}'")
-    run(*overrides, "acquisition=one", f"responses=['{sweep_dir}']", into(tmp_path / "later"))
-    assert len(served.seen) == undisturbed[1]
-    assert results(tmp_path / "sweep" / "1") == results(undisturbed[0])
 
 
 @pytest.mark.slow

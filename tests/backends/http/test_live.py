@@ -1,4 +1,4 @@
-"""Against a real server. The model may be tiny, so nothing here depends on its being right."""
+"""Against a real server. The model may be tiny, so nothing here depends on its being correct."""
 
 import json
 import os

@@ -33,7 +33,7 @@ def test_a_few_requests_estimate_what_the_run_needs(serve, script, scoring):
     assert report["estimate"]["prompt_tokens"] == pytest.approx(tokens, rel=0.3)
 
 
-def test_a_sound_server_draws_no_warning(serve):
+def test_a_good_server_gives_no_warning(serve):
     assert probed(serve())["warnings"] == []
 
 
@@ -41,7 +41,6 @@ def on(kind, reply):
     return lambda seen: completion(seen, reply(seen)) if seen.kind == kind else None
 
 
-@pytest.mark.filterwarnings("ignore:asked for the model")
 @pytest.mark.parametrize(
     ("script", "check", "ok"),
     [
@@ -49,7 +48,7 @@ def on(kind, reply):
         (on("_Word", lambda seen: {"word": str(seen.number)}), "seed", True),
         (lambda s: Raw(400, "no n") if "n" in s.body else None, "n", True),
         (lambda s: completion(s, "Apple.") if "fruit" in s.text else None, "schema", True),
-        (lambda s: completion(s, model="other"), "model", True),
+        (lambda s: completion(s, model="other"), "model", False),
         (on("_TwoColors", lambda seen: {"first": "red", "second": "red"}), "two_images", True),
         (lambda s: Raw(400, "one only") if len(s.image_urls) > 1 else None, "two_images", False),
         (lambda s: Raw(400, "two only") if len(s.image_urls) > 2 else None, "round", False),

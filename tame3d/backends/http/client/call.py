@@ -18,10 +18,10 @@ from tame3d.records.seeds import derive_seed
 
 @dataclass(frozen=True)
 class Call(Generic[R]):
-    """One prompt to one model. Its sample `i` has the seed `seed + i`, as servers count them."""
+    """One prompt to one model. Sample `i` uses the seed `seed + i`, as servers do for `n`."""
 
     endpoint: Endpoint
-    role: str  # whose usage it counts towards
+    role: str  # the role or baseline that its usage is counted under
     question: Question
     prompt: Prompt
     reply: type[R]
@@ -35,23 +35,23 @@ class Call(Generic[R]):
         return replace(self, seed=self.seed + index)
 
     def control(self, attempt: int) -> "Call[R]":
-        """Keep the settings and the pictures' sizes, but none of the content.
+        """Return a call with the same settings and picture sizes, but harmless content.
 
-        A server that answers this, and not the call itself, is up and is rightly configured.
+        If the server answers the control but not this call, the call's content is the cause.
         """
         blanks = tuple(
-            Picture("A picture.", Png.of(Image.new("RGB", picture.png.size, "blue")))
+            Picture("A picture.", Png.from_image(Image.new("RGB", picture.png.size, "blue")))
             for picture in self.prompt.pictures
         )
         prompt = Prompt("Answer briefly.", blanks, "This is a test. Reply with short JSON.")
         return replace(self, prompt=prompt, seed=derive_seed(self.seed, "control", attempt))
 
     def key(self, n: int) -> str:
-        """Name the request's record. The seed stands for the sample, even where it is not sent."""
+        """Return the key of the recorded response. It includes the seed even if that is omitted."""
         return digest([self.role, self.seed, self.body(n, lambda png: png.digest)])
 
     def body(self, n: int = 1, url_of: Callable[[Png], str] = Png.data_url) -> JsonObject:
-        """Write the request for `n` choices, as the endpoint's profile says."""
+        """Build the request body for `n` choices, following the endpoint's profile."""
         profile = self.endpoint.profile
         fields: JsonObject = {
             "seed": self.seed % 2**31,
@@ -79,20 +79,16 @@ class Call(Generic[R]):
 
 
 def _messages(prompt: Prompt, system_role: str, url_of: Callable[[Png], str]) -> list[JsonObject]:
-    if system_role == "user":
-        return [{"role": "user", "content": _content(prompt.system, prompt, url_of)}]
-    return [
-        {"role": system_role, "content": prompt.system},
-        {"role": "user", "content": _content("", prompt, url_of)},
-    ]
-
-
-def _content(opening: str, prompt: Prompt, url_of: Callable[[Png], str]) -> str | list[JsonObject]:
-    lead = [text for text in (opening, prompt.padding) if text]
-    if not prompt.pictures:
-        return "\n\n".join([*lead, prompt.text])  # text-only servers may refuse a list
-    parts: list[JsonObject] = [{"type": "text", "text": text} for text in lead]
+    inline = system_role == "user"
+    texts = [text for text in (prompt.system if inline else "", prompt.padding) if text]
+    parts: list[JsonObject] = [{"type": "text", "text": text} for text in texts]
     for picture in prompt.pictures:
         parts.append({"type": "text", "text": picture.caption})
         parts.append({"type": "image_url", "image_url": {"url": url_of(picture.png)}})
-    return [*parts, {"type": "text", "text": prompt.text}]
+    parts.append({"type": "text", "text": prompt.text})
+    # Text-only servers may refuse a list.
+    user = {
+        "role": "user",
+        "content": parts if prompt.pictures else "\n\n".join([*texts, prompt.text]),
+    }
+    return [user] if inline else [{"role": system_role, "content": prompt.system}, user]

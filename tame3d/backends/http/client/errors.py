@@ -1,4 +1,4 @@
-"""What a failed request means, and what the user can do about it."""
+"""Classify a failed request, and advise the user how to fix it."""
 
 import re
 import time
@@ -8,8 +8,8 @@ from enum import Enum, auto
 import httpx
 
 
-class FaultKind(Enum):
-    FILTERED = auto()  # a content filter dislikes the prompt
+class ErrorKind(Enum):
+    FILTERED = auto()  # a content filter blocked the prompt
     REJECTED = auto()  # the request as it is written; its content or its settings may be the cause
     DENIED = auto()  # the key, the quota or the URL: no request can succeed
     LIMITED = auto()  # too many requests for now
@@ -18,10 +18,10 @@ class FaultKind(Enum):
     UNREACHABLE = auto()
 
 
-class FaultError(Exception):
+class ServerError(Exception):
     """One attempt failed. The message quotes the server."""
 
-    def __init__(self, kind: FaultKind, cause: str, advice: str = "", wait_s: float = 0.0) -> None:
+    def __init__(self, kind: ErrorKind, cause: str, advice: str = "", wait_s: float = 0.0) -> None:
         super().__init__(cause)
         self.kind = kind
         self.advice = advice  # if the status or the words point to a remedy
@@ -66,7 +66,7 @@ _ADVICE_BY_WORDS = {
     _any_of("output limit was reached"): f"Raise backend.profile.reasoning_tokens {_NEW_RUN}",
     _any_of("out of memory", "more system memory"): "Free the server's memory, and resume",
     _any_of("certificate"): "Name the authority's certificate in SSL_CERT_FILE, and resume",
-    _any_of("wrong_version_number"): "The server speaks http, not https: mend backend.base_url",
+    _any_of("wrong_version_number"): "The server speaks http, not https: correct backend.base_url",
 }
 _ADVICE_BY_STATUS = {
     401: _KEY_ADVICE,
@@ -75,17 +75,17 @@ _ADVICE_BY_STATUS = {
     407: "Check the proxy's user and password",
 }
 _ADVICE_BY_KIND = {
-    FaultKind.REJECTED: (
+    ErrorKind.REJECTED: (
         "If it names a field, choose the server's backend/profile or set backend.profile.omit; "
         f"if the images, set backend.profile.max_images=1. Do so {_NEW_RUN}"
     ),
-    FaultKind.DENIED: "Check backend.base_url",
-    FaultKind.LIMITED: "Resume with a lower backend.concurrency, or more backend.retries",
+    ErrorKind.DENIED: "Check backend.base_url",
+    ErrorKind.LIMITED: "Resume with a lower backend.concurrency, or more backend.retries",
 }
 _ADVICE_WHEN_DOWN = "Resume once it is up; backend.base_url and backend.timeout_s may change"
 
 
-def response_fault(response: httpx.Response, text: str, quoted: str) -> FaultError:
+def diagnose_response(response: httpx.Response, text: str, quoted: str) -> ServerError:
     """Diagnose a response that is no chat completion. `quoted` is its `text`, made safe to show."""
     status = response.status_code
     cause = f"HTTP {status}{', but no chat completion' if status == 200 else ''}: {quoted}"
@@ -94,32 +94,32 @@ def response_fault(response: httpx.Response, text: str, quoted: str) -> FaultErr
     if status == 402 or quota:
         named = f" ({quota[0]})" if quota else ""
         advice = f"The key's quota or credit is used up{named}; resume once it is renewed"
-        return FaultError(FaultKind.DENIED, cause, advice)
+        return ServerError(ErrorKind.DENIED, cause, advice)
     kind = _kind(status, text)
     advice = _ADVICE_BY_STATUS.get(status) or _advice(quoted)
-    return FaultError(kind, cause, advice, _wait_s(response.headers, text))
+    return ServerError(kind, cause, advice, _wait_s(response.headers, text))
 
 
-def connection_fault(error: httpx.RequestError, quoted: str) -> FaultError:
+def diagnose_connection(error: httpx.RequestError, quoted: str) -> ServerError:
     """Diagnose a request that got no response."""
     unreachable = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
-    kind = FaultKind.UNREACHABLE if unreachable else FaultKind.BROKEN
-    return FaultError(kind, f"{type(error).__name__}: {quoted}", _advice(quoted))
+    kind = ErrorKind.UNREACHABLE if unreachable else ErrorKind.BROKEN
+    return ServerError(kind, f"{type(error).__name__}: {quoted}", _advice(quoted))
 
 
-def usual_advice(kind: FaultKind) -> str:
-    """Say what mends a fault of this kind that stops a run, where nothing more is known."""
+def default_advice(kind: ErrorKind) -> str:
+    """Return the advice for an error whose status and text suggest nothing more specific."""
     return _ADVICE_BY_KIND.get(kind, _ADVICE_WHEN_DOWN)
 
 
-def _kind(status: int, text: str) -> FaultKind:
+def _kind(status: int, text: str) -> ErrorKind:
     if status in (400, 403, 413, 422, 424, 451):
-        return FaultKind.FILTERED if _FILTERED.search(text) else FaultKind.REJECTED
+        return ErrorKind.FILTERED if _FILTERED.search(text) else ErrorKind.REJECTED
     if status == 429:
-        return FaultKind.REJECTED if _NEVER_FITS.search(text) else FaultKind.LIMITED
+        return ErrorKind.REJECTED if _NEVER_FITS.search(text) else ErrorKind.LIMITED
     if status in (503, 529):
-        return FaultKind.BUSY
-    return FaultKind.BROKEN if status in (200, 408, 409) or status >= 500 else FaultKind.DENIED
+        return ErrorKind.BUSY
+    return ErrorKind.BROKEN if status in (200, 408, 409) or status >= 500 else ErrorKind.DENIED
 
 
 def _advice(text: str) -> str:
@@ -133,5 +133,5 @@ def _wait_s(headers: httpx.Headers, text: str) -> float:
             return float(headers[name]) * unit_s
     if date := parsedate_tz(headers.get("retry-after")):
         return max(0.0, mktime_tz(date) - time.time())
-    parts = _DURATION.findall(told[1]) if (told := _WAIT.search(text)) else []
+    parts = _DURATION.findall(stated[1]) if (stated := _WAIT.search(text)) else []
     return sum(float(amount) * _UNITS_S[unit] for amount, unit in parts)

@@ -1,4 +1,4 @@
-"""What is recorded of one HTTP response."""
+"""Parse a chat completion into the record that is stored for it."""
 
 import json
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import Field
 
 from tame3d.backends.http.client.logprobs import letter_probabilities
-from tame3d.backends.http.client.thoughts import opens_with_thoughts
 from tame3d.backends.recording import recorded_lines
 from tame3d.records.record import JsonObject, Record
+from tame3d.text import opens_with_thoughts
 
 
 class Choice(Record):
@@ -49,7 +49,7 @@ def read_completion(body: JsonObject) -> JsonObject:
     """Return the fields of an `Exchange` that a chat completion gives.
 
     A blocked prompt may get no choice, or one with no message. Either becomes an empty choice.
-    Raises `ValueError` if the server broke off, which is its fault and not the model's.
+    Raises `ValueError` if the server aborted the reply, which is not the model's failure.
     """
     usage = body.get("usage") or {}
     prompt_tokens, completion_tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
@@ -61,7 +61,7 @@ def read_completion(body: JsonObject) -> JsonObject:
         completion_tokens = max(completion_tokens or 0, output_tokens)
     choices = [_read_choice(choice, thought) for choice in body["choices"]]
     if body.get("error") or any(c.finish_reason in ("error", "abort") for c in choices):
-        raise ValueError("the server broke off")
+        raise ValueError("the server aborted the reply")
     return {
         "choices": choices or [Choice()],
         "reported_model": body.get("model") or None,
@@ -96,10 +96,10 @@ def _text(content: str | JsonObject | list[JsonObject] | None) -> str:
     return json.dumps(content) if isinstance(content, dict) else content or ""
 
 
-def recorded_exchanges(folder: Path) -> Iterator[tuple[str, Exchange]]:
+def read_exchanges(folder: Path) -> Iterator[tuple[str, Exchange]]:
     """Yield a `replay/` folder's exchanges, each after the config hash of the run that paid for it.
 
-    Another backend's records are passed over.
+    Another backend's records are skipped.
     """
     for path in sorted(folder.glob("*.jsonl")):
         for line in recorded_lines(path):

@@ -10,8 +10,7 @@ from tame3d.errors import RunStoppedError
 class Halt:
     """Admits a bounded number of requests at once, and none after the run has stopped.
 
-    Every thread then fails with the first reason given, so the cause is reported whichever of
-    them is heard first.
+    Every thread then raises the first reason given, so any of them reports the true cause.
     """
 
     def __init__(self, concurrency: int) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from tame3d.records.record import JsonObject
 
 # A server lists only its likeliest tokens. A letter that it leaves out is unlikely, not impossible.
-LEAST_PROBABILITY = 1e-6
+MIN_PROBABILITY = 1e-6
 
 _CHOICE = re.compile(r'"choice"\s*:\s*"([A-Z])"')
 _LETTER = re.compile(r"\s*([A-Z])(?!\w)")
@@ -44,8 +44,8 @@ def letter_probabilities(tokens: Sequence[JsonObject]) -> dict[str, float]:
     return {letter: p for letter, p in probabilities.items() if p > 0}
 
 
-def among(probabilities: Mapping[str, float], letters: Sequence[str]) -> dict[str, float]:
+def normalise_over(probabilities: Mapping[str, float], letters: Sequence[str]) -> dict[str, float]:
     """Condition on the choice being one of `letters`, as a schema does when a reply is sampled."""
     total = sum(probabilities.get(letter, 0.0) for letter in letters)
-    floored = {k: max(probabilities.get(k, 0.0) / total, LEAST_PROBABILITY) for k in letters}
+    floored = {k: max(probabilities.get(k, 0.0) / total, MIN_PROBABILITY) for k in letters}
     return {letter: p / sum(floored.values()) for letter, p in floored.items()}

@@ -1,66 +1,21 @@
-"""What stops a run that costs too much, or whose numbers would not mean what they seem to."""
+"""Checks that stop a run whose results would be misleading."""
 
 import math
 import threading
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
 
 from tame3d.backends.http.client.exchange import Exchange
 from tame3d.backends.http.client.halt import Halt
 from tame3d.backends.http.client.prompts import Prompt
 from tame3d.backends.http.client.settings import BASELINES, BASELINES_ROLE, Endpoint, Role
-from tame3d.errors import RunStoppedError, warn
+from tame3d.errors import RunStoppedError
 
 
-class Budget:
-    """Caps on a whole run: what it paid for before a stop counts, so a requeue gets no more."""
-
-    UNCOUNTED_GRACE = 5  # Ollama counts nothing for a reply that it ends for repeating itself
-
-    def __init__(self, max_requests: int | None, max_tokens: int | None) -> None:
-        self._max_requests = max_requests
-        self._max_tokens = max_tokens
-        self._requests = 0
-        self._tokens = 0
-        self._counted = 0
-        self._uncounted = 0
-        self._lock = threading.Lock()
-
-    def recall(self, exchange: Exchange) -> None:
-        self._requests += exchange.attempts > 0
-        self._tokens += exchange.tokens
-        self._counted += exchange.tokens > 0
-
-    def admit(self) -> None:
-        with self._lock:
-            if self._max_requests is not None and self._requests >= self._max_requests:
-                raise RunStoppedError(
-                    f"reached backend.max_requests={self._max_requests}; resume with a higher cap"
-                )
-            if self._max_tokens is not None and self._tokens >= self._max_tokens:
-                raise RunStoppedError(
-                    f"reached backend.max_tokens_total={self._max_tokens} with {self._tokens} "
-                    "tokens; resume with a higher cap"
-                )
-            blind = self._uncounted > self.UNCOUNTED_GRACE + self._counted // 4
-            if self._max_tokens is not None and blind:
-                raise RunStoppedError(
-                    "the server reports no token counts, so backend.max_tokens_total cannot be "
-                    "kept; use backend.max_requests instead"
-                )
-            self._requests += 1
-
-    def spend(self, exchange: Exchange) -> None:
-        with self._lock:
-            self._tokens += exchange.tokens
-            self._counted += exchange.tokens > 0
-            self._uncounted += not exchange.tokens and any(c.content for c in exchange.choices)
-
-
-class ModelWatch:
+class ModelMonitor:
     """Stops a run in which a role's model changes, since calibration holds for one policy."""
 
-    def __init__(self) -> None:
+    def __init__(self, accepted_names: Collection[str] = ()) -> None:
+        self._accepted_names = accepted_names
         self._reported: dict[tuple[str, str], str] = {}
 
     def check(self, exchange: Exchange) -> None:
@@ -75,24 +30,27 @@ class ModelWatch:
                 f"responses came from {first!r}, so the policy is no longer frozen. "
                 "Serve that model again and resume, or start a run without those responses"
             )
-        if not names_agree(exchange.model, reported):
-            warn(f"asked for the model {exchange.model!r}, but the server reports {reported!r}")
+        if not (names_agree(exchange.model, reported) or reported in self._accepted_names):
+            # llama.cpp ignores the name, so the figures would be labelled with the wrong model.
+            raise RunStoppedError(
+                f"asked for the model {exchange.model!r}, but the server reports {reported!r}. "
+                f"Correct the name or, if it is an alias, add backend.reported_models=[{reported}]"
+            )
 
 
 def names_agree(requested: str, reported: str) -> bool:
-    """Tell whether two names are one model's, though servers add a date, a tag or a folder."""
+    """Return whether two names refer to one model. Servers may add a date, tag or folder."""
     return (
         requested.casefold() in reported.casefold() or reported.casefold() in requested.casefold()
     )
 
 
-class ContextWatch:
-    """Notices, from its token count, a prompt that the server cut without saying so.
+class TruncationMonitor:
+    """Detects from the token count that the server silently truncated a prompt.
 
-    Fewer tokens than words prove a cut. A smaller cut shows when the prompt is sent again behind
-    some padding and its count does not grow. That costs a request, so it is tried only on a prompt
-    longer than any cleared so far: always under `context_check: padding`, and under `usage` when
-    the count looks like a ceiling.
+    Far fewer tokens than words prove it. Otherwise the prompt is sent again with padding, and the
+    count must grow. That costs a request, so only a prompt longer than any checked before is
+    tested: always with `context_check: padding`, and with `usage` if the count looks like a limit.
     """
 
     PADDING_WORDS = 128
@@ -111,9 +69,9 @@ class ContextWatch:
         # Words compare only beside pictures of the same sizes: a larger sheet takes more tokens.
         kind = (endpoint.role, *(picture.png.size for picture in prompt.pictures))
         cut = tokens < 0.8 * prompt.words
-        doubtful = mode == "padding" or self._looks_like_a_ceiling(endpoint.role, prompt, tokens)
-        if not cut and doubtful and prompt.words > self._cleared_words.get(kind, 0):
-            cut = self._stays_level(prompt, tokens, count)
+        suspect = mode == "padding" or self._looks_like_a_limit(endpoint.role, prompt, tokens)
+        if not cut and suspect and prompt.words > self._cleared_words.get(kind, 0):
+            cut = self._count_stays_constant(prompt, tokens, count)
             if not cut:
                 self._cleared_words[kind] = prompt.words + self.PADDING_WORDS // 4
         if cut:
@@ -124,8 +82,8 @@ class ContextWatch:
                 "If its counts are merely wrong, set backend.profile.context_check=none"
             )
 
-    def _looks_like_a_ceiling(self, role: Role, prompt: Prompt, tokens: int) -> bool:
-        """Tell whether a count is about a power of two, or the highest again for other words."""
+    def _looks_like_a_limit(self, role: Role, prompt: Prompt, tokens: int) -> bool:
+        """Return whether a count is near a power of two, or repeats the maximum for a new text."""
         highest, its_words = self._highest.get(role, (0, 0))
         if tokens > highest:
             self._highest[role] = tokens, prompt.words
@@ -134,10 +92,10 @@ class ContextWatch:
         off = abs(tokens - 2 ** round(math.log2(tokens)))
         return repeated or (tokens > 500 and off <= (5 if tokens > 2000 else 1))
 
-    def _stays_level(
+    def _count_stays_constant(
         self, prompt: Prompt, tokens: int, count: Callable[[Prompt], int | None]
     ) -> bool:
-        padded = count(prompt.padded(self.PADDING_WORDS))
+        padded = count(prompt.with_padding(self.PADDING_WORDS))
         least_growth = self.PADDING_WORDS // 2
         if padded is None or padded - tokens >= least_growth:
             return False
@@ -146,50 +104,7 @@ class ContextWatch:
         return plain is not None and padded - plain < least_growth
 
 
-class BallotWatch:
-    """Warns when an expert's ballots carry no doubt, or no opinion."""
-
-    LEAST_BALLOTS = 8
-    EARLY_BALLOTS = 200  # a long run hears of it here, as well as at its end
-    LIMIT = 0.98
-
-    def __init__(self, expert: str) -> None:
-        self._expert = expert
-        self._ballots = 0
-        self._unanimous: Counter[bool] = Counter()
-        self._favourites: Counter[str] = Counter()
-        self._lock = threading.Lock()
-
-    def count(self, weights: Mapping[str, float], unanimous: bool | None) -> None:
-        """Note one order's weight for each letter. `unanimous` is None if it cannot be told."""
-        most = max(weights.values())
-        favourite, *level = (letter for letter, weight in weights.items() if weight == most)
-        with self._lock:
-            self._ballots += 1
-            self._favourites[favourite] += not level
-            if unanimous is not None:
-                self._unanimous[unanimous] += 1
-            if self._ballots == self.EARLY_BALLOTS:
-                self.check()
-
-    def check(self) -> None:
-        if self._dominates(self._unanimous[True], self._unanimous.total()):
-            self._warn(
-                "is unanimous, so the scores say little about doubt. The server may be greedy: "
-                "check its top_k, speculative decoding, and backend.sampling.vote_temperature"
-            )
-        for letter, count in self._favourites.most_common(1):
-            if self._dominates(count, self._ballots):
-                self._warn(f"goes to the letter {letter}, whatever it stands for")
-
-    def _dominates(self, count: int, total: int) -> bool:
-        return total >= self.LEAST_BALLOTS and count >= self.LIMIT * total
-
-    def _warn(self, fault: str) -> None:
-        warn(f"nearly every ballot of the {self._expert} expert {fault}")
-
-
-class FailureShare:
+class FailureMonitor:
     """Stops a run in which too many turns fail: it would measure the failures, not the model."""
 
     GRACE_TURNS = 50  # until the run ends, the share is of at least this many

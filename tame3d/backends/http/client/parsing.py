@@ -1,4 +1,4 @@
-"""Reading a reply out of whatever a model wrote around it."""
+"""Extract a reply's JSON object from whatever a model wrote around it."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from tame3d.backends.http.client.exchange import Choice
 from tame3d.backends.http.client.schemas import R
-from tame3d.backends.http.client.thoughts import after_thoughts
+from tame3d.text import after_thoughts
 
 _OBJECT_START = re.compile(r'\{\s*"')
 
@@ -18,7 +18,7 @@ class UnusableReplyError(Exception):
 
 
 def parse(choice: Choice, kind: type[R]) -> R:
-    """Return the one `kind` of object in a choice, be it bare, fenced, tagged or amid prose.
+    """Return the one `kind` of object in a choice, whether bare, fenced, tagged or in prose.
 
     Servers may ignore a schema, so every reply is checked here.
     """
@@ -28,7 +28,7 @@ def parse(choice: Choice, kind: type[R]) -> R:
         raise UnusableReplyError(f"the reply was a refusal: {choice.refusal or 'filtered':.200}")
     text = after_thoughts(choice.content).strip()
     cut_off = choice.finish_reason == "length"
-    # An object amid words that were cut off may be a draft, in thoughts that never ended.
+    # An object inside prose that was cut off may be a draft, in thoughts that never ended.
     objects = [] if cut_off and not text.startswith(("{", "```")) else list(_objects(text, kind))
     replies, errors = set(), []
     for written in objects or [text]:
@@ -44,8 +44,8 @@ def parse(choice: Choice, kind: type[R]) -> R:
         raise UnusableReplyError("the reply was cut off at the token limit")
     if not text:
         raise UnusableReplyError("the reply was empty")
-    faults = (f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in errors)
-    raise UnusableReplyError("; ".join(faults)[:600])
+    problems = (f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in errors)
+    raise UnusableReplyError("; ".join(problems)[:600])
 
 
 def _objects(text: str, kind: type[R]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Pictures as a server takes them."""
+"""Encode pictures for a request, and tile them for servers that accept only one."""
 
 import base64
 import hashlib
@@ -24,7 +24,7 @@ class Png:
     digest: str  # of the pixels, since the bytes depend on the library that wrote them
 
     @classmethod
-    def of(cls, image: Image.Image) -> "Png":
+    def from_image(cls, image: Image.Image) -> "Png":
         file = io.BytesIO()
         image.save(file, format="PNG", compress_level=1)
         pixels = hashlib.sha256(image.tobytes()).hexdigest()
@@ -41,17 +41,17 @@ class Picture:
 
 
 @weak_cache
-def drawn(drawing: Drawing) -> Png:
-    return Png.of(drawing())
+def encode_drawing(drawing: Drawing) -> Png:
+    return Png.from_image(drawing())
 
 
-def at_most(pictures: tuple[Picture, ...], limit: int | None) -> tuple[Picture, ...]:
+def tile_if_needed(pictures: tuple[Picture, ...], limit: int | None) -> tuple[Picture, ...]:
     """Return the pictures as they are or, if there are too many, as one sheet."""
-    return pictures if limit is None or len(pictures) <= limit else (_sheet(pictures),)
+    return pictures if limit is None or len(pictures) <= limit else (_tile(pictures),)
 
 
 @lru_cache(maxsize=64)  # a claim and its votes are shown the same one
-def _sheet(pictures: tuple[Picture, ...]) -> Picture:
+def _tile(pictures: tuple[Picture, ...]) -> Picture:
     images = [Image.open(io.BytesIO(picture.png.content)) for picture in pictures]
     columns = math.ceil(math.sqrt(len(images)))
     rows = math.ceil(len(images) / columns)
@@ -63,4 +63,4 @@ def _sheet(pictures: tuple[Picture, ...]) -> Picture:
         row, column = divmod(index, columns)
         sheet.paste(image, (column * width, row * height))
         captions.append(f"Row {row + 1}, column {column + 1}: {picture.caption}")
-    return Picture("\n".join(captions), Png.of(sheet))
+    return Picture("\n".join(captions), Png.from_image(sheet))

@@ -1,4 +1,4 @@
-"""Prompts from the files in `templates/`. What people and models wrote enters them as JSON."""
+"""Render prompts from `templates/`. Text from users and models is inserted as JSON."""
 
 import json
 from dataclasses import dataclass, replace
@@ -44,7 +44,7 @@ class Prompt:
     def followed_by(self, template: str, **values: object) -> "Prompt":
         return replace(self, text=f"{self.text}\n\n{render(template, **values)}")
 
-    def padded(self, words: int) -> "Prompt":
+    def with_padding(self, words: int) -> "Prompt":
         return replace(self, padding=" ".join(["and", "so"] * (words // 2)))
 
     @cached_property

@@ -20,14 +20,14 @@ _OWN_FIELDS = frozenset(
     {"model", "messages", "n", "seed", "stream", "response_format", "logprobs", "top_logprobs"}
 )
 _SECRET_PARAMETER = re.compile(r"key|token|secret|sig|code|auth|pass", re.IGNORECASE)
-_LONGEST_PARAMETER = 20  # holds `2025-04-01-preview`, but hardly a key
+_MAX_PARAMETER_LENGTH = 20  # holds `2025-04-01-preview`, but hardly a key
 
 
 # The checks of a URL and of a key's name never quote the value, which may hold a key.
-def _plain_url(url: str) -> str:
+def _check_url(url: str) -> str:
     parts = urlsplit(url.strip())
     secret = any(
-        _SECRET_PARAMETER.search(name) or max(len(name), len(value)) > _LONGEST_PARAMETER
+        _SECRET_PARAMETER.search(name) or max(len(name), len(value)) > _MAX_PARAMETER_LENGTH
         for name, value in parse_qsl(parts.query, keep_blank_values=True)
     )
     if "@" in parts.netloc or secret or parts.fragment:
@@ -44,7 +44,7 @@ def _plain_url(url: str) -> str:
     return parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")).geturl()
 
 
-def _variable_name(name: str) -> str:
+def _check_variable_name(name: str) -> str:
     # Some keys are valid identifiers too, but those are long and not in capitals.
     if not (name.isidentifier() and (name.isupper() or len(name) <= 20)):
         raise ValueError(
@@ -53,14 +53,14 @@ def _variable_name(name: str) -> str:
     return name
 
 
-def _only_additions(body: dict[str, Any]) -> dict[str, Any]:
+def _check_extra_body(body: dict[str, Any]) -> dict[str, Any]:
     if taken := sorted(_OWN_FIELDS & body.keys()):
         raise ValueError(f"Tame3D sets {', '.join(taken)} itself")
     return body
 
 
-BaseUrl = Annotated[str, AfterValidator(_plain_url)]
-VariableName = Annotated[str, AfterValidator(_variable_name)]
+BaseUrl = Annotated[str, AfterValidator(_check_url)]
+VariableName = Annotated[str, AfterValidator(_check_variable_name)]
 
 
 class Profile(Settings):
@@ -76,14 +76,14 @@ class Profile(Settings):
     reasoning_tokens: int = Field(0, ge=0)  # added to each limit, for models that think first
     response_format: Literal["json_schema", "json_object", "none"] = "json_schema"
     schema_bounds: bool = False  # whether a schema may limit lengths and ranges
-    context_check: Literal["usage", "padding", "none"] = "usage"  # see `ContextWatch`
-    extra_body: Annotated[dict[str, Any], AfterValidator(_only_additions)] = Field(
+    context_check: Literal["usage", "padding", "none"] = "usage"  # see `TruncationMonitor`
+    extra_body: Annotated[dict[str, Any], AfterValidator(_check_extra_body)] = Field(
         default_factory=dict
     )
 
 
 class Sampling(Settings):
-    """How replies are drawn. All is sent, since servers' defaults differ and some are greedy."""
+    """Sampling settings. All are sent, since servers' defaults differ and some are greedy."""
 
     vote_temperature: float = Field(1.0, ge=0, le=2)
     reply_temperature: float = Field(0.2, ge=0, le=2)  # plans, claims and reviews
@@ -96,7 +96,7 @@ class Sampling(Settings):
 
 
 class RoleOverride(Settings):
-    """What one role does not share with the others."""
+    """Settings of one role that differ from the shared ones."""
 
     model: str | None = None
     base_url: BaseUrl | None = None
@@ -120,7 +120,7 @@ class Endpoint:
         return parts._replace(path=f"{parts.path}/chat/completions").geturl()
 
     def key_headers(self, key: str) -> dict[str, str]:
-        """Put a key into headers. Azure, known by its `api-version`, reads `api-key`."""
+        """Return the headers that carry a key. Azure, known by `api-version`, reads `api-key`."""
         azure = {"api-key": key} if "api-version=" in self.completions_url else {}
         return {"Authorization": f"Bearer {key}", **azure}
 

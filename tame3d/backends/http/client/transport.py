@@ -1,4 +1,4 @@
-"""Sending one request: retries, timeouts, and errors that name their cause and never a key."""
+"""Send one request, with retries and timeouts. Error messages never contain the API key."""
 
 import json
 import math
@@ -21,11 +21,11 @@ from tenacity import (
 )
 
 from tame3d.backends.http.client.errors import (
-    FaultError,
-    FaultKind,
-    connection_fault,
-    response_fault,
-    usual_advice,
+    ErrorKind,
+    ServerError,
+    default_advice,
+    diagnose_connection,
+    diagnose_response,
 )
 from tame3d.backends.http.client.exchange import Choice, Exchange, read_completion
 from tame3d.backends.http.client.halt import Halt
@@ -33,12 +33,12 @@ from tame3d.backends.http.client.settings import Endpoint
 from tame3d.errors import InputError, RunStoppedError, warn
 from tame3d.records.record import JsonObject
 
-LONGEST_WAIT_S = 900.0  # a server that asks for more has run out of quota; resuming is better
+MAX_WAIT_S = 900.0  # a server that asks for more has run out of quota; resuming is better
 BACK_OFF = wait_random_exponential(multiplier=0.5, max=60)
 
-_PATIENT_ATTEMPTS = 4  # before we say that we are waiting, or give up on a URL that never answered
-_SHORTEST_SECRET = 8  # shorter keys are placeholders, which a model's reply may hold by chance
-_TRANSIENT = (FaultKind.LIMITED, FaultKind.BUSY, FaultKind.BROKEN, FaultKind.UNREACHABLE)
+_QUIET_ATTEMPTS = 4  # before we say that we are waiting, or give up on a URL that never answered
+_MIN_SECRET_LENGTH = 8  # shorter keys are placeholders, which a model's reply may hold by chance
+_TRANSIENT = (ErrorKind.LIMITED, ErrorKind.BUSY, ErrorKind.BROKEN, ErrorKind.UNREACHABLE)
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 # By attempt, the body of a request with the same settings and harmless content.
@@ -50,9 +50,9 @@ _tls_context = cache(httpx.create_ssl_context)  # loading certificates takes 60 
 class RequestFailedError(Exception):
     """The server fails on this one request, while it answers others."""
 
-    def __init__(self, fault: FaultError, attempts: int) -> None:
-        super().__init__(f"{fault}. {fault.advice}" if fault.advice else str(fault))
-        self.rejected = fault.kind is FaultKind.REJECTED
+    def __init__(self, error: ServerError, attempts: int) -> None:
+        super().__init__(f"{error}. {error.advice}" if error.advice else str(error))
+        self.rejected = error.kind is ErrorKind.REJECTED
         self.attempts = attempts
 
 
@@ -66,7 +66,7 @@ class Transport:
         self._timeout_s = timeout_s
         self._retries = retries
         # The attempt from which we ask whether the request itself is what the server fails on.
-        self._suspect_from = {FaultKind.BROKEN: min(6, retries), FaultKind.BUSY: retries}
+        self._suspect_from = {ErrorKind.BROKEN: min(6, retries), ErrorKind.BUSY: retries}
         self._keys: dict[str, str | None] = {}
         self._clients: dict[str | None, httpx.Client] = {}
         self._reached: set[str | None] = set()
@@ -83,64 +83,64 @@ class Transport:
                 weakref.finalize(self, client.close)
 
     def send(self, endpoint: Endpoint, role: str, body: JsonObject, control: Control) -> Exchange:
-        """Post `body`, retrying what may pass.
+        """Post `body`, and retry transient errors.
 
         Raises `RequestFailedError` if the request fails while its `control` is answered, and
-        `RunStoppedError` for whatever else a retry cannot mend.
+        `RunStoppedError` for any other error that a retry cannot fix.
         """
         controls: list[bool] = []
 
         def blame_the_request(state: RetryCallState) -> None:
-            fault, attempt = _fault(state), state.attempt_number
-            if attempt >= self._suspect_from.get(fault.kind, math.inf):
+            error, attempt = _last_error(state), state.attempt_number
+            if attempt >= self._suspect_from.get(error.kind, math.inf):
                 controls.append(self._answers(endpoint, control(attempt)))
                 # Between two answered controls, the failure was not the end of an outage.
                 if all(controls[-2:]) and (len(controls) > 1 or not self._retries):
-                    raise RequestFailedError(fault, attempt)
+                    raise RequestFailedError(error, attempt)
 
         retrying = Retrying(
-            retry=retry_if_exception(lambda e: isinstance(e, FaultError) and e.kind in _TRANSIENT),
+            retry=retry_if_exception(lambda e: isinstance(e, ServerError) and e.kind in _TRANSIENT),
             after=blame_the_request,
             stop=stop_after_attempt(self._retries + 1),
-            wait=lambda state: _fault(state).wait_s + BACK_OFF(state),
+            wait=lambda state: _last_error(state).wait_s + BACK_OFF(state),
             before_sleep=lambda state: self._before_waiting(endpoint, state),
             sleep=self._halt.sleep,
             reraise=True,
         )
         try:
             exchange = retrying(self._attempt, endpoint, role, body)
-        except FaultError as fault:
+        except ServerError as error:
             attempts = retrying.statistics["attempt_number"]
-            if fault.kind in _TRANSIENT:
-                raise _given_up(endpoint, fault, attempts) from None
+            if error.kind in _TRANSIENT:
+                raise _out_of_attempts(endpoint, error, attempts) from None
             # The single requests that follow a rejected `n` are its control.
-            if fault.kind is FaultKind.REJECTED and (
+            if error.kind is ErrorKind.REJECTED and (
                 "n" in body or self._answers(endpoint, control(attempts))
             ):
-                raise RequestFailedError(fault, attempts) from None
+                raise RequestFailedError(error, attempts) from None
             raise RunStoppedError(
                 f"{endpoint.base_url} refused a request for {endpoint.model} ({role}), "
-                f"{fault}. {fault.advice or usual_advice(fault.kind)}"
+                f"{error}. {error.advice or default_advice(error.kind)}"
             ) from None
         return exchange.model_copy(update={"attempts": retrying.statistics["attempt_number"]})
 
     def _answers(self, endpoint: Endpoint, body: JsonObject) -> bool:
         try:
             self._attempt(endpoint, endpoint.role, body)
-        except FaultError:
+        except ServerError:
             return False
         return True
 
     def _before_waiting(self, endpoint: Endpoint, state: RetryCallState) -> None:
-        fault = _fault(state)
-        if fault.wait_s > LONGEST_WAIT_S:
+        error = _last_error(state)
+        if error.wait_s > MAX_WAIT_S:
             raise RunStoppedError(
-                f"{endpoint.base_url} asks to wait {fault.wait_s:.0f} s ({fault}); resume then"
+                f"{endpoint.base_url} asks to wait {error.wait_s:.0f} s ({error}); resume then"
             )
-        if state.attempt_number == _PATIENT_ATTEMPTS:
-            if fault.kind is FaultKind.UNREACHABLE and endpoint.base_url not in self._reached:
-                raise _given_up(endpoint, fault, state.attempt_number) from None
-            trouble = "limits the rate" if fault.kind is FaultKind.LIMITED else "is busy or down"
+        if state.attempt_number == _QUIET_ATTEMPTS:
+            if error.kind is ErrorKind.UNREACHABLE and endpoint.base_url not in self._reached:
+                raise _out_of_attempts(endpoint, error, state.attempt_number) from None
+            trouble = "limits the rate" if error.kind is ErrorKind.LIMITED else "is busy or down"
             warn(f"{endpoint.base_url} {trouble}; waiting and trying again")
 
     def _attempt(self, endpoint: Endpoint, role: str, body: JsonObject) -> Exchange:
@@ -151,12 +151,12 @@ class Transport:
         known: JsonObject = {"role": role, "model": endpoint.model, "latency_s": latency_s}
         if response.status_code == 200:
             with suppress(ValueError, LookupError, TypeError, AttributeError):
-                completion = json.loads(self._redact(text, _SHORTEST_SECRET))
+                completion = json.loads(self._redact(text, _MIN_SECRET_LENGTH))
                 return Exchange(**known, **read_completion(completion))
-        fault = response_fault(response, text, self._quote(text))
-        if fault.kind is FaultKind.FILTERED:
-            return Exchange(**known, choices=(Choice(refusal=str(fault)),))
-        raise fault
+        error = diagnose_response(response, text, self._quote(text))
+        if error.kind is ErrorKind.FILTERED:
+            return Exchange(**known, choices=(Choice(refusal=str(error)),))
+        raise error
 
     def _post(
         self, endpoint: Endpoint, content: bytes, deadline: float
@@ -176,7 +176,7 @@ class Transport:
                         raise httpx.ReadTimeout("timed out")
                     pieces.append(piece)
         except httpx.RequestError as error:
-            raise connection_fault(error, self._quote(str(error))) from None
+            raise diagnose_connection(error, self._quote(str(error))) from None
         return response, "".join(pieces)
 
     def _redact(self, text: str, shortest: int = 1) -> str:
@@ -186,7 +186,7 @@ class Transport:
         return text
 
     def _quote(self, text: str) -> str:
-        """Shorten a server's words to one printable line, without a key."""
+        """Shorten a server's message to one printable line, without a key."""
         printable = "".join(c if c.isprintable() else " " for c in self._redact(text)[:2000])
         return " ".join(printable.split())[:400]
 
@@ -213,14 +213,14 @@ def _client(base_url: str, timeout_s: float) -> httpx.Client:
         raise InputError(f"cannot load the certificates in SSL_CERT_FILE: {error}") from None
 
 
-def _fault(state: RetryCallState) -> FaultError:
-    fault = state.outcome and state.outcome.exception()
-    assert isinstance(fault, FaultError)
-    return fault
+def _last_error(state: RetryCallState) -> ServerError:
+    error = state.outcome and state.outcome.exception()
+    assert isinstance(error, ServerError)
+    return error
 
 
-def _given_up(endpoint: Endpoint, fault: FaultError, attempts: int) -> RunStoppedError:
+def _out_of_attempts(endpoint: Endpoint, error: ServerError, attempts: int) -> RunStoppedError:
     return RunStoppedError(
-        f"{endpoint.base_url} gave no answer in {attempts} attempts ({fault}). "
-        f"{fault.advice or usual_advice(fault.kind)}"
+        f"{endpoint.base_url} gave no answer in {attempts} attempts ({error}). "
+        f"{error.advice or default_advice(error.kind)}"
     )

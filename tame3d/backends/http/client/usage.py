@@ -1,61 +1,41 @@
-"""What a run asked of its servers, from its records."""
+"""Summarise a run's requests, tokens and latency from its recorded responses."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from tame3d.backends.http.client.exchange import Exchange, recorded_exchanges
+from tame3d.backends.http.client.exchange import Exchange, read_exchanges
 from tame3d.records.record import JsonObject
 
 
-@dataclass
-class _Tally:
-    counts: Counter[str] = field(default_factory=Counter)
-    latencies_s: list[float] = field(default_factory=list)
-    models: set[str | None] = field(default_factory=set)
-    system_fingerprints: set[str | None] = field(default_factory=set)
-
-    def add(self, exchange: Exchange) -> None:
-        self.counts.update(
-            requests=1,
-            retries=exchange.attempts - 1,
-            prompt_tokens=exchange.prompt_tokens or 0,
-            completion_tokens=exchange.completion_tokens or 0,
-            choices=len(exchange.choices),
-            refused_or_empty=sum(
-                c.refused or not (c.content.strip() or c.fault) for c in exchange.choices
-            ),
-            server_faults=sum(c.fault is not None for c in exchange.choices),
-            cut_off=sum(c.finish_reason == "length" for c in exchange.choices),
-        )
-        self.latencies_s.append(exchange.latency_s)
-        self.models.add(exchange.reported_model)
-        self.system_fingerprints.add(exchange.system_fingerprint)
-
-    def summary(self) -> JsonObject:
-        latencies_s = np.sort(self.latencies_s)  # a sum of floats depends on their order
-        return {
-            **self.counts,
-            "latency_s": {
-                "mean": round(float(latencies_s.mean()), 4),
-                "median": round(float(np.median(latencies_s)), 4),
-                "p95": round(float(np.quantile(latencies_s, 0.95)), 4),
-            },
-            "models": sorted(filter(None, self.models)),
-            "system_fingerprints": sorted(filter(None, self.system_fingerprints)),
-        }
-
-
 def usage(replay_dir: Path) -> JsonObject:
-    """Tally the records in `total`, and under `roles` for each role and baseline; {} if none."""
-    total = _Tally()
-    roles: defaultdict[str, _Tally] = defaultdict(_Tally)
-    for _, exchange in recorded_exchanges(replay_dir):
-        if exchange.attempts:
-            total.add(exchange)
-            roles[exchange.role].add(exchange)
-    if not roles:
-        return {}
-    return {"total": total.summary(), "roles": {r: roles[r].summary() for r in sorted(roles)}}
+    """Summarise the records in `total`, and under `roles` by role and baseline; {} if none."""
+    sent = [exchange for _, exchange in read_exchanges(replay_dir) if exchange.attempts]
+    roles = sorted({exchange.role for exchange in sent})
+    by_role = {role: _summarise([e for e in sent if e.role == role]) for role in roles}
+    return {"total": _summarise(sent), "roles": by_role} if sent else {}
+
+
+def _summarise(exchanges: Sequence[Exchange]) -> JsonObject:
+    choices = [choice for exchange in exchanges for choice in exchange.choices]
+    latencies_s = np.sort([e.latency_s for e in exchanges])  # a float sum depends on the order
+    return {
+        "requests": len(exchanges),
+        "retries": sum(e.attempts - 1 for e in exchanges),
+        "prompt_tokens": sum(e.prompt_tokens or 0 for e in exchanges),
+        "completion_tokens": sum(e.completion_tokens or 0 for e in exchanges),
+        "choices": len(choices),
+        "refused_or_empty": sum(c.refused or not (c.content.strip() or c.fault) for c in choices),
+        "server_faults": sum(c.fault is not None for c in choices),
+        "cut_off": sum(c.finish_reason == "length" for c in choices),
+        "latency_s": {
+            "mean": round(float(latencies_s.mean()), 4),
+            "median": round(float(np.median(latencies_s)), 4),
+            "p95": round(float(np.quantile(latencies_s, 0.95)), 4),
+        },
+        "models": sorted({e.reported_model for e in exchanges if e.reported_model}),
+        "system_fingerprints": sorted(
+            {e.system_fingerprint for e in exchanges if e.system_fingerprint}
+        ),
+    }

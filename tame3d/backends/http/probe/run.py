@@ -11,9 +11,8 @@ from tame3d.agents.episode import Episode, Policy
 from tame3d.backends.http.client.settings import RoleOverride
 from tame3d.backends.http.client.usage import usage
 from tame3d.backends.http.probe.checks import CheckResult, Checks
-from tame3d.backends.http.roles.ballot import Scoring, orders_of
-from tame3d.backends.http.roles.phrasings import same_meanings
-from tame3d.backends.http.roles.role_models import RoleModels
+from tame3d.backends.http.roles.ballot import Scoring, make_ballots
+from tame3d.backends.http.roles.phrasings import group_by_meaning
 from tame3d.backends.http.source import HttpSource
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
@@ -34,7 +33,7 @@ def probe(
     policy: Policy,
     announce: Callable[[JsonObject], None] = lambda finding: None,
 ) -> JsonObject:
-    """Check each model, then rehearse a round of `sample` and scale its cost to the run.
+    """Check each model, then run one round of `sample` and scale its cost to the run.
 
     In the result, `ok` is false if a run would stop or mean nothing; `estimate` is then None.
     """
@@ -48,18 +47,18 @@ def probe(
 
     for roles in _roles_by_model(source):
         with source.connect(Responses()) as chat:
-            checks = Checks(
-                chat, RoleModels(source.endpoints(), source.sampling), roles[0], sample[1]
-            )
-            for finding in _run(checks, source.scoring, any(role in EXPERTS for role in roles)):
+            checks = Checks(chat, roles[0], sample[1])
+            for finding in _run_checks(
+                checks, source.scoring, any(role in EXPERTS for role in roles)
+            ):
                 add(roles, finding)
         choices_per_request |= dict.fromkeys(roles, checks.choices_per_request)
 
     estimate = None
     if all(finding["status"] != "failed" for finding in findings):
         try:
-            last_round, spent, baselines = _rehearse(source, sample, policy)
-            outcome = _judge(last_round, spent, baselines)
+            last_round, spent, baselines = _run_trial_round(source, sample, policy)
+            outcome = _check_round(last_round, spent, baselines)
         except RunStoppedError as error:
             outcome = CheckResult("round", "failed", str(error))
         add(list(source.endpoints()), outcome)
@@ -82,17 +81,16 @@ def _roles_by_model(source: HttpSource) -> list[list[str]]:
     return list(groups.values())
 
 
-def _run(checks: Checks, scoring: Scoring, sighted: bool) -> Iterator[CheckResult]:
+def _run_checks(checks: Checks, scoring: Scoring, is_expert: bool) -> Iterator[CheckResult]:
     of_scores = (checks.logprobs,) if scoring == "logprobs" else (checks.n, checks.diversity)
-    of_experts = (*of_scores, checks.image, checks.two_images) if sighted else ()
+    of_experts = (*of_scores, checks.image, checks.two_images) if is_expert else ()
     for check in (checks.model, checks.schema, checks.seed, *of_experts):
         try:
             yield check()
-        except RoleFailedError as error:
+        except (RoleFailedError, RunStoppedError) as error:
             yield CheckResult(check.__name__, "failed", str(error))
-        except RunStoppedError as error:
-            yield CheckResult(check.__name__, "failed", str(error))
-            return
+            if isinstance(error, RunStoppedError):
+                return
 
 
 class _LastRoundOnly:
@@ -110,7 +108,7 @@ class _LastRoundOnly:
         return self._backend.plan(replace(request, earlier=()))
 
 
-def _rehearse(
+def _run_trial_round(
     source: HttpSource, sample: tuple[Scene, Question], policy: Policy
 ) -> tuple[Round, JsonObject, dict[str, str | None]]:
     """Run the round with the longest prompts, for one vote each and with a test for a cut."""
@@ -133,7 +131,7 @@ def _rehearse(
         return last_round, spent, backend.baselines(episode.last_requests)
 
 
-def _judge(
+def _check_round(
     last_round: Round, spent: JsonObject, baselines: Mapping[str, str | None]
 ) -> CheckResult:
     if not last_round.failures and not spent.keys() >= set(EXPERTS):
@@ -146,7 +144,7 @@ def _judge(
     if any(role["server_faults"] for role in spent.values()):
         return CheckResult("round", "failed", reasons)
     if len(last_round.candidates) == 1:
-        return CheckResult("round", "failed", f"{reasons}. backend.manager=offline can stand in")
+        return CheckResult("round", "failed", f"{reasons}. backend.manager=offline can replace it")
     return CheckResult("round", "warning", f"an expert failed on a real question: {reasons}")
 
 
@@ -163,8 +161,8 @@ def _estimate(
         key: sum(role[key] for role in spent.values())
         for key in ("requests", "prompt_tokens", "completion_tokens")
     }
-    options = len(same_meanings(last_round.candidates[:-1], question)) + 1
-    orders = orders_of(options, source.scoring, source.samples, source.sampling, seed=0)
+    options = len(group_by_meaning(last_round.candidates[:-1], question)) + 1
+    orders = make_ballots(options, source.scoring, source.samples, source.sampling, seed=0)
     both_prompts = 0.0
     for expert in EXPERTS:
         voted = expert not in last_round.failures
@@ -176,7 +174,7 @@ def _estimate(
             sum(b.samples for b in orders) - voted
         ) * _TOKENS_PER_VOTE
         both_prompts += prompt_tokens
-    # A plan that serves is not asked for again.
+    # A plan that works is not asked for again.
     planning = spent.get("manager", dict.fromkeys(round_cost, 0))
     cost = {key: value * rounds - planning[key] * (rounds - 1) for key, value in round_cost.items()}
     if source.baselines:

@@ -1,16 +1,15 @@
-"""The manager, the experts and the critic, each as a prompt and a checked reply."""
+"""The manager, the experts and the critic, each as a prompt and a validated reply."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Probabilities, Votes
 from tame3d.backends.http.client.chat import Chat
-from tame3d.backends.http.client.monitors import FailureShare
+from tame3d.backends.http.client.monitors import FailureMonitor
 from tame3d.backends.http.client.prompts import Prompt
 from tame3d.backends.http.client.schemas import ClaimReply, ReviewReply
 from tame3d.backends.http.roles.baselines import Baselines
-from tame3d.backends.http.roles.expert_prompts import critic_brief, expert_brief
-from tame3d.backends.http.roles.role_models import RoleModels
+from tame3d.backends.http.roles.expert_prompts import critic_prompt, expert_prompt
 from tame3d.backends.http.roles.scoring import BallotScorer
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import EXPERTS, Claim, Expert, Round
@@ -21,24 +20,23 @@ class HttpBackend:
     """Plays every role through chat servers. `manager` may be the offline grammar instead."""
 
     chat: Chat
-    models: RoleModels
     manager: Callable[[PlanRequest], Plan]
     scorer: BallotScorer
-    failures: FailureShare
-    compared: Baselines | None = None
+    failures: FailureMonitor
+    baseline_runner: Baselines | None = None
 
     def plan(self, request: PlanRequest) -> Plan:
         plan, question = self.manager(request), request.question
-        candidates = question.options or self.scorer.wordings.candidates(
+        candidates = question.options or self.scorer.phrasings.candidates(
             plan.candidates, question, request.matching
         )
         return replace(plan, candidates=candidates)
 
     def claim(self, request: ExpertRequest) -> Claim:
-        prompt = self._brief(request).followed_by("claim", objections=request.objections)
+        prompt = self._prompt(request).followed_by("claim", objections=request.objections)
         seed = derive_seed(request.seed, "claim", len(request.objections))
         reply = self.chat.reply(
-            self.models.call(request.expert, request.question, prompt, ClaimReply, seed)
+            self.chat.make_call(request.expert, request.question, prompt, ClaimReply, seed)
         )
         # The evidence shows ids as `chair #4`.
         known = {item.id for item in request.world.objects}
@@ -46,22 +44,22 @@ class HttpBackend:
         return Claim(**reply.model_dump() | {"cited": cited})
 
     def review(self, request: ExpertRequest, claim: Claim) -> list[str]:
-        prompt = critic_brief(request, claim)
+        prompt = critic_prompt(request, claim)
         seed = derive_seed(request.seed, "review", len(request.objections))
         reply = self.chat.reply(
-            self.models.call("critic", request.question, prompt, ReviewReply, seed)
+            self.chat.make_call("critic", request.question, prompt, ReviewReply, seed)
         )
         return [] if reply.supported else [reply.reason or "the evidence does not support it"]
 
     def choose(self, request: ExpertRequest, claim: Claim) -> Votes | Probabilities:
-        return self.scorer.scores(request, self._brief(request), claim)
+        return self.scorer.scores(request, self._prompt(request), claim)
 
-    def note(self, played: Round) -> None:
+    def note(self, finished: Round) -> None:
         for expert in EXPERTS:
-            self.failures.count(played.failures.get(expert))
+            self.failures.count(finished.failures.get(expert))
 
     def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
-        return self.compared.answers(last) if self.compared else {}
+        return self.baseline_runner.answers(last) if self.baseline_runner else {}
 
-    def _brief(self, request: ExpertRequest) -> Prompt:
-        return expert_brief(request, self.models.endpoints[request.expert].profile.max_images)
+    def _prompt(self, request: ExpertRequest) -> Prompt:
+        return expert_prompt(request, self.chat.endpoints[request.expert].profile.max_images)

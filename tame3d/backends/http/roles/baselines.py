@@ -1,4 +1,4 @@
-"""What the egocentric expert's model answers without the method: no programs, no candidates."""
+"""Baselines: the egocentric expert's model answers directly, with no programs or candidates."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from tame3d.agents.backend import ExpertRequest, RoleFailedError
 from tame3d.backends.http.client.call import Call
 from tame3d.backends.http.client.chat import Chat
-from tame3d.backends.http.client.monitors import FailureShare
-from tame3d.backends.http.client.pictures import at_most
+from tame3d.backends.http.client.monitors import FailureMonitor
+from tame3d.backends.http.client.pictures import tile_if_needed
 from tame3d.backends.http.client.prompts import Prompt, render
 from tame3d.backends.http.client.schemas import AnswerReply
 from tame3d.backends.http.client.settings import BASELINES_ROLE
-from tame3d.backends.http.roles.expert_prompts import captioned_pictures
-from tame3d.backends.http.roles.role_models import RoleModels
+from tame3d.backends.http.roles.expert_prompts import caption_pictures
 from tame3d.records.matching import Matching, canonical
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import Expert
@@ -22,15 +21,14 @@ from tame3d.records.trajectory import Expert
 @dataclass(frozen=True)
 class Baselines:
     chat: Chat
-    models: RoleModels
-    failures: Mapping[str, FailureShare]
+    failures: Mapping[str, FailureMonitor]
 
     def answers(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
         request = last["egocentric"]
         question = request.question
         place = (question.scene_id, question.question_id)
         episode_requests = self.chat.requests[place]
-        pictures = tuple(picture for each in last.values() for picture in captioned_pictures(each))
+        pictures = tuple(picture for each in last.values() for picture in caption_pictures(each))
         blind = Prompt(
             render("baseline_system", sighted=False),
             (),
@@ -38,14 +36,14 @@ class Baselines:
         )
         sighted = Prompt(
             render("baseline_system", sighted=True),
-            at_most(pictures, self.models.endpoints[BASELINES_ROLE].profile.max_images),
+            tile_if_needed(pictures, self.chat.endpoints[BASELINES_ROLE].profile.max_images),
             render("baseline", question=question, objects=request.world.objects),
         )
 
         def call(name: str, prompt: Prompt) -> Call[AnswerReply]:
             seed = derive_seed(request.seed, name)
             return replace(
-                self.models.call(BASELINES_ROLE, question, prompt, AnswerReply, seed), role=name
+                self.chat.make_call(BASELINES_ROLE, question, prompt, AnswerReply, seed), role=name
             )
 
         answers = {
@@ -53,7 +51,7 @@ class Baselines:
             "single_vlm": self._answer(call("single_vlm", sighted)),
         }
         sampled = replace(
-            call("self_consistency", sighted), temperature=self.models.sampling.vote_temperature
+            call("self_consistency", sighted), temperature=self.chat.sampling.vote_temperature
         )
         samples: list[str | None] = []
         end = self.chat.requests[place] + episode_requests
@@ -72,7 +70,7 @@ class Baselines:
 
 
 def majority(answers: Sequence[str | None], matching: Matching) -> str | None:
-    """Return the commonest answer, in its first spelling. A tie goes to the one given first."""
+    """Return the most common answer, in its first spelling. A tie goes to the one given first."""
     given = [answer for answer in answers if answer]
     votes = Counter(canonical(answer, matching) for answer in given)
     return max(given, key=lambda answer: votes[canonical(answer, matching)], default=None)

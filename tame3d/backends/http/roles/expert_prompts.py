@@ -1,9 +1,9 @@
-"""What the experts and the critic are told. An expert's brief is built from its own world alone."""
+"""Prompts for the experts and the critic. An expert's prompt is built from its own world alone."""
 
 import numpy as np
 
 from tame3d.agents.backend import ExpertRequest
-from tame3d.backends.http.client.pictures import Picture, at_most, drawn
+from tame3d.backends.http.client.pictures import Picture, encode_drawing, tile_if_needed
 from tame3d.backends.http.client.prompts import Prompt, render
 from tame3d.geometry.frames import turn_to_face_deg
 from tame3d.programs.colors import COLOR_NAMES, color_index
@@ -11,18 +11,18 @@ from tame3d.programs.world import World
 from tame3d.records.trajectory import Claim
 
 
-def expert_brief(request: ExpertRequest, max_images: int | None) -> Prompt:
+def expert_prompt(request: ExpertRequest, max_images: int | None) -> Prompt:
     """Build the prefix that an expert's claim and all its ballots share."""
-    pictures = at_most(captioned_pictures(request), max_images)
-    return Prompt(render("expert_system", expert=request.expert), pictures, _case(request))
+    pictures = tile_if_needed(caption_pictures(request), max_images)
+    return Prompt(render("expert_system", expert=request.expert), pictures, _describe_case(request))
 
 
-def critic_brief(request: ExpertRequest, claim: Claim) -> Prompt:
-    prompt = Prompt(render("critic_system"), (), _case(request))
+def critic_prompt(request: ExpertRequest, claim: Claim) -> Prompt:
+    prompt = Prompt(render("critic_system"), (), _describe_case(request))
     return prompt.followed_by("critic", expert=request.expert, claim=claim.model_dump())
 
 
-def captioned_pictures(request: ExpertRequest) -> tuple[Picture, ...]:
+def caption_pictures(request: ExpertRequest) -> tuple[Picture, ...]:
     world = request.world
     if request.expert == "egocentric":
         captions = [
@@ -32,10 +32,10 @@ def captioned_pictures(request: ExpertRequest) -> tuple[Picture, ...]:
     else:
         captions = [render("caption_overhead", window=w) for w in (None, *world.windows)]
     pairs = zip(captions, request.drawings, strict=True)
-    return tuple(Picture(caption, drawn(drawing)) for caption, drawing in pairs)
+    return tuple(Picture(caption, encode_drawing(drawing)) for caption, drawing in pairs)
 
 
-def _case(request: ExpertRequest) -> str:
+def _describe_case(request: ExpertRequest) -> str:
     rows = _seen_rows if request.expert == "egocentric" else _geometry_rows
     return render(
         "case",

@@ -12,9 +12,8 @@ from tame3d.agents.manager import MAX_CANDIDATES
 from tame3d.backends.http.client.chat import Chat
 from tame3d.backends.http.client.prompts import TEMPLATES, Prompt, render
 from tame3d.backends.http.client.schemas import PlanReply
-from tame3d.backends.http.roles.phrasings import same_meanings
+from tame3d.backends.http.roles.phrasings import group_by_meaning
 from tame3d.backends.http.roles.program_reference import language_facts, language_reference
-from tame3d.backends.http.roles.role_models import RoleModels
 from tame3d.backends.offline.meanings import meaning
 from tame3d.programs.checker import MAX_NODES, check
 from tame3d.programs.graph import Program
@@ -29,14 +28,13 @@ _UNLISTED_SCORE = 0.3  # of `<OTHER>`, from which an expert is taken to miss a c
 @dataclass(frozen=True)
 class ModelManager:
     chat: Chat
-    models: RoleModels
 
     def plan(self, request: PlanRequest) -> Plan:
-        """Ask the model for a plan, unless the last round's needs no mending."""
-        if request.earlier and not request.objections and _served(request.earlier[-1]):
-            return _plan_of(request.earlier[-1])
+        """Ask the model for a plan, unless the last round's worked."""
+        if request.earlier and not request.objections and _plan_worked(request.earlier[-1]):
+            return Plan.from_round(request.earlier[-1])
         seed = derive_seed(request.seed, "plan", len(request.objections))
-        call = self.models.call("manager", request.question, _brief(request), PlanReply, seed)
+        call = self.chat.make_call("manager", request.question, _prompt(request), PlanReply, seed)
         return read_plan(self.chat.reply(call), request)
 
 
@@ -84,7 +82,7 @@ def system_prompt() -> str:
     )
 
 
-def _brief(request: PlanRequest) -> Prompt:
+def _prompt(request: PlanRequest) -> Prompt:
     labels = Counter(item.label for item in request.worlds["global"].objects)
     previous = request.earlier[-1] if request.earlier else None
     listed = previous.candidates[:-1] if previous else []
@@ -93,15 +91,15 @@ def _brief(request: PlanRequest) -> Prompt:
         labels=dict(sorted(labels.items())),
         question=request.question,
         previous=previous,
-        candidates=[listed[first] for first, *_ in same_meanings(listed, request.question)],
-        unsatisfied=_missing_a_candidate(previous) if previous else [],
+        candidates=[listed[first] for first, *_ in group_by_meaning(listed, request.question)],
+        unsatisfied=_experts_missing_a_candidate(previous) if previous else [],
         objections=request.objections,
     )
     return Prompt(system_prompt(), (), text)
 
 
-def _served(previous: Round) -> bool:
-    """Tell whether a round's program gave a listed result, and no expert missed a candidate.
+def _plan_worked(previous: Round) -> bool:
+    """Return whether a round's program gave a listed result, and no expert missed a candidate.
 
     A further look changes neither the question nor the object table, so such a plan stands.
     """
@@ -109,18 +107,12 @@ def _served(previous: Round) -> bool:
     evidence = previous.evidence.get("global")
     if evidence and (evidence.result is None or meaning(evidence.result) not in listed):
         return False
-    return bool(listed) and not _missing_a_candidate(previous)
+    return bool(listed) and not _experts_missing_a_candidate(previous)
 
 
-def _missing_a_candidate(previous: Round) -> list[str]:
+def _experts_missing_a_candidate(previous: Round) -> list[str]:
     return [
         expert
         for expert, scores in previous.scores.items()
         if expert not in previous.failures and scores[-1] >= _UNLISTED_SCORE
     ]
-
-
-def _plan_of(previous: Round) -> Plan:
-    programs = {e: Program.model_validate(program) for e, program in previous.programs.items()}
-    candidates = tuple(previous.candidates[:-1])
-    return Plan(candidates, programs, previous.unplanned, previous.unread, previous.withheld)

@@ -1,8 +1,8 @@
-"""Candidates grouped by meaning, and how the development answers word each meaning.
+"""Candidates grouped by meaning, and how the development answers phrase each meaning.
 
 An answer counts only in the dataset's own words, which a model cannot know: SQA3D mostly says
 `backward` for `behind`. So experts vote on meanings, and each meaning's score is then divided
-among its wordings. A ballot shows the manager's wording, so runs with other fits can share it.
+among its phrasings. A ballot shows the manager's phrasing, so runs with other fits can share it.
 """
 
 import re
@@ -17,16 +17,16 @@ from tame3d.backends.source import Development
 from tame3d.records.matching import Matching, canonical, labels_for
 from tame3d.records.questions import Question
 from tame3d.records.record import Record
-from tame3d.records.storage import read_record, write_json
+from tame3d.records.storage import read_record
 
 FILE_NAME = "wordings.json"
-LEAST_SHARE = 0.1  # of its meaning, for a wording to become a candidate
+MIN_SHARE = 0.1  # of its meaning, for a phrasing to become a candidate
 _BACKOFF = 4.0  # how many answers to questions of one opening the overall shares are worth
-_TEACHING_ONLY = ""  # stands for all the rooms in which no episode is scored
+_TRAINING_ROOMS = ""  # one key for all the rooms in which no episode is scored
 
 
-class WordingCounts(Record):
-    """What a fit stores."""
+class PhrasingCounts(Record):
+    """The counts that a fit stores."""
 
     room_of_scene: dict[str, str] = {}
     counts: dict[str, dict[str, dict[str, int]]] = {}  # by room, question's opening and answer
@@ -40,7 +40,7 @@ class SynonymGroup:
     shares: tuple[float, ...]  # they sum to 1
 
 
-def count_wordings(development: Development) -> WordingCounts:
+def count_phrasings(development: Development) -> PhrasingCounts:
     """Count the development answers by room, so that a room's own can be left out."""
     scenes = {question.scene_id for question in development.questions}
     rooms = {scene: development.room_of(scene) for scene in sorted(scenes)}
@@ -49,25 +49,23 @@ def count_wordings(development: Development) -> WordingCounts:
     for question in (*development.questions, *development.texts):
         if not question.options:
             answer = canonical(development.answers[question.question_id], development.matching)
-            counts[rooms.get(question.scene_id, _TEACHING_ONLY)][_opening(question)][answer] += 1
-    return WordingCounts.model_validate({"room_of_scene": rooms, "counts": counts})
+            counts[rooms.get(question.scene_id, _TRAINING_ROOMS)][_first_words(question)][
+                answer
+            ] += 1
+    return PhrasingCounts.model_validate({"room_of_scene": rooms, "counts": counts})
 
 
-def write_wordings(policy_dir: Path, counts: WordingCounts, config_hash: str) -> None:
-    write_json(policy_dir / FILE_NAME, counts.model_dump() | {"config_hash": config_hash})
-
-
-def read_wordings(policy_dir: Path | None) -> "Wordings":
-    """Load a fit. Without one, each meaning keeps the manager's own wording."""
+def read_phrasings(policy_dir: Path | None) -> "Phrasings":
+    """Load a fit. Without one, each meaning keeps the manager's own phrasing."""
     if policy_dir is None or not (policy_dir / FILE_NAME).exists():
-        return Wordings(WordingCounts())
-    return Wordings(read_record(policy_dir / FILE_NAME, WordingCounts))
+        return Phrasings(PhrasingCounts())
+    return Phrasings(read_record(policy_dir / FILE_NAME, PhrasingCounts))
 
 
-class Wordings:
-    """How each meaning is worded in the rooms other than a question's own."""
+class Phrasings:
+    """Estimates how each meaning is phrased, from the rooms other than a question's own."""
 
-    def __init__(self, fit: WordingCounts) -> None:
+    def __init__(self, fit: PhrasingCounts) -> None:
         self._room_of_scene = fit.room_of_scene
         self._by_meaning: dict[str, list[tuple[str, str, str, int]]] = defaultdict(list)
         for room, openings in fit.counts.items():
@@ -78,12 +76,12 @@ class Wordings:
     def candidates(
         self, proposed: Iterable[str], question: Question, matching: Matching
     ) -> tuple[str, ...]:
-        """Return the proposed candidates, then the other common wordings of their meanings."""
+        """Return the proposed candidates, then the other common phrasings of their meanings."""
         labels = labels_for(proposed, matching)[:-1]
         shares: dict[str, float] = {}
-        for indices in same_meanings(labels, question):
+        for indices in group_by_meaning(labels, question):
             shares |= self._shares([labels[index] for index in indices], question, matching)
-        common = [w for w in sorted(shares, key=lambda w: -shares[w]) if shares[w] >= LEAST_SHARE]
+        common = [w for w in sorted(shares, key=lambda w: -shares[w]) if shares[w] >= MIN_SHARE]
         widened = labels_for([*labels, *common], matching)[:-1]
         return tuple(widened[: max(len(labels), MAX_CANDIDATES)])
 
@@ -92,22 +90,22 @@ class Wordings:
     ) -> list[SynonymGroup]:
         """Group a round's labels by meaning. The last, `<OTHER>`, stays last and alone."""
         groups = []
-        for indices in same_meanings(labels[:-1], question):
-            wordings = [labels[index] for index in indices]
-            shares = self._shares(wordings, question, matching)
-            weights = [shares[canonical(wording, matching)] for wording in wordings]
+        for indices in group_by_meaning(labels[:-1], question):
+            phrasings = [labels[index] for index in indices]
+            shares = self._shares(phrasings, question, matching)
+            weights = [shares[canonical(phrasing, matching)] for phrasing in phrasings]
             groups.append(SynonymGroup(indices, tuple(weight / sum(weights) for weight in weights)))
         return [*groups, SynonymGroup((len(labels) - 1,), (1.0,))]
 
     def _shares(
-        self, wordings: Sequence[str], question: Question, matching: Matching
+        self, phrasings: Sequence[str], question: Question, matching: Matching
     ) -> Mapping[str, float]:
-        """Estimate how the meaning of `wordings` is put in answer to such a question."""
-        own_room, own_opening = self._room_of_scene.get(question.scene_id), _opening(question)
-        overall = Counter(canonical(wording, matching) for wording in wordings)
-        overall[canonical(wordings[0], matching)] += 1  # unfitted, the first leads
+        """Estimate how the meaning of `phrasings` is phrased in answers to such a question."""
+        own_room, own_opening = self._room_of_scene.get(question.scene_id), _first_words(question)
+        overall = Counter(canonical(phrasing, matching) for phrasing in phrasings)
+        overall[canonical(phrasings[0], matching)] += 1  # unfitted, the first leads
         alike: Counter[str] = Counter()
-        for room, opening, answer, count in self._by_meaning.get(meaning(wordings[0]), ()):
+        for room, opening, answer, count in self._by_meaning.get(meaning(phrasings[0]), ()):
             if room != own_room:
                 overall[answer] += count
                 alike[answer] += count * (opening == own_opening)
@@ -115,7 +113,7 @@ class Wordings:
         return {w: (alike[w] + _BACKOFF * n / total) / evidence for w, n in overall.items()}
 
 
-def same_meanings(candidates: Sequence[str], question: Question) -> list[tuple[int, ...]]:
+def group_by_meaning(candidates: Sequence[str], question: Question) -> list[tuple[int, ...]]:
     """Partition the candidates' indices by meaning, in the order of their first members.
 
     Options stay apart, and so do alternatives that the question spells out, as in "is it grey or
@@ -123,14 +121,14 @@ def same_meanings(candidates: Sequence[str], question: Question) -> list[tuple[i
     """
     asked = f" {' '.join(_words(question.text))} "
     groups: dict[object, list[int]] = defaultdict(list)
-    spelt_out: set[str] = set()
+    spelled_out: set[str] = set()
     for index, candidate in enumerate(candidates):
         meant = meaning(candidate)
         offered = " or " in asked and f" {' '.join(_words(candidate))} " in asked
-        apart = question.options or (offered and meant in spelt_out)
+        apart = question.options or (offered and meant in spelled_out)
         groups[index if apart else meant].append(index)
         if offered:
-            spelt_out.add(meant)
+            spelled_out.add(meant)
     return [tuple(indices) for indices in groups.values()]
 
 
@@ -138,6 +136,6 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
 
 
-def _opening(question: Question) -> str:
+def _first_words(question: Question) -> str:
     """Return the first two words, which tell "where is" from "which way" and "true or"."""
     return " ".join(_words(question.text)[:2])

@@ -1,4 +1,4 @@
-"""The program language as the manager is taught it, derived from the language's own classes."""
+"""The manager's reference to the program language, generated from the language's own classes."""
 
 import inspect
 import json

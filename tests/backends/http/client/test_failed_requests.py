@@ -61,14 +61,14 @@ def test_an_outage_that_ends_just_before_a_control_changes_no_result(serve):
     assert play(source_for(server)) == play(source_for(serve()))
 
 
-def test_many_such_failures_stop_the_run_and_are_asked_again_once_it_is_mended(serve, tmp_path):
+def test_many_such_failures_stop_the_run_and_are_asked_again_once_it_is_fixed(serve, tmp_path):
     short = serve(failing_the_global_expert(Raw(400, "exceeds the context size")))
     with pytest.raises(RunStoppedError, match=r"1 of 2 .*context size.*Serve a longer context"):
         play(source_for(short), Responses(tmp_path / "a"))
-    mended = play(source_for(serve()), Responses(tmp_path / "a"))
-    assert mended == play(source_for(serve()))
+    fixed = play(source_for(serve()), Responses(tmp_path / "a"))
+    assert fixed == play(source_for(serve()))
     replaying = Responses(tmp_path / "b", earlier=[tmp_path / "a"], replaying=True)
-    assert play(source_for(None), replaying) == mended
+    assert play(source_for(None), replaying) == fixed
 
 
 @pytest.mark.parametrize("finish_reason", [None, "stop"])
@@ -96,7 +96,7 @@ GEMINI = "You exceeded your current quota, please check your plan and billing de
         (Raw(400, [{"error": {"message": "API key not valid"}}]), "api_key_env"),
     ],
 )
-def test_what_no_retry_mends_stops_at_once_with_its_cause(serve, fault, cause):
+def test_what_no_retry_fixes_stops_at_once_with_its_cause(serve, fault, cause):
     server = serve(lambda seen: fault)
     with pytest.raises(RunStoppedError, match=cause):
         play(source_for(server))

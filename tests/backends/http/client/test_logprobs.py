@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from tame3d.backends.http.client.logprobs import among, letter_probabilities
+from tame3d.backends.http.client.logprobs import letter_probabilities, normalise_over
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
 from tests.backends.http.room import play, source_for
@@ -42,7 +42,9 @@ def test_the_letters_are_read_from_the_token_that_holds_the_choice(tokens, expec
 def test_a_masked_or_unlisted_letter_is_unlikely_but_not_impossible():
     chosen = token("B", B=0.3, Z=0.5)
     chosen["top_logprobs"].append({"token": "A", "logprob": -9999})
-    letters = among(letter_probabilities([token('{"choice": "'), chosen, token('"}')]), "ABC")
+    letters = normalise_over(
+        letter_probabilities([token('{"choice": "'), chosen, token('"}')]), "ABC"
+    )
     assert 0 < letters["A"] == letters["C"] < 1e-5
     assert sum(letters.values()) == pytest.approx(1)
 
@@ -69,11 +71,11 @@ def speculating(seen):
 
 
 @pytest.mark.parametrize("script", [without_logprobs, speculating])
-def test_a_server_that_gives_none_stops_the_run_which_resumes_unspoilt(serve, tmp_path, script):
+def test_a_server_that_gives_none_stops_the_run_which_resumes_unchanged(serve, tmp_path, script):
     with pytest.raises(RunStoppedError, match="gives no log-probabilities"):
         play(source_for(serve(script), scoring="logprobs"), Responses(tmp_path))
-    sound = source_for(serve(), scoring="logprobs")
-    assert play(sound, Responses(tmp_path)) == play(sound)
+    working = source_for(serve(), scoring="logprobs")
+    assert play(working, Responses(tmp_path)) == play(working)
 
 
 def test_one_reply_without_them_is_asked_for_again(serve):

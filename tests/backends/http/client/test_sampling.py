@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tame3d.backends.http.client.settings import Sampling
 from tame3d.backends.http.client.usage import usage
-from tame3d.backends.http.roles.ballot import ballots
+from tame3d.backends.http.roles.ballot import make_ballots
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError, Tame3DWarning
 from tests.backends.http.room import play, source_for
@@ -42,7 +43,7 @@ def test_each_topped_up_choice_has_its_own_seed(serve, script):
     assert len(seeds) == len(set(seeds)) == 16
 
 
-def test_a_rejection_of_n_is_learnt_once_for_each_expert_and_is_replayed(serve, tmp_path):
+def test_a_rejection_of_n_is_learned_once_for_each_expert_and_is_replayed(serve, tmp_path):
     server = serve(rejecting_n)
     played = play(source_for(server), Responses(tmp_path / "a"), rounds=2)
     assert sum("n" in seen.body for seen in server.seen) == 2
@@ -73,7 +74,7 @@ def test_a_run_in_which_every_ballot_is_unanimous_says_so(serve, samples):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("scoring", ["samples", "logprobs"])
-def test_a_sound_server_draws_no_warning_from_a_run(serve, scoring):
+def test_a_good_server_gives_no_warning_from_a_run(serve, scoring):
     assert len(play(source_for(serve(), scoring=scoring), rounds=3)) == 3
 
 
@@ -91,7 +92,7 @@ def test_a_letter_is_mapped_back_to_its_label_in_every_rotation(serve):
 
 @given(st.integers(1, 26), st.integers(1, 64), st.integers(1, 30), st.integers(0, 2**63))
 def test_ballots_are_distinct_orders_that_share_out_every_sample(labels, samples, rotations, seed):
-    made = ballots(labels, samples, rotations, seed)
+    made = make_ballots(labels, "samples", samples, Sampling(rotations=rotations), seed)
     indices = [b.first_sample + offset for b in made for offset in range(b.samples)]
     assert indices == list(range(samples))
     assert all(sorted(b.labels.values()) == list(range(labels)) for b in made)

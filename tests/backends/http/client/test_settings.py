@@ -1,6 +1,5 @@
 import sys
 import traceback
-from pathlib import Path
 
 import pytest
 import yaml
@@ -13,9 +12,10 @@ from tame3d.errors import InputError, RunStoppedError, invalid
 from tame3d.records.hashes import config_hash
 from tests.backends.http.room import play, source_for
 from tests.backends.http.scripted import Raw, completion, sensible
+from tests.helpers import ROOT
 
 KEY = "sk-made/up-0123456789abcdefghij"
-PROFILES = Path(__file__).parents[3] / "conf" / "backend" / "profile"
+PROFILES = ROOT / "conf" / "backend" / "profile"
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +39,7 @@ def test_models_that_are_not_filled_in_are_named():
     ("settings", "message"),
     [({}, "http backend.base_url"), ({"api_key_env": "TAME3D_UNSET_KEY"}, "UNSET_KEY.*not set")],
 )
-def test_a_missing_url_or_key_is_said_before_any_request(serve, settings, message):
+def test_a_missing_url_or_key_is_reported_before_any_request(serve, settings, message):
     server = serve()
     with pytest.raises(InputError, match=message):
         play(source_for(server if settings else None, **settings))
@@ -146,7 +146,7 @@ def test_the_fingerprint_covers_what_decides_the_scores(change):
     assert source_for(None, **change).fingerprint() != source_for(None).fingerprint()
 
 
-def test_the_fingerprint_covers_the_prompts_and_the_stand_in(monkeypatch, tmp_path):
+def test_the_fingerprint_covers_the_prompts_and_the_offline_manager(monkeypatch, tmp_path):
     def fingerprint(manager):
         return source_for(None, manager=manager).fingerprint()
 

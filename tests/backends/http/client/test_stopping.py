@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from tame3d.backends.http.client.halt import Halt
-from tame3d.backends.http.client.monitors import ContextWatch
+from tame3d.backends.http.client.monitors import TruncationMonitor
 from tame3d.backends.http.client.pictures import Picture, Png
 from tame3d.backends.http.client.prompts import Prompt
 from tame3d.backends.http.client.usage import usage
@@ -221,9 +221,13 @@ def test_another_model_stops_the_run_and_its_responses_are_not_kept(serve, tmp_p
     assert usage(tmp_path / "a")["total"]["models"] == ["text-old", "vision-old"]
 
 
-def test_a_server_that_ignores_the_models_name_draws_a_warning(serve):
-    with pytest.warns(Tame3DWarning, match="but the server reports 'other'"):
-        play(source_for(serve(lambda seen: completion(seen, model="other"))))
+def test_a_server_that_reports_another_model_stops_the_run_unless_it_is_an_alias(serve):
+    server = serve(lambda seen: completion(seen, model="other"))
+    with pytest.raises(RunStoppedError, match=r"reports 'other'.*reported_models=\[other\]"):
+        play(source_for(server))
+    aliased = source_for(server, reported_models=["other"])
+    assert not play(aliased)[0].failures
+    assert aliased.fingerprint() != source_for(server).fingerprint()
 
 
 def counting(tokens):
@@ -260,15 +264,15 @@ def test_any_count_that_stays_put_while_prompts_differ_stops_the_run(serve):
 def test_fewer_words_beside_a_larger_picture_are_tested_for_a_cut_too():
     def prompt(words, side_px):
         return Prompt(
-            "", (Picture("", Png.of(Image.new("RGB", (side_px, side_px)))),), "a " * words
+            "", (Picture("", Png.from_image(Image.new("RGB", (side_px, side_px)))),), "a " * words
         )
 
     endpoint = source_for(None, profile={"context_check": "padding"}).endpoints()["global"]
-    watch = ContextWatch()
-    watch.check(endpoint, prompt(500, 8), 900, lambda padded: 900 + 128)
-    watch.check(endpoint, prompt(400, 8), 800, lambda padded: pytest.fail("already cleared"))
+    monitor = TruncationMonitor()
+    monitor.check(endpoint, prompt(500, 8), 900, lambda padded: 900 + 128)
+    monitor.check(endpoint, prompt(400, 8), 800, lambda padded: pytest.fail("already cleared"))
     with pytest.raises(RunStoppedError, match="silently cuts"):
-        watch.check(endpoint, prompt(400, 16), 1100, lambda padded: 1100)
+        monitor.check(endpoint, prompt(400, 16), 1100, lambda padded: 1100)
 
 
 def test_a_count_that_only_looks_like_a_context_size_costs_one_request(serve):

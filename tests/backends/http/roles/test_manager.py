@@ -32,7 +32,7 @@ def test_the_examples_pass_the_checker_and_give_every_field_in_the_schemas_order
         assert all(list(node) == FIELDS[node["op"]] for node in reply["global_program"])
 
 
-def test_the_manager_is_taught_every_operation_and_field_of_the_schema():
+def test_the_manager_is_shown_every_operation_and_field_of_the_schema():
     entries = {entry.partition(":")[0]: entry for entry in language_reference().split("\n\n")}
     for op, (_, _, *fields) in FIELDS.items():
         assert all(f"\n  {field}: " in entries[op] for field in fields)
@@ -46,7 +46,7 @@ def test_the_words_are_defined_by_the_interpreters_own_limits(monkeypatch):
     assert "within 37° to either side" in language_facts()
 
 
-def test_a_plan_that_served_is_not_asked_for_again(serve):
+def test_a_plan_that_worked_is_not_asked_for_again(serve):
     server = serve()
     first, second = play(source_for(server, scoring="logprobs"), rounds=2)
     assert len(server.of("PlanReply")) == 1

@@ -1,6 +1,6 @@
 import pytest
 
-from tame3d.backends.http.roles.phrasings import read_wordings, same_meanings
+from tame3d.backends.http.roles.phrasings import group_by_meaning, read_phrasings
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import Development
 from tests.backends.http.room import QUESTION, episode, policy_for, source_for
@@ -18,33 +18,33 @@ def fitted(folder, answers_by_scene):
     truths = {str(index): answer for index, (_, answer) in enumerate(answers)}
     source = source_for(None)
     source.fit(Development(questions, truths, "sqa3d", policy_for(source), 0, 1, None), folder, "")
-    return read_wordings(folder)
+    return read_phrasings(folder)
 
 
-def test_a_room_is_never_taught_by_its_own_answers_or_those_of_its_other_scans(tmp_path):
-    wordings = fitted(tmp_path, {"scene0001_00": ["backward"] * 9, "scene0001_01": ["left"]})
+def test_a_room_never_uses_its_own_answers_or_those_of_its_other_scans(tmp_path):
+    phrasings = fitted(tmp_path, {"scene0001_00": ["backward"] * 9, "scene0001_01": ["left"]})
 
     def candidates(scene_id):
         question = WHERE.model_copy(update={"scene_id": scene_id})
-        return wordings.candidates(["behind", "left"], question, "sqa3d")
+        return phrasings.candidates(["behind", "left"], question, "sqa3d")
 
     assert candidates("scene0002_00") == ("behind", "left", "backward")
     assert candidates("scene0001_00") == candidates("scene0001_01") == ("behind", "left")
 
 
 def test_unfitted_the_managers_candidates_stand():
-    assert read_wordings(None).candidates(["behind", "left"], WHERE, "sqa3d") == ("behind", "left")
+    assert read_phrasings(None).candidates(["behind", "left"], WHERE, "sqa3d") == ("behind", "left")
 
 
 def test_synonyms_share_a_group_unless_the_question_tells_them_apart():
     candidates = ["grey", "red", "silver"]
-    assert same_meanings(candidates, WHERE) == [(0, 2), (1,)]
+    assert group_by_meaning(candidates, WHERE) == [(0, 2), (1,)]
     asked = WHERE.model_copy(update={"text": "Is the lamp grey or silver?"})
-    assert same_meanings(candidates, asked) == [(0,), (1,), (2,)]
+    assert group_by_meaning(candidates, asked) == [(0,), (1,), (2,)]
 
 
 @pytest.mark.parametrize("scoring", ["samples", "logprobs"])
-def test_a_meaning_has_one_letter_and_its_score_goes_to_the_commoner_wording(
+def test_a_meaning_has_one_letter_and_its_score_goes_to_the_more_common_phrasing(
     serve, tmp_path, scoring
 ):
     def script(seen):

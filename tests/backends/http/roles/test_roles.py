@@ -210,8 +210,8 @@ def test_a_plan_without_programs_still_gets_votes(serve):
 def test_the_critics_reason_reaches_the_experts_repair(serve):
     def script(seen):
         if seen.kind == "ClaimReply" and "wrong side" in seen.text:
-            return completion(seen, sensible(seen) | {"rationale": "mended", "cited": ["chair #1"]})
-        if seen.kind == "ReviewReply" and "mended" not in seen.text:
+            return completion(seen, sensible(seen) | {"rationale": "fixed", "cited": ["chair #1"]})
+        if seen.kind == "ReviewReply" and "fixed" not in seen.text:
             return completion(seen, {"reason": "wrong side", "supported": False})
         return None
 
