@@ -1,4 +1,4 @@
-"""Whatever a file holds, reading it gives a result or a `Tame3DError`."""
+"""A valid file is read as written, and any other gives a result or a `Tame3DError`."""
 
 import csv
 import io
@@ -95,6 +95,40 @@ def test_any_question_file_gives_questions_or_a_message(folder, name, write, dat
             truths = dataset.answer_key.truths(question.question_id)
             assert all(truths)
             assert not question.options or set(truths) <= set(question.options)
+
+
+WORDS = st.sampled_from(["chair", "café table", "椅子", "t-shirt", "3d printer"])
+LENGTHS = st.integers(20, 200).map(lambda cm: cm / 100)
+
+
+@pytest.mark.parametrize("name", ["den.json", "den.csv"])
+@given(label=WORDS, x=st.floats(-5, 5), size=st.tuples(LENGTHS, LENGTHS, LENGTHS))
+def test_a_valid_box_is_read_as_written(folder, name, label, x, size):
+    center = (x, 0, size[2] / 2)
+    flat = dict(zip(("x", "y", "z", "size_x", "size_y", "size_z"), center + size, strict=True))
+    nested = {"objects": [COMMON | {"label": label, "center": center, "size": size}]}
+    text = as_csv(COMMON | flat | {"label": label}) if name == "den.csv" else json.dumps(nested)
+    (folder / name).write_bytes(text.encode())
+    [box] = read_scene(folder / name).objects
+    assert (box.label, box.center, box.size) == (label, center, size)
+
+
+@pytest.mark.parametrize(("name", "text"), [("cloud.ply", CLOUD), ("den.json", json.dumps(FLAT))])
+def test_the_undamaged_cloud_and_scan_are_read(folder, name, text):
+    (folder / name).write_text(text, encoding="utf-8")
+    assert read_scene(folder / name).objects
+
+
+@pytest.mark.parametrize(("name", "write"), [("q.csv", as_csv), ("q.jsonl", json.dumps)])
+@given(answer=WORDS, marks=st.text("[]{}'\";,|\\", max_size=5), heading=st.integers(10, 359))
+def test_a_valid_question_is_read_as_written(folder, name, write, answer, marks, heading):
+    text = f"What {marks}is here?"
+    row = QUESTION | {"question": text, "heading_deg": heading, "options": f"{answer}|b"}
+    (folder / name).write_bytes(write(row | {"answer": answer}).encode())
+    dataset = UserFiles(scenes=SCENES, questions=folder / name, test_only=True).load(0)
+    [question] = dataset.questions
+    assert (question.text, question.pose.heading_deg) == (text, heading)
+    assert dataset.answer_key.truths("1") == [answer, "b"]
 
 
 @given(TEXTS)
