@@ -1,6 +1,6 @@
 """`outside=[...]`: other models' scores on a dataset's questions, from files or other runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -10,7 +10,6 @@ import numpy as np
 from tame3d.datasets.dataset import Dataset
 from tame3d.errors import InputError, MismatchError, warn
 from tame3d.readers.score_checks import warn_of_odd_answers
-from tame3d.readers.score_files import Identifier, ScoreRow, checked_rows, scores_of
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import digest, file_checksum
 from tame3d.records.questions import AnswerKey
@@ -23,10 +22,6 @@ _RESERVED_NAMES = frozenset(
     {"aligned", "unscaled", "log_pool", "fused", "auroc", "rounds", "unplanned", "not_understood"}
     | {"candidate", "round", "split", "run", "label", "seed", "question_id", "scene_id"}
 )
-
-
-class _OutsideRow(ScoreRow):
-    scene_id: Identifier | None = None
 
 
 def with_outside(dataset: Dataset, paths: Sequence[Path], own_experts: Sequence[str]) -> Dataset:
@@ -49,7 +44,7 @@ def with_outside(dataset: Dataset, paths: Sequence[Path], own_experts: Sequence[
             theirs = (each for each in folder.manifest().caveats if each not in dataset.caveats)
             caveats += (f"Of {folder.path.name}: {caveat}" for caveat in theirs)
         else:
-            scores = scores_of(_rows_of(path, asked), path.stem, key.matching)
+            scores = _from_file(path, asked, key)
             checksum = file_checksum(path)
         if checksum in checksums.values():
             raise InputError(f"outside: {path} is in this run already")
@@ -61,11 +56,14 @@ def with_outside(dataset: Dataset, paths: Sequence[Path], own_experts: Sequence[
     return replace(dataset, outside=tuple(parts), checksums=checksums, caveats=tuple(caveats))
 
 
-def _rows_of(path: Path, asked: dict[str, str]) -> Iterator[ScoreRow]:
-    for row in checked_rows(path, _OutsideRow):
-        if row.scene_id:
-            _require_same_scene(row.question_id, row.scene_id, path, asked)
-        yield row
+def _from_file(path: Path, asked: dict[str, str], key: AnswerKey) -> Scores:
+    from tame3d.readers.score_files import read_answers  # imports pandas
+
+    scores = read_answers(path, path.stem, key.matching)
+    for question_id, scene_id in zip(scores.question_ids, scores.scene_ids, strict=True):
+        if scene_id:
+            _require_same_scene(question_id, scene_id, path, asked)
+    return replace(scores, scene_ids=scores.question_ids)
 
 
 def _from_run(folder: RunFolder, dataset: Dataset, asked: dict[str, str]) -> tuple[Scores, str]:
@@ -99,7 +97,7 @@ def _warn_of_other_truths(folder: RunFolder, key: AnswerKey) -> None:
     differing = [
         question_id
         for question_id, truth in folder.answer_key().answers.items()
-        if key.answers.get(question_id, truth) != truth and not key.is_right(question_id, truth)
+        if key.answers.get(question_id, truth) != truth and not key.is_correct(question_id, truth)
     ]
     if differing:
         warn(

@@ -1,4 +1,4 @@
-"""The kinds of cell in users' files, each read as whoever typed or exported it meant it."""
+"""Pydantic types for the cells of users' tables, which accept what people type and export."""
 
 import ast
 import json
@@ -13,17 +13,17 @@ from tame3d.readers.limits import MAX_COORDINATE, MAX_OPTIONS, MAX_TEXT_CHARACTE
 from tame3d.records.matching import tidy_answer
 from tame3d.text import clean_label, clean_name, clean_text
 
-_GAP = re.compile(r"na|n/a|nan|null|<na>|#[a-z/0]+[!?]?|[-?\u2014]*", re.IGNORECASE)
+_MISSING = re.compile(r"na|n/a|nan|null|<na>|#[a-z/0]+[!?]?|[-?\u2014]*", re.IGNORECASE)
 LETTERS = string.ascii_uppercase
 LETTERED = re.compile(r"\(?([A-Za-z])[.):] (.+)")
-LIKE_SEVERAL = re.compile(r";|(?<!\d)[,/]|[,/](?!\d)| or ")  # in what is read as one answer
+LIKE_SEVERAL = re.compile(r";|(?<!\d)[,/]|[,/](?!\d)| or ")  # suggests a list of answers
 
 _ANY_SEPARATOR = ("|", "\n", ";", ", ", ",")
 _UNQUOTED_LIST = re.compile(r"""\[([^'"\[\]{}]*)\]""")
 _UNSEPARATED_STRINGS = re.compile(r"""(?<=['"])\s+(?=['"])""")  # as NumPy prints an array
 
 
-def structured(cell: object) -> object:
+def parse_literal(cell: object) -> object:
     """Return the list or mapping that a cell spells in JSON or as pandas writes it.
 
     Any other cell is returned as it is. Raises `ValueError` if the brackets hold neither.
@@ -42,11 +42,11 @@ def structured(cell: object) -> object:
         raise ValueError(f"{cell!r:.60} cannot be read; write it as {example}") from error
 
 
-def _listed(cell: object, separators: tuple[str, ...]) -> list[object]:
+def _split_items(cell: object, separators: tuple[str, ...]) -> list[object]:
     """Return a cell's items: those of its list, or its text cut at the first separator in it."""
     if isinstance(cell, str) and (bare := _UNQUOTED_LIST.fullmatch(cell)):
         cell = re.split("[,;|]", bare[1])
-    items = structured(cell)
+    items = parse_literal(cell)
     if isinstance(items, str):
         number = re.fullmatch(r"-?\d+,\d+", items)
         used = next((mark for mark in separators if mark in items and not number), None)
@@ -56,82 +56,84 @@ def _listed(cell: object, separators: tuple[str, ...]) -> list[object]:
     return [item for item in items if item is not None and str(item).strip()]
 
 
-def _options(cell: object) -> list[object]:
+def _parse_options(cell: object) -> list[object]:
     """Return the options without their letters, if they run `A. left`, `B. right` or map them."""
     if not (isinstance(cell, str) and _UNQUOTED_LIST.fullmatch(cell)):
-        cell = structured(cell)
+        cell = parse_literal(cell)
     if isinstance(cell, dict) and [str(key).upper() for key in cell] == [*LETTERS[: len(cell)]]:
         return list(cell.values())
-    items = _listed(cell, _ANY_SEPARATOR)
+    items = _split_items(cell, _ANY_SEPARATOR)
     lettered = [match for item in items if (match := LETTERED.fullmatch(str(item).strip()))]
     in_order = "".join(match[1].upper() for match in lettered) == LETTERS[: len(items)]
     return [match[2] for match in lettered] if in_order and len(items) <= len(LETTERS) else items
 
 
-def _share(cell: object) -> object:
+def _parse_percent(cell: object) -> object:
     """Read `20%` as 0.2."""
     percent = isinstance(cell, str) and re.fullmatch(r"(\d+(?:[.,]\d+)?) ?%", cell)
     return float(percent[1].replace(",", ".")) / 100 if percent else cell
 
 
-def _at_most_one(share: float) -> float:
+def _check_share(share: float) -> float:
     if not 0 <= share <= 1:
         advice = "; if it is in percent, divide by 100" if 1 < share <= 100 else ""
         raise ValueError(f"{share:g} is not between 0 and 1{advice}")
     return share
 
 
-def _open_or_closed(cell: object) -> object:
+def _parse_is_open(cell: object) -> object:
     words = {"open": True, "closed": False, "shut": False, "1.0": True, "0.0": False}
     word = str(cell).strip().lower()
-    return None if _GAP.fullmatch(word) else words.get(word, word)
+    return None if _MISSING.fullmatch(word) else words.get(word, word)
 
 
-def _section(name: str) -> str | None:
-    return None if _GAP.fullmatch(clean_text(name)) else clean_name(_whole(name))
+def _parse_section(name: str) -> str | None:
+    return None if _MISSING.fullmatch(clean_text(name)) else clean_name(_drop_zero_decimals(name))
 
 
-def _present(text: str) -> str:
-    if _GAP.fullmatch(word := clean_text(text)):
+def _reject_missing(text: str) -> str:
+    if _MISSING.fullmatch(word := clean_text(text)):
         raise ValueError(f"{word!r} looks like a missing value; give one, or leave the cell empty")
     return word
 
 
-def _whole(text: str) -> str:
+def _drop_zero_decimals(text: str) -> str:
     """Undo a data frame's export of 7 as 7.0. Three zeros stay, since 1,000 may be a thousand."""
     return whole[1] if (whole := re.fullmatch(r"(\d+)[.,]00?", text)) else text
 
 
-def boolean_in_words(answer: object) -> object:
+def boolean_to_word(answer: object) -> object:
     """Read JSON's true as yes. Text stays as it is."""
     return ("yes" if answer else "no") if isinstance(answer, bool) else answer
 
 
-def _yes_or_no(answer: object) -> object:
+def _true_to_yes(answer: object) -> object:
     """Undo a data frame's export of yes as true."""
     return {"true": "yes", "false": "no"}.get(str(answer).strip().lower(), answer)
 
 
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), AfterValidator(clean_text)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Id = Annotated[Name, AfterValidator(clean_text), AfterValidator(_whole)]
-Label = Annotated[Name, AfterValidator(_present), AfterValidator(clean_label)]
-Section = Annotated[Name, AfterValidator(_section)]
-IsOpen = Annotated[bool | None, BeforeValidator(_open_or_closed)]
+Id = Annotated[Name, AfterValidator(clean_text), AfterValidator(_drop_zero_decimals)]
+Label = Annotated[Name, AfterValidator(_reject_missing), AfterValidator(clean_label)]
+Section = Annotated[Name, AfterValidator(_parse_section)]
+IsOpen = Annotated[bool | None, BeforeValidator(_parse_is_open)]
 Metres = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Extent = Annotated[float, Field(ge=0, le=MAX_COORDINATE)]
-Share = Annotated[float, BeforeValidator(_share), AfterValidator(_at_most_one)]
-_Tidy = Annotated[Text, AfterValidator(_present), AfterValidator(tidy_answer)]
-Answer = Annotated[_Tidy, BeforeValidator(_yes_or_no)]
+Share = Annotated[float, BeforeValidator(_parse_percent), AfterValidator(_check_share)]
+_Tidy = Annotated[Text, AfterValidator(_reject_missing), AfterValidator(tidy_answer)]
+Answer = Annotated[_Tidy, BeforeValidator(_true_to_yes)]
 _Several = Annotated[tuple[Answer, ...], Field(max_length=MAX_OPTIONS)]
 # One answer may hold a comma or a semicolon, so only a list or a bar makes it several.
-_BY_BARS = BeforeValidator(lambda cell: _listed(cell, ("|",)))
+_BY_BARS = BeforeValidator(lambda cell: _split_items(cell, ("|",)))
 Answers = Annotated[_Several, _BY_BARS]
-# Of a model's answers. The word `true` stays, as in theirs, since SQA3D tells it from `yes`.
+# The truths in a file of answers. The word `true` stays, since SQA3D tells it from `yes`.
 Truths = Annotated[
-    tuple[Annotated[_Tidy, BeforeValidator(boolean_in_words)], ...],
+    tuple[Annotated[_Tidy, BeforeValidator(boolean_to_word)], ...],
     Field(max_length=MAX_OPTIONS),
     _BY_BARS,
 ]
-ListedAnswers = Annotated[_Several, BeforeValidator(lambda cell: _listed(cell, _ANY_SEPARATOR))]
-Options = Annotated[_Several, BeforeValidator(_options)]
+ListedAnswers = Annotated[
+    _Several, BeforeValidator(lambda cell: _split_items(cell, _ANY_SEPARATOR))
+]
+Options = Annotated[_Several, BeforeValidator(_parse_options)]

@@ -1,176 +1,238 @@
-"""A file of a model's answers, in any of five forms, as one expert's scores."""
+"""Read a file of a model's answers, in any of five forms, as one expert's scores."""
 
-import math
 import re
-from array import array
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, model_validator
+import pandas as pd
+from pydantic import AfterValidator, BeforeValidator
 
 from tame3d.errors import InputError, warn
-from tame3d.readers.cells import Id, Text, boolean_in_words, structured
-from tame3d.readers.tables import Row, by_column, notes_on_columns, stream_records
+from tame3d.readers.cells import (
+    LIKE_SEVERAL,
+    Id,
+    Name,
+    Share,
+    Text,
+    Truths,
+    boolean_to_word,
+    parse_literal,
+)
+from tame3d.readers.columns import Cells, Table, as_cells, read_table
+from tame3d.readers.tables import Row
 from tame3d.records.matching import OTHER, Matching, canonical, tidy_answer
-from tame3d.records.record import JsonObject
-from tame3d.records.scores import BARE_ANSWER, Scores, texts
+from tame3d.records.questions import AnswerKey, Question
+from tame3d.records.scores import BARE_ANSWER, Floats, Ints, Scores, is_text
+from tame3d.records.sqa3d_scoring import question_type
 
-MOST_ANSWERS = 10  # kept of each row, the likeliest; the rest count towards `<OTHER>`
+MAX_ANSWERS = 10  # the likeliest of each row are kept; the rest count towards `<OTHER>`
+_MAX_QUESTION_TEXTS = 100_000  # kept for the report and the tables
 _SMOOTHING = 0.25  # β, as for an expert's votes
 _ROUNDING = 0.02  # by which several probabilities, written to two decimals, may exceed 1
 _SINGLE_PRECISION = 1e-6  # and by which one may
-_FORMS_IN_WORDS = {BARE_ANSWER: "a bare answer", "confidence": "an answer with a confidence"}
+_FORM_NAMES = {BARE_ANSWER: "a bare answer", "confidence": "an answer with a confidence"}
 _QUOTED_LIST = re.compile(r"""\[['"].*['"]\]""")
 _ADVICE = "give probabilities from 0 to 1, not logits or percentages"
 
 
-def _not_nan(text: str) -> str:
+def _reject_nan(text: str) -> str:
     if text.lower() in ("nan", "inf", "-inf", "<na>"):
         raise ValueError(f"{text} marks a missing value; give one, or leave an answer empty")
     return text
 
 
-def _one_answer(answer: object) -> object:
+def _unwrap_answer(answer: object) -> object:
     """Read a list of one as its item, as batched decoding leaves it, and true as yes."""
     if isinstance(answer, str) and _QUOTED_LIST.fullmatch(answer):
-        answer = structured(answer)
+        answer = parse_literal(answer)
     if isinstance(answer, list):
         if len(answer) != 1:
             raise ValueError(f"it lists {len(answer)} answers; give one, or name them samples")
         [answer] = answer
-    return boolean_in_words(answer)
+    return boolean_to_word(answer)
 
 
-Identifier = Annotated[Id, AfterValidator(_not_nan)]
+_Id = Annotated[Id, AfterValidator(_reject_nan)]
 _Answer = Annotated[
-    Text, BeforeValidator(_one_answer), AfterValidator(tidy_answer), AfterValidator(_not_nan)
+    Text, BeforeValidator(_unwrap_answer), AfterValidator(tidy_answer), AfterValidator(_reject_nan)
 ]
-_Chances = Annotated[dict[str, float], BeforeValidator(structured)]
+_Samples = Annotated[list[object], BeforeValidator(parse_literal)]
+_ByAnswer = Annotated[dict[str, float], BeforeValidator(parse_literal)]
 
 
-class ScoreRow(Row):
-    """What a model said of one question. A row that says nothing is a failure of the model."""
+class _ScoreRow(Row):
+    """The columns of a file of answers."""
 
-    key = "question_id"
     max_rows: ClassVar[int] = 2_000_000
     max_bytes: ClassVar[int] = 1_000_000_000
     lookalikes: ClassVar = {
         "answer": ("prediction", "predicted", "pred", "response", "output"),
         "confidence": ("conf", "probability", "prob", "score"),
     }
-
-    question_id: Identifier
-    answer: _Answer | None = None
-    confidence: float | None = None
-    samples: Annotated[list[_Answer], BeforeValidator(structured)] | None = None
-    scores: _Chances | None = None
-    logprobs: _Chances | None = None
-
-    @model_validator(mode="after")
-    def _holds_probabilities(self) -> Self:
-        if bool(self.samples) + bool(self.scores) + bool(self.logprobs) > 1:
-            raise ValueError("give one of samples, scores and logprobs")
-        if self.logprobs and max(self.logprobs.values()) > _ROUNDING:
-            raise ValueError("logprobs cannot be positive; are they logits or probabilities?")
-        if self.confidence is not None and not 0 <= self.confidence <= 1 + _SINGLE_PRECISION:
-            raise ValueError(f"confidence is {self.confidence:g}; {_ADVICE}")
-        if self.scores or self.logprobs:
-            chances = [chance for _, chance in self.chances()]
-            if min(chances) < 0:
-                raise ValueError(f"scores holds {min(chances):g}; {_ADVICE}")
-            if sum(chances) > 1 + _ROUNDING:
-                raise ValueError(f"{self.form} add up to {sum(chances):.3g}; {_ADVICE}")
-        return self
-
-    @property
-    def form(self) -> str | None:
-        """Which form the row has. An `answer` beside a fuller one is passed over."""
-        if self.samples:
-            return f"{len(self.samples)} samples"
-        if self.scores or self.logprobs:
-            return "scores" if self.scores else "logprobs"
-        if self.answer is None:
-            return None
-        return BARE_ANSWER if self.confidence is None else "confidence"
-
-    def chances(self) -> list[tuple[str, float]]:
-        """Each answer that it names, with its probability, or its share of the samples."""
-        if self.samples:
-            return [(answer, n / len(self.samples)) for answer, n in Counter(self.samples).items()]
-        if self.scores:
-            return list(self.scores.items())
-        if self.logprobs:
-            return [(answer, math.exp(logprob)) for answer, logprob in self.logprobs.items()]
-        if self.answer is None:
-            return []
-        return [(self.answer, 1.0 if self.confidence is None else self.confidence)]
+    question_id: object
+    scene_id: object = None
+    answer: object = None
+    confidence: object = None
+    samples: object = None
+    scores: object = None
+    logprobs: object = None
 
 
-R = TypeVar("R", bound=ScoreRow)
+class _GradedRow(_ScoreRow):
+    lookalikes: ClassVar = _ScoreRow.lookalikes | {
+        "truth": ("gt", "label", "target", "gold", "true"),
+        "tolerance": ("tol",),
+    }
+    truth: object = None
+    tolerance: object = None
+    question: object = None
+    kind: object = None
 
 
-def checked_rows(path: Path, kind: type[R]) -> Iterator[R]:
-    """The file's rows, one at a time, refusing a repeated id or a change of form."""
-    name, seen, first_form, first_place = str(path), set[str](), None, None
-    filled: JsonObject = {}  # a value of each column that has any
-    for place, record in stream_records(path, kind):
-        filled |= (values := by_column(where := f"{name}, {place}", record))
-        row = kind.of_columns(where, values)
-        if row.question_id in seen:
-            raise InputError(f"{where}: question_id {row.question_id} is repeated")
-        seen.add(row.question_id)
-        if (form := row.form) and form != first_form:
-            if first_form:
-                raise InputError(
-                    f"{where} gives {_FORMS_IN_WORDS.get(form, form)}, but {first_place} "
-                    f"{_FORMS_IN_WORDS.get(first_form, first_form)}; "
-                    "a calibration holds only if every question is scored in the same way"
-                )
-            first_form, first_place = form, place
-        yield row
-    for note in notes_on_columns(path, [(name, filled)], kind):
-        warn(note)
-    if first_form is None:
-        raise InputError(f"{name} has no answer, samples, scores or logprobs in any row")
+def read_answers(path: Path, expert: str, matching: Matching) -> Scores:
+    """Read a file as one round of one expert. A scene id is None if the file gives none."""
+    return _read_scores(read_table(path, _ScoreRow), expert, matching)
 
 
-def scores_of(rows: Iterable[ScoreRow], expert: str, matching: Matching) -> Scores:
-    """One round of one expert. Until a dataset places them, its questions are their own scenes."""
-    question_ids, labels, form = list[str](), list[str](), BARE_ANSWER
-    widths, chances = array("q"), array("d")  # a quarter of a list's memory
-    for row in rows:
-        distribution = _distribution(row, matching)
-        question_ids.append(row.question_id)
-        widths.append(len(distribution))
-        labels += distribution
-        chances.extend(distribution.values())
-        form = row.form or form
-    present = (np.arange(max(widths)) < np.array(widths)[:, None])[:, None]
-    table, probabilities = np.full(present.shape, None), np.zeros(present.shape)
-    table[present], probabilities[present] = texts(labels), chances
-    ids = texts(question_ids)
-    scores = Scores.from_arrays([expert], ids, ids, table, probabilities[:, :, None])
-    if len(silent := ids[scores.other[:, 0] == 0]):
-        warn(f"{expert} gives no answer to {len(silent):,} question(s), such as {silent[0]}.")
+def read_graded_answers(
+    path: Path, expert: str, matching: Matching
+) -> tuple[Scores, AnswerKey, list[Question]]:
+    """Read a file that also gives each question's scene and, optionally, its truth and text."""
+    table = read_table(path, _GradedRow)
+    scores = _read_scores(table, expert, matching)
+    ids, scene_ids = scores.question_ids, scores.scene_ids
+    table.require(is_text(scene_ids), lambda _: "scene_id is missing")
+
+    def by_id(column: str, kind: object) -> dict[str, Any]:
+        values = table.parse(column, kind)
+        return dict(zip(ids[is_text(values)], values[is_text(values)], strict=True))
+
+    truths, texts = by_id("truth", Truths), by_id("question", Text)
+    key = AnswerKey(
+        matching=matching,
+        answers={asked: each[0] for asked, each in truths.items() if each},
+        further_answers={asked: each[1:] for asked, each in truths.items() if each[1:]},
+        tolerances=by_id("tolerance", Share),
+        kinds={asked: question_type(text) for asked, text in texts.items()} | by_id("kind", Name),
+    )
+    single = (each[0] for each in truths.values() if len(each) == 1)
+    if joined := list(filter(LIKE_SEVERAL.search, single)):
+        warn(
+            f"{path.name}: {len(joined):,} truth(s) such as {joined[0]!r:.40} are read as "
+            "one answer each. If any of several is correct, separate them by |."
+        )
+    questions = (
+        Question(question_id=asked, scene_id=scene_id, text=texts[asked])
+        for asked, scene_id in zip(ids, scene_ids, strict=True)
+        if asked in texts
+    )
+    return scores, key, list(islice(questions, _MAX_QUESTION_TEXTS))
+
+
+def _read_scores(table: Table, expert: str, matching: Matching) -> Scores:
+    ids = table.parse("question_id", _Id)
+    table.require(is_text(ids), lambda _: "question_id is missing")
+    table.require(~pd.Index(ids).duplicated(), lambda row: f"question_id {ids[row]} is repeated")
+    form, rows, answers, weights = _read_form(table)
+    samples = int(form.split()[0]) if form.endswith("samples") else 0
+    candidates = _merge_candidates(rows, answers, weights / (samples or 1), matching)
+
+    row, rank = candidates["row"], candidates["rank"]
+    other = np.bincount(row, minlength=len(ids))
+    labels = np.full((len(ids), other.max() + 1), None)
+    probabilities = np.zeros(labels.shape)
+    labels[row, rank], probabilities[row, rank] = candidates["answer"], candidates["probability"]
+    last = np.arange(len(ids)), other
+    labels[last], probabilities[last] = OTHER, (1 - probabilities.sum(axis=1)).clip(min=0)
+    if samples:
+        probabilities += _SMOOTHING / samples * is_text(labels)
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+
+    if len(failed := ids[other == 0]):
+        warn(f"{expert} gives no answer to {len(failed):,} question(s), such as {failed[0]}.")
+    scene_ids = table.parse("scene_id", _Id)
+    scores = Scores.from_arrays(
+        [expert], ids, scene_ids, labels[:, None], probabilities[:, None, None]
+    )
     return replace(scores, failed=(scores.other == 0)[..., None], forms={expert: form})
 
 
-def _distribution(row: ScoreRow, matching: Matching) -> dict[str, float]:
-    """The row's distinct answers, the likeliest first, then `<OTHER>` with what is left."""
-    spellings: dict[str, str] = {}
-    merged: dict[str, float] = {}
-    for text, chance in row.chances():
-        answer = tidy_answer(text)
-        if (key := canonical(answer, matching)).strip() and answer.upper() != OTHER:
-            answer = spellings.setdefault(key, answer)
-            merged[answer] = merged.get(answer, 0.0) + chance
-    if len(merged) > 1:
-        merged = dict(sorted(merged.items(), key=lambda pair: -pair[1])[:MOST_ANSWERS])
-    merged[OTHER] = max(1 - sum(merged.values()), 0.0)
-    added = _SMOOTHING / len(row.samples) if row.samples else 0.0
-    total = sum(merged.values()) + added * len(merged)
-    return {label: (chance + added) / total for label, chance in merged.items()}
+def _read_form(table: Table) -> tuple[str, Ints, Cells, Floats]:
+    """Return the table's form, then the row, text and weight of every answer that it gives."""
+    answers, confidence = table.parse("answer", _Answer), table.parse("confidence", float)
+    kinds = {"samples": _Samples, "scores": _ByAnswer, "logprobs": _ByAnswer}
+    several = {column: table.parse(column, kind) for column, kind in kinds.items()}
+    filled = {column: cells.astype(bool) for column, cells in several.items()}
+    table.require(
+        np.sum([*filled.values()], axis=0) <= 1,
+        lambda _: "give one of samples, scores and logprobs",
+    )
+    forms = np.full(len(table), None)
+    forms[is_text(answers)] = BARE_ANSWER
+    forms[is_text(answers) & is_text(confidence)] = "confidence"
+    forms[filled["scores"]], forms[filled["logprobs"]] = "scores", "logprobs"
+    samples = several["samples"][filled["samples"]]
+    forms[filled["samples"]] = [f"{len(each)} samples" for each in samples]
+    form, rows = _require_one_form(table, forms), np.flatnonzero(is_text(forms))
+
+    if form in _FORM_NAMES:
+        weights = np.where(is_text(confidence), confidence, 1).astype(float)
+        valid = (weights >= 0) & (weights <= 1 + _SINGLE_PRECISION)
+        table.require(valid, lambda row: f"confidence is {weights[row]:g}; {_ADVICE}")
+        return form, rows, answers[rows], weights[rows]
+    column = form.split()[-1]
+    cells = several[column][rows]
+    rows = np.repeat(rows, [len(cell) for cell in cells])
+    listed = table.take(rows, **{column: as_cells([*chain.from_iterable(cells)])})
+    if column == "samples":
+        return form, rows, listed.parse(column, _Answer), np.ones(len(rows))
+    weights = np.fromiter(chain.from_iterable(map(dict.values, cells)), float)
+    if column == "logprobs":
+        complaint = "logprobs cannot be positive; are they logits or probabilities?"
+        listed.require(weights <= _ROUNDING, lambda _: complaint)
+        weights = np.exp(weights)
+    listed.require(weights >= 0, lambda item: f"scores holds {weights[item]:g}; {_ADVICE}")
+    totals = np.bincount(rows, weights, len(table))
+    table.require(
+        totals <= 1 + _ROUNDING, lambda row: f"{column} add up to {totals[row]:.3g}; {_ADVICE}"
+    )
+    return form, rows, listed.parse(column, Annotated[str, AfterValidator(tidy_answer)]), weights
+
+
+def _require_one_form(table: Table, forms: Cells) -> str:
+    if not (answered := is_text(forms)).any():
+        raise InputError(f"{table.name} has no answer, samples, scores or logprobs in any row")
+    form: str = forms[first := answered.argmax()]
+    table.require(
+        ~answered | (forms == form),
+        lambda row: (
+            f"it gives {_FORM_NAMES.get(forms[row], forms[row])}, but {table.places[first]} "
+            f"{_FORM_NAMES.get(form, form)}; "
+            "a calibration holds only if every question is scored in the same way"
+        ),
+    )
+    return form
+
+
+def _merge_candidates(
+    rows: Ints, answers: Cells, probabilities: Floats, matching: Matching
+) -> pd.DataFrame:
+    """Add up each row's equal answers, and rank the likeliest few."""
+    given = pd.DataFrame({"row": rows, "probability": probabilities})
+    given["answer"] = pd.Series(answers, dtype=object)
+    given["key"] = given["answer"].map(partial(_comparison_key, matching), na_action="ignore")
+    merged = given.groupby(["row", "key"], sort=False, as_index=False).agg(
+        answer=("answer", "first"), probability=("probability", "sum")
+    )
+    ranked = merged.sort_values("probability", ascending=False, kind="stable")
+    ranked["rank"] = ranked.groupby("row").cumcount()
+    return ranked[ranked["rank"] < MAX_ANSWERS]
+
+
+def _comparison_key(matching: Matching, answer: str) -> str | None:
+    key = canonical(answer, matching)
+    return key if key.strip() and answer.upper() != OTHER else None

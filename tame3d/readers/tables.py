@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV as spreadsheets save it, JSON Lines, or a JSON array."""
+"""Read users' tables: CSV as spreadsheets save it, JSON Lines, or a JSON array."""
 
 import csv
 import difflib
@@ -51,11 +51,7 @@ class Row(Record):
     @classmethod
     def parse(cls, where: str, record: object) -> Self:
         """Check one record. `where` names its file and place in a message."""
-        return cls.of_columns(where, by_column(where, record))
-
-    @classmethod
-    def of_columns(cls, where: str, values: JsonObject) -> Self:
-        """Check a record that has passed through `by_column`."""
+        values = by_column(where, record)
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -77,13 +73,12 @@ def read_records(path: Path, kind: type[Row]) -> list[Placed]:
 def stream_records(path: Path, kind: type[Row]) -> Iterator[Placed]:
     """Yield each record with its place, such as `line 7`, holding one at a time.
 
-    Records are not yet checked: pass them to `kind.parse` or, where speed matters, to `by_column`.
-    A file far past `kind.max_rows` or `kind.max_bytes` is refused before any is parsed.
+    The records are not validated. A file past the limits of `kind` is refused before parsing.
     """
-    with _opened(path, kind.max_bytes) as file:
+    with _open_text(path, kind.max_bytes) as file:
         if path.suffix.lower() not in _JSON_SUFFIXES:
             _require_few_lines(path, file, kind.max_rows)
-            records = _with_decimal_points(path, _csv_records(path, file, kind), kind)
+            records = _normalise_decimals(path, _csv_records(path, file, kind), kind)
         elif _first_character(file) == "[":
             records = iter(numbered(parse_json(path, file.read(), kind.max_rows)))
         else:
@@ -105,8 +100,8 @@ def by_column(where: str, record: object) -> JsonObject:
     values: JsonObject = {}
     for name, value in record.items():
         blank = value is None or (type(value) is str and not value.strip())
-        if not blank and values.setdefault(_column(name), value) is not value:
-            raise InputError(f"{where}: {_column(name)} is given twice")
+        if not blank and values.setdefault(column_name(name), value) is not value:
+            raise InputError(f"{where}: {column_name(name)} is given twice")
     return values
 
 
@@ -153,13 +148,13 @@ def numbered(records: Iterable[object], noun: str = "record") -> list[Placed]:
 
 
 def read_text(path: Path) -> str:
-    with _opened(path, MAX_TABLE_BYTES) as file:
+    with _open_text(path, MAX_TABLE_BYTES) as file:
         return file.read()
 
 
 def load_json(path: Path, max_bytes: int = MAX_TABLE_BYTES) -> Any:
     """Parse a file that is one JSON document, unless it is larger than `max_bytes`."""
-    with _opened(path, max_bytes) as file:
+    with _open_text(path, max_bytes) as file:
         return parse_json(path, file.read())
 
 
@@ -174,7 +169,7 @@ def parse_json(where: Path | str, text: str, max_records: int | None = None) -> 
 
 
 @contextmanager
-def _opened(path: Path, max_bytes: int) -> Iterator[TextIO]:
+def _open_text(path: Path, max_bytes: int) -> Iterator[TextIO]:
     try:
         require_readable_size(path, max_bytes)
         with path.open(encoding="utf-8-sig") as file:
@@ -215,10 +210,10 @@ def _json_lines(path: Path, file: TextIO) -> Iterator[Placed]:
 
 def _csv_records(path: Path, file: TextIO, kind: type[Row]) -> Iterator[Placed]:
     top = list(itertools.islice(file, _HEADER_WITHIN_ROWS))
-    delimiter, header_line, columns = _header(path, top, kind)
+    delimiter, header_line, columns = _find_header(path, top, kind)
     body = itertools.chain(top[header_line:], file)
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
-    header = [cell.strip() for cell in _cells(top[header_line - 1], delimiter)]
+    header = [cell.strip() for cell in _split_line(top[header_line - 1], delimiter)]
     named = max(index for index, column in enumerate(columns) if column) + 1
     place = f"line {header_line + 1}"
     try:
@@ -239,11 +234,11 @@ def _csv_records(path: Path, file: TextIO, kind: type[Row]) -> Iterator[Placed]:
         raise InputError(f"{path}, {place}: a quotation mark is unmatched ({error})") from error
 
 
-def _header(path: Path, lines: list[str], kind: type[Row]) -> tuple[str, int, list[str]]:
+def _find_header(path: Path, lines: list[str], kind: type[Row]) -> tuple[str, int, list[str]]:
     """Find the delimiter, line number and columns of the row that names the most fields."""
     fields = kind.model_fields
     readings = [
-        (delimiter, number, [_column(cell) for cell in line[:10_000].split(delimiter)])
+        (delimiter, number, [column_name(cell) for cell in line[:10_000].split(delimiter)])
         for number, line in enumerate(lines, start=1)
         for delimiter in ",;\t|"
     ]
@@ -261,16 +256,18 @@ def _header(path: Path, lines: list[str], kind: type[Row]) -> tuple[str, int, li
     if repeated := [name for name in fields if columns.count(name) > 1]:
         raise InputError(f"{path}, line {number}: the header has {repeated[0]} twice")
     # Read again as CSV, since the name of an ignored column may hold the delimiter.
-    return delimiter, number, [_column(cell) for cell in _cells(lines[number - 1], delimiter)]
+    return (
+        delimiter,
+        number,
+        [column_name(cell) for cell in _split_line(lines[number - 1], delimiter)],
+    )
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def _split_line(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
 
 
-def _with_decimal_points(
-    path: Path, records: Iterable[Placed], kind: type[Row]
-) -> Iterator[Placed]:
+def _normalise_decimals(path: Path, records: Iterable[Placed], kind: type[Row]) -> Iterator[Placed]:
     """Write decimal commas as points. In a file that has both, 1,234 could mean either."""
     numeric = [name for name, field in kind.model_fields.items() if _is_float(field.annotation)]
     first_use: dict[str, str] = {}
@@ -296,7 +293,7 @@ def _is_float(annotation: object) -> bool:
 
 
 @functools.lru_cache(maxsize=1024)
-def _column(name: str) -> str:
+def column_name(name: str) -> str:
     """Return `Heading (deg)` and `headingDeg` as `heading_deg`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", clean_text(name)).casefold()
     return "_".join(re.findall(r"[^\W_]+", words))

@@ -1,4 +1,4 @@
-"""Bringing experts that were asked apart onto one list of labels."""
+"""Put experts that answered separately onto one list of labels."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from tame3d.records.scores import Bools, Floats, Ints, Scores, Texts, is_text, p
 
 
 def combine(own: Scores, outside: Sequence[Scores], matching: Matching) -> Scores:
-    """All the experts on `own`'s questions and rounds, with every label that any of them lists.
+    """Join all experts on `own`'s questions and rounds, with every label that any of them lists.
 
     An expert's probability of `<OTHER>` is shared evenly between `<OTHER>` and the labels that it
     did not list. A failed expert stays uniform. An outside expert with fewer rounds repeats its
@@ -18,10 +18,10 @@ def combine(own: Scores, outside: Sequence[Scores], matching: Matching) -> Score
     """
     if not outside:
         return own
-    parts = [own, *(_aligned(part, own) for part in outside)]
-    labels, columns = _shared_labels(parts, matching)
+    parts = [own, *(_align(part, own) for part in outside)]
+    labels, columns = _merge_labels(parts, matching)
     present = is_text(labels)
-    placed = [_placed(part, column, present) for part, column in zip(parts, columns, strict=True)]
+    placed = [_place(part, column, present) for part, column in zip(parts, columns, strict=True)]
     return replace(
         own,
         experts=tuple(expert for part in parts for expert in part.experts),
@@ -35,8 +35,8 @@ def combine(own: Scores, outside: Sequence[Scores], matching: Matching) -> Score
     )
 
 
-def _placed(part: Scores, columns: Ints, present: Bools) -> tuple[Floats, Bools]:
-    """A part's `probabilities` and `listed`, moved to its `columns` among the `present` labels."""
+def _place(part: Scores, columns: Ints, present: Bools) -> tuple[Floats, Bools]:
+    """Move a part's `probabilities` and `listed` to its `columns` among the `present` labels."""
     shape = (*part.failed.shape, present.shape[-1])
     probabilities, listed, rest = np.zeros(shape), np.zeros(shape, bool), present.copy()
     q, r, k = np.nonzero(columns >= 0)
@@ -51,12 +51,12 @@ def _placed(part: Scores, columns: Ints, present: Bools) -> tuple[Floats, Bools]
 
 
 def _uniform(labels: Bools) -> Floats:
-    """Equal shares for the labels marked in (Q, R, K), as (Q, R, 1, K)."""
+    """Return equal shares for the labels marked in (Q, R, K), as (Q, R, 1, K)."""
     return np.asarray(labels / labels.sum(axis=-1, keepdims=True))[:, :, None]
 
 
-def _aligned(part: Scores, own: Scores) -> Scores:
-    """`part` in the order of `own`'s questions, and with as many rounds."""
+def _align(part: Scores, own: Scores) -> Scores:
+    """Return `part` in the order of `own`'s questions, and with as many rounds."""
     rows = {question_id: row for row, question_id in enumerate(part.question_ids)}
     part = part.subset(np.array([rows[question_id] for question_id in own.question_ids], np.int64))
     rounds = np.arange(own.rounds).clip(max=part.rounds - 1)
@@ -64,8 +64,8 @@ def _aligned(part: Scores, own: Scores) -> Scores:
     return replace(part, **by_round)  # type: ignore[arg-type]
 
 
-def _shared_labels(parts: Sequence[Scores], matching: Matching) -> tuple[Texts, list[Ints]]:
-    """The labels of all parts, and where each part's candidates stand among them; −1 pads."""
+def _merge_labels(parts: Sequence[Scores], matching: Matching) -> tuple[Texts, list[Ints]]:
+    """Return all parts' labels, and each part's candidates as indices into them; −1 pads."""
     columns = [np.full(part.labels.shape, -1) for part in parts]
     widest = sum(part.labels.shape[-1] - 1 for part in parts) + 1
     labels, width = np.full((*parts[0].other.shape, widest), None), 1

@@ -1,4 +1,4 @@
-"""When two answers are the same answer."""
+"""Decide whether two answers are the same."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,21 +8,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from tame3d.records.sqa3d_scoring import normalise
 from tame3d.text import clean_text, spaced_words
-from tame3d.units import METRES_PER_UNIT, read_measure
+from tame3d.units import METRES_PER_UNIT, NUMBER_WORDS, read_measure
 
 Matching: TypeAlias = Literal["plain", "sqa3d"]
 Dimension: TypeAlias = Literal["length", "area", "volume", "angle"]
 
 OTHER = "<OTHER>"  # the last label of every round; stands for any answer not listed
 
-_NUMBER_WORDS = {str(number): normalise(str(number)) for number in range(21)}
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-_DIGITS = {word: digits for digits, word in _NUMBER_WORDS.items()} | {
-    f"{word} {_NUMBER_WORDS[str(ones)]}".removesuffix(" zero"): f"{tens}{ones}"
-    for tens, word in enumerate(_TENS, start=2)
-    for ones in range(10)
-}
-_SPELT_NUMBER = re.compile(rf"^(?:{'|'.join(sorted(_DIGITS, key=len, reverse=True))})(?= |$)")
+_NUMBER_WORDS = {str(number): word for word, number in NUMBER_WORDS.items() if number <= 20}
 _ROUNDING = 1e-13  # of a change of unit, as a share of the value
 _SAME_ANSWER = {"true": "yes", "false": "no"}
 _LEAD_IN = re.compile(r"^\**(?:(?:the|final) )?answer(?: is:?|\**:\**) ", re.IGNORECASE)
@@ -77,7 +70,7 @@ def matches(
 ) -> bool:
     """Return whether an answer is the true one. An absent or empty answer never is.
 
-    A number is right within `tolerance`, a share of the truth. Measures are compared in one unit,
+    A number is correct within `tolerance`, a share of the truth. Measures are compared in one unit,
     so `1.8 m` is `180 cm`, and a bare number is taken to be in the other's unit.
     """
     given = canonical(answer or "", matching)
@@ -105,8 +98,7 @@ class Quantity(NamedTuple):
 @lru_cache(maxsize=65_536)
 def read_quantity(answer: str) -> Quantity | None:
     """Read an answer that is one number, as `three`, `-1.5`, `5 ft 3 in`, `9 m²` or `90°` is."""
-    words = spaced_words(tidy_answer(answer).casefold())
-    text = _SPELT_NUMBER.sub(lambda spelt: _DIGITS[spelt[0]], words)
+    text = spaced_words(tidy_answer(answer).casefold())
     sign, unsigned = (-1, text[1:]) if text.startswith("-") else (1, text.removeprefix("+"))
     length, areas = _SQUARED.subn("", unsigned)
     length, volumes = _CUBED.subn("", length)

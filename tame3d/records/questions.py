@@ -9,24 +9,24 @@ from tame3d.records.splits import Split
 
 
 class Question(Record):
-    """What an episode is told."""
+    """A question as an episode receives it, without its answer."""
 
     question_id: str
     scene_id: str
     text: str
     situation: str = ""
     pose: Pose | None = None  # as the pose regime gives it, which need not be the true one
-    pose_sample: tuple[WeightedPose, ...] = ()  # if the pose is in doubt; `pose` is the best guess
+    pose_sample: tuple[WeightedPose, ...] = ()  # if the pose is uncertain; `pose` is the best guess
     options: tuple[str, ...] = ()  # if given, the answer is one of them
 
 
 class AnswerKey(Record):
-    """What only fitting, calibration and scoring may know. Keyed by question id."""
+    """The true answers by question id. Only training, calibration and scoring may read them."""
 
     matching: Matching
     answers: dict[str, str]  # a question without an answer is left out
     further_answers: dict[str, list[str]] = {}  # where several are true, those after the first
-    tolerances: dict[str, float] = {}  # a number is right within this share of the truth
+    tolerances: dict[str, float] = {}  # a number is correct within this share of the truth
     kinds: dict[str, str] = {}  # for breaking results down
     # Where a dataset has its own scorer: the answers given that it accepted. A stored run then
     # needs no code to be scored again.
@@ -34,7 +34,7 @@ class AnswerKey(Record):
     benchmark_splits: tuple[Split, ...] = ()  # those that make up SQA3D's test split
 
     def only(self, question_ids: Container[str]) -> "AnswerKey":
-        """The key to these questions alone."""
+        """Return the key for these questions alone."""
         kept = {
             name: {
                 asked: each for asked, each in getattr(self, name).items() if asked in question_ids
@@ -44,7 +44,7 @@ class AnswerKey(Record):
         return self.model_copy(update=kept)
 
     def truths(self, question_id: str) -> list[str]:
-        """Every true answer to a question; none if it has no answer."""
+        """Return every true answer to a question, or an empty list."""
         if question_id not in self.answers:
             return []
         return [self.answers[question_id], *self.further_answers.get(question_id, ())]

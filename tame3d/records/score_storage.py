@@ -31,7 +31,7 @@ def write_scores(path: Path, scores: Scores, config_hash: str) -> None:
 
 
 def read_scores(path: Path) -> Scores:
-    """The scores that `write_scores` wrote to `path`."""
+    """Read the scores that `write_scores` wrote to `path`."""
     index = read_json(path.with_suffix(".json"))
     with np.load(path.with_suffix(".npz"), allow_pickle=False) as stored:
         arrays: JsonObject = dict(stored)

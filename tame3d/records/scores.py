@@ -22,9 +22,9 @@ BARE_ANSWER = "answer"  # the form of an outside expert that gives no confidence
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """What the episodes, the simulation or other models say about each question.
+    """The probabilities that episodes, the simulation or other models give each question's labels.
 
-    It is all that calibration needs of them, and holds no true answer. Each round lists its
+    They are calibration's only input besides the true answers. Each round lists its
     candidates, then `<OTHER>`; the rest of its K places are padding, with probability 0.
     """
 
@@ -59,7 +59,7 @@ class Scores:
         labels: Texts,
         probabilities: Floats,
     ) -> "Scores":
-        """Scores in which every round was reached, and nothing failed or was withheld."""
+        """Build scores in which every round was reached, and nothing failed or was withheld."""
         present = is_text(labels)
         return cls(
             experts=tuple(experts),
@@ -80,7 +80,7 @@ class Scores:
     def from_trajectories(
         cls, trajectories: Sequence[Trajectory], rounds: int, experts: Sequence[str]
     ) -> "Scores":
-        """The scores in `trajectories`, which have up to `rounds` rounds of these `experts`."""
+        """Collect the scores of trajectories that have up to `rounds` rounds of `experts`."""
         reached = np.arange(rounds) < np.array([len(t.rounds) for t in trajectories], int)[:, None]
         steps = [step for trajectory in trajectories for step in trajectory.rounds]
         if len(steps) > reached.sum() or any(step.scores.keys() != {*experts} for step in steps):
@@ -111,14 +111,14 @@ class Scores:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Scores"]) -> "Scores":
-        """One or more parts' questions, in order. They share their experts and rounds."""
+        """Join the questions of one or more parts that have the same experts and rounds."""
         width = max(part.labels.shape[-1] for part in parts)
         padding = {"labels": None, "probabilities": 0.0, "listed": False}
         arrays: JsonObject = {}
         for name in parts[0].arrays():
             each = [getattr(part, name) for part in parts]
             if name in padding:
-                each = [_widened(array, width, padding[name]) for array in each]
+                each = [_pad(array, width, padding[name]) for array in each]
             arrays[name] = np.concatenate(each)
         baselines = {
             name: np.concatenate([p.baselines.get(name, np.full(len(p), None)) for p in parts])
@@ -127,29 +127,29 @@ class Scores:
         return replace(parts[0], **arrays, baselines=baselines)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """The fields that hold a row for each question, by name."""
+        """Return the fields that hold a row for each question, by name."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
     def subset(self, questions: Bools | Ints) -> "Scores":
-        """The questions that a mask or a list of rows selects."""
+        """Return the questions that a mask or a list of rows selects."""
         arrays: JsonObject = {name: array[questions] for name, array in self.arrays().items()}
         baselines = {name: answers[questions] for name, answers in self.baselines.items()}
         return replace(self, **arrays, baselines=baselines)
 
     def in_scenes(self, scene_ids: Sequence[str]) -> Bools:
-        """Which questions belong to these scenes."""
+        """Return a mask of the questions that belong to these scenes."""
         wanted = set(scene_ids)
         return np.fromiter((scene_id in wanted for scene_id in self.scene_ids), bool, len(self))
 
     def renamed(self, experts: Sequence[str]) -> "Scores":
-        """The same scores, with the experts called `experts`."""
+        """Return the same scores with new names for the experts."""
         names = dict(zip(self.experts, experts, strict=True))
         forms = {names[expert]: form for expert, form in self.forms.items()}
         return replace(self, experts=tuple(experts), forms=forms)
 
     def trajectories(self) -> Iterator[JsonObject]:
-        """Each question as a trajectory's fields, for scores that no episode made."""
+        """Yield each question as a trajectory's fields, for scores that no episode made."""
         rows = zip(self.labels, self.probabilities, self.other.tolist(), strict=True)
         for q, (labels, probabilities, others) in enumerate(rows):
             rounds = [
@@ -172,21 +172,21 @@ _UNTRACED_ROUND: JsonObject = {"observation": None, "unplanned": None} | {
 
 
 def texts(values: Sequence[object] | Texts | None) -> Texts:
-    """An array of Python strings. NumPy's own would pad each to the longest."""
+    """Return an array of Python strings. NumPy's own would pad each to the longest."""
     return np.asarray(values, dtype=object)
 
 
 def is_text(values: Texts) -> Bools:
-    """Where an array of texts is not None."""
+    """Return a mask of the items that are not None."""
     return np.asarray(values != None)  # noqa: E711
 
 
 def pick(values: NDArray[Any], index: Ints) -> NDArray[Any]:
-    """`values[..., index]`, with one index for each row."""
+    """Return `values[..., index]`, with one index for each row."""
     return np.take_along_axis(values, index[..., None], axis=-1)[..., 0]
 
 
-def _widened(array: NDArray[Any], width: int, padding: object) -> NDArray[Any]:
+def _pad(array: NDArray[Any], width: int, padding: object) -> NDArray[Any]:
     wide = np.full((*array.shape[:-1], width), padding, array.dtype)
     wide[..., : array.shape[-1]] = array
     return wide

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tame3d.datasets.scored_questions import ScoredQuestions
 from tame3d.errors import InputError, Tame3DWarning
-from tame3d.readers.score_files import MOST_ANSWERS, ScoreRow, checked_rows, scores_of
+from tame3d.readers.score_files import MAX_ANSWERS, read_answers
 from tame3d.records.matching import OTHER
 
 
@@ -26,7 +26,7 @@ def written(path, rows):
 
 def distributions(path, *rows, matching="plain"):
     written(path, [{"question_id": n} | row for n, row in enumerate(rows)])
-    scores = scores_of(checked_rows(path, ScoreRow), "model", matching)
+    scores = read_answers(path, "model", matching)
     return [
         {label: p for label, p in zip(labels[0], chances[0, 0], strict=True) if label is not None}
         for labels, chances in zip(scores.labels, scores.probabilities, strict=True)
@@ -58,7 +58,7 @@ def test_each_form_is_read_as_a_distribution(path, row, expected):
 @pytest.mark.parametrize(
     ("good", "bad", "message"),
     [
-        ({"answer": "a"}, {"question_id": None}, "question_id: Field required"),
+        ({"answer": "a"}, {"question_id": None}, "question_id is missing"),
         ({"answer": "a"}, {"question_id": 0}, "question_id 0 is repeated"),
         ({"answer": "a"}, {"question_id": math.nan}, "missing value"),
         ({"answer": "a"}, {"answer": math.nan}, "missing value"),
@@ -105,7 +105,7 @@ def test_any_answers_give_a_short_distribution_that_ends_in_other(tmp_path_facto
     *chances, _ = read.values()
     assert list(read)[-1] == OTHER
     assert sum(read.values()) == pytest.approx(1)
-    assert chances == sorted(chances, reverse=True)[:MOST_ANSWERS]
+    assert chances == sorted(chances, reverse=True)[:MAX_ANSWERS]
 
 
 def loaded(path, rows, matching="plain"):
@@ -118,7 +118,7 @@ def test_a_truth_may_be_one_several_near_enough_or_none(path):
     rows = [{"truth": 3}, {"truth": ["sofa", "couch"]}, {"truth": "2 m", "tolerance": 0.1}, {}]
     dataset = loaded(path, rows)
     given = {"0": "three,", "1": "Couch.", "2": "190 cm"}
-    assert all(dataset.answer_key.is_right(*pair) for pair in given.items())
+    assert all(dataset.answer_key.is_correct(*pair) for pair in given.items())
     assert "room 3" in dataset.splits.scenes["test"]
 
 
@@ -146,13 +146,13 @@ def test_an_answer_is_read_out_of_what_decoding_leaves_around_it(path, answer):
 
 @pytest.mark.parametrize("matching", ["plain", "sqa3d"])
 @pytest.mark.parametrize("text", ["1,8 m", "true", True, "3.0", "(B)", "Left."])
-def test_an_answer_that_is_written_as_its_truth_is_right(path, text, matching):
+def test_an_answer_that_is_written_as_its_truth_is_correct(path, text, matching):
     dataset = loaded(path, [{"answer": text, "truth": text}] * 3, matching)
-    assert dataset.answer_key.is_right("0", dataset.scores.labels[0, 0, 0])
+    assert dataset.answer_key.is_correct("0", dataset.scores.labels[0, 0, 0])
 
 
 def graded(change):
-    """200 rows, of which the surer half are right, with what `change` makes of each."""
+    """200 rows, of which the more confident half are correct, with what `change` makes of each."""
     rows = [{"truth": "xy"[n % 2], "confidence": 0.9 - n % 2 / 2} for n in range(200)]
     return [row | change(n, row) for n, row in enumerate(rows)]
 
@@ -160,9 +160,12 @@ def graded(change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda n, row: {"answer": "B"}, "right in 0 of 200.*question_id 0 has 'B' for 'x'"),
+        (lambda n, row: {"answer": "B"}, "correct in 0 of 200.*question_id 0 has 'B' for 'x'"),
         (lambda n, row: {"answer": row["truth"]}, "200 of 200.*true answers in place of"),
-        (lambda n, row: {"confidence": 1 - row["confidence"]}, "surer of its wrong answers"),
+        (
+            lambda n, row: {"confidence": 1 - row["confidence"]},
+            "more confident of its incorrect answers",
+        ),
         (lambda n, row: {"truth": "x; z"} if n == 1 else {}, "1 truth.*'x; z'.*separate them by"),
         (lambda n, row: {"truth_2": "z"} if n == 9 else {}, "truth_2 is ignored; only truth"),
         (lambda n, row: {"tol": 0.1} if n == 9 else {}, "tol is ignored; if it holds tolerance"),

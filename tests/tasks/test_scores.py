@@ -78,7 +78,7 @@ def test_doubts_about_outside_experts_stand_beside_the_figures(tame, run, tmp_pa
     caveats = " ".join(read(tame(f"reuse='{run}'", outside), "metrics.json")["caveats"])
     assert "Of out: edited.jsonl: 1 truth(s)" in caveats
     assert "another true answer to 1 question(s), such as q0" in caveats
-    assert "key is right in 600 of 600" in caveats
+    assert "key is correct in 600 of 600" in caveats
 
 
 def test_a_calibration_decides_new_answers_of_the_same_form_alone(tame, run, tmp_path):
