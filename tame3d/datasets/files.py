@@ -9,10 +9,10 @@ from tame3d.datasets.copies import Signature, find_copies, room_signature
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.question_tables import QuestionRow, read_questions
 from tame3d.datasets.splitting import SplitByRoom
-from tame3d.errors import InputError
+from tame3d.errors import InputError, warn
 from tame3d.readers.pose_rows import warn_of_radians
-from tame3d.readers.scenes.files import SceneFolder, warn_of
-from tame3d.readers.scenes.pose_checks import notes_on_poses
+from tame3d.readers.scenes.checks import check_poses
+from tame3d.readers.scenes.files import SceneFolder
 from tame3d.records.hashes import file_checksum
 from tame3d.records.questions import AnswerKey
 from tame3d.records.splits import Splits, room_of
@@ -37,7 +37,7 @@ class UserFiles(SplitByRoom):
             reading = folder.read(scene_id)
             where = f"{self.questions.name}, question_id"
             poses = {f"{where} {row.question_id}": row.pose for row in of_scene if row.pose}
-            notes += (*reading.notes, *notes_on_poses(reading.scene, poses))
+            check_poses(reading.scene, poses)
             signatures[scene_id] = room_signature(reading.scene)
             for row in of_scene:
                 questions[row.question_id], truths[row.question_id] = row.about(reading.scene)
@@ -46,7 +46,8 @@ class UserFiles(SplitByRoom):
         splits = self.deal(sorted(by_scene), answered, self.questions)
         if not self.test_only:
             _require_no_copies(folder, signatures)
-        warn_of([*notes, *self._notes_on_unanswered(rows, splits)])
+        for note in (*notes, *self._notes_on_unanswered(rows, splits)):
+            warn(note)
         warn_of_radians([row.heading_deg for row in rows], self.questions.name)
         return Dataset(
             questions=tuple(questions[row.question_id] for row in rows),

@@ -11,7 +11,7 @@ from tame3d.errors import InputError, collect_warnings, warn
 from tame3d.language.vocabulary import is_known_label
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.transfer import only_test_split, open_calibrated
-from tame3d.readers.scenes.checks import notes_on_labels
+from tame3d.readers.scenes.checks import warn_unknown_labels
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import digest, path_checksum
 from tame3d.simulation.study import Simulation
@@ -51,8 +51,7 @@ def _with_scenes_examined(config: Config, dataset: Dataset) -> Dataset:
         signatures[scene_id] = room_signature(scene)
         labels += (item.label for item in scene.objects)
     if config.backend.name == "offline":
-        for note in notes_on_labels(labels, is_known_label):
-            warn(note)
+        warn_unknown_labels(labels, is_known_label)
         if config.critic.name == "none":
             warn("An offline claim only repeats its evidence, so critic=none changes nothing.")
     checksums = {

@@ -6,9 +6,9 @@ from typing import Self
 
 from pydantic import model_validator
 
+from tame3d.errors import warn
 from tame3d.geometry.frames import Pose
 from tame3d.readers.cells import Id
-from tame3d.readers.scenes.files import warn_of
 from tame3d.readers.tables import Row
 
 
@@ -38,4 +38,4 @@ class PoseRow(Row):
 def warn_of_radians(headings_deg: Sequence[float | None], file_name: str) -> None:
     turns = {abs(heading) for heading in headings_deg if heading}
     if len(turns) > 1 and max(turns) < math.tau + 0.02:
-        warn_of([f"{file_name}: every heading_deg is within 2π of zero. Are they in radians?"])
+        warn(f"{file_name}: every heading_deg is within 2π of zero. Are they in radians?")

@@ -34,9 +34,8 @@ from tame3d.pipeline.transfer import (
     require_applicable,
 )
 from tame3d.readers.cells import Options, Text
-from tame3d.readers.scenes.checks import notes_on_labels
-from tame3d.readers.scenes.files import read_scene, warn_of
-from tame3d.readers.scenes.pose_checks import notes_on_poses
+from tame3d.readers.scenes.checks import check_poses, warn_unknown_labels
+from tame3d.readers.scenes.files import read_scene
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.decision import Decision
 from tame3d.records.hashes import digest, without_operational
@@ -179,7 +178,7 @@ class Room:
         else:
             require_annotated(self.scene)
         if self._agents.backend.name == "offline":
-            warn_of(notes_on_labels((item.label for item in self.scene.objects), is_known_label))
+            warn_unknown_labels((item.label for item in self.scene.objects), is_known_label)
 
     def _take_over(self, run: RunFolder, parts: JsonObject) -> None:
         require_applicable(run, parts)
@@ -211,7 +210,7 @@ class Room:
         )
         if asked.x is not None and asked.y is not None and asked.heading_deg is not None:
             pose = Pose(asked.x, asked.y, asked.heading_deg % 360)
-            warn_of(notes_on_poses(self.scene, {"the observer": pose}))
+            check_poses(self.scene, {"the observer": pose})
         elif place != (None, None, None):
             raise InputError("a pose needs all of x, y and heading_deg")
         elif self._locates and self._locator.landmarks(asked.situation):

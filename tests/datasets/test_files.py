@@ -62,7 +62,7 @@ def test_a_spreadsheet_as_saved_gives_the_clean_result(saved, text):
         (TABLE.replace("chair", '"chair'), "quotation mark"),
         (TABLE.replace("label", "name"), "lacks label"),
         (TABLE.replace("0.5,0.5", "5000,500"), "millimetres"),
-        (TABLE.replace("chair", "floor").replace("0.5,0.5,0.8", "4,0.1,5"), "z is up"),
+        (TABLE.replace("chair", "floor").replace("0.5,0.5,0.8", "4,0.1,5"), "y seems to be up"),
         ("", "no header"),
     ],
 )
@@ -85,8 +85,7 @@ def test_another_encoding_is_named(saved):
 
 def test_a_floor_elsewhere_is_moved_to_zero(tmp_path):
     path = write_json(tmp_path / "room.json", {"objects": [CHAIR | {"center": [0, 0, -1.1]}]})
-    with pytest.warns(Tame3DWarning, match="floor is at z = -1.50"):
-        assert read_scene(path).objects[0].center == pytest.approx((0, 0, 0.4))
+    assert read_scene(path).objects[0].center == pytest.approx((0, 0, 0.4))
 
 
 def test_input_past_a_limit_is_refused(tmp_path, saved):
@@ -100,11 +99,11 @@ def test_input_past_a_limit_is_refused(tmp_path, saved):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("a.csv", TABLE + "damaged\n" * 6000), ("a.json", "[" + "{}," * 200_000)],
+    [("a.csv", TABLE + "damaged\n" * 6000), ("a.json", "[" + "{}," * 7_000_000)],
     ids=["csv", "json"],
 )
 def test_a_long_table_is_refused_before_it_is_parsed(saved, name, text):
-    with pytest.raises(InputError, match="the limit is 5,000"):
+    with pytest.raises(InputError, match="the limit is (5,000|20,000,000)"):
         read_scene(saved(text, name))
 
 
@@ -168,15 +167,16 @@ def test_a_mark_for_a_missing_answer_is_not_scored_as_one(saved, gap):
 def test_an_optional_column_under_another_name_is_pointed_out(saved, tmp_path):
     with pytest.warns(Tame3DWarning, match="correct_answer is ignored; if it holds answer"):
         answered(saved, "yes", "Correct answer")
-    with pytest.warns(Tame3DWarning, match="yaw is ignored; if it holds yaw_deg"):
+    with pytest.raises(InputError, match="rename yaw to yaw_deg"):
         read_scene(saved(TABLE.replace("z\n", "z,Yaw\n").replace("8\n", "8,90\n")))
-    for key, value in (("colour", [9, 9, 9]), ("confidence", 0.5)):
-        with pytest.warns(Tame3DWarning, match=f"{key} is ignored"):
-            read_scene(write_json(tmp_path / "a.json", {"objects": [CHAIR | {key: value}]}))
+    with pytest.raises(InputError, match="rename confidence to score"):
+        read_scene(write_json(tmp_path / "a.json", {"objects": [CHAIR | {"confidence": 0.5}]}))
+    with pytest.warns(Tame3DWarning, match="colour is ignored"):
+        read_scene(write_json(tmp_path / "a.json", {"objects": [CHAIR | {"colour": [9, 9, 9]}]}))
 
 
-def test_a_room_in_feet_is_pointed_out(saved):
-    with pytest.warns(Tame3DWarning, match="6.8 tall. Is the scene in metres"):
+def test_a_room_in_feet_is_refused(saved):
+    with pytest.raises(InputError, match="If it is in feet"):
         read_scene(saved(TABLE.replace("0.4,0.5,0.5,0.8", "3.4,3,0.2,6.8")))
 
 
@@ -191,7 +191,6 @@ def test_predicted_poses_in_other_units_are_refused_but_one_miss_is_not(saved):
     assert [question.pose.x for question in placed.questions] == [900, 1.5, 1.5]
 
 
-@pytest.mark.filterwarnings("ignore:.*the floor is at")
 @pytest.mark.parametrize("floor_z", [0, -1.5])
 def test_detections_keep_their_height_above_the_scenes_floor(tmp_path, saved, floor_z):
     chair = CHAIR | {"center": [0, 0, floor_z + 0.4]}

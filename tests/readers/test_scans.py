@@ -74,23 +74,24 @@ def test_an_l_shaped_mesh_is_centred_on_its_raw_bounds_and_orphans_stay_unlabell
     assert reading.scene.points.object_index.tolist() == [0, -1, 0, -1]
 
 
-def test_repeated_groups_are_one_object_and_the_cache_keeps_the_warning(scan):
+def test_repeated_groups_are_one_object(scan):
     edit_groups(scan, lambda groups: groups + [g | {"objectId": 99 + g["id"]} for g in groups])
-    for _ in range(2):
-        with pytest.warns(Tame3DWarning, match="repeat"):
-            assert_is_the_room(read_scene(scan))
+    assert_is_the_room(read_scene(scan))
 
 
 def test_no_alignment_means_the_identity_for_mesh_and_pose(scan):
     (scan / f"{NAME}.txt").write_text("colorHeight = 968\n", encoding="utf-8")
     with pytest.warns(Tame3DWarning, match="axisAlignment"):
         raw = read_scene(scan).points.xyz_world
-    frame = SceneFile.at(scan).read(None).frame
+    with pytest.warns(Tame3DWarning, match="axisAlignment"):  # the cache keeps the warning
+        frame = SceneFile.at(scan).read(None).frame
     assert frame.axis_alignment == tuple(np.eye(4).ravel())
     assert frame.mesh_center == pytest.approx((raw.min(axis=0) + raw.max(axis=0)) / 2)
 
 
-def test_the_cache_converts_once_mends_itself_and_notices_changes(scan, cache):
+def test_the_cache_converts_once_repairs_itself_and_notices_changes(scan, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    cache = tmp_path / "cache" / "tame3d"
     read_scene(scan)
     (stored,) = cache.iterdir()
     written = stored.stat().st_mtime_ns
@@ -252,14 +253,14 @@ def test_faces_are_cut_into_triangles(tmp_path, faces, triangles):
     assert read.shape == (triangles, 3) if triangles else read is None
 
 
-def test_mask_scores_above_one_keep_their_order(tmp_path):
+@pytest.mark.parametrize("score", [-2, 37])
+def test_mask_scores_that_are_not_probabilities_are_refused(tmp_path, score):
     (tmp_path / "m.txt").touch()
-    lines = "".join(f"m.txt 5 {score}\n" for score in (-2, 0.4, 1, 1.02, 37))
-    (path := tmp_path / "scan.txt").write_text(lines, encoding="utf-8")
-    with pytest.warns(Tame3DWarning, match="mask scores outside 0 to 1"):
-        scores = [mask.score for mask in read_mask_list(path, {5: "chair"})]
-    assert scores[:2] == [0, 0.4]
-    assert 0.99 < scores[2] < scores[3] < scores[4] <= 1
+    (path := tmp_path / "scan.txt").write_text("m.txt 5 0.4\nm.txt 5 1.02", encoding="utf-8")
+    assert [mask.score for mask in read_mask_list(path, {5: "chair"})] == [0.4, 1]
+    path.write_text(f"m.txt 5 {score}", encoding="utf-8")
+    with pytest.raises(InputError, match=f"line 1: the score {score} is not a probability"):
+        read_mask_list(path, {5: "chair"})
 
 
 @pytest.mark.filterwarnings("error::tame3d.errors.Tame3DWarning")

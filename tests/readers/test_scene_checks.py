@@ -1,14 +1,14 @@
-import warnings
 from dataclasses import asdict, replace
 
 import pytest
 
 from tame3d.datasets.copies import find_copies, room_signature
 from tame3d.datasets.files import UserFiles
-from tame3d.errors import InputError
+from tame3d.errors import InputError, Tame3DWarning, collect_warnings
+from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene, SceneObject
-from tame3d.readers.scenes.checks import check_scene, notes_on_labels
-from tame3d.readers.scenes.files import read_scene, warn_of
+from tame3d.readers.scenes.checks import check_poses, check_scene, warn_unknown_labels
+from tame3d.readers.scenes.files import read_scene
 from tame3d.readers.scenes.object_tables import read_object_table
 from tame3d.regimes.instances import PredictedInstances
 from tests.readers.scans import surface, write_json, write_ply, write_scan
@@ -78,10 +78,10 @@ def read_detections(folder, objects):
     PredictedInstances(path=folder / "detected").apply(dataset, 0)
 
 
-WAYS_IN = [read_table, read_csv, read_cloud, read_scan, read_detections]
+READERS = [read_table, read_csv, read_cloud, read_scan, read_detections]
 
 
-@pytest.mark.parametrize("read", WAYS_IN)
+@pytest.mark.parametrize("read", READERS)
 @pytest.mark.parametrize(
     ("objects", "message"),
     [
@@ -89,28 +89,20 @@ WAYS_IN = [read_table, read_csv, read_cloud, read_scan, read_detections]
         (y_up(NO_FLOOR), "y seems to be up"),
         (scaled(OBJECTS, 100), "centimetres, divide by 100"),
         (scaled(FURNITURE, 39.37), "inches"),
-    ],
-)
-def test_every_way_in_refuses_what_no_room_can_be(tmp_path, read, objects, message):
-    with pytest.raises(InputError, match=message):
-        read(tmp_path, objects)
-
-
-@pytest.mark.parametrize("read", WAYS_IN)
-@pytest.mark.parametrize(
-    ("objects", "message"),
-    [
-        (OBJECTS, None),
-        (y_up(FURNITURE), "If y is up"),
+        (y_up(FURNITURE), "y seems to be up"),
         (raised(FURNITURE, -0.5), "bottom of each box"),
         (moved(OBJECTS, size=lambda *xyz: tuple(value / 2 for value in xyz)), "half extents"),
     ],
 )
-def test_every_way_in_doubts_what_a_room_seldom_is(tmp_path, read, objects, message):
-    with warnings.catch_warnings(record=True, action="always") as caught:
+def test_every_reader_refuses_other_units_and_conventions(tmp_path, read, objects, message):
+    with pytest.raises(InputError, match=message):
         read(tmp_path, objects)
-    said = " ".join(str(warning.message) for warning in caught)
-    assert message in said if message else not said
+
+
+@pytest.mark.filterwarnings("error::tame3d.errors.Tame3DWarning")
+@pytest.mark.parametrize("read", READERS)
+def test_every_reader_accepts_an_ordinary_room(tmp_path, read):
+    read(tmp_path, OBJECTS)
 
 
 @pytest.mark.parametrize(
@@ -119,14 +111,41 @@ def test_every_way_in_doubts_what_a_room_seldom_is(tmp_path, read, objects, mess
         (raised(OBJECTS, -0.5), "bottom of each box"),
         (raised(FURNITURE, 0.5), "top of each box"),
         (scaled(FURNITURE, 3.28), "feet"),
-        (moved(OBJECTS, lambda x, y, z: (x, -y, -z), lambda *xyz: xyz), "-z is up"),
+        (moved(OBJECTS, lambda x, y, z: (x, -y, -z), lambda *xyz: xyz), "-z seems to be up"),
         ([*NO_FLOOR, replace(OBJECTS[0], yaw_deg=1.57)], "radians"),
-        ([*OBJECTS, replace(OBJECTS[4], id="again")], "1 object(s) repeat"),
+        (y_up([SceneObject("0", "bed", (1, 2, -1), (1.6, 1.95, 0.5))]), "y seems to be up"),
     ],
 )
-def test_other_conventions_get_a_note(objects, message):
-    (note,) = check_scene(Scene("den", objects), "den")
-    assert message in note
+def test_other_conventions_are_refused_unless_overridden(objects, message, monkeypatch):
+    with pytest.raises(InputError, match=f"{message}.*TAME3D_UNUSUAL_SCENES=1"):
+        check_scene(Scene("den", objects), "den")
+    monkeypatch.setenv("TAME3D_UNUSUAL_SCENES", "1")
+    with pytest.warns(Tame3DWarning, match=message):
+        check_scene(Scene("den", objects), "den")
+
+
+def test_a_repeated_row_is_one_object(tmp_path):
+    scene = read_scene(as_table(tmp_path, [*OBJECTS, replace(OBJECTS[4], id="again")]))
+    assert list(scene.objects) == OBJECTS
+
+
+@pytest.mark.parametrize("floor_z", [-1.5, 0.4])
+@pytest.mark.parametrize("objects", [OBJECTS, FURNITURE])
+def test_heights_are_measured_from_the_floor(tmp_path, objects, floor_z):
+    lifted = moved(objects, lambda x, y, z: (x, y, z + floor_z), lambda *xyz: xyz)
+    fridge = read_scene(as_table(tmp_path, lifted)).objects[-1]
+    assert fridge.center[2] == pytest.approx(0.9, abs=0.03)
+
+
+def test_things_that_hang_on_a_wall_are_not_moved_to_the_floor(tmp_path):
+    tv = SceneObject("0", "tv", (0, 0, 1.5), (1, 0.1, 0.6))
+    assert read_scene(as_table(tmp_path, [tv])).objects == (tv,)
+
+
+def test_a_pose_well_beyond_the_floor_is_refused():
+    with pytest.raises(InputError, match=r"me: \(8, 0\) is 5.5 m outside den"):
+        check_poses(Scene("den", OBJECTS), {"me": Pose(8, 0, 0)})
+    check_poses(Scene("den", FURNITURE), {"me": Pose(8, 0, 0)})  # the room may be any size
 
 
 @pytest.mark.parametrize(
@@ -138,28 +157,20 @@ def test_a_field_on_another_scale_is_refused(tmp_path, field, message):
         read_scene(as_table(tmp_path, OBJECTS, **field))
 
 
-@pytest.mark.parametrize("folder", ["object_tables/oracle", "object_tables/predicted"])
+@pytest.mark.parametrize(
+    "folder", ["object_tables/oracle", "object_tables/predicted", "vsibench/scenes"]
+)
 def test_real_rooms_raise_no_false_alarm(real_data, folder):
     paths = sorted((real_data / folder).glob("*.json"))
     assert paths
-    assert [note for path in paths for note in read_object_table(path).notes] == []
+    with collect_warnings() as warnings:
+        assert all(read_object_table(path).scene.objects for path in paths)
+    assert warnings == []
 
 
-def test_unknown_labels_are_counted_in_one_note():
-    (note,) = notes_on_labels(["chair", "obj", "obj", "stuhl"], {"chair"}.__contains__)
-    assert "3 of 4 objects" in note
-    assert "'obj', 'stuhl'" in note
-    assert notes_on_labels(["chair"], {"chair"}.__contains__) == []
-
-
-def test_a_note_that_every_scene_gets_hides_no_other():
-    notes = [f"{n}.json: the floor is at z = -1.{n}." for n in range(40)]
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        warn_of([*notes, "9.json: radians?"])
-    assert [str(warning.message) for warning in caught] == [
-        "0.json: the floor is at z = -1.0. The same holds for 39 more.",
-        "9.json: radians?",
-    ]
+def test_unknown_labels_are_counted_in_one_warning():
+    with pytest.warns(Tame3DWarning, match="3 of 4 objects .*'obj', 'stuhl'"):
+        warn_unknown_labels(["chair", "obj", "obj", "stuhl"], {"chair"}.__contains__)
 
 
 def test_a_room_is_recognised_renamed_reordered_and_rounded():

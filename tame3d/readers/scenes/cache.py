@@ -1,16 +1,14 @@
-"""Converted scans on disk, named by the content of the files that they came from."""
+"""A disk cache of converted scans, keyed by the content of their source files."""
 
 import os
-import warnings
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
 
-from tame3d.errors import Tame3DWarning
+from tame3d.errors import collect_warnings, warn
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.readers.scenes.reading import SceneReading
 from tame3d.readers.scenes.scan_frame import ScanFrame
@@ -19,7 +17,7 @@ from tame3d.records.record import Record
 from tame3d.records.storage import replacing
 
 # Raise it when a scan is converted differently, so that older copies are not served.
-_CONVERTER_VERSION = 2
+_CONVERTER_VERSION = 3
 
 
 class _Header(Record):
@@ -27,7 +25,7 @@ class _Header(Record):
     objects: tuple[SceneObject, ...]
     frame: ScanFrame | None
     floor_z: float
-    notes: tuple[str, ...]
+    warnings: list[str]
 
 
 def default_cache_dir() -> Path:
@@ -37,45 +35,33 @@ def default_cache_dir() -> Path:
 def cached(
     cache_dir: Path | None, key: object, convert: Callable[[], SceneReading]
 ) -> SceneReading:
-    """Return what `convert` gives, from disk if it is there. `key` is JSON that decides it."""
+    """Return the result of `convert` and repeat its warnings, from disk if `key` is known."""
     folder = cache_dir.expanduser() if cache_dir else default_cache_dir()
-    path = folder / f"{digest([_CONVERTER_VERSION, key])[:32]}.npz"
-    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):  # absent or damaged
+    path = folder / f"{digest([_CONVERTER_VERSION, key])[:32]}.safetensors"
+    with suppress(OSError, ValueError, SafetensorError):  # absent or damaged
         return _load(path)
-    reading = convert()
+    with collect_warnings() as warnings:
+        reading = convert()
     try:
-        _save(path, reading)
+        _save(path, reading, warnings)
     except OSError as error:
-        message = f"scans cannot be cached in {path.parent} ({error.strerror}); set data.cache_dir"
-        warnings.warn(message, Tame3DWarning, stacklevel=2)
+        warn(f"scans cannot be cached in {path.parent} ({error.strerror}); set data.cache_dir")
     return reading
 
 
-def _save(path: Path, reading: SceneReading) -> None:
-    scene, points = reading.scene, reading.scene.points
-    assert points, "a table is read faster than its copy would be"
-    header = _Header(
-        scene_id=scene.scene_id,
-        objects=scene.objects,
-        frame=reading.frame,
-        floor_z=reading.floor_z,
-        notes=reading.notes,
-    )
-    text = np.frombuffer(header.model_dump_json().encode(), np.uint8)
-    arrays: dict[str, Any] = {
-        "xyz": points.xyz_world,
-        "rgb": points.rgb,
-        "index": points.object_index,
-    }
-    if points.faces is not None:
-        arrays["faces"] = points.faces
-    with replacing(path) as partial, partial.open("wb") as file:
-        np.savez(file, header=text, **arrays)
+def _save(path: Path, reading: SceneReading, warnings: list[str]) -> None:
+    header = _Header(**vars(reading), **vars(reading.scene), warnings=warnings)
+    points = vars(reading.scene.points).items()
+    arrays = {name: array.copy(order="C") for name, array in points if array is not None}
+    with replacing(path) as partial:
+        partial.write_bytes(save(arrays, {"header": header.model_dump_json()}))
 
 
 def _load(path: Path) -> SceneReading:
-    with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-        header = _Header.model_validate_json(arrays["header"].tobytes())
-        points = PointCloud(arrays["xyz"], arrays["rgb"], arrays["index"], arrays.get("faces"))
+    with safe_open(path, "numpy") as file:
+        header = _Header.model_validate_json(file.metadata()["header"])
+        points = PointCloud(**{name: file.get_tensor(name) for name in file.offset_keys()})
+    for message in header.warnings:
+        warn(message)
     scene = Scene(header.scene_id, header.objects, points)
-    return SceneReading(scene, header.frame, header.floor_z, header.notes)
+    return SceneReading(scene, header.frame, header.floor_z)

@@ -1,67 +1,83 @@
-"""Signs that a scene is in another unit, axis or convention. Every way in passes these checks.
+"""Checks that a scene, and a pose in it, are in metres with z up. Every reader applies them."""
 
-A scene is refused where no room could be so, and gets a note where one seldom is.
-"""
-
-import math
+import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from tame3d.errors import InputError
-from tame3d.geometry.frames import Floats
+from tame3d.errors import InputError, warn
+from tame3d.geometry.frames import Floats, Pose
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.readers.limits import MAX_ROOM_M
 
-# The longest side of kinds whose size varies little, by the last word of their label.
-_USUAL_LENGTH_M = {
-    **{"chair": 0.85, "armchair": 0.95, "stool": 0.65, "sofa": 1.9, "couch": 1.9, "bed": 2.1},
-    **{"table": 1.1, "desk": 1.4, "nightstand": 0.6, "dresser": 1.1, "door": 2.0, "toilet": 0.75},
-    **{"bathtub": 1.5, "refrigerator": 1.7, "fridge": 1.7, "monitor": 0.55, "tv": 1.0},
+OUTSIDE_M = 3.0  # a table need not list the walls, so an observer may stand beyond its boxes
+FAR_OUTSIDE_M = MAX_ROOM_M / 4
+
+# The longest side and the height of kinds whose size varies little, by the label's last word.
+_USUAL_SIZE_M = {
+    **{"chair": (0.85, 0.85), "armchair": (0.95, 0.85), "stool": (0.65, 0.55), "bed": (2.1, 0.65)},
+    **{"sofa": (1.9, 0.85), "couch": (1.9, 0.85), "table": (1.1, 0.65), "desk": (1.4, 0.8)},
+    **{"nightstand": (0.6, 0.6), "dresser": (1.1, 0.95), "toilet": (0.75, 0.75), "door": (2, 2)},
+    **{"bathtub": (1.5, 0.55), "refrigerator": (1.7, 1.6), "fridge": (1.7, 1.6)},
+    **{"monitor": (0.55, 0.45), "tv": (1.0, 0.65)},
 }
-_STANDING = (_USUAL_LENGTH_M.keys() - {"monitor", "tv"}) | {
+FLOOR_STANDING = (_USUAL_SIZE_M.keys() - {"monitor", "tv"}) | {
     *("wall", "wardrobe", "bookshelf", "bench", "ottoman", "can", "bin", "washer", "dishwasher")
 }
 _UNITS_PER_METRE = {"feet": 3.28, "inches": 39.37, "centimetres": 100, "millimetres": 1000}
 _TALLEST_M = 6.0  # a door is taller than this in feet, and little indoors is in metres
 _FULL_TURN_RAD = 6.3
+_OVERRIDE = "TAME3D_UNUSUAL_SCENES"
 
 
-def check_scene(scene: Scene, where: Path | str) -> list[str]:
-    """Refuse a scene that cannot be in metres with z up, and return notes on a doubtful one."""
-    if scene.objects or scene.points:
-        _require_room_width(scene, where)
-    if not scene.objects:
-        return []
-    objects, name = scene.objects, where.name if isinstance(where, Path) else where
-    if (scale := _scale(objects)) > 15:
-        raise InputError(f"{where}: things are {scale:,.0f} times their usual size. {_unit(scale)}")
-    if sign := _sign_of_lying_down(objects):
-        raise InputError(f"{where}: {sign}; turn the scene so that z is up")
-    doubts = (
-        _doubt_of_size(objects, scale) or _doubt_of_up(objects) or _doubt_of_centers(objects),
-        _doubt_of_yaws(objects),
-        _doubt_of_repeats(objects),
-    )
-    return [f"{name}: {doubt}" for doubt in doubts if doubt]
+def check_scene(scene: Scene, where: Path | str) -> None:
+    """Refuse a scene that appears to use another unit, up axis or box convention."""
+    objects, scale = scene.objects, _estimate_scale(scene.objects)
+    if objects or scene.points:
+        low, high = scene_bounds(scene)
+        if (width := (high - low).max()) > MAX_ROOM_M:
+            scale = scale if scale > 15 else 1000 if width >= 10 * MAX_ROOM_M else 100
+            raise InputError(
+                f"{where}: the room is {width:,.0f} units across, and the limit is {MAX_ROOM_M} "
+                f"metres. {_unit_advice(scale)}"
+            )
+    if objects and (
+        problem := _size_problem(objects, scale)
+        or _up_axis_problem(objects)
+        or _center_problem(objects)
+        or _yaw_problem(objects)
+    ):
+        if not os.environ.get(_OVERRIDE):
+            raise InputError(f"{where}: {problem} If the scene is correct, set {_OVERRIDE}=1")
+        warn(f"{Path(where).name}: {problem}")
 
 
-def notes_on_labels(labels: Iterable[str], is_known: Callable[[str], bool]) -> list[str]:
-    """Return one note on the objects whose labels are in no vocabulary, if there are any."""
+def check_poses(scene: Scene, poses: Mapping[str, Pose]) -> None:
+    """Refuse poses far outside the scene. The keys of `poses` name them in the message."""
+    limit_m = OUTSIDE_M if lowest_floor(scene.objects) else FAR_OUTSIDE_M
+    distances_m = distances_outside_m(scene, list(poses.values()))
+    for (where, pose), outside_m in zip(poses.items(), distances_m, strict=True):
+        if outside_m > limit_m:
+            raise InputError(
+                f"{where}: ({pose.x:g}, {pose.y:g}) is {outside_m:,.1f} m outside "
+                f"{scene.scene_id}; x and y must be in the scene's frame, in metres"
+            )
+
+
+def warn_unknown_labels(labels: Iterable[str], is_known: Callable[[str], bool]) -> None:
+    """Warn once about the objects whose labels are in no vocabulary, if there are any."""
     counts = Counter(labels)
-    unknown = Counter({label: count for label, count in counts.items() if not is_known(label)})
-    if not unknown:
-        return []
-    examples = ", ".join(repr(label) for label, _ in unknown.most_common(5))
-    return [
-        f"Labels: {unknown.total():,} of {counts.total():,} objects have one that matches no known "
-        f"word ({examples}). A question finds them only by that very name."
-    ]
+    if unknown := Counter({label: n for label, n in counts.items() if not is_known(label)}):
+        examples = ", ".join(repr(label) for label, _ in unknown.most_common(5))
+        warn(
+            f"{unknown.total():,} of {counts.total():,} objects have a label that matches no known "
+            f"word ({examples}). A question finds them only by that exact name."
+        )
 
 
-def bounds(scene: Scene) -> tuple[Floats, Floats]:
+def scene_bounds(scene: Scene) -> tuple[Floats, Floats]:
     """Return the lowest and highest corner of a scene's boxes or, with none, of its points."""
     if not scene.objects and scene.points:
         xyz = scene.points.xyz_world
@@ -70,25 +86,27 @@ def bounds(scene: Scene) -> tuple[Floats, Floats]:
     return (centers - sizes / 2).min(axis=0), (centers + sizes / 2).max(axis=0)
 
 
+def distances_outside_m(scene: Scene, poses: Sequence[Pose]) -> Floats:
+    """Return each pose's distance from the scene's bounding rectangle, or 0 inside it."""
+    low, high = scene_bounds(scene)
+    places = np.array([(pose.x, pose.y) for pose in poses]).reshape(-1, 2)
+    return np.asarray(np.linalg.norm(places - places.clip(low[:2], high[:2]), axis=1))
+
+
 def lowest_floor(objects: Sequence[SceneObject]) -> SceneObject | None:
     floors = (item for item in objects if item.label == "floor")
     return min(floors, key=lambda item: item.center[2], default=None)
 
 
-def _require_room_width(scene: Scene, where: Path | str) -> None:
-    low, high = bounds(scene)
-    if (width := (high - low).max()) > MAX_ROOM_M:
-        scale = 1000 if width >= 10 * MAX_ROOM_M else 100
-        raise InputError(
-            f"{where}: the room is {width:,.0f} units across, and the limit is {MAX_ROOM_M} "
-            f"metres. {_unit(usual if (usual := _scale(scene.objects)) > 15 else scale)}"
-        )
+def of_kinds(objects: Sequence[SceneObject], kinds: Iterable[str]) -> list[SceneObject]:
+    """Return the objects whose label ends with one of the words in `kinds`."""
+    return [item for item in objects if _kind(item) in kinds]
 
 
-def _scale(objects: Sequence[SceneObject]) -> float:
-    """Return how many times their usual size the objects are; 1 if no kind of theirs has one."""
-    known = _of_kinds(objects, _USUAL_LENGTH_M)
-    ratios = [max(item.size) / _USUAL_LENGTH_M[_kind(item)] for item in known]
+def _estimate_scale(objects: Sequence[SceneObject]) -> float:
+    """Return how many times their usual size the objects are, or 1 if that is unknown."""
+    known = of_kinds(objects, _USUAL_SIZE_M)
+    ratios = [max(item.size) / _USUAL_SIZE_M[_kind(item)][0] for item in known]
     if not ratios:
         return 1.0
     # A scan cuts some things short and merges others, so nearly all must agree.
@@ -96,61 +114,58 @@ def _scale(objects: Sequence[SceneObject]) -> float:
     return float(lower if lower > 1 else min(upper, 1) if len(ratios) >= 3 else 1)
 
 
-def _unit(scale: float) -> str:
+def _unit_advice(scale: float) -> str:
     unit = min(_UNITS_PER_METRE, key=lambda unit: abs(np.log(_UNITS_PER_METRE[unit] / scale)))
-    return f"If it is in {unit}, divide by {_UNITS_PER_METRE[unit]}"
+    return f"If it is in {unit}, divide by {_UNITS_PER_METRE[unit]}."
 
 
-def _doubt_of_size(objects: Sequence[SceneObject], scale: float) -> str | None:
-    if (tallest := max(item.size[2] for item in objects)) > _TALLEST_M:
-        advice = f" {_unit(scale)}." if scale > 2 else ""
-        return f"an object is {tallest:.1f} tall. Is the scene in metres, with z up?{advice}"
-    if scale > 2.1:
-        return f"things are {scale:.1f} times their usual size. {_unit(scale)}."
+def _size_problem(objects: Sequence[SceneObject], scale: float) -> str | None:
+    is_furnished = len(of_kinds(objects, _USUAL_SIZE_M)) >= 2  # one table may be very long
+    tallest = max(item.size[2] for item in objects)
+    if scale > 15 or (scale > 2.1 and (is_furnished or tallest > _TALLEST_M / 3)):
+        return f"objects are {scale:,.1f} times their usual size. {_unit_advice(scale)}"
     if scale < 0.65:
-        return (
-            f"things are {scale:.2f} times their usual size. "
-            "Sizes must be full extents in metres, not half extents."
-        )
+        return f"objects are {scale:.2f} times their usual size. Give full, not half extents."
+    if tallest > _TALLEST_M and not is_furnished:
+        return f"an object is {tallest:.1f} tall. The scene must be in metres, with z up."
     return None
 
 
-def _sign_of_lying_down(objects: Sequence[SceneObject]) -> str | None:
-    """Say what shows that z is not up, if the floor or the walls do."""
-    floors = [item.size for item in objects if item.label == "floor"]
-    if floors and all(z > max(1.0, 4 * min(x, y)) for x, y, z in floors):
-        return f"the floor stands upright, so {'xy'[np.argmin(floors[0][:2])]} seems to be up"
-    _, sizes = _boxes(_of_kinds(objects, ("wall", "door")))
-    lying = (sizes[:, 2] < 0.35) & (sizes[:, :2].min(axis=1) > 0.6) & (sizes.max(axis=1) > 1.7)
-    if not floors and lying.any() and lying.mean() >= 0.2:
-        # Walls share their height, and differ in length and in the way that they face.
-        up = "x" if 2 * sizes[:, 0].std() < sizes[:, 1].std() else "y"
-        return f"walls or doors lie flat, so {up} seems to be up"
-    return None
+def _up_axis_problem(objects: Sequence[SceneObject]) -> str | None:
+    """Look for a direction other than +z along which the floor is flat or the furniture upright."""
+    advice = "seems to be up; rotate the scene so that z is."
+    if floors := [item for item in objects if item.label == "floor"]:
+        if all(z > max(1.0, 4 * min(x, y)) for x, y, z in _boxes(floors)[1]):
+            return f"the floor stands upright, so {'xy'[np.argmin(floors[0].size[:2])]} {advice}"
+        centers, sizes = _boxes(objects)
+        tops = centers[:, 2] + sizes[:, 2] / 2
+        hanging = len(objects) > 3 and np.median(tops) < min(f.center[2] for f in floors) + 0.1
+        return f"objects hang below the floor, so -z {advice}" if hanging else None
+    misfits = {up: _upright_misfit(objects, up) for up in ("z", "y", "x", "-y", "-z")}
+    up = min(misfits, key=misfits.__getitem__)
+    is_clear = misfits["z"] > 0.3 + 1.5 * misfits[up]
+    return f"the furniture is not upright: {up} {advice}" if is_clear else None
 
 
-def _doubt_of_up(objects: Sequence[SceneObject]) -> str | None:
-    """Look for a direction other than z in which the furniture stands on one level."""
-    standing = _of_kinds(objects, _STANDING)
-    centers, sizes = _boxes(standing if len(standing) >= 3 else objects)
-    if len(centers) < 3:
-        return None
-    lows, highs = centers - sizes / 2, centers + sizes / 2
-    if floor := lowest_floor(objects):  # it lies flat, so only the sign is in doubt
-        hanging = np.median(highs[:, 2]) < floor.center[2] + 0.1
-        return (
-            "things hang below the floor. If -z is up, turn it so that z is." if hanging else None
-        )
-    bottoms = {"y": lows[:, 1], "x": lows[:, 0], "-y": -highs[:, 1], "-z": -highs[:, 2]}
-    for up, heights in bottoms.items():
-        if _spread(heights) < 0.4 and _spread(lows[:, 2]) > 0.6 + 2 * _spread(heights):
-            return f"things stand level along {up}, not z. If {up} is up, turn it so that z is."
-    return None
+def _upright_misfit(objects: Sequence[SceneObject], up: str) -> float:
+    """Score how far objects are from their usual heights and from one level, if `up` is up."""
+    axis, sign = "xyz".index(up[-1]), -1 if up.startswith("-") else 1
+    standing = of_kinds(objects, FLOOR_STANDING)
+    centers, sizes = _boxes(standing if len(standing) >= 2 else objects)
+    bottoms = sign * centers[:, axis] - sizes[:, axis] / 2
+    unevenness = np.abs(bottoms - np.median(bottoms)).clip(max=1).sum()
+    if len(standing) < 2 and len(objects) < 4:  # a few small things may be at any height
+        unevenness = 0
+    usual_m = {kind: height for kind, (_, height) in _USUAL_SIZE_M.items()} | {"wall": 2.4}
+    ratios = [item.size[axis] / usual_m[_kind(item)] for item in of_kinds(objects, usual_m)]
+    height_error = (np.abs(np.log(np.maximum(ratios, 0.01))) - 0.3).clip(0, 1).sum()
+    rests_on_zero = np.abs(bottoms.min()) < 0.1
+    return float((unevenness + 2 * height_error) / np.sqrt(len(bottoms)) + 0.3 * ~rests_on_zero)
 
 
-def _doubt_of_centers(objects: Sequence[SceneObject]) -> str | None:
+def _center_problem(objects: Sequence[SceneObject]) -> str | None:
     """Look for furniture whose centres are not half its height above the floor."""
-    centers, sizes = _boxes(_of_kinds(objects, _STANDING) or objects)
+    centers, sizes = _boxes(of_kinds(objects, FLOOR_STANDING) or objects)
     centers_z, heights = centers[sizes[:, 2] > 0.3, 2], sizes[sizes[:, 2] > 0.3, 2]
     if not len(heights):
         return None
@@ -167,33 +182,17 @@ def _doubt_of_centers(objects: Sequence[SceneObject]) -> str | None:
     return None
 
 
-def _doubt_of_yaws(objects: Sequence[SceneObject]) -> str | None:
-    if 0.5 < max(abs(item.yaw_deg) for item in objects) < _FULL_TURN_RAD:
-        return "every yaw_deg is within 2π of zero. Are they in radians?"
+def _yaw_problem(objects: Sequence[SceneObject]) -> str | None:
+    yaws = np.unique(np.abs([item.yaw_deg for item in objects if item.yaw_deg % 0.5]))
+    is_quarter_turn = np.abs(np.sin(2 * yaws[yaws > 1])) < 0.01
+    all_small = all(abs(item.yaw_deg) < _FULL_TURN_RAD for item in objects)
+    if all_small and (is_quarter_turn.any() or (len(yaws) > 3 and yaws.max() > 1)):
+        return "every yaw_deg is within 2π of zero, as in radians. Give degrees."
     return None
-
-
-def _doubt_of_repeats(objects: Sequence[SceneObject]) -> str | None:
-    """Count repeated annotations. A detector's repeats are left to `instances.duplicate_iou`."""
-    boxes = [(o.label, o.center, o.size, o.yaw_deg) for o in objects if o.score is None]
-    if repeats := len(boxes) - len(set(boxes)):
-        return f"{repeats} object(s) repeat another's label and box, and are counted again."
-    return None
-
-
-def _spread(heights: Floats) -> float:
-    """Return the least range that holds three in four of the heights, and at least three."""
-    ordered, held = np.sort(heights), max(3, math.ceil(0.75 * len(heights)))
-    return float((ordered[held - 1 :] - ordered[: len(ordered) - held + 1]).min())
 
 
 def _kind(item: SceneObject) -> str:
     return item.label.rpartition(" ")[2]
-
-
-def _of_kinds(objects: Sequence[SceneObject], kinds: Iterable[str]) -> list[SceneObject]:
-    wanted = set(kinds)
-    return [item for item in objects if _kind(item) in wanted]
 
 
 def _boxes(objects: Sequence[SceneObject]) -> tuple[Floats, Floats]:

@@ -1,32 +1,30 @@
-"""Scenes on disk, in any format: one by its path, or a folder of them by id."""
+"""Read a scene of any format by its path, or a folder of scenes by their ids."""
 
 import difflib
-import re
-import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from tame3d.errors import InputError, Tame3DWarning
+from tame3d.errors import InputError, warn
 from tame3d.geometry.rasters import GeometryKind, scan_geometry
 from tame3d.geometry.scene import Scene
 from tame3d.readers.scenes.cache import cached
 from tame3d.readers.scenes.object_tables import TABLE_SUFFIXES, read_object_table
 from tame3d.readers.scenes.point_clouds import cloud_files, declared_counts, read_cloud
-from tame3d.readers.scenes.reading import SceneReading, grounded
+from tame3d.readers.scenes.reading import SceneReading, shift_floor_to_zero
 from tame3d.readers.scenes.scan_frame import ScanFrame
 from tame3d.readers.scenes.scannet import read_scan, scan_files
 from tame3d.readers.tables import read_text
 from tame3d.records.hashes import digest, file_checksum
 from tame3d.text import clean_text
 
-_KINDS_OF_NOTE_SHOWN = 10
-
 
 @dataclass(frozen=True)
 class SceneFile:
+    """The files of one scene, found and checksummed but not yet read."""
+
     kind: Literal["table", "cloud", "scan"]
     paths: tuple[Path, ...]
     checksum: str
@@ -58,18 +56,20 @@ class SceneFile:
     def read(self, cache_dir: Path | None) -> SceneReading:
         first = self.paths[0]
         if self.kind == "table":
-            return grounded(read_object_table(first), first)
+            if not (reading := read_object_table(first)).scene.objects:
+                raise InputError(f"{first} lists no objects")
+            return shift_floor_to_zero(reading)
 
         def convert() -> SceneReading:
-            reading = read_scan(first) if self.kind == "scan" else read_cloud(*self.paths)
-            return grounded(reading, first)
+            is_scan = self.kind == "scan"
+            return shift_floor_to_zero(read_scan(first) if is_scan else read_cloud(*self.paths))
 
         return cached(cache_dir, [self.checksum, *(path.name for path in self.paths)], convert)
 
 
 @dataclass(frozen=True)
 class SceneFolder:
-    """A `SceneStore` that holds paths only."""
+    """A `SceneStore` that reads each scene from a folder when it is needed."""
 
     files: dict[str, SceneFile]
     cache_dir: Path | None = None
@@ -106,7 +106,7 @@ class SceneFolder:
         points = reading.scene.points
         if points and not self._all_have_faces:  # one calibration needs all drawn alike
             points = replace(points, faces=None)
-        return replace(reading, scene=Scene(scene_id, reading.scene.objects, points))
+        return replace(reading, scene=replace(reading.scene, scene_id=scene_id, points=points))
 
     def load(self, scene_id: str) -> Scene:
         return self.read(scene_id).scene
@@ -114,7 +114,7 @@ class SceneFolder:
     def frame_of(self, reading: SceneReading) -> ScanFrame:
         if reading.frame is None:
             raise InputError(
-                f"{self.files[reading.scene.scene_id].paths[0]} has no mesh_center and "
+                f"{self.files[reading.scene.scene_id].paths[0]} lacks mesh_center or "
                 "axis_alignment, without which SQA3D's poses cannot be placed in it"
             )
         return reading.frame
@@ -122,10 +122,9 @@ class SceneFolder:
 
 def read_scene(path: Path, cache_dir: Path | None = None) -> Scene:
     """Read an object table, RoomPlan export, labelled point cloud or scan folder."""
-    reading = SceneFile.at(path).read(cache_dir)
-    require_instances(reading.scene)
-    warn_of(reading.notes)
-    return reading.scene
+    scene = SceneFile.at(path).read(cache_dir).scene
+    require_instances(scene)
+    return scene
 
 
 def require_instances(scene: Scene) -> None:
@@ -162,25 +161,14 @@ def find_scenes(folder: Path, scene_ids: Iterable[str]) -> dict[str, Path]:
     for scene_id in wanted:
         # A table beside a cloud holds its labels.
         clouds = [path for path in entries[scene_id] if path.suffix.lower() == ".ply"]
-        paths[scene_id], *rivals = clouds or entries[scene_id]
-        if rivals:
+        paths[scene_id], *duplicates = clouds or entries[scene_id]
+        if duplicates:
             raise InputError(
-                f"both {paths[scene_id]} and {rivals[0].name} are {scene_id}; keep one"
+                f"both {paths[scene_id]} and {duplicates[0].name} are {scene_id}; keep one"
             )
     return paths
 
 
-def warn_of(notes: Sequence[str]) -> None:
-    """Warn once of each kind of note. Notes of a kind differ only in numbers and before a colon."""
-    by_kind = defaultdict(list)
+def warn_of(notes: Iterable[str]) -> None:
     for note in notes:
-        by_kind[re.sub(r"^.*?: |-?\d[\d.,]*", "", note)].append(note)
-    kinds = sorted(by_kind.values(), key=len, reverse=True)
-    shown = [
-        f"{first} The same holds for {len(others):,} more." if others else first
-        for first, *others in kinds[:_KINDS_OF_NOTE_SHOWN]
-    ]
-    if hidden := sum(map(len, kinds[_KINDS_OF_NOTE_SHOWN:])):
-        shown.append(f"{hidden:,} more such notes.")
-    for message in shown:
-        warnings.warn(message, Tame3DWarning, stacklevel=3)
+        warn(note)

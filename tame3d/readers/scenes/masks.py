@@ -1,14 +1,13 @@
-"""Instance predictions in the ScanNet benchmark's format: a list of scored vertex masks a scan."""
+"""Instance predictions in the ScanNet benchmark's format: scored vertex masks for each scan."""
 
-import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tame3d.errors import InputError, Tame3DWarning
+from tame3d.errors import InputError
 from tame3d.readers.cells import Label
 from tame3d.readers.limits import MAX_OBJECTS, require_at_most
 from tame3d.readers.tables import Row, read_rows, read_text
@@ -32,7 +31,7 @@ class _Line(Row):
     key = None
     mask: str
     label_id: int
-    score: float  # ScanNet's evaluator only ranks by it, so it may be any number
+    score: float
 
 
 @dataclass(frozen=True)
@@ -77,20 +76,13 @@ def read_mask_list(path: Path, labels: dict[int, str]) -> list[Mask]:
                     f"{where}: label_id {line.label_id} is not in the label table; "
                     "check instances.labels and instances.label_ids"
                 )
+            if not 0 <= line.score <= 1.1:  # some detectors' scores exceed 1 slightly
+                raise InputError(
+                    f"{where}: the score {line.score:g} is not a probability; convert percentages "
+                    "or logits, since instances.min_score is applied to it"
+                )
             mask_path = path.parent / line.mask.replace("\\", "/")
             if not mask_path.is_file():
                 raise InputError(f"{where}: the mask {mask_path} is missing")
-            masks.append(Mask(mask_path, labels[line.label_id], line.score))
-    if all(0 <= mask.score <= 1 for mask in masks):
-        return masks
-    message = (
-        f"{path.parent.name}: mask scores outside 0 to 1 are read as near 0 or 1, in their order. "
-        "If they are in percent or logits, convert them, or instances.min_score means little."
-    )
-    warnings.warn(message, Tame3DWarning, stacklevel=2)
-    return [replace(mask, score=_squeezed(mask.score)) for mask in masks]
-
-
-def _squeezed(score: float) -> float:
-    """Bring a score into 0 to 1, keeping the order of all that are positive."""
-    return max(score, 0) if score <= 0.99 else 1 - 0.01 / (score + 0.01)
+            masks.append(Mask(mask_path, labels[line.label_id], min(line.score, 1.0)))
+    return masks

@@ -1,39 +1,46 @@
-"""A scene as a table of boxes, in JSON or CSV, or as RoomPlan exports it."""
+"""Read a table of boxes from JSON or CSV."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.readers.cells import Extent, Id, IsOpen, Label, Metres, Name, Section, Share
-from tame3d.readers.limits import MAX_OBJECTS, require_at_most
-from tame3d.readers.scenes.reading import SceneReading, checked
+from tame3d.readers.limits import MAX_OBJECTS, MAX_SCENE_BYTES, require_at_most
+from tame3d.readers.scenes.checks import check_scene
+from tame3d.readers.scenes.reading import SceneReading
 from tame3d.readers.scenes.roomplan import is_roomplan, read_roomplan
-from tame3d.readers.scenes.scan_frame import IDENTITY, Alignment, ScanFrame
+from tame3d.readers.scenes.scan_frame import Alignment, ScanFrame
 from tame3d.readers.tables import (
+    Placed,
     Row,
-    notes_on_columns,
+    by_column,
+    load_json,
     numbered,
-    parse_json,
     parse_rows,
     read_records,
-    read_text,
+    warn_of_ignored_columns,
 )
-from tame3d.text import clean_text
 
 TABLE_SUFFIXES = (".json", ".csv", ".tsv")
+
+# Ignoring one of these columns would give wrong boxes, or treat detections as annotations.
+_MISNAMED = {
+    "yaw_deg": {"yaw", "yaw_rad", "angle", "heading", "orientation", "rot", "rotation", "theta"},
+    "score": {"conf", "confidence", "prob", "probability"},
+}
 
 Channel = Annotated[float, Field(ge=0, le=255)]
 
 
-class Labelled(Row):
-    """What every table of objects has, be they boxes or a cloud's instances."""
+class LabelledRow(Row):
+    """The columns shared by tables of boxes and by the label tables of point clouds."""
 
     lookalikes: ClassVar = {
-        "score": ("conf", "confidence", "prob", "probability"),
         "is_open": ("open",),
         "room": ("region", "zone"),
     }
@@ -44,42 +51,42 @@ class Labelled(Row):
     section: Section | None = None  # another name for the same
     is_open: IsOpen = None
 
-    def describing(self, box: SceneObject) -> SceneObject:
+    def annotate(self, box: SceneObject) -> SceneObject:
         """Return the box with this row's score, room and state."""
         return replace(
             box, score=self.score, section=self.room or self.section, is_open=self.is_open
         )
 
 
-class _Object(Labelled):
-    lookalikes: ClassVar = Labelled.lookalikes | {
-        "yaw_deg": ("yaw", "angle", "heading", "orientation", "rot", "rotation", "theta")
-    }
+_R = TypeVar("_R", bound=LabelledRow)
+
+
+class _Object(LabelledRow):
     id: Id
     yaw_deg: float = 0.0
 
 
 class _JsonObject(_Object):
-    lookalikes: ClassVar = _Object.lookalikes | {"color": ("rgb", "red")}
+    lookalikes: ClassVar = LabelledRow.lookalikes | {"color": ("rgb", "red")}
     center: tuple[Metres, Metres, Metres]
     size: tuple[Extent, Extent, Extent]
     color: tuple[Channel, Channel, Channel] | None = None
 
 
 class _CsvObject(_Object):
-    lookalikes: ClassVar = _Object.lookalikes | {"red": ("r", "rgb", "color")}
+    lookalikes: ClassVar = LabelledRow.lookalikes | {"red": ("r", "rgb", "color")}
     x: Metres
     y: Metres
     z: Metres
     size_x: Extent
     size_y: Extent
     size_z: Extent
-    red: float | None = Field(None, ge=0, le=255)
-    green: float | None = Field(None, ge=0, le=255)
-    blue: float | None = Field(None, ge=0, le=255)
+    red: Channel | None = None
+    green: Channel | None = None
+    blue: Channel | None = None
 
     @model_validator(mode="after")
-    def _whole_color(self) -> Self:
+    def _require_whole_color(self) -> Self:
         if (self.red, self.green, self.blue).count(None) in (1, 2):
             raise ValueError("give all of red, green and blue, or none")
         return self
@@ -101,7 +108,6 @@ class _CsvObject(_Object):
 
 class _JsonTable(Row):
     key = None
-    scene_id: Id | None = None
     objects: list[Any]  # a detector may have found none
     axis_alignment: Alignment | None = None
     mesh_center: tuple[float, float, float] | None = None
@@ -109,55 +115,54 @@ class _JsonTable(Row):
 
 
 def read_object_table(path: Path) -> SceneReading:
-    """Read and check the boxes. The file's name is the scene's id."""
+    """Read and check an object table or a RoomPlan export. The file's stem is the scene's id."""
     if path.suffix.lower() != ".json":
-        records = read_records(path, _CsvObject)
-        scene = _scene(path, parse_rows(path, records, _CsvObject))
-        reading = SceneReading(scene, notes=tuple(notes_on_columns(path, records, _CsvObject)))
-    elif is_roomplan(content := parse_json(path, read_text(path), MAX_OBJECTS)):
+        rows = parse_objects(path, read_records(path, _CsvObject), _CsvObject)
+        reading = SceneReading(Scene(path.stem, _objects_from_rows(path, rows)))
+    elif is_roomplan(content := load_json(path, MAX_SCENE_BYTES)):
         reading = read_roomplan(path, content)
     else:
-        reading = _json_table(path, {"objects": content} if isinstance(content, list) else content)
-    return checked(reading, path)
+        reading = _read_json(path, {"objects": content} if isinstance(content, list) else content)
+    check_scene(reading.scene, path)
+    return reading
 
 
-def _json_table(path: Path, content: object) -> SceneReading:
+def parse_objects(path: Path, records: list[Placed], kind: type[_R]) -> list[_R]:
+    """Validate the rows of a table of objects, and check for misnamed columns."""
+    rows = parse_rows(path, records, kind)
+    columns = {column for place, record in records for column in by_column(place, record)}
+    for field, names in _MISNAMED.items():
+        if field in kind.model_fields.keys() - columns and (found := names & columns):
+            raise InputError(f"{path}: rename {min(found)} to {field} if it is that, or remove it")
+    warn_of_ignored_columns(path, records, kind)
+    return rows
+
+
+def _read_json(path: Path, content: object) -> SceneReading:
     table = _JsonTable.parse(str(path), content)
     require_at_most(MAX_OBJECTS, len(table.objects), "objects", path)
-    records = numbered(table.objects, "object")
-    scene = _scene(path, parse_rows(path, records, _JsonObject))
-    frame, notes = None, notes_on_columns(path, records, _JsonObject)
-    if table.scene_id not in (None, clean_text(path.stem)):
-        notes.append(f"{path.name}: it calls itself {table.scene_id}, but its file's name is used.")
-    if table.mesh_center:
-        alignment = table.axis_alignment or IDENTITY
-        frame = ScanFrame(
-            axis_alignment=alignment,
-            mesh_center=table.mesh_center,
-            mesh_center_source=table.mesh_center_source,
-        )
-        if not table.axis_alignment:
-            notes.append(f"{path.name}: it has no axis_alignment; the identity is used.")
-    return SceneReading(scene, frame, notes=tuple(notes))
+    rows = parse_objects(path, numbered(table.objects, "object"), _JsonObject)
+    has_frame = table.mesh_center and table.axis_alignment
+    frame = ScanFrame.model_validate(vars(table)) if has_frame else None
+    return SceneReading(Scene(path.stem, _objects_from_rows(path, rows)), frame)
 
 
-def _scene(path: Path, rows: list[_JsonObject] | list[_CsvObject]) -> Scene:
-    channels = [channel for row in rows for channel in row.color or ()]
-    if 0 < max(channels, default=0) <= 1:
+def _objects_from_rows(
+    path: Path, rows: list[_JsonObject] | list[_CsvObject]
+) -> tuple[SceneObject, ...]:
+    if 0 < max((channel for row in rows for channel in row.color or ()), default=0) <= 1:
         raise InputError(
             f"{path}: no colour is above 1; colours run from 0 to 255, so multiply by 255"
         )
-    objects = (
-        row.describing(
-            SceneObject(row.id, row.label, row.center, row.size, _rgb(row), yaw_deg=row.yaw_deg)
-        )
-        for row in rows
-    )
-    return Scene(path.stem, tuple(objects))
+    distinct: dict[object, SceneObject] = {}
+    for row in rows:
+        color = row.color and round_color(row.color)
+        box = SceneObject(row.id, row.label, row.center, row.size, color, yaw_deg=row.yaw_deg)
+        # A repeated annotation is one object. A detector's are left to `instances.duplicate_iou`.
+        key = (row.label, row.center, row.size, row.yaw_deg) if row.score is None else row.id
+        distinct.setdefault(key, row.annotate(box))
+    return tuple(distinct.values())
 
 
-def _rgb(row: _JsonObject | _CsvObject) -> tuple[int, int, int] | None:
-    if row.color is None:
-        return None
-    red, green, blue = map(round, row.color)
-    return red, green, blue
+def round_color(channels: Sequence[float]) -> tuple[int, int, int]:
+    return round(channels[0]), round(channels[1]), round(channels[2])

@@ -1,4 +1,4 @@
-"""PLY files, and the boxes around their labelled points."""
+"""Read PLY files, and fit boxes around their labelled points."""
 
 import re
 from collections.abc import Mapping
@@ -9,12 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tame3d.errors import InputError
+from tame3d.errors import InputError, warn
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.readers.limits import MAX_FACES, MAX_POINTS, require_at_most
-from tame3d.readers.scenes.object_tables import TABLE_SUFFIXES, Labelled
-from tame3d.readers.scenes.reading import SceneReading, checked
-from tame3d.readers.tables import notes_on_columns, parse_rows, read_records
+from tame3d.readers.scenes.checks import check_scene
+from tame3d.readers.scenes.object_tables import (
+    TABLE_SUFFIXES,
+    LabelledRow,
+    parse_objects,
+    round_color,
+)
+from tame3d.readers.scenes.reading import SceneReading
+from tame3d.readers.tables import read_records
 
 UNLABELLED = -1
 
@@ -40,10 +46,7 @@ class Vertices:
         low, high = xyz.min(axis=0), xyz.max(axis=0)
         x, y, z = ((low + high) / 2).round(4).tolist()
         size_x, size_y, size_z = (high - low).round(4).tolist()
-        color = None
-        if self.rgb is not None:
-            red, green, blue = map(round, self.rgb[members].mean(axis=0).tolist())
-            color = (red, green, blue)
+        color = None if self.rgb is None else round_color(self.rgb[members].mean(axis=0).tolist())
         return SceneObject(object_id, label, (x, y, z), (size_x, size_y, size_z), color, score)
 
     def cloud(self, object_index: NDArray[np.int32]) -> PointCloud:
@@ -51,7 +54,7 @@ class Vertices:
         return PointCloud(self.xyz, rgb, object_index, self.faces)
 
 
-class _Instance(Labelled):
+class _Instance(LabelledRow):
     id: int
 
 
@@ -98,7 +101,7 @@ def read_ply(path: Path) -> Vertices:
 
 
 def declared_counts(path: Path) -> tuple[int, int]:
-    """Read the numbers of vertices and faces from the header, and refuse too many unread."""
+    """Read the numbers of vertices and faces from the header, and check them against the limits."""
     with path.open("rb") as file:
         header = file.read(_HEADER_BYTES)
     declared = {name: int(count) for name, count in reversed(_ELEMENT.findall(header))}
@@ -123,7 +126,7 @@ def _colors(columns: Mapping[str, NDArray[Any]]) -> NDArray[np.uint8] | None:
 
 
 def members_by_value(values: NDArray[Any]) -> dict[int, NDArray[np.intp]]:
-    """Return where each distinct value stands."""
+    """Return the indices at which each distinct value occurs."""
     order = np.argsort(values, kind="stable")
     distinct, starts = np.unique(values[order], return_index=True)
     return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=True))
@@ -146,21 +149,19 @@ def read_cloud(path: Path, label_table: Path | None = None) -> SceneReading:
     """Read and check a cloud. Without instances it has no objects, which a detector may fill."""
     vertices = read_ply(path)
     object_index = np.full(len(vertices.xyz), UNLABELLED, np.int32)
-    if vertices.instance_ids is None or label_table is None:
-        return checked(SceneReading(Scene(path.stem, (), vertices.cloud(object_index))), path)
-
-    records = read_records(label_table, _Instance)
-    labels = parse_rows(label_table, records, _Instance)
-    members = members_by_value(vertices.instance_ids)
     objects: list[SceneObject] = []
-    for row in labels:
-        if row.id in members:
-            object_index[members[row.id]] = len(objects)
-            objects.append(row.describing(vertices.box(members[row.id], str(row.id), row.label)))
-    listed, notes = {row.id for row in labels}, notes_on_columns(label_table, records, _Instance)
-    if empty := sorted(listed - members.keys()):
-        notes.append(f"{label_table.name}: ids {empty!s:.80} have no points and are left out.")
-    if unnamed := sorted(members.keys() - listed - {0, UNLABELLED}):
-        notes.append(f"{path.name}: instance ids {unnamed!s:.80} have no label and are left out.")
+    if vertices.instance_ids is not None and label_table:
+        labels = parse_objects(label_table, read_records(label_table, _Instance), _Instance)
+        members = members_by_value(vertices.instance_ids)
+        for row in labels:
+            if row.id in members:
+                object_index[members[row.id]] = len(objects)
+                objects.append(row.annotate(vertices.box(members[row.id], str(row.id), row.label)))
+        listed = {row.id for row in labels}
+        if empty := sorted(listed - members.keys()):
+            warn(f"{label_table.name}: ids {empty!s:.80} have no points and are left out.")
+        if unnamed := sorted(members.keys() - listed - {0, UNLABELLED}):
+            warn(f"{path.name}: instance ids {unnamed!s:.80} have no label and are left out.")
     scene = Scene(path.stem, tuple(objects), vertices.cloud(object_index))
-    return checked(SceneReading(scene, notes=tuple(notes)), path)
+    check_scene(scene, path)
+    return SceneReading(scene)

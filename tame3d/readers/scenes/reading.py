@@ -1,18 +1,16 @@
-"""A scene as read from a file, and where its floor is."""
+"""A scene as read from a file, and the height of its floor."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene
-from tame3d.readers.scenes.checks import bounds as bounds
-from tame3d.readers.scenes.checks import check_scene, lowest_floor
+from tame3d.readers.scenes.checks import FLOOR_STANDING, lowest_floor, of_kinds, scene_bounds
 from tame3d.readers.scenes.scan_frame import ScanFrame
 
-# The boxes of scanned floors are centred up to half a metre off zero, where floors slope or step.
-_FLOOR_TOLERANCE_M = 0.6
+_FLOOR_TOLERANCE_M = 0.1
+_SCANNET_FLOOR_TOLERANCE_M = 0.6  # its floors slope and step, so their boxes are centred off zero
+_CEILING_M = 3.0
 
 
 @dataclass(frozen=True)
@@ -20,40 +18,37 @@ class SceneReading:
     scene: Scene
     frame: ScanFrame | None = None
     floor_z: float = 0.0  # the height in the file that is z = 0 in `scene`
-    notes: tuple[str, ...] = ()  # to warn of, once a run and not at each loading
+    notes: tuple[str, ...] = ()
 
 
-def checked(reading: SceneReading, path: Path) -> SceneReading:
-    """Return the reading with the notes of `check_scene`. Every format's reader ends here."""
-    return replace(reading, notes=(*reading.notes, *check_scene(reading.scene, path)))
-
-
-def grounded(reading: SceneReading, path: Path) -> SceneReading:
-    """Return the reading with its floor at z = 0, and a note if it had to be moved."""
-    if not (reading.scene.objects or reading.scene.points):
-        raise InputError(f"{path} lists no objects")
-    if abs(floor_z := floor_height(reading.scene)) <= _FLOOR_TOLERANCE_M:
+def shift_floor_to_zero(reading: SceneReading) -> SceneReading:
+    """Move the scene vertically so that its floor is at z = 0, unless it is already near there."""
+    floor_z = floor_height(reading.scene)
+    if abs(floor_z) <= (_SCANNET_FLOOR_TOLERANCE_M if reading.frame else _FLOOR_TOLERANCE_M):
         return reading
-    note = f"{path.name}: the floor is at z = {floor_z:.2f}; heights are taken from there."
-    if not lowest_floor(reading.scene.objects):
-        note += " If that is not the floor, add an object labelled floor."
-    scene = lowered(reading.scene, floor_z)
-    return replace(reading, scene=scene, floor_z=floor_z, notes=(*reading.notes, note))
+    return replace(reading, scene=lower_scene(reading.scene, floor_z), floor_z=floor_z)
 
 
 def floor_height(scene: Scene) -> float:
+    """Estimate the floor's z from a floor object, the lowest points or the lowest box."""
     if floor := lowest_floor(scene.objects):
         return floor.center[2]
-    if scene.points:  # the floor was scanned even if unlabelled; strays lie below it
+    if scene.points:  # the floor was scanned even if unlabelled; outliers lie below it
         return float(np.percentile(scene.points.xyz_world[:, 2], 1))
-    return float(bounds(scene)[0][2])
+    lowest_z = float(scene_bounds(scene)[0][2])
+    # A detector misses the legs of furniture, and a table may list only what hangs on the walls.
+    standing = [item for item in of_kinds(scene.objects, FLOOR_STANDING) if item.score is None]
+    return 0.0 if 0 < lowest_z < _CEILING_M and not standing else lowest_z
 
 
-def lowered(scene: Scene, by_m: float) -> Scene:
+def lower_scene(scene: Scene, by_m: float) -> Scene:
     objects = tuple(
         replace(item, center=(*item.center[:2], item.center[2] - by_m)) for item in scene.objects
     )
     points = scene.points
     if points:
         points = replace(points, xyz_world=points.xyz_world - np.array([0, 0, by_m], np.float32))
-    return Scene(scene.scene_id, objects, points)
+    return replace(scene, objects=objects, points=points)
+
+
+bounds, lowered = scene_bounds, lower_scene

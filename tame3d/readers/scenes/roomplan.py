@@ -1,4 +1,4 @@
-"""Apple RoomPlan's `CapturedRoom` JSON as a scene of turned boxes.
+"""Read Apple RoomPlan's `CapturedRoom` JSON as a scene of rotated boxes.
 
 RoomPlan has y up. Its (x, y, z) is (x, −z, y) here, and the floor is put at z = 0.
 """
@@ -15,7 +15,8 @@ from tame3d.geometry.frames import Floats
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.readers.cells import Extent, Label, Metres, Name
 from tame3d.readers.limits import MAX_OBJECTS, MAX_SECTIONS, MAX_WALLS, require_at_most
-from tame3d.readers.scenes.reading import SceneReading, floor_height, lowered
+from tame3d.readers.scenes.reading import SceneReading, floor_height, lower_scene
+from tame3d.readers.scenes.scan_frame import flatten_matrix
 from tame3d.records.record import Record
 from tame3d.text import clean_label, clean_name
 
@@ -31,12 +32,6 @@ _LABELS_BY_ATTRIBUTE = {
 }
 
 
-def _flattened(columns: object) -> object:
-    if isinstance(columns, list) and all(isinstance(column, list) for column in columns):
-        return [number for column in columns for number in column]
-    return columns
-
-
 class _Details(Record):
     is_open: bool | None = Field(None, alias="isOpen")
 
@@ -45,7 +40,7 @@ class _Item(Record):
     category: dict[Label, _Details] = Field(min_length=1, max_length=1)
     dimensions: tuple[Extent, Extent, Extent]
     transform: Annotated[
-        list[Metres], Field(min_length=16, max_length=16), BeforeValidator(_flattened)
+        list[Metres], Field(min_length=16, max_length=16), BeforeValidator(flatten_matrix)
     ]
     attributes: Any = None
     story: int = 0
@@ -95,7 +90,7 @@ def read_roomplan(path: Path, content: object) -> SceneReading:
     objects = (replace(box, section=name) for box, name in zip(boxes, sections, strict=True))
     scene = Scene(path.stem, tuple(objects))
     floor_z = floor_height(scene)  # the origin is where the phone was held
-    return SceneReading(lowered(scene, floor_z), floor_z=floor_z)
+    return SceneReading(lower_scene(scene, floor_z), floor_z=floor_z)
 
 
 def _box(path: Path, object_id: str, item: _Item) -> SceneObject:
@@ -149,7 +144,7 @@ def _sections(
 
 
 def _crosses(wall: SceneObject, start: Floats, ends: Floats) -> Floats:
-    """Return 1 for each straight way, in the plan, that passes through the wall."""
+    """Return 1 for each segment from `start` that crosses the wall in plan view, else 0."""
     cos, sin = np.cos(np.radians(wall.yaw_deg)), np.sin(np.radians(wall.yaw_deg))
     world_to_wall = np.array([[cos, sin], [-sin, cos]])
     start_along, start_across = world_to_wall @ (start - wall.center[:2])

@@ -1,4 +1,4 @@
-"""SQA3D's poses, which refer to the raw mesh, in the aligned frame that everything else uses."""
+"""Convert SQA3D's poses, which refer to the raw mesh, to the aligned frame of a scan."""
 
 import math
 from pathlib import Path
@@ -22,29 +22,31 @@ from tame3d.records.record import Record
 IDENTITY = tuple(np.eye(4).ravel().tolist())
 
 
-def _flattened(rows: object) -> object:
+def flatten_matrix(rows: object) -> object:
     if isinstance(rows, list) and all(isinstance(row, list) for row in rows):
         return [number for row in rows for number in row]
     return rows
 
 
-def _rigid(numbers: tuple[float, ...]) -> tuple[float, ...]:
+def _require_rigid(numbers: tuple[float, ...]) -> tuple[float, ...]:
     if len(numbers) != 16:
         raise ValueError(f"needs 16 numbers, not {len(numbers)}")
     matrix = np.reshape(numbers, (4, 4))
     if not np.isfinite(matrix).all():
         raise ValueError("must be finite")
-    turns = abs(np.linalg.det(matrix[:3, :3]) - 1) < 0.01 and matrix[2, 2] > 0.9
-    if not (turns and np.allclose(matrix[3], (0, 0, 0, 1))):
-        raise ValueError("must be a turn about z and a shift, written row by row")
+    is_rotation = abs(np.linalg.det(matrix[:3, :3]) - 1) < 0.01 and matrix[2, 2] > 0.9
+    if not (is_rotation and np.allclose(matrix[3], (0, 0, 0, 1))):
+        raise ValueError("must be a rotation about z and a translation, written row by row")
     return numbers
 
 
-Alignment = Annotated[tuple[float, ...], BeforeValidator(_flattened), AfterValidator(_rigid)]
+Alignment = Annotated[
+    tuple[float, ...], BeforeValidator(flatten_matrix), AfterValidator(_require_rigid)
+]
 
 
 def read_alignment(info: Path) -> tuple[float, ...] | None:
-    """The `axisAlignment` of a scan's `<id>.txt`, which some scans lack."""
+    """Read `axisAlignment` from a scan's `<id>.txt`, which some scans lack."""
     lines = (line.partition("=") for line in read_text(info).splitlines())
     numbers = {key.strip(): value for key, _, value in lines}.get("axisAlignment")
     try:
@@ -65,7 +67,7 @@ class Rotation(Record):
     w: float = Field(alias="_w")
 
     @model_validator(mode="after")
-    def _has_a_heading(self) -> Self:
+    def _require_heading(self) -> Self:
         if math.hypot(self.z, self.w) < 1e-6:
             raise ValueError("_z and _w are both zero, so the quaternion gives no heading")
         return self
@@ -77,7 +79,7 @@ class ScanFrame(Record):
     mesh_center_source: str = "mesh"  # or what it was estimated from, such as "boxes"
 
     def pose(self, position: Position, rotation: Rotation) -> Pose:
-        """SQA3D measures from the raw mesh's centre, and its unrotated agent faces −x."""
+        """Convert a pose. SQA3D's origin is the raw mesh's centre, and its agent faces −x."""
         raw_to_aligned = np.reshape(self.axis_alignment, (4, 4))
         raw = (position.x + self.mesh_center[0], position.y + self.mesh_center[1], 0.0, 1.0)
         x, y = (raw_to_aligned @ raw)[:2].tolist()

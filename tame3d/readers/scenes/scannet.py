@@ -1,4 +1,4 @@
-"""A ScanNet scan's folder, as downloaded."""
+"""Read a ScanNet scan's folder, as downloaded."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from tame3d.errors import InputError
+from tame3d.errors import InputError, warn
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.readers.cells import Label
 from tame3d.readers.limits import MAX_OBJECTS, require_at_most
-from tame3d.readers.scenes.point_clouds import UNLABELLED, Vertices, members_by_value, read_ply
-from tame3d.readers.scenes.reading import SceneReading, checked
+from tame3d.readers.scenes.checks import check_scene
+from tame3d.readers.scenes.point_clouds import UNLABELLED, members_by_value, read_ply
+from tame3d.readers.scenes.reading import SceneReading
 from tame3d.readers.scenes.scan_frame import IDENTITY, ScanFrame, read_alignment
 from tame3d.records.record import Record
 from tame3d.records.storage import read_record
@@ -38,35 +39,37 @@ class _Aggregation(Record):
 
 
 def scan_files(folder: Path) -> list[Path]:
-    """Return those of the scan's files that are there to be read, the mesh first."""
+    """Return the scan's files that exist, the mesh first."""
     meshes = sorted(folder.glob(f"[!.]*{_MESH}"))
     if len(meshes) != 1:
         raise InputError(f"{folder} is not one scan's folder: it needs one file named <id>{_MESH}")
-    others = (_beside(meshes[0], ending) for ending in (_SEGMENTS, _AGGREGATION, _INFO))
+    others = (_sibling(meshes[0], ending) for ending in (_SEGMENTS, _AGGREGATION, _INFO))
     return [*meshes, *filter(Path.is_file, others)]
 
 
 def read_scan(mesh: Path) -> SceneReading:
     """Read, align and check a scan. Without annotations it has no objects."""
     raw = read_ply(mesh)
-    frame, notes = _frame(_beside(mesh, _INFO), raw)
+    info = _sibling(mesh, _INFO)
+    if not (alignment := read_alignment(info) if info.is_file() else None):
+        warn("A scan has no axisAlignment in its <id>.txt; its mesh and poses stay unaligned.")
+    center = (raw.xyz.min(axis=0).astype(float) + raw.xyz.max(axis=0)) / 2
+    frame = ScanFrame(axis_alignment=alignment or IDENTITY, mesh_center=center.tolist())
     raw_to_aligned = np.reshape(frame.axis_alignment, (4, 4))
     aligned = raw.xyz @ raw_to_aligned[:3, :3].T + raw_to_aligned[:3, 3]
     vertices = replace(raw, xyz=aligned.astype(np.float32))
 
     objects: list[SceneObject] = []
     object_index = np.full(len(aligned), UNLABELLED, np.int32)
-    if (aggregation := _beside(mesh, _AGGREGATION)).is_file():
-        segments = read_record(_beside(mesh, _SEGMENTS), _Segments).of_vertices
+    if (aggregation := _sibling(mesh, _AGGREGATION)).is_file():
+        segments = read_record(_sibling(mesh, _SEGMENTS), _Segments).of_vertices
         if len(segments) != len(aligned):
             raise InputError(
-                f"{_beside(mesh, _SEGMENTS)}: segIndices has {len(segments):,} entries, "
+                f"{_sibling(mesh, _SEGMENTS)}: segIndices has {len(segments):,} entries, "
                 f"but {mesh.name} has {len(aligned):,} vertices"
             )
         members_of = members_by_value(np.array(segments))
-        groups, repeats = _distinct_groups(aggregation)
-        notes += repeats
-        for group in groups:
+        for group in _distinct_groups(aggregation):
             if unknown := set(group.segments) - members_of.keys():
                 raise InputError(
                     f"{aggregation}, objectId {group.object_id}: segments lists {min(unknown)}, "
@@ -76,22 +79,15 @@ def read_scan(mesh: Path) -> SceneReading:
             object_index[members] = len(objects)
             objects.append(vertices.box(members, str(group.object_id), group.label))
     scene = Scene(mesh.name.removesuffix(_MESH), tuple(objects), vertices.cloud(object_index))
-    return checked(SceneReading(scene, frame, notes=tuple(notes)), mesh)
+    check_scene(scene, mesh)
+    return SceneReading(scene, frame)
 
 
-def _beside(mesh: Path, ending: str) -> Path:
+def _sibling(mesh: Path, ending: str) -> Path:
     return mesh.with_name(mesh.name.removesuffix(_MESH) + ending)
 
 
-def _frame(info: Path, raw: Vertices) -> tuple[ScanFrame, list[str]]:
-    alignment = read_alignment(info) if info.is_file() else None
-    center = (raw.xyz.min(axis=0).astype(float) + raw.xyz.max(axis=0)) / 2
-    frame = ScanFrame(axis_alignment=alignment or IDENTITY, mesh_center=center.tolist())
-    note = f"{info.name}: no axisAlignment; mesh and poses stay in the raw frame."
-    return frame, [] if alignment else [note]
-
-
-def _distinct_groups(path: Path) -> tuple[list[_Group], list[str]]:
+def _distinct_groups(path: Path) -> list[_Group]:
     """Read each object once, though some of ScanNet's scans list them all twice."""
     groups = [group for group in read_record(path, _Aggregation).groups if group.segments]
     require_at_most(MAX_OBJECTS, len(groups), "objects", path)
@@ -101,6 +97,4 @@ def _distinct_groups(path: Path) -> tuple[list[_Group], list[str]]:
         is_new = by_segments.setdefault(frozenset(group.segments), group) is group
         if is_new and by_id.setdefault(group.object_id, group) is not group:
             raise InputError(f"{path}, segGroups: objectId {group.object_id} is given twice")
-    repeats = len(groups) - len(by_id)
-    note = f"{path.name}: {repeats} group(s) repeat another's segments; each object is kept once."
-    return list(by_id.values()), [note] if repeats else []
+    return list(by_id.values())

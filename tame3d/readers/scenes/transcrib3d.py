@@ -1,25 +1,27 @@
-"""ScanNet's annotated and detected boxes, as a clone of Transcrib3D holds them."""
+"""Read ScanNet's annotated and detected boxes from a clone of Transcrib3D."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydantic import AliasChoices, Field, ValidationError
+from pydantic import AliasChoices, Field
 
-from tame3d.errors import InputError, invalid
+from tame3d.errors import InputError
 from tame3d.geometry.scene import SceneObject
 from tame3d.readers.cells import Label
 from tame3d.readers.limits import MAX_OBJECTS, require_at_most
 from tame3d.readers.pickled_arrays import read_pickled_array
+from tame3d.readers.scenes.object_tables import round_color
 from tame3d.readers.scenes.scan_frame import IDENTITY, ScanFrame, read_alignment
-from tame3d.records.record import Record
+from tame3d.readers.tables import Row, numbered, parse_rows
 
 _ANNOTATED = "objects_info"
 _DETECTED = "objects_info_3dvista_200c_wof"
 
 
-class _Box(Record):
-    id: int
+class _Box(Row):
+    key = None
+    id: str
     label: Label
     center_position: tuple[float, float, float]
     size: tuple[float, float, float]
@@ -35,9 +37,9 @@ class Transcrib3d:
 
     @classmethod
     def at(cls, folder: Path) -> "Transcrib3d | None":
-        """The clone, if `folder` is one or is its `data` folder."""
-        homes = (folder, folder / "data")
-        return next((cls(home) for home in homes if (home / "scannet_object_info").is_dir()), None)
+        """Return the clone, if `folder` is one or is its `data` folder."""
+        roots = (folder, folder / "data")
+        return next((cls(root) for root in roots if (root / "scannet_object_info").is_dir()), None)
 
     def scene_ids(self) -> list[str]:
         pattern = self._file(_ANNOTATED, "scene*")
@@ -45,7 +47,7 @@ class Transcrib3d:
         return sorted(path.stem.removeprefix(f"{_ANNOTATED}_") for path in paths)
 
     def annotated(self, scene_id: str) -> tuple[tuple[SceneObject, ...], ScanFrame]:
-        """The boxes, and the scan's frame with a mesh centre that is estimated from them."""
+        """Return the boxes, and the scan's frame with a mesh centre estimated from them."""
         listed = _read_boxes(path := self._file(_ANNOTATED, scene_id))
         # Some of ScanNet's scans list every object twice.
         objects = tuple({(o.label, o.center, o.size): o for o in listed}.values())
@@ -69,14 +71,16 @@ class Transcrib3d:
 def estimate_mesh_center(
     objects: tuple[SceneObject, ...], axis_alignment: tuple[float, ...]
 ) -> tuple[float, float, float]:
-    """The middle of the boxes' extent in the raw frame. No pose and no text enters it."""
+    """Return the middle of the boxes' extent in the raw frame, using no pose and no text."""
     aligned_to_raw = np.linalg.inv(np.reshape(axis_alignment, (4, 4)))
-    turn, shift = aligned_to_raw[:3, :3], aligned_to_raw[:3, 3]
-    centers = np.array([item.center for item in objects]) @ turn.T + shift
+    rotation, shift = aligned_to_raw[:3, :3], aligned_to_raw[:3, 3]
+    centers = np.array([item.center for item in objects]) @ rotation.T + shift
     half_sizes = np.array([item.size for item in objects]) / 2
     # A scanned floor seldom fills the corners of its box, so it counts as the ellipse within.
     rounded = np.array([[item.label in ("floor", "ceiling")] for item in objects])
-    reach = np.where(rounded, np.sqrt(half_sizes**2 @ (turn**2).T), half_sizes @ np.abs(turn).T)
+    reach = np.where(
+        rounded, np.sqrt(half_sizes**2 @ (rotation**2).T), half_sizes @ np.abs(rotation).T
+    )
     low = (centers - reach).min(axis=0).clip(min=0)  # ScanNet's raw meshes start at the origin
     x, y, z = ((low + (centers + reach).max(axis=0)) / 2).tolist()
     return x, y, z
@@ -85,15 +89,10 @@ def estimate_mesh_center(
 def _read_boxes(path: Path) -> tuple[SceneObject, ...]:
     records = read_pickled_array(path)
     require_at_most(MAX_OBJECTS, len(records), "objects", path)
-    objects = []
-    for number, record in enumerate(records, start=1):
-        try:
-            box = _Box.model_validate(record)
-        except ValidationError as error:
-            raise invalid(f"{path}, object {number}", error) from None
-        red, green, blue, _ = map(round, box.rgba)
-        color = (red, green, blue)
-        objects.append(
-            SceneObject(str(box.id), box.label, box.center_position, box.size, color, box.score)
+    boxes = parse_rows(path, numbered(records, "object"), _Box)
+    return tuple(
+        SceneObject(
+            box.id, box.label, box.center_position, box.size, round_color(box.rgba), box.score
         )
-    return tuple(objects)
+        for box in boxes
+    )
