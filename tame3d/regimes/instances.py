@@ -9,16 +9,17 @@ import numpy as np
 from pydantic import Field
 
 from tame3d.datasets.dataset import Dataset, NoScenes, Regime, SceneStore
-from tame3d.errors import InputError
+from tame3d.errors import InputError, warn
 from tame3d.geometry.boxes import aligned_bounds, box_iou, rotate_about_z
 from tame3d.geometry.rasters import GeometryKind
 from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.readers.scenes.cache import cached
-from tame3d.readers.scenes.files import SceneFolder, require_instances, warn_of
+from tame3d.readers.scenes.checks import scene_bounds
+from tame3d.readers.scenes.files import SceneFolder, require_instances
 from tame3d.readers.scenes.masks import LabelIds, read_label_table, read_mask_list
 from tame3d.readers.scenes.object_tables import read_object_table
 from tame3d.readers.scenes.point_clouds import UNLABELLED, Vertices
-from tame3d.readers.scenes.reading import SceneReading, bounds, lowered
+from tame3d.readers.scenes.reading import SceneReading, lower_scene
 from tame3d.records.hashes import digest, file_checksum
 from tame3d.records.seeds import rng_for
 from tame3d.regimes.simulated_detector import SimulatedDetector
@@ -103,10 +104,9 @@ class PredictedInstances(Regime):
         simulated = _Simulated(base, store, self, boxes)
         return replace(dataset, scenes=simulated, caveats=(*dataset.caveats, caveat))
 
-    def notes_on_scores(self, scene_id: str, scores: Iterable[float | None]) -> list[str]:
+    def warn_if_none_kept(self, scene_id: str, scores: Iterable[float | None]) -> None:
         if all(score is not None and score < self.min_score for score in scores):
-            return [f"No object of {scene_id} scores instances.min_score or more."]
-        return []
+            warn(f"No object of {scene_id} scores instances.min_score or more.")
 
     def filtered(self, scene: Scene) -> Scene:
         """Move low-scoring objects, and those that a better one overlaps, to `Scene.rejected`."""
@@ -199,7 +199,7 @@ class _Detections(AlteredScenes):
         folder = SceneFolder.open(regime.path, scene_ids, cache_dir)
         if base.geometry == "boxes" != folder.geometry:
             raise InputError(f"the clouds in {regime.path} need points as data.scenes too")
-        floors_z, notes = {}, list[str]()
+        floors_z = {}
         for name in scene_ids:
             given = (
                 base.read(name) if isinstance(base, SceneFolder) else SceneReading(base.load(name))
@@ -207,15 +207,13 @@ class _Detections(AlteredScenes):
             detected = _read_detections(folder, name)
             _require_same_place(detected.scene, given.scene)
             floors_z[name] = given.floor_z
-            notes += detected.notes
-            notes += regime.notes_on_scores(name, (item.score for item in detected.scene.objects))
-        warn_of(notes)
+            regime.warn_if_none_kept(name, (item.score for item in detected.scene.objects))
         return cls(base, folder, regime, floors_z, folder.checksums("instances"))
 
     def load(self, scene_id: str) -> Scene:
         detected = _read_detections(self.folder, scene_id)
         scene = self.regime.filtered(
-            lowered(detected.scene, self.floors_z[scene_id] - detected.floor_z)
+            lower_scene(detected.scene, self.floors_z[scene_id] - detected.floor_z)
         )
         if self.geometry == "boxes" or self.folder.geometry != "boxes":
             return scene
@@ -241,13 +239,11 @@ class _Masks(AlteredScenes):
                 "instances.label_ids: nyu40id for the 18-class benchmark, or id for ScanNet200"
             )
         labels, checksums = read_label_table(regime.labels, regime.label_ids), {}
-        notes = []
         for scene_id in scene_ids:
             masks = read_mask_list(regime.path / f"{scene_id}.txt", labels)
             content = [(file_checksum(mask.path), mask.label, mask.score) for mask in masks]
             checksums[f"instances/{scene_id}"] = digest(content)
-            notes += regime.notes_on_scores(scene_id, (mask.score for mask in masks))
-        warn_of(notes)
+            regime.warn_if_none_kept(scene_id, (mask.score for mask in masks))
         return cls(base, regime, labels, checksums)
 
     def load(self, scene_id: str) -> Scene:
@@ -319,7 +315,7 @@ def _require_same_place(detected: Scene, scene: Scene) -> None:
     """Refuse detections in another frame than the scene's, such as the scan's raw frame."""
     if not detected.objects:
         return
-    low, high = bounds(replace(scene, objects=()) if scene.points else scene)
+    low, high = scene_bounds(replace(scene, objects=()) if scene.points else scene)
     plan = np.array([item.center[:2] for item in detected.objects])
     if ((plan < low[:2] - 1) | (plan > high[:2] + 1)).any(axis=1).mean() > 0.5:
         raise InputError(

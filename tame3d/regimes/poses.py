@@ -9,10 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from tame3d.datasets.dataset import Dataset, Regime, SceneStore
-from tame3d.errors import InputError
+from tame3d.errors import InputError, warn
 from tame3d.geometry.frames import Pose, WeightedPose
-from tame3d.readers.scenes.files import warn_of
-from tame3d.readers.scenes.pose_checks import ASTRAY_M, OUTSIDE_M, distances_outside_m
+from tame3d.readers.scenes.checks import FAR_OUTSIDE_M, OUTSIDE_M, distances_outside_m
 from tame3d.records.hashes import file_checksum
 from tame3d.records.questions import Question
 from tame3d.records.seeds import rng_for
@@ -69,7 +68,7 @@ class PredictedPose(Regime):
             note = (
                 f"{untouched:,} training questions have no prediction, so their true poses are used"
             )
-            warn_of([f"{self.path.name}: {note}."])
+            warn(f"{self.path.name}: {note}.")
         poses = {question_id: each[0] for question_id, each in guesses.items()}
         self._check_places(dataset.questions, scenes, poses)
         checksums = dataset.checksums | {"pose": file_checksum(self.path)}
@@ -91,10 +90,10 @@ class PredictedPose(Regime):
             f"{self.path.name}: {outside:,} of {len(questions):,} poses are over {OUTSIDE_M:g} m "
             "outside their scene; x and y must be in its aligned frame, in metres"
         )
-        if np.median(outside_m) > ASTRAY_M:
+        if np.median(outside_m) > FAR_OUTSIDE_M:
             raise InputError(note)
         if outside:
-            warn_of([f"{note}."])
+            warn(f"{note}.")
 
 
 def with_poses(

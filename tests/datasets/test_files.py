@@ -103,7 +103,7 @@ def test_input_past_a_limit_is_refused(tmp_path, saved):
     ids=["csv", "json"],
 )
 def test_a_long_table_is_refused_before_it_is_parsed(saved, name, text):
-    with pytest.raises(InputError, match="the limit is (5,000|20,000,000)"):
+    with pytest.raises(InputError, match=r"the limit is (5,000|20,000,000)"):
         read_scene(saved(text, name))
 
 

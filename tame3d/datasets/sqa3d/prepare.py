@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tame3d.errors import InputError
 from tame3d.geometry.scene import SceneObject
-from tame3d.readers.scenes.files import require_instances, warn_of
+from tame3d.readers.scenes.files import require_instances
 from tame3d.readers.scenes.masks import LabelIds, read_label_table, read_mask_list
 from tame3d.readers.scenes.point_clouds import Vertices
 from tame3d.readers.scenes.scan_frame import ScanFrame
@@ -31,7 +31,6 @@ class _Tables:
     frame: ScanFrame
     oracle: Sequence[SceneObject]
     predicted: Sequence[SceneObject] | None
-    notes: Sequence[str] = ()
 
 
 def prepare_tables(
@@ -57,15 +56,13 @@ def prepare_tables(
         )
     if masks and not any((masks.folder / f"{name}.txt").is_file() for name in scene_ids):
         raise InputError(f"{masks.folder} has no list of masks, such as {scene_ids[0]}.txt")
-    written, notes = Counter[str](), list[str]()
+    written = Counter[str]()
     for name in progress(scene_ids):
         tables = _from_clone(clone, name) if clone else _from_scan(scans[name], masks)
-        notes += tables.notes
         for kind, objects in (("oracle", tables.oracle), ("predicted", tables.predicted)):
             if objects is not None:
                 _write(output / kind / f"{name}.json", objects, tables.frame)
                 written[kind] += 1
-    warn_of(notes)
     return written
 
 
@@ -88,7 +85,7 @@ def _from_scan(folder: Path, masks: Masks | None) -> _Tables:
             for number, mask in enumerate(read_mask_list(listing, labels))
             if len(members := mask.members(len(vertices.xyz)))
         ]
-    return _Tables(scan.frame, scan.scene.objects, detected, scan.notes)
+    return _Tables(scan.frame, scan.scene.objects, detected)
 
 
 def _write(path: Path, objects: Sequence[SceneObject], frame: ScanFrame) -> None:

@@ -18,7 +18,7 @@ from tame3d.datasets.sqa3d.files import (
     training_situations_file,
 )
 from tame3d.errors import InputError
-from tame3d.readers.scenes.files import SceneFolder, warn_of
+from tame3d.readers.scenes.files import SceneFolder
 from tame3d.readers.scenes.scan_frame import ScanFrame
 from tame3d.records.hashes import file_checksum
 from tame3d.records.questions import AnswerKey, Question
@@ -182,13 +182,7 @@ class Sqa3d(DataSource):
 
 
 def _frames(folder: SceneFolder) -> dict[str, ScanFrame]:
-    frames, notes = {}, list[str]()
-    for scene_id in folder.files:
-        reading = folder.read(scene_id)
-        frames[scene_id] = folder.frame_of(reading)
-        notes += reading.notes
-    warn_of(notes)
-    return frames
+    return {scene_id: folder.frame_of(folder.read(scene_id)) for scene_id in folder.files}
 
 
 def _caveats_on_centers(frames: Iterable[ScanFrame]) -> Iterator[str]:

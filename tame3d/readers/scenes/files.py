@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from tame3d.errors import InputError, warn
+from tame3d.errors import InputError
 from tame3d.geometry.rasters import GeometryKind, scan_geometry
 from tame3d.geometry.scene import Scene
 from tame3d.readers.scenes.cache import cached
@@ -167,8 +167,3 @@ def find_scenes(folder: Path, scene_ids: Iterable[str]) -> dict[str, Path]:
                 f"both {paths[scene_id]} and {duplicates[0].name} are {scene_id}; keep one"
             )
     return paths
-
-
-def warn_of(notes: Iterable[str]) -> None:
-    for note in notes:
-        warn(note)

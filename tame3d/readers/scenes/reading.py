@@ -18,7 +18,6 @@ class SceneReading:
     scene: Scene
     frame: ScanFrame | None = None
     floor_z: float = 0.0  # the height in the file that is z = 0 in `scene`
-    notes: tuple[str, ...] = ()
 
 
 def shift_floor_to_zero(reading: SceneReading) -> SceneReading:
@@ -49,6 +48,3 @@ def lower_scene(scene: Scene, by_m: float) -> Scene:
     if points:
         points = replace(points, xyz_world=points.xyz_world - np.array([0, 0, by_m], np.float32))
     return replace(scene, objects=objects, points=points)
-
-
-bounds, lowered = scene_bounds, lower_scene
