@@ -13,14 +13,14 @@ from tame3d.records.sqa3d_scoring import QUESTION_TYPES, exact_match, refined_ma
 
 
 def last_forced_answers(graded: GradedScores, alignment: Alignment) -> dict[str, str | None]:
-    """Each question's best candidate in the last round."""
+    """Return each question's best candidate in the last round."""
     best, scores = fuse(graded, alignment).best[:, -1], graded.scores
     answers = np.where(best >= 0, pick(scores.labels[:, -1], best), texts(None))
     return dict(zip(scores.question_ids, answers, strict=True))
 
 
 def sqa3d_scores(answers: dict[str, str | None], answer_key: AnswerKey) -> JsonObject:
-    """EM and EM-R, overall and by question type. A type without questions scores null."""
+    """Compute EM and EM-R, overall and by question type. A type without questions scores null."""
     hits = {
         name: {q: any(match(answers[q], truth) for truth in answer_key.truths(q)) for q in answers}
         for name, match in (("em", exact_match), ("em_refined", refined_match))
@@ -42,14 +42,14 @@ def sqa3d_scores(answers: dict[str, str | None], answer_key: AnswerKey) -> JsonO
 def paired_comparison(
     graded: GradedScores, alignment: Alignment, answer_key: AnswerKey, seed: int
 ) -> JsonObject:
-    """The fusion's `interval`, and its lead over each of the `experts` alone and `baselines`.
+    """Compute the fusion's `interval`, and its lead over the `experts` alone and the `baselines`.
 
     All are taken on the same resampled scenes.
     """
     fused, scores = fuse(graded, alignment), graded.scores
     ours, draws = fused.right[:, -1], resamples(fused.room_count, rng_for(seed, "paired"))
 
-    def compared(theirs: Bools) -> JsonObject:
+    def compare(theirs: Bools) -> JsonObject:
         lead = tally(fused, ours.astype(float) - theirs)
         return {
             "accuracy": float(theirs.mean()),
@@ -63,11 +63,11 @@ def paired_comparison(
     return {
         **intervals({"interval": tally(fused, ours)}, draws),
         "experts": {
-            expert: compared(fuse(graded, alignment.alone(expert)).right[:, -1])
+            expert: compare(fuse(graded, alignment.alone(expert)).right[:, -1])
             for expert in scores.experts
         },
         "baselines": {
-            name: compared(np.fromiter(map(answer_key.is_right, scores.question_ids, given), bool))
+            name: compare(np.fromiter(map(answer_key.is_correct, scores.question_ids, given), bool))
             for name, given in scores.baselines.items()
         },
     }

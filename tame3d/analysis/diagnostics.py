@@ -14,7 +14,7 @@ _RELIABILITY_BINS = 10
 
 
 def risk_curve(fused: Fused) -> list[JsonObject]:
-    """What a confidence gate would do at thresholds from strict to lenient. None is certified."""
+    """Measure a confidence gate at thresholds from strict to lenient. None is certified."""
     peaks = fused.confidence.max(axis=1)
     gates = np.unique([0.0, *np.quantile(peaks, np.linspace(0, 1, _CURVE_POINTS), method="lower")])
     names = ["answer_rate", "selective_accuracy", "joint_error", "acquisitions"]
@@ -28,7 +28,7 @@ def risk_curve(fused: Fused) -> list[JsonObject]:
 
 
 def reliability(graded: GradedScores, alignment: Alignment) -> JsonObject:
-    """Confidence against accuracy over all rounds, for raw scores and for the run's own fusion."""
+    """Bin confidence against accuracy over all rounds, before and after alignment."""
     raw = Alignment(
         fusion="unscaled" if alignment.fusion in POOLS else alignment.fusion,
         temperatures=dict.fromkeys(alignment.temperatures, 1.0),
@@ -38,11 +38,11 @@ def reliability(graded: GradedScores, alignment: Alignment) -> JsonObject:
 
 
 def by_round(graded: GradedScores, alignment: Alignment) -> dict[str, JsonObject]:
-    """Forced accuracy of each expert and of the fusion, if every question ran to that round."""
+    """Compute the forced accuracy of each expert and of the fusion in each round."""
     fused = fuse(graded, alignment)
-    rights = {e: fuse(graded, alignment.alone(e)).right for e in graded.scores.experts}
+    alone = {e: fuse(graded, alignment.alone(e)).right for e in graded.scores.experts}
     return {
-        str(r): {name: float(right[:, r].mean()) for name, right in rights.items()}
+        str(r): {name: float(correct[:, r].mean()) for name, correct in alone.items()}
         | {"fused": float(fused.right[:, r].mean())}
         | {"auroc": auroc(fused.confidence[:, r], fused.right[:, r])}
         for r in range(graded.scores.rounds)
@@ -50,7 +50,7 @@ def by_round(graded: GradedScores, alignment: Alignment) -> dict[str, JsonObject
 
 
 def failures(scores: Scores) -> JsonObject:
-    """Counts of rounds that went wrong, in every split."""
+    """Count the rounds that went wrong, in every split."""
     counts: JsonObject = {
         "rounds": int(scores.reached.sum()),
         "unplanned": int(scores.unplanned.sum()),
@@ -65,12 +65,12 @@ def failures(scores: Scores) -> JsonObject:
 
 
 def _bins(fused: Fused) -> JsonObject:
-    confidence, right = fused.confidence[fused.reached], fused.right[fused.reached]
+    confidence, correct = fused.confidence[fused.reached], fused.right[fused.reached]
     index = (confidence * _RELIABILITY_BINS).astype(int).clip(max=_RELIABILITY_BINS - 1)
     bins = [
         {
             "confidence": float(confidence[index == filled].mean()),
-            "accuracy": float(right[index == filled].mean()),
+            "accuracy": float(correct[index == filled].mean()),
             "count": int((index == filled).sum()),
         }
         for filled in np.unique(index)

@@ -7,7 +7,7 @@ import numpy as np
 from tame3d.analysis import diagnostics
 from tame3d.analysis.benchmark import last_forced_answers, paired_comparison, sqa3d_scores
 from tame3d.analysis.metrics import auroc, intervals, measure, resamples, tallies
-from tame3d.analysis.notices import notices
+from tame3d.analysis.notices import warn_of_results
 from tame3d.analysis.resplits import repeated_splits
 from tame3d.analysis.study import study_metrics
 from tame3d.calibration.alarm import ALARM_LEVEL, log_martingale, room_scores, rooms_until_alarm
@@ -16,6 +16,7 @@ from tame3d.calibration.fusion import Fused, Fusion
 from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.rules import Rule
 from tame3d.calibration.stopping import Stops
+from tame3d.errors import MismatchError, collect_warnings
 from tame3d.records.questions import AnswerKey
 from tame3d.records.record import JsonObject
 from tame3d.records.seeds import rng_for
@@ -35,13 +36,31 @@ def evaluate(
 ) -> JsonObject:
     """Measure every rule on the test split of `graded`, which holds all the splits.
 
-    With `rule`, the one that was calibrated, the held-out scenes are also dealt anew many times.
-    Keys for the simulation's shifted split repeat the test split's, ending in `_shifted`.
+    Args:
+        calibration: What `calibrate` returned.
+        graded: Scores from `grade`.
+        splits: Which scenes are in which split.
+        answer_key: The key that graded the scores.
+        rule: The rule that was calibrated. With it, the held-out scenes are also split anew many
+            times, for `repeated_splits`.
+        seed: Seeds the intervals, the repeated splits and the shift alarm.
+
+    Returns:
+        The content of `metrics.json`. Each of its `notices` is also emitted as a warning. Keys for
+        the simulation's shifted split repeat the test split's, ending in `_shifted`.
+
+    Raises:
+        MismatchError: If a test room was used in the calibration, or has more questions than the
+            rule's guarantee covers.
+
+    Example:
+        >>> evaluate(calibration, graded, splits, answer_key, seed=0)["test"]["answer_rate"]
     """
     used = {str(split): scene_ids for split, scene_ids in calibration.scenes.items()}
     if splits.leave_one_out:
         del used["calibration"]
     require_disjoint_rooms(used | {s: splits.scenes[s] for s in splits.tested}, splits.room_of)
+    _require_comparable_sizes(calibration, graded, splits)
     truncated = not graded.scores.reached.all()
     metrics: JsonObject = {
         "rule": calibration.rule,
@@ -65,11 +84,24 @@ def evaluate(
         fusion = Fusion(name=calibration.fusion, ties=calibration.ties)
         metrics["study"] = study_metrics(graded, splits, rule, fusion, seed=seed)
     asked = int(graded.scores.in_scenes(splits.scenes["test"]).sum())
-    return metrics | {"notices": notices(calibration, metrics, asked)}
+    with collect_warnings() as notices:
+        warn_of_results(calibration, metrics, asked)
+    return metrics | {"notices": notices}
+
+
+def _require_comparable_sizes(
+    calibration: Calibration, graded: GradedScores, splits: Splits
+) -> None:
+    """Check the test rooms that were not drawn from the same pool as the calibration rooms."""
+    if not splits.redrawable:
+        new = set(splits.scenes["test"]).difference(calibration.scenes["calibration"])
+        sizes = np.bincount(graded.room[graded.scores.in_scenes(list(new))])
+        if mismatch := calibration.size_mismatch(sizes[sizes > 0].tolist()):
+            raise MismatchError(mismatch)
 
 
 def compared(graded: GradedScores, splits: Splits, answer_key: AnswerKey) -> GradedScores:
-    """The questions on which forced answers are compared: a benchmark's, or else the test's."""
+    """Select the questions on which forced answers are compared: a benchmark's, or the test's."""
     names = answer_key.benchmark_splits or ("test",)
     return graded.in_scenes([scene for name in names for scene in splits.scenes[name]]).answered()
 

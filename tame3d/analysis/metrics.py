@@ -18,15 +18,15 @@ _MOST_RESAMPLED_SCENES = 20_000  # from here on a ratio of sums is as good as no
 
 
 def tally(fused: Fused, numerator: ArrayLike) -> Tally:
-    """Each scene's sum of a value per question, and its number of questions."""
+    """Return each scene's sum of a value per question, and its number of questions."""
     top = np.bincount(fused.room, np.asarray(numerator, float)).astype(float)
     return top, np.bincount(fused.room).astype(float)
 
 
 def tallies(fused: Fused, stops: Stops) -> dict[str, Tally]:
-    """Every metric's tally, by name."""
-    right, accepted = stops.at_stop(fused.right), stops.accepted
-    errors, questions = tally(fused, accepted & ~right)
+    """Return every metric's tally, by name."""
+    correct, accepted = stops.at_stop(fused.right), stops.accepted
+    errors, questions = tally(fused, accepted & ~correct)
 
     def per_question(values: ArrayLike) -> Tally:
         return np.bincount(fused.room, np.asarray(values, float)).astype(float), questions
@@ -34,7 +34,7 @@ def tallies(fused: Fused, stops: Stops) -> dict[str, Tally]:
     answers, _ = per_question(accepted)
     each_scene = np.ones_like(questions)
     counted = {
-        "forced_accuracy": per_question(right),
+        "forced_accuracy": per_question(correct),
         "answer_rate": (answers, questions),
         "selective_accuracy": (answers - errors, answers),
         "joint_error": (errors, questions),
@@ -48,6 +48,8 @@ def tallies(fused: Fused, stops: Stops) -> dict[str, Tally]:
     counted |= dict.fromkeys(
         ("coverage", "set_size", "empty_rate", "all_round_coverage"), undefined
     )
+    if stops.borderline:
+        counted["scene_selective_error"] = undefined
     if stops.sets is not None:
         covered = pick(stops.sets, fused.mapped)
         sizes = stops.at_stop(stops.sets).sum(axis=-1)
@@ -60,18 +62,18 @@ def tallies(fused: Fused, stops: Stops) -> dict[str, Tally]:
 
 
 def ratio(counted: Tally) -> float | None:
-    """A metric over all scenes; None if its denominator is 0."""
+    """Compute a metric over all scenes; None if its denominator is 0."""
     numerator, denominator = counted
     return float(numerator.sum() / total) if (total := denominator.sum()) else None
 
 
 def measure(fused: Fused, stops: Stops) -> dict[str, float | None]:
-    """Every metric by name. One that is undefined, such as accuracy on no answers, is None."""
+    """Compute every metric. One that is undefined, such as accuracy on no answers, is None."""
     return {name: ratio(counted) for name, counted in tallies(fused, stops).items()}
 
 
 def resamples(scenes: int, rng: np.random.Generator) -> Floats | None:
-    """How often each scene is drawn, in each of many draws with replacement; None for very many."""
+    """Count how often each scene is drawn in each bootstrap sample; None for very many scenes."""
     if scenes > _MOST_RESAMPLED_SCENES:
         return None
     drawn = rng.integers(scenes, size=(_RESAMPLES, scenes))
@@ -79,7 +81,7 @@ def resamples(scenes: int, rng: np.random.Generator) -> Floats | None:
 
 
 def intervals(counted: Mapping[str, Tally], draws: Floats | None) -> dict[str, list[float] | None]:
-    """Each metric's 95% interval: by percentile, or normal without draws. One scene has none."""
+    """Compute 95% intervals: by percentile, or normal without draws. One scene has none."""
     if draws is None:
         return {name: _normal_95(*each) for name, each in counted.items()}
     # One product for all, since reading the draws costs more than the arithmetic.
@@ -90,14 +92,14 @@ def intervals(counted: Mapping[str, Tally], draws: Floats | None) -> dict[str, l
     }
 
 
-def auroc(confidence: Floats, right: ArrayLike) -> float | None:
-    """The chance that a right answer is more confident than a wrong one; ties count half."""
+def auroc(confidence: Floats, correct: ArrayLike) -> float | None:
+    """Compute the chance that a correct answer outranks an incorrect one; ties count half."""
     from scipy.stats import mannwhitneyu  # slow to import, though less so than scikit-learn
 
-    is_right = np.asarray(right, dtype=bool)
-    if not (pairs := is_right.sum() * (~is_right).sum()):
+    is_correct = np.asarray(correct, dtype=bool)
+    if not (pairs := is_correct.sum() * (~is_correct).sum()):
         return None
-    test = mannwhitneyu(confidence[is_right], confidence[~is_right], method="asymptotic")
+    test = mannwhitneyu(confidence[is_correct], confidence[~is_correct], method="asymptotic")
     return float(test.statistic / pairs)
 
 

@@ -1,6 +1,7 @@
-"""What a reader must be told beside a run's figures."""
+"""Warnings that follow from a run's metrics."""
 
 from tame3d.calibration.calibrate import Calibration
+from tame3d.errors import warn
 from tame3d.records.record import JsonObject
 
 _NEARLY_NOTHING = 0.05
@@ -14,35 +15,55 @@ _WHY_SO_FEW = {
 }
 
 
-def notices(calibration: Calibration, metrics: JsonObject, test_questions: int) -> list[str]:
-    """The sentences that a run's metrics call for."""
-    told = [_on_answering_little(calibration, metrics), _on_failures(metrics["failures"])]
-    for key in ("shift_alarm", "shift_alarm_shifted"):
+def warn_of_results(calibration: Calibration, metrics: JsonObject, test_questions: int) -> None:
+    """Warn of anything that a reader of these metrics should know."""
+    if not calibration.uncertified:
+        _warn_of_answering_little(calibration, metrics)
+    if calibration.is_borderline():
+        warn(
+            "selective_risk is on the edge of certifying, and leaving one out then gives answers "
+            "only to the scenes with the most errors. Their scene_selective_error would not "
+            "estimate the bound, so none is given. Add scenes, or raise rule.epsilon."
+        )
+    counts = metrics["failures"]
+    failed = [each["failed"] for each in counts.values() if isinstance(each, dict)]
+    if any(failed):
+        turns = len(failed) * counts["rounds"]
+        warn(f"{sum(failed)} of {turns} expert turns failed and were scored uniformly.")
+    for key, split in (("shift_alarm", "test"), ("shift_alarm_shifted", "shifted test")):
         if (alarm := metrics.get(key)) and alarm["fired"]:
-            which = "shifted test" if key.endswith("shifted") else "test"
-            told.append(
-                f"Shift alarm after {alarm['after_rooms']} {which} scenes: they differ from the "
+            warn(
+                f"Shift alarm after {alarm['after_rooms']} {split} scenes: they differ from the "
                 "calibration scenes, so the guarantee no longer applies to them."
             )
     if metrics["test"] is None:
-        told.append("No test question has an answer, so there are decisions and no metrics.")
+        warn("No test question has an answer, so there are decisions and no metrics.")
     elif (scored := metrics["test"]["questions"]) < test_questions:
-        told.append(f"Metrics cover the {scored} of {test_questions} test questions with answers.")
+        warn(f"Metrics cover the {scored} of {test_questions} test questions with answers.")
     if metrics["truncated"]:
-        told.append("Test episodes stopped at acceptance, so only their own rule is scored.")
-    return [notice for notice in told if notice]
+        warn("Test episodes stopped at acceptance, so only their own rule is scored.")
 
 
-def _on_answering_little(calibration: Calibration, metrics: JsonObject) -> str | None:
+def _warn_of_answering_little(calibration: Calibration, metrics: JsonObject) -> None:
     rule, scenes = calibration.rule, len(calibration.room_scores)
     needed = calibration.terms().scenes_needed + (calibration.left_out is not None)
     if scenes < needed:
-        return (
+        warn(
             f"{scenes} calibration scenes certify nothing under {rule}; {needed} are needed. "
             "The threshold is infinite, so every question is abstained on."
         )
-    if metrics["test"] is None or metrics["test"]["answer_rate"] >= _NEARLY_NOTHING:
-        return None
+    elif metrics["test"] and metrics["test"]["answer_rate"] < _NEARLY_NOTHING:
+        warn(f"{rule} answers nearly nothing. {_explain_answering_little(calibration, metrics)}")
+
+
+def _explain_answering_little(calibration: Calibration, metrics: JsonObject) -> str:
+    curve = metrics.get("risk_curve")
+    if curve is not None and (not curve or curve[-1]["answer_rate"] < _NEARLY_NOTHING):
+        return "No threshold would help: nearly every question is withheld, or has no candidate."
+    rule = calibration.rule
+    cause = _WHY_SO_FEW.get(rule, _TOO_MANY_MISTAKES)
+    if rule != "selective_risk" and max(calibration.room_sizes, default=2) == 1:
+        cause = _TOO_MANY_MISTAKES
     level = "rule.epsilon" if rule == "selective_risk" else "rule.alpha"
     others = [
         f"rule={name} ({scored['answer_rate']:.0%} answered)"
@@ -51,13 +72,6 @@ def _on_answering_little(calibration: Calibration, metrics: JsonObject) -> str |
     ]
     another = f", or another guarantee: {', '.join(others)}" if others else ""
     return (
-        f"{rule} answers nearly nothing. {_WHY_SO_FEW.get(rule, _TOO_MANY_MISTAKES)} "
-        f"What would help: more calibration scenes, a larger {level}{another}. "
+        f"{cause} What would help: more calibration scenes, a larger {level}{another}. "
         "Fix the choice before the run that you report."
     )
-
-
-def _on_failures(counts: JsonObject) -> str | None:
-    by_expert = [each["failed"] for each in counts.values() if isinstance(each, dict)]
-    failed, turns = sum(by_expert), len(by_expert) * counts["rounds"]
-    return f"{failed} of {turns} expert turns failed and were scored uniformly." if failed else None

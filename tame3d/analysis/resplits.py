@@ -19,7 +19,7 @@ _SPLITS, _SPLITS_OF_MANY_SCENES, _MANY_SCENES = 200, 10, 500
 def repeated_splits(
     calibration: Calibration, rule: Rule, held_out: Fused, rng: np.random.Generator
 ) -> JsonObject:
-    """The mean and SD of `measures_over_splits`, as `metrics.json` holds them."""
+    """Return the mean and SD of `measures_over_splits`, as `metrics.json` holds them."""
     measured = measures_over_splits(calibration, rule, held_out, rng)
     return {
         "splits": len(measured[rule.name]),
@@ -34,9 +34,9 @@ def repeated_splits(
 def measures_over_splits(
     calibration: Calibration, rule: Rule, held_out: Fused, rng: np.random.Generator
 ) -> dict[str, list[dict[str, float | None]]]:
-    """Each rule's metrics in each new deal of `held_out`, the calibration and test scenes.
+    """Measure each rule on new splits of `held_out` into calibration and test scenes.
 
-    What development fixed stays.
+    What was fitted on development is kept.
     """
     rooms, calibrating = held_out.room_count, len(calibration.room_scores)
     splits = _SPLITS if rooms < _MANY_SCENES else _SPLITS_OF_MANY_SCENES
@@ -48,7 +48,7 @@ def measures_over_splits(
     # Among few scenes, most splits give thresholds that an earlier one gave.
     @lru_cache(maxsize=None if rooms < _MANY_SCENES else 0)
     def tallied(name: str, *thresholds: float) -> tuple[list[str], Floats]:
-        """The metrics' names, and their tallies as (metric, 2, scene)."""
+        """Return the metrics' names, and their tallies as (metric, 2, scene)."""
         counted = tallies(taken[name], stop(name, thresholds, taken[name]))
         return list(counted), np.array(list(counted.values()))
 

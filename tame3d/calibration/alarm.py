@@ -15,13 +15,13 @@ _BETS = np.array([-1, -0.5, -0.25, 0.25, 0.5, 1])
 
 
 def room_scores(fused: Fused) -> Floats:
-    """Each room's mean confidence over its questions and rounds."""
+    """Return each room's mean confidence over its questions and rounds."""
     # Rounded so that rooms which tie are not told apart by the order of a sum.
     return fused.room_means(fused.confidence.mean(axis=1)).round(12)
 
 
 def log_martingale(reference: Sequence[float], test: Floats, rng: np.random.Generator) -> Floats:
-    """log M after each test room, fed in random order.
+    """Return the log of the martingale M after each test room, taken in random order.
 
     If the rooms are exchangeable, M ever reaches 20 with probability at most 5% (Ville).
     """

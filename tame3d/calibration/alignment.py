@@ -1,9 +1,11 @@
 """Fitting the fusion on development: confidences, temperatures and weights, by likelihood."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import autograd.numpy as anp
 import numpy as np
+from autograd import value_and_grad
 
 from tame3d.calibration.fusion import (
     INTERCEPT,
@@ -11,9 +13,7 @@ from tame3d.calibration.fusion import (
     Fusion,
     expert_probabilities,
     joint_logs,
-    joint_weights,
     log_probabilities,
-    pool,
 )
 from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.traits import QUESTION, confidence_traits, weight_traits
@@ -26,11 +26,12 @@ _OFFSET_PRECISION = 30.0  # of the Gaussian prior that keeps a rare trait's weig
 _MARK_PRECISION = 0.5
 _LEAST_TRAIT_COUNT = 5
 _MOST_WEIGHT_TRAITS, _MOST_CONFIDENCE_TRAITS = 60, 2000
+_EXCLUDED = -1e30  # the logit of a label that is left out of a sum
 _MOST_QUESTIONS = 100_000  # more would not move these few numbers
 
 
 def fit_alignment(development: GradedScores, fusion: Fusion) -> Alignment:
-    """Minimise the negative log-likelihood of the right labels. Without answers, T = 1."""
+    """Minimise the negative log-likelihood of the correct labels. Without answers, T = 1."""
     graded = development.answered()
     graded = graded.subset(np.arange(0, len(graded), len(graded) // _MOST_QUESTIONS + 1))
     scores, experts = graded.scores, graded.scores.experts
@@ -42,22 +43,28 @@ def fit_alignment(development: GradedScores, fusion: Fusion) -> Alignment:
     probabilities = expert_probabilities(graded, confidences)
     logs = log_probabilities(probabilities)
 
-    def likeliest(cases: Bools, heard: list[int], bounds: tuple[float, float]) -> list[float]:
-        return _likeliest_weights(
-            logs[cases][:, heard], graded.correct[cases], scores.other[cases], bounds
-        )
+    def fit_weights(cases: Bools, used: list[int], bounds: tuple[float, float]) -> list[float]:
+        weights = np.full(len(used), 1 / len(used))
+        if cases.any():
+            their_logs = logs[cases][:, used]
+            loss = _negative_log_likelihood(graded.correct[cases], scores.other[cases])
+            weights = _minimise(lambda w: loss(w @ their_logs), weights, [bounds] * len(used))
+        return [round(float(weight), 6) for weight in weights]
 
     temperatures = dict.fromkeys(experts, 1.0)
     for e, expert in enumerate(experts):
         if expert not in confidences:  # a learnt confidence is aligned already
-            temperatures[expert] = 1 / likeliest(scores.reached, [e], _INVERSE_TEMPERATURE_RANGE)[0]
+            [inverse] = fit_weights(scores.reached, [e], _INVERSE_TEMPERATURE_RANGE)
+            temperatures[expert] = 1 / inverse
 
     pooling: JsonObject = {}
     if fusion.name == "log_pool" and scores.forms and len(experts) > 1 and len(graded):
         pooling = _fit_joint_pool(graded, joint_logs(scores, probabilities))
     elif fusion.name == "log_pool":
         rounds, everyone = np.arange(scores.rounds), list(range(len(experts)))
-        rows = [likeliest(scores.reached & (rounds == r), everyone, _WEIGHT_RANGE) for r in rounds]
+        rows = [
+            fit_weights(scores.reached & (rounds == r), everyone, _WEIGHT_RANGE) for r in rounds
+        ]
         pooling = {"weights": dict(zip(experts, np.transpose(rows).tolist(), strict=True))}
     traits = set(pooling.get("weight_offsets", ())).union(*confidences.values())
     return Alignment(
@@ -70,37 +77,31 @@ def fit_alignment(development: GradedScores, fusion: Fusion) -> Alignment:
     )
 
 
-def _loss_and_slopes(
-    logs: Floats, weights: Floats, correct: Bools, other: Ints
-) -> tuple[Floats, Floats]:
-    """Each case's negative log-likelihood under `pool`, and its gradient in each weight."""
-    pooled = pool(logs, weights, other)
-    likelihood = (pooled * correct).sum(axis=-1, keepdims=True).clip(min=np.finfo(float).tiny)
-    errors = pooled - pooled * correct / likelihood
-    return -np.log(likelihood[..., 0]), np.einsum("...k,...ek->...e", errors, logs)
+def _negative_log_likelihood(correct: Bools, other: Ints) -> Callable[[Floats], float]:
+    """Return the mean loss as a differentiable function of logits in the shape of `correct`."""
+    from autograd.scipy.special import logsumexp  # slow to import, and `ask` fits nothing
+
+    listed = np.arange(correct.shape[-1]) <= other[..., None]
+    masks = np.where([listed, correct], 0.0, _EXCLUDED)
+
+    def loss(logits: Floats) -> float:
+        of_listed, of_correct = logsumexp(logits + masks, axis=-1)
+        return anp.mean(of_listed - of_correct)  # type: ignore[no-any-return]
+
+    return loss
 
 
-def _likeliest_weights(
-    logs: Floats, correct: Bools, other: Ints, bounds: tuple[float, float]
-) -> list[float]:
-    """The weights of `pool` for N cases with logs (N, E, K)."""
-    start = np.full(logs.shape[1], 1 / logs.shape[1])
-    if not len(logs):
-        return [float(weight) for weight in start]
-    from scipy.optimize import minimize  # slow to import, and `ask` fits nothing
+def _minimise(
+    objective: Callable[[Floats], float], start: Floats, bounds: Sequence[tuple[float, float]]
+) -> Floats:
+    from scipy.optimize import minimize  # slow to import
 
-    def objective(weights: Floats) -> tuple[float, Floats]:
-        losses, slopes = _loss_and_slopes(logs, weights, correct, other)
-        return losses.mean(), slopes.mean(axis=0)
-
-    fit = minimize(objective, start, jac=True, bounds=[bounds] * len(start), tol=1e-10)
-    return [round(float(weight), 6) for weight in fit.x]
+    fit = minimize(value_and_grad(objective), start, jac=True, bounds=bounds, tol=1e-10)
+    return np.asarray(fit.x)
 
 
 def _fit_joint_pool(graded: GradedScores, logs: Floats) -> JsonObject:
-    """The fields of `Alignment` that weigh `joint_logs`, by likelihood under Gaussian priors."""
-    from scipy.optimize import minimize
-
+    """Fit the fields of `Alignment` that weigh `joint_logs`, under Gaussian priors."""
     columns, experts = weight_traits(graded), graded.scores.experts
     traits = _common_traits(columns, _MOST_WEIGHT_TRAITS)
     has_trait = np.zeros((len(graded), len(traits)))
@@ -111,24 +112,23 @@ def _fit_joint_pool(graded: GradedScores, logs: Floats) -> JsonObject:
     heights = [rounds, len(traits), 2]
     precisions = np.repeat([0.0, _OFFSET_PRECISION, _MARK_PRECISION], heights)[:, None]
 
-    def parts(flat: Floats) -> list[Floats]:
-        return np.split(flat.reshape(-1, count), np.cumsum(heights)[:-1])
+    loss = _negative_log_likelihood(graded.correct, graded.scores.other)
 
-    def objective(flat: Floats) -> tuple[float, Floats]:
+    def parts(flat: Floats) -> list[Floats]:
+        return list(anp.split(flat.reshape(-1, count), np.cumsum(heights)[:-1]))
+
+    def objective(flat: Floats) -> float:
         by_round, offsets, marks = parts(flat)
-        weights = joint_weights(by_round, has_trait @ offsets, marks.T)
-        losses, slopes = _loss_and_slopes(logs, weights, graded.correct, graded.scores.other)
-        of_logs, of_marks = slopes[..., :count], slopes[..., count:].sum(axis=(0, 1))
-        by_part = [of_logs.sum(axis=0), has_trait.T @ of_logs.sum(axis=1), of_marks.reshape(2, -1)]
+        weights = by_round + anp.dot(has_trait, offsets)[:, None]
+        logits = anp.einsum("qre,qrek->qrk", weights, logs[:, :, :count])
+        logits += anp.einsum("m,qrmk->qrk", marks.ravel(), logs[:, :, count:])
         # A question's rounds are nearly the same, so together they count once against the prior.
-        pull = rounds * (precisions * flat.reshape(-1, count)).ravel()
-        gradient = np.concatenate(by_part).ravel() + pull
-        return (losses.sum() + pull @ flat / 2) / losses.size, gradient / losses.size
+        prior: float = anp.sum(precisions * flat.reshape(-1, count) ** 2) / 2
+        return loss(logits) + prior / len(graded)
 
     is_weight = precisions.repeat(count) == 0
-    bounds = [_WEIGHT_RANGE if each else (None, None) for each in is_weight]
-    fit = minimize(objective, is_weight / count, jac=True, bounds=bounds, tol=1e-8)
-    by_round, offsets, marks = parts(fit.x.round(3))
+    bounds = [_WEIGHT_RANGE if each else (-np.inf, np.inf) for each in is_weight]
+    by_round, offsets, marks = parts(_minimise(objective, is_weight / count, bounds).round(3))
 
     def by_expert(values: Floats) -> JsonObject:
         return dict(zip(experts, values.T.tolist(), strict=True))
@@ -141,14 +141,14 @@ def _fit_joint_pool(graded: GradedScores, logs: Floats) -> JsonObject:
 
 
 def _fit_confidence(graded: GradedScores, expert: str) -> dict[str, float]:
-    """The log-odds, by trait, that an expert's bare answer is right."""
+    """Fit the log-odds, by trait, that an expert's bare answer is correct."""
     e = graded.scores.experts.index(expert)
     graded = graded.subset(~graded.scores.failed[:, 0, e])
-    right = (graded.correct[:, 0] & (graded.scores.probabilities[:, 0, e] == 1)).any(axis=-1)
+    correct = (graded.correct[:, 0] & (graded.scores.probabilities[:, 0, e] == 1)).any(axis=-1)
     columns = confidence_traits(graded, expert)
     traits = set(_common_traits(columns, _MOST_CONFIDENCE_TRAITS))
-    if not traits or right.all() or not right.any():
-        return {INTERCEPT: float(np.log((right.sum() + 1) / ((~right).sum() + 1)))}
+    if not traits or correct.all() or not correct.any():
+        return {INTERCEPT: float(np.log((correct.sum() + 1) / ((~correct).sum() + 1)))}
     from sklearn.feature_extraction import DictVectorizer  # slow to import
     from sklearn.linear_model import LogisticRegression
 
@@ -156,7 +156,7 @@ def _fit_confidence(graded: GradedScores, expert: str) -> dict[str, float]:
     rows = encoder.fit_transform(
         {trait: 1 for trait in row if trait in traits} for row in zip(*columns, strict=True)
     )
-    model = LogisticRegression(max_iter=1000, tol=1e-8).fit(rows, right)
+    model = LogisticRegression(max_iter=1000, tol=1e-8).fit(rows, correct)
     log_odds = zip(encoder.feature_names_, model.coef_[0].round(3).tolist(), strict=True)
     return {INTERCEPT: round(float(model.intercept_[0]), 3), **dict(log_odds)}
 

@@ -12,7 +12,8 @@ from tame3d.calibration.alignment import fit_alignment
 from tame3d.calibration.fusion import Alignment, Fused, Fusion, fuse
 from tame3d.calibration.giving_up import fit_floors
 from tame3d.calibration.grading import GradedScores
-from tame3d.calibration.rules import RULE_NAMES, Rule, Terms
+from tame3d.calibration.rules import LEVEL_NAMES, RULE_NAMES, Rule, Terms
+from tame3d.calibration.scene_sizes import describe_excess, require_labels
 from tame3d.calibration.stopping import Stops, stop
 from tame3d.calibration.thresholds import gate_sequence
 from tame3d.errors import InputError, MismatchError
@@ -44,6 +45,7 @@ class Calibration(Alignment):
     gate_sequence: list[float]  # the walk of `selective_risk`, fixed on development
     scenes: dict[Split, list[str]]
     room_scores: list[float]  # the calibration rooms', for the shift alarm
+    room_sizes: list[int] = []  # their numbers of questions
     own_terms: Terms | None = None  # of a rule that is not built in
     withhold: bool = False  # questions that were not understood get no answer
     withholding_thresholds: Thresholds | None = None  # the chosen rule's, if they get none
@@ -52,9 +54,9 @@ class Calibration(Alignment):
     uncertified: list[str] = []  # why it does not apply to the run that holds it
 
     def terms(self, rule: str | None = None) -> Terms:
-        """What the chosen rule promises, or another `rule` at the same levels."""
+        """Return what the chosen rule promises, or another `rule` at the same levels."""
         name = rule or self.rule
-        levels = {"alpha": self.alpha, "epsilon": self.epsilon, "delta": self.delta}
+        levels = {level: getattr(self, level) for level in LEVEL_NAMES}
         own_terms = self.own_terms if name == self.rule else None
         terms = own_terms or Rule(name=name, **levels).terms(self.rounds)
         if self.uncertified:
@@ -66,7 +68,7 @@ class Calibration(Alignment):
         return " ".join(["Uncertified.", *self.uncertified])
 
     def withholding(self) -> "Calibration":
-        """The calibration under which a question that was not understood gets no answer."""
+        """Return the calibration that answers no question that was not understood."""
         thresholds = self.withholding_thresholds or self.thresholds
         changes = {"thresholds": thresholds, "thresholds_by_rule": {self.rule: thresholds}}
         return self.model_copy(update=changes | {"withhold": True, "left_out": None})
@@ -110,18 +112,18 @@ class Calibration(Alignment):
         return replace(graded, scores=graded.scores.renamed(ours))
 
     def fused(self, graded: GradedScores) -> Fused:
-        """The fused scores, with no confidence in what this calibration withholds."""
+        """Fuse the scores, with no confidence in what this calibration withholds."""
         return fuse(graded, self, self.withhold)
 
     def limits(self, rule: str | None = None) -> list[float]:
-        """The thresholds for a new room, of the chosen rule or another, with inf for null."""
+        """Return a rule's thresholds for a new room, with inf for null."""
         name = rule or self.rule
         return _with_infinities(
             self.thresholds if name == self.rule else self.thresholds_by_rule[name]
         )
 
     def thresholds_for(self, graded: GradedScores, rule: str | None = None) -> Floats:
-        """A row of thresholds for each question. A calibration room gets those that left it out."""
+        """Return thresholds for each question. A calibration room gets those that left it out."""
         name = rule or self.rule
         by_room = np.tile(self.limits(name), (len(graded.rooms), 1))
         if self.left_out:
@@ -134,10 +136,28 @@ class Calibration(Alignment):
     def apply(
         self, graded: GradedScores, fused: Fused, rule: str | None = None
     ) -> tuple[Fused, Stops]:
-        """The rounds that a rule takes of `fused(graded)`, and where it stops in them."""
+        """Return the rounds that a rule takes of `fused(graded)`, and where it stops in them."""
         name = rule or self.rule
         taken = fused.giving_up(self.give_up_floors.get(name, ()))
-        return taken, stop(name, self.thresholds_for(graded, name), taken)
+        stops = stop(name, self.thresholds_for(graded, name), taken)
+        return taken, replace(stops, borderline=self.is_borderline(name))
+
+    def is_borderline(self, rule: str | None = None) -> bool:
+        """Return whether `selective_risk` certifies only when some of the rooms are left out.
+
+        Those are the rooms with the most errors. As only they get answers, the error among the
+        answers is then far above the one that the rule bounds.
+        """
+        if (rule or self.rule) != "selective_risk" or not self.left_out:
+            return False
+        [gates] = self.left_out.by_rule["selective_risk"]
+        return 0 < gates.count(None) < len(gates)
+
+    def size_mismatch(self, sizes: Sequence[int]) -> str | None:
+        """Say why the guarantee fails for new rooms with these numbers of questions, if it does."""
+        if self.uncertified or not self.terms().bounds_any_error:
+            return None
+        return describe_excess(self.rule, self.room_sizes, sizes)
 
 
 def calibrate(
@@ -153,9 +173,25 @@ def calibrate(
 ) -> Calibration:
     """Fit the fusion on `development`, then every rule's thresholds on `calibration`.
 
-    Only questions with answers are fitted on. Without any, T = 1 and thresholds are infinite.
-    `give_up` fits when to stop looking, and `withhold` answers no question that was not understood.
-    `leave_one_out` adds, for each calibration room, the thresholds that the others give.
+    Args:
+        development: Scores from `grade`. Without true answers, every temperature is 1.
+        calibration: Scores of other rooms. With too few of them, the thresholds are infinite.
+        rule: The rule that decides, and the levels of all rules.
+        fusion: How the experts are fused.
+        seed: Seeds the choice of `selective_risk`'s sequence.
+        give_up: Also fit when to stop looking.
+        withhold: Answer no question that was not understood.
+        leave_one_out: Add, for each calibration room, the thresholds that the others give.
+
+    Returns:
+        Everything that `decide` and `evaluate` need.
+
+    Raises:
+        MismatchError: If a room is in both splits.
+        InputError: If the rule bounds any error in a scene, and many true answers are missing.
+
+    Example:
+        >>> calibration = calibrate(development, held_out, Rule(alpha=0.2), Fusion(), seed=0)
     """
     require_disjoint_rooms(
         {"development": development.rooms, "calibration": calibration.rooms}, str
@@ -164,21 +200,30 @@ def calibrate(
     calibration = calibration.subset(
         np.isin(calibration.room, calibration.room[calibration.has_answer])
     )
+    require_labels(rule, calibration)
+    rule.warn_of_unused_levels()
     alignment, known = fit_alignment(development, fusion), calibration.has_answer
+    rounds, rooms = calibration.scores.rounds, calibration.rooms.tolist()
     rules = {name: rule.named(name) for name in (*RULE_NAMES, rule.name)}
 
     def fused_splits(withhold: bool) -> tuple[Fused, Fused, list[float]]:
-        """Development and calibration as the rules see them, and the walk of `selective_risk`."""
+        """Fuse development and calibration, and choose the sequence of `selective_risk`."""
         developed, asked = (fuse(each, alignment, withhold) for each in (development, calibration))
         power = (asked.room_count, rule.epsilon, rule.delta, rng_for(seed, "power"))
         return developed, asked, gate_sequence(developed, *power)
 
+    def calibrated_on(each: Rule, fused: Fused) -> Fused:
+        """Select the questions and rounds that set a rule's thresholds."""
+        counted = fused if each.terms(rounds).bounds_any_error else fused.subset(known)
+        return counted.giving_up(floors.get(each.name, ()))
+
     developed, asked, sequence = fused_splits(withhold)
-    answered, floors, by_rule, left_out = asked.subset(known), {}, {}, {}
+    floors: dict[str, list[float]] = {}
+    by_rule, left_out = {}, {}
     for name, each in rules.items():
         if give_up:
             floors[name] = fit_floors(developed, each, sequence)
-        taken = answered.giving_up(floors.get(name, ()))
+        taken = calibrated_on(each, asked)
         by_rule[name] = _stored(each, each.thresholds(taken, sequence))
         if leave_one_out and taken.room_count:
             columns = each.left_out_thresholds(taken, sequence).T.tolist()
@@ -187,12 +232,10 @@ def calibrate(
     withholding = None
     if not withhold and any(is_text(s.scores.withheld).any() for s in (development, calibration)):
         _, understood, its_sequence = fused_splits(True)
-        understood = understood.subset(known).giving_up(floors.get(rule.name, ()))
-        withholding = _stored(rule, rule.thresholds(understood, its_sequence))
-    rounds, rooms = calibration.scores.rounds, calibration.rooms.tolist()
+        withholding = _stored(rule, rule.thresholds(calibrated_on(rule, understood), its_sequence))
     return Calibration(
         **alignment.model_dump(),
-        **rule.model_dump(include={"alpha", "epsilon", "delta"}),
+        **rule.model_dump(include={*LEVEL_NAMES}),
         rule=rule.name,
         rounds=rounds,
         thresholds=by_rule[rule.name],
@@ -204,6 +247,7 @@ def calibrate(
         },
         # Of every question, like a test room's. A mean of fewer would look like a shift.
         room_scores=room_scores(asked).tolist(),
+        room_sizes=np.bincount(asked.room).tolist(),
         own_terms=None if rule.name in RULE_NAMES else rule.terms(rounds),
         withhold=withhold,
         withholding_thresholds=withholding,
@@ -218,7 +262,7 @@ def _is_same_file(name: str, other: str) -> bool:
 
 
 def _stored(rule: Rule, thresholds: Sequence[float]) -> Thresholds:
-    """Thresholds with null for inf. A negative gate would accept a round that has no answer."""
+    """Replace inf by null. Refuse a negative gate, which would accept a round without an answer."""
     if not (len(thresholds) and all(threshold >= 0 for threshold in thresholds)):
         raise InputError(f"rule {rule.name} must give a list of one threshold that is 0 or more")
     return [None if math.isinf(threshold) else threshold for threshold in thresholds]

@@ -66,7 +66,12 @@ class Decisions:
             return f"confidence {confidence:.3f} is so low that another look is unlikely to help"
         if members is None:
             relation = "is above" if accepted else "is not above"
-            return f"confidence {confidence:.3f} {relation} the threshold {threshold:.3f}"
+            differing = (n for n in range(3, 13) if f"{confidence:.{n}f}" != f"{threshold:.{n}f}")
+            digits = next(differing, 3)
+            return (
+                f"confidence {confidence:.{digits}f} {relation} the threshold "
+                f"{threshold:.{digits}f}"
+            )
         if accepted:
             return "the prediction set is exactly one candidate"
         if OTHER in members:
@@ -75,7 +80,18 @@ class Decisions:
 
 
 def decide(calibration: Calibration, graded: GradedScores) -> Decisions:
-    """Answer or abstain on the rounds that each question has so far. Answers play no part."""
+    """Answer or abstain on each question, from the rounds that it has so far.
+
+    Args:
+        calibration: What `calibrate` returned.
+        graded: New questions' scores, from `grade`. Their true answers play no part.
+
+    Returns:
+        A sequence with a `Decision` for each question, whose `answer` is None on abstaining.
+
+    Example:
+        >>> answers = [decision.answer for decision in decide(calibration, test)]
+    """
     taken, stops = calibration.apply(graded, calibration.fused(graded))
     floors = calibration.give_up_floors.get(calibration.rule) or [0.0] * (calibration.rounds - 1)
     too_low = stops.at_stop(taken.confidence) < np.array([*floors, 0.0])[stops.round]

@@ -11,20 +11,18 @@ from tame3d.records.record import JsonObject
 from tame3d.records.scores import Scores
 from tame3d.records.trajectory import EXPERTS, Round, Trajectory
 
-_CLEAR, _DOUBTFUL, _TORN = [0.9, 0.07, 0.03], [0.65, 0.3, 0.05], [0.5, 0.45, 0.05]
+_CLEAR, _LIKELY, _TIED = [0.9, 0.07, 0.03], [0.65, 0.3, 0.05], [0.5, 0.45, 0.05]
 _EXAMPLES = {
     "answer_at_once": [_CLEAR, _CLEAR, _CLEAR],
-    "acquire_then_answer": [_TORN, _CLEAR, _CLEAR],
-    "abstain": [_TORN, _TORN, _TORN],
+    "acquire_then_answer": [_TIED, _CLEAR, _CLEAR],
+    "abstain": [_TIED, _TIED, _TIED],
 }
 
 
 def constructed_examples() -> JsonObject:
-    """The content of `constructed_examples.json`: made-up scores, decided by the real code."""
+    """Build `constructed_examples.json`: made-up scores, decided by the real code."""
     rule = Rule()
-    scenes = [
-        _trajectory(f"scene {n}", [_DOUBTFUL] * 3) for n in range(rule.terms(3).scenes_needed)
-    ]
+    scenes = [_trajectory(f"scene {n}", [_LIKELY] * 3) for n in range(rule.terms(3).scenes_needed)]
     key = AnswerKey(matching="plain", answers={each.question_id: "right" for each in scenes})
     graded = grade(Scores.from_trajectories(scenes, 3, EXPERTS), key)
     calibration = calibrate(graded.in_scenes([]), graded, rule, Fusion(), seed=0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.traits import confidence_traits, weight_traits
@@ -28,15 +29,16 @@ _LEAST_OUTSIDE_PROBABILITY = 1e-3
 
 
 class Fusion(Settings):
-    """An option of the `fusion` group: one of `POOLS`, or the name of an expert to hear alone."""
+    """An option of the `fusion` group: one of `POOLS`, or the name of an expert to use alone."""
 
     name: str = "aligned"
-    # How an expert heard alone breaks ties. The first candidate is the global expert's choice.
+    # How an expert that is used alone breaks ties: by a hash ("lot"), or by the order of the
+    # candidates, in which the first is the global expert's choice.
     ties: Ties = "lot"
 
 
 class Alignment(Record):
-    """What development teaches about the experts' scores."""
+    """The fusion's parameters, fitted on the development split."""
 
     fusion: str
     temperatures: dict[Expert, float]
@@ -49,26 +51,41 @@ class Alignment(Record):
     ties: Ties = "first"  # as in run format 1, which does not say
 
     def alone(self, expert: Expert) -> "Alignment":
-        """The alignment that hears this expert and no other."""
+        """Return the alignment that uses this expert and no other."""
         return self.model_copy(update={"fusion": expert, "weights": None})
 
 
 @dataclass(frozen=True, eq=False)
 class Fused:
-    """What the stopping rules see, for Q questions, R rounds and K labels."""
+    """The fused scores that a stopping rule sees, for Q questions, R rounds and K labels.
 
-    probabilities: Floats  # (Q, R, K)
-    best: Ints  # (Q, R), the best ordinary candidate; −1 if there is none
-    confidence: Floats  # (Q, R), c_r: its probability; 0 where no answer may be given
-    other: Ints  # (Q, R), where `<OTHER>` stands
-    mapped: Ints  # (Q, R), the likeliest right label; −1 if the answer is unknown
-    reached: Bools  # (Q, R)
-    withheld: Bools  # (Q, R), rounds that may not answer since the question was not understood
-    room: Ints  # (Q,), numbered from 0 without gaps
+    Args:
+        probabilities: (Q, R, K), the fused distribution.
+        best: (Q, R), the likeliest candidate other than `<OTHER>`; −1 if there is none.
+        confidence: (Q, R), its probability c_r; 0 where no answer may be given.
+        other: (Q, R), the position of `<OTHER>`.
+        mapped: (Q, R), the likeliest correct label; −1 if the true answer is unknown.
+        reached: (Q, R), false once an episode has ended.
+        withheld: (Q, R), rounds that may not answer since the question was not understood.
+        room: (Q,), numbered from 0 without gaps.
+
+    Example:
+        >>> fused = calibration.fused(graded)
+        >>> accuracy_by_room = fused.room_means(fused.right[:, -1])
+    """
+
+    probabilities: Floats
+    best: Ints
+    confidence: Floats
+    other: Ints
+    mapped: Ints
+    reached: Bools
+    withheld: Bools
+    room: Ints
 
     @property
     def right(self) -> Bools:
-        """(Q, R): whether the best ordinary candidate is a true answer."""
+        """(Q, R): whether the best ordinary candidate is correct."""
         return np.asarray((self.best >= 0) & (self.best == self.mapped))
 
     @property
@@ -76,17 +93,17 @@ class Fused:
         return int(self.room.max(initial=-1)) + 1
 
     def subset(self, questions: Bools | Ints) -> "Fused":
-        """These questions alone, with their rooms numbered anew."""
+        """Return these questions alone, with their rooms numbered anew."""
         kept = Fused(*(getattr(self, field.name)[questions] for field in fields(self)))
         return replace(kept, room=(np.cumsum(np.bincount(kept.room) > 0) - 1)[kept.room])
 
     def at_round(self, index: int) -> "Fused":
-        """As if that round were the only one: a fixed rule, which spends all of α there."""
+        """Keep one round only, as for a fixed rule that spends all of α there."""
         names = (field.name for field in fields(self) if field.name != "room")
         return replace(self, **{name: getattr(self, name)[:, [index]] for name in names})
 
     def giving_up(self, floors: Sequence[float]) -> "Fused":
-        """As if each episode ended after the first round r with a confidence below `floors[r]`."""
+        """End each episode after the first round r with a confidence below `floors[r]`."""
         if not floors:
             return self
         reached = self.reached.copy()
@@ -94,7 +111,7 @@ class Fused:
         return replace(self, reached=reached, confidence=self.confidence * reached)
 
     def room_means(self, values: Floats) -> Floats:
-        """The mean, in each room, of one value per question."""
+        """Return the mean, in each room, of one value per question."""
         return np.asarray(np.bincount(self.room, values) / np.bincount(self.room))
 
 
@@ -104,18 +121,18 @@ def fuse(graded: GradedScores, alignment: Alignment, withhold: bool = False) -> 
     if name not in (*POOLS, *scores.experts):
         choices = ", ".join((*POOLS, *scores.experts))
         raise InputError(f"fusion={name} is no fusion or expert of this run; it has {choices}")
-    heard = list(range(len(scores.experts))) if name in POOLS else [scores.experts.index(name)]
-    probabilities = _fused_probabilities(graded, alignment, heard).round(DECIMALS)
+    used = list(range(len(scores.experts))) if name in POOLS else [scores.experts.index(name)]
+    probabilities = _fused_probabilities(graded, alignment, used).round(DECIMALS)
     candidates = np.arange(probabilities.shape[-1]) < scores.other[..., None]
-    candidates &= scores.listed[:, :, heard].any(axis=2)
+    candidates &= scores.listed[:, :, used].any(axis=2)
     ranked = np.where(candidates, probabilities, -1)
     best = np.where(candidates.any(axis=-1), ranked.argmax(axis=-1), -1)
-    if len(heard) < len(scores.experts) and alignment.ties == "lot":
+    if len(used) < len(scores.experts) and alignment.ties == "lot":
         _break_ties(best, candidates & (ranked == pick(ranked, best)[..., None]), graded)
     withheld = is_text(scores.withheld) & withhold
-    may_answer = (best >= 0) & ~scores.failed[:, :, heard].all(axis=-1) & ~withheld
-    likeliest_right = np.where(graded.correct, probabilities, -1).argmax(axis=-1)
-    mapped = np.where((best >= 0) & pick(graded.correct, best), best, likeliest_right)
+    may_answer = (best >= 0) & ~scores.failed[:, :, used].all(axis=-1) & ~withheld
+    likeliest_correct = np.where(graded.correct, probabilities, -1).argmax(axis=-1)
+    mapped = np.where((best >= 0) & pick(graded.correct, best), best, likeliest_correct)
     return Fused(
         probabilities=probabilities,
         best=best,
@@ -131,12 +148,12 @@ def fuse(graded: GradedScores, alignment: Alignment, withhold: bool = False) -> 
 def expert_probabilities(
     graded: GradedScores, confidences: Mapping[Expert, Mapping[str, float]]
 ) -> Floats:
-    """The unscaled scores, (Q, R, E, K), with a learnt confidence in each bare answer."""
+    """Return the unscaled scores, (Q, R, E, K), with a learnt confidence in each bare answer."""
     scores = graded.scores
     probabilities = scores.probabilities.copy() if confidences else scores.probabilities
     for expert, log_odds in confidences.items():
         logit = log_odds[INTERCEPT] + _sum_by_trait(confidence_traits(graded, expert), log_odds)
-        confidence = (1 / (1 + np.exp(-logit)))[:, None, None]
+        confidence = (expit(logit))[:, None, None]
         e = scores.experts.index(expert)
         given = probabilities[:, :, e] == 1
         rest = (np.arange(given.shape[-1]) <= scores.other[..., None]) & ~given
@@ -147,24 +164,24 @@ def expert_probabilities(
 
 
 def log_probabilities(probabilities: Floats) -> Floats:
-    """Logarithms in which a zero is very unlikely, but can be outweighed."""
+    """Return logarithms in which a zero is very unlikely, but can be outweighed."""
     return np.asarray(np.log(probabilities.clip(min=10.0**-DECIMALS)))
 
 
 def pool(logs: Floats, weights: Floats, other: Ints) -> Floats:
-    """p ∝ Π_e p_e^(w_e) up to `<OTHER>`, for logs (..., E, K), weights (..., E) and other (...)."""
+    """Compute p ∝ Π_e p_e^(w_e) up to `<OTHER>`, for logs (..., E, K) and weights (..., E)."""
     logits = (logs * weights[..., None]).sum(axis=-2)
     logits[np.arange(logits.shape[-1]) > other[..., None]] = -np.inf
-    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    # A running sum, since a pairwise one would round differently under other padding.
-    return np.asarray(powers / powers.cumsum(axis=-1)[..., -1:])
+    # NumPy sums the first axis in order. On the last, rounding would depend on the padding.
+    pooled: Floats = softmax(np.moveaxis(logits, -1, 0).copy(), axis=0)
+    return np.moveaxis(pooled, 0, -1)
 
 
 def joint_logs(scores: Scores, probabilities: Floats) -> Floats:
-    """What `log_pool` weighs for experts that were asked apart, (Q, R, 3E, K).
+    """Return what `log_pool` weighs for experts that were asked apart, (Q, R, 3E, K).
 
     First come their logarithms. Then each has two marks: on the candidates that it did not list,
-    and on `<OTHER>` if there are any. Their weights mend the even sharing of its `<OTHER>`.
+    and on `<OTHER>` if there are any. Their weights correct the even sharing of its `<OTHER>`.
     """
     least = [_LEAST_OUTSIDE_PROBABILITY * (expert in scores.forms) for expert in scores.experts]
     logs = log_probabilities(np.maximum(probabilities, np.array(least)[:, None]))
@@ -174,14 +191,7 @@ def joint_logs(scores: Scores, probabilities: Floats) -> Floats:
     return np.concatenate([logs, unlisted, beside_unlisted], axis=2)
 
 
-def joint_weights(by_round: Floats, offsets: Floats, unlisted: Floats) -> Floats:
-    """The weights of `joint_logs`, (Q, R, 3E), from arrays (R, E), (Q, E) and (E, 2)."""
-    of_logs = by_round + offsets[:, None]
-    of_marks = np.broadcast_to(unlisted.T.ravel(), (*of_logs.shape[:2], unlisted.size))
-    return np.concatenate([of_logs, of_marks], axis=-1)
-
-
-def _fused_probabilities(graded: GradedScores, alignment: Alignment, heard: list[int]) -> Floats:
+def _fused_probabilities(graded: GradedScores, alignment: Alignment, used: list[int]) -> Floats:
     experts, other = graded.scores.experts, graded.scores.other
     probabilities = expert_probabilities(graded, alignment.confidences)
     if alignment.fusion == "unscaled":
@@ -189,30 +199,32 @@ def _fused_probabilities(graded: GradedScores, alignment: Alignment, heard: list
     if alignment.weights is None:
         inverses = np.array([1 / alignment.temperatures[expert] for expert in experts])
         tempered = (
-            pool(log_probabilities(probabilities[:, :, [e]]), inverses[[e]], other) for e in heard
+            pool(log_probabilities(probabilities[:, :, [e]]), inverses[[e]], other) for e in used
         )
-        return np.asarray(sum(tempered) / len(heard))
+        return np.asarray(sum(tempered) / len(used))
     weights = np.array([alignment.weights[expert] for expert in experts]).T
     if not alignment.unlisted_weights:
         return pool(log_probabilities(probabilities), weights, other)
     traits, offsets = weight_traits(graded), alignment.weight_offsets
     by_expert = [_sum_by_trait(traits, {t: offsets[t][e] for t in offsets}) for e in experts]
     unlisted = np.array([alignment.unlisted_weights[expert] for expert in experts])
-    each = joint_weights(weights, np.transpose(by_expert), unlisted)
-    return pool(joint_logs(graded.scores, probabilities), each, other)
+    of_logs = weights + np.transpose(by_expert)[:, None]
+    of_marks = np.broadcast_to(unlisted.T.ravel(), (*of_logs.shape[:2], unlisted.size))
+    joint_weights = np.concatenate([of_logs, of_marks], axis=-1)
+    return pool(joint_logs(graded.scores, probabilities), joint_weights, other)
 
 
 def _sum_by_trait(columns: Sequence[Texts], values: Mapping[str, float]) -> Floats:
-    """For each question, the sum of its traits' values. A trait without one adds nothing."""
+    """Sum the values of each question's traits. A trait without one adds nothing."""
     return np.asarray(sum(np.array([values.get(t, 0.0) for t in column]) for column in columns))
 
 
 def _break_ties(best: Ints, tied: Bools, graded: GradedScores) -> None:
-    """Among tied candidates, take the one that a lot drawn from question and label favours."""
+    """Among tied candidates, take the one with the lowest hash of question id and label."""
     scores = graded.scores
     for q, r in np.argwhere(tied.sum(axis=-1) > 1).tolist():
-        lots = {
+        hashes = {
             derive_seed(0, scores.question_ids[q], scores.labels[q, r, k]): k
             for k in np.flatnonzero(tied[q, r]).tolist()
         }
-        best[q, r] = lots[min(lots)]
+        best[q, r] = hashes[min(hashes)]

@@ -12,7 +12,7 @@ _COST = 0.003  # the share of development questions whose answers the floors may
 
 
 def fit_floors(development: Fused, rule: Rule, gate_sequence: Sequence[float]) -> list[float]:
-    """For each round but the last, the confidence below which no further look is taken.
+    """Fit, for each round but the last, the confidence below which an episode gives up.
 
     The rule is tried on development itself. Each floor is as high as it can be while it gives up
     on few of the questions that a later round answered there. Calibration takes the floors as

@@ -12,10 +12,10 @@ from tame3d.records.splits import room_of
 
 @dataclass(frozen=True, eq=False)
 class GradedScores:
-    """Scores of Q questions, R rounds and K labels, with each label marked right or wrong."""
+    """Scores of Q questions, R rounds and K labels, with each label marked correct or incorrect."""
 
     scores: Scores
-    # (Q, R, K). `<OTHER>` is right where no candidate is. Nothing is, for an unknown answer.
+    # (Q, R, K). `<OTHER>` is correct where no candidate is. Nothing is, for an unknown answer.
     correct: Bools
     kinds: Texts  # (Q,), of question; "" if the dataset names none
     room: Ints  # (Q,), an index into `rooms`
@@ -29,7 +29,7 @@ class GradedScores:
         return np.asarray(self.correct[:, 0].any(axis=-1))
 
     def subset(self, questions: Bools | Ints) -> "GradedScores":
-        """The questions that a mask or a list of rows selects, with their rooms numbered anew."""
+        """Select questions by a mask or a list of rows, and number their rooms anew."""
         if questions.dtype == bool and questions.all():
             return self
         kept, room = np.unique(self.room[questions], return_inverse=True)
@@ -40,14 +40,26 @@ class GradedScores:
         return self.subset(self.scores.in_scenes(scene_ids))
 
     def answered(self) -> "GradedScores":
-        """The questions that have a true answer."""
+        """Return the questions that have a true answer."""
         return self.subset(self.has_answer)
 
 
 def grade(
     scores: Scores, answer_key: AnswerKey | None = None, room_of: Callable[[str], str] = room_of
 ) -> GradedScores:
-    """Mark each label by `answer_key`. Without one, the result serves for deciding alone."""
+    """Mark each label as correct or incorrect, and group the questions by room.
+
+    Args:
+        scores: The experts' probabilities.
+        answer_key: The true answers. Without it, the result serves only for `decide`.
+        room_of: Gives a scene's room. Pass `splits.room_of` if the dataset groups its scenes.
+
+    Returns:
+        The scores with their marks, as `calibrate`, `decide` and `evaluate` take them.
+
+    Example:
+        >>> graded = grade(rollouts.scores, dataset.answer_key, dataset.splits.room_of)
+    """
     key = answer_key or AnswerKey(matching="plain", answers={})
     correct = np.zeros(scores.labels.shape, bool)
     # Most rounds repeat the labels of the one before.
@@ -57,7 +69,7 @@ def grade(
     candidates = np.arange(scores.labels.shape[-1]) < scores.other[..., None]
     marked = candidates & (known[:, None] & ~repeats)[..., None]
     asked = scores.question_ids[np.argwhere(marked)[:, 0]]
-    correct[marked] = np.fromiter(map(key.is_right, asked, scores.labels[marked]), bool)
+    correct[marked] = np.fromiter(map(key.is_correct, asked, scores.labels[marked]), bool)
     for r in range(1, scores.rounds):
         correct[repeats[:, r], r] = correct[repeats[:, r], r - 1]
     unlisted = known[:, None] & ~correct.any(axis=-1)

@@ -1,7 +1,7 @@
 """The stopping rules: what each guarantees, needs and computes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import count
 from typing import Annotated, Self
@@ -17,6 +17,7 @@ from tame3d.records.scores import Floats
 from tame3d.settings import Settings
 
 RULE_NAMES = ("conformal_sets", "scene_risk", "question_risk", "selective_risk")
+LEVEL_NAMES = ("alpha", "epsilon", "delta")
 
 # 1 − 0.9 is not 0.1 in floating point, and would need one more scene.
 Level = Annotated[float, AfterValidator(lambda level: float(f"{level:.12g}")), Field(gt=0, lt=1)]
@@ -30,11 +31,31 @@ class Terms(Record):
     level: float
     scenes_needed: int  # with fewer calibration scenes, even flawless ones, nothing is certified
 
+    @property
+    def bounds_any_error(self) -> bool:
+        """Whether one wrong answer spoils a scene, so that the risk grows with its size."""
+        return self.bounded_metric == "scene_error"
+
 
 class Rule(Settings):
-    """An option of the `rule` group.
+    """A stopping rule with its levels: an option of the `rule` group.
 
     To add a confidence gate, subclass it with another `name`, `terms` and `thresholds`.
+
+    Args:
+        name: `conformal_sets` and `scene_risk` bound the chance of any wrong answer in a scene,
+            `question_risk` the share of its questions that are answered wrongly, and
+            `selective_risk` the share of its answers that are wrong.
+        alpha: The bound of the first three.
+        epsilon: The bound of `selective_risk`.
+        delta: The chance that a calibration of `selective_risk` misses its bound.
+
+    Raises:
+        pydantic.ValidationError: If the name is unknown, or a level is not between 0 and 1.
+
+    Example:
+        >>> Rule(name="question_risk", alpha=0.05).terms(rounds=1).scenes_needed
+        19
     """
 
     name: str = "conformal_sets"
@@ -55,17 +76,27 @@ class Rule(Settings):
         return self
 
     def named(self, name: str) -> "Rule":
-        """This rule, or a built-in one at the same levels."""
-        levels = {"alpha": self.alpha, "epsilon": self.epsilon, "delta": self.delta}
+        """Return this rule, or a built-in one at the same levels."""
+        levels = self.model_dump(include={*LEVEL_NAMES})
         return self if name == self.name else Rule(name=name, **levels)
 
-    def warn_of_unused_alpha(self) -> None:
-        """Tell a user who set `alpha` for the rule whose level has another name."""
-        if self.name == "selective_risk" and self.alpha != Rule().alpha:
-            warn(f"selective_risk does not use alpha; its level is epsilon, here {self.epsilon:g}.")
+    def warn_of_unused_levels(self, stated: Iterable[str] | None = None) -> None:
+        """Warn of a level that the user stated and that plays no part in this rule's bound.
+
+        By default, the stated levels are those that were passed to the constructor.
+        """
+        if stated is None:
+            stated = self.model_fields_set
+            if stated.issuperset(LEVEL_NAMES):  # as a stored or composed config fills them in
+                stated = {"alpha"} if self.alpha != Rule().alpha else set()
+        used = ["epsilon", "delta"] if self.name == "selective_risk" else ["alpha"]
+        unused = sorted({*stated} & {*LEVEL_NAMES} - {*used})
+        if unused and self.name in RULE_NAMES:
+            level = f"{used[0]}, here {getattr(self, used[0]):g}"
+            warn(f"{self.name} does not use {' or '.join(unused)}; its level is {level}.")
 
     def terms(self, rounds: int) -> Terms:
-        """The rule's guarantee, for episodes of this many rounds."""
+        """Return the rule's guarantee, for episodes of this many rounds."""
         level = self.epsilon if self.name == "selective_risk" else self.alpha
         percent = f"{100 * level:g}%"
         shares = rounds if self.name == "conformal_sets" else 1
@@ -88,11 +119,11 @@ class Rule(Settings):
         return Terms(guarantee=words, bounded_metric=metric, level=level, scenes_needed=needed)
 
     def thresholds(self, calibration: Fused, gate_sequence: Sequence[float] = ()) -> list[float]:
-        """The gate λ, or one threshold a round under `conformal_sets`; inf certifies nothing."""
+        """Compute the gate λ, or `conformal_sets`' q for each round; inf certifies nothing."""
         return [float(each) for each in self._solve(calibration, gate_sequence, False)[0]]
 
     def left_out_thresholds(self, calibration: Fused, gate_sequence: Sequence[float]) -> Floats:
-        """A row for each room: the `thresholds` that all the other rooms give."""
+        """Compute a row for each room: the `thresholds` that all the other rooms give."""
         if self.name in RULE_NAMES:
             return self._solve(calibration, gate_sequence, True)
         others = (calibration.subset(calibration.room != n) for n in range(calibration.room_count))

@@ -19,9 +19,10 @@ class Stops:
     round: Ints  # (Q,), the first accepting round, or else the last one reached
     accepted: Bools  # (Q,)
     sets: Bools | None  # (Q, R, K), Γ_r; None under a gate
+    borderline: bool = False  # see `Calibration.is_borderline`
 
     def at_stop(self, by_round: NDArray[Scalar]) -> NDArray[Scalar]:
-        """Each question's values in its stopping round, from an array that starts (Q, R)."""
+        """Select each question's values in its stopping round, from an array that starts (Q, R)."""
         return by_round[np.arange(len(self.round)), self.round]
 
 

@@ -25,7 +25,7 @@ _CELLS_AT_ONCE = 2_000_000  # questions times gates; bounds the memory
 
 
 def conformal_quantile(scene_scores: Floats, alpha: Fraction, leave_one_out: bool) -> Floats:
-    """The ⌈(n + 1)(1 − α)⌉-th smallest in each column of scores (n, columns).
+    """Return the ⌈(n + 1)(1 − α)⌉-th smallest in each column of scores (n, columns).
 
     A new scene's score exceeds it with probability ≤ α.
     """
@@ -39,27 +39,29 @@ def conformal_quantile(scene_scores: Floats, alpha: Fraction, leave_one_out: boo
 
 
 def conformal_sets(fused: Fused, alpha: Fraction, leave_one_out: bool = False) -> Floats:
-    """q_r for each round. P(any wrong accepted answer in a new scene) ≤ α, by a union bound."""
+    """Compute q_r for each round, so that P(any wrong answer in a new scene) ≤ α."""
     may_answer = fused.reached & ~fused.withheld
-    scores = _room_maxima(fused, (1 - pick(fused.probabilities, fused.mapped)) * may_answer)
+    # A question without a true answer counts as if no candidate were correct.
+    mapped = np.where(fused.mapped < 0, fused.other, fused.mapped)
+    scores = _room_maxima(fused, (1 - pick(fused.probabilities, mapped)) * may_answer)
     return conformal_quantile(scores, alpha / scores.shape[1], leave_one_out)
 
 
 def worst_confidence(fused: Fused) -> Floats:
-    """w for each question: the gate accepts a wrong answer only if w > λ."""
+    """Compute w for each question: the gate accepts a wrong answer only if w > λ."""
     is_record = fused.confidence > 0
     is_record[:, 1:] = fused.confidence[:, 1:] > np.maximum.accumulate(fused.confidence, 1)[:, :-1]
     return np.asarray(np.where(is_record & ~fused.right, fused.confidence, 0.0).max(axis=1))
 
 
 def scene_risk(fused: Fused, alpha: Fraction, leave_one_out: bool = False) -> Floats:
-    """The λ at which P(any wrong accepted answer in a new scene) ≤ α."""
+    """Compute the λ at which P(any wrong accepted answer in a new scene) ≤ α."""
     scores = _room_maxima(fused, worst_confidence(fused)[:, None])
     return conformal_quantile(scores, alpha, leave_one_out)
 
 
 def question_risk(fused: Fused, alpha: Fraction, leave_one_out: bool = False) -> Floats:
-    """The smallest λ with (Σ_i L_i(λ) + 1) / (n + 1) ≤ α.
+    """Find the smallest λ with (Σ_i L_i(λ) + 1) / (n + 1) ≤ α.
 
     The expected share of a new scene's questions that are answered wrongly is then ≤ α.
     """
@@ -99,7 +101,7 @@ def selective_risk(
     sequence: Sequence[float],
     leave_one_out: bool = False,
 ) -> Floats:
-    """The last λ of a fixed sequence that Learn-then-Test certifies before its first failure.
+    """Find the last λ of a fixed sequence that Learn-then-Test certifies before its first failure.
 
     With probability 1 − δ, the expected share of wrong answers among those accepted, in a scene
     that gets any, is then ≤ ε.
@@ -118,7 +120,7 @@ def selective_risk(
 def gate_sequence(
     development: Fused, scenes: int, epsilon: float, delta: float, rng: np.random.Generator
 ) -> list[float]:
-    """Values of λ, strict to lenient, for a test on `scenes` calibration scenes.
+    """Choose the values of λ, strict to lenient, for a test on `scenes` calibration scenes.
 
     A strict λ answers in few scenes and so gathers little evidence, and a first failure ends the
     walk. The start is the one with the best expected answer rate over resampled development scenes.
@@ -141,7 +143,7 @@ def gate_sequence(
 
 
 def _log_payoffs(fused: Fused, epsilon: float, gates: Floats) -> Floats:
-    """log(1 − b·D_i(λ) / (1 − ε)), shape (bet, scene, λ), for gates from strict to lenient."""
+    """Compute log(1 − b·D_i(λ) / (1 − ε)) as (bet, scene, λ), for decreasing gates."""
     # A round answers under a run of gates: from the first below its confidence, to the first
     # below an earlier round's. So each adds one to a difference table, and takes it away again.
     peaks = np.maximum.accumulate(fused.confidence, axis=1)
@@ -162,7 +164,7 @@ def _log_payoffs(fused: Fused, epsilon: float, gates: Floats) -> Floats:
 
 
 def _rejects(log_wealth: Floats, delta: float) -> Bools:
-    """Whether the mean wealth over the bets, which are the first axis, reaches 1/δ."""
+    """Test whether the mean wealth over the bets, which are the first axis, reaches 1/δ."""
     log_mean = np.logaddexp.reduce(log_wealth, axis=0) - math.log(len(BETS))
     return np.asarray(log_mean >= -math.log(delta))
 

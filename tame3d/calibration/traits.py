@@ -1,4 +1,4 @@
-"""What fusion may know of a question beside its scores: its kind, and an expert's answer's."""
+"""Categorical features for the fusion: the kind of question, and the kind of answer."""
 
 import re
 from functools import lru_cache
@@ -7,13 +7,15 @@ import numpy as np
 
 from tame3d.calibration.grading import GradedScores
 from tame3d.records.scores import Texts, pick, texts
+from tame3d.units import NUMBER_WORDS
 
 QUESTION = "question: "  # starts each trait that depends on the kind of question
 
+# Stored calibrations have weights for these kinds, so their meanings are fixed.
 _ANSWER_KINDS = {
     "yes or no": "yes|no|true|false",
     "parity": "odd|even",
-    "number": r"[-+]?\d.*|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve",
+    "number": "|".join([r"[-+]?\d.*", *(word for word, n in NUMBER_WORDS.items() if n <= 12)]),
     "direction": r"left|right|behind|back|front|ahead|(for|back)wards?|.* o'clock",
     "colour": "(light |dark )?(black|white|gr[ae]y|brown|red|orange|yellow|green|blue|purple|"
     "pink|beige|tan|silver)",
@@ -24,12 +26,12 @@ _ANSWER_KINDS = {
 
 @lru_cache(maxsize=65_536)
 def answer_kind(answer: str) -> str:
-    """A coarse kind of answer, such as "number" or "colour"; "other" for most nouns."""
+    """Return a coarse kind of answer, such as "number" or "colour"; "other" for most nouns."""
     return next((k for k, words in _ANSWER_KINDS.items() if re.fullmatch(words, answer)), "other")
 
 
-def favourites(graded: GradedScores, expert: str) -> Texts:
-    """An expert's likeliest candidate in round 0, in lower case; "" if it has none."""
+def top_answers(graded: GradedScores, expert: str) -> Texts:
+    """Return an expert's likeliest candidate in round 0, in lower case; "" if it has none."""
     scores, e = graded.scores, graded.scores.experts.index(expert)
     own = scores.listed[:, 0, e] & (np.arange(scores.labels.shape[-1]) < scores.other[:, :1])
     best = np.where(own, scores.probabilities[:, 0, e], -1).argmax(axis=-1)
@@ -38,17 +40,17 @@ def favourites(graded: GradedScores, expert: str) -> Texts:
 
 
 def weight_traits(graded: GradedScores) -> list[Texts]:
-    """Columns of traits on which `log_pool`'s weights depend once there are outside experts."""
+    """Return columns of the traits on which `log_pool` weighs outside experts."""
     columns = [QUESTION + graded.kinds]
     for expert in graded.scores.forms:
-        kinds = texts([answer_kind(answer) for answer in favourites(graded, expert)])
+        kinds = texts([answer_kind(answer) for answer in top_answers(graded, expert)])
         columns.append(f"{expert}: " + kinds)
     return columns
 
 
 def confidence_traits(graded: GradedScores, expert: str) -> list[Texts]:
-    """Columns of traits from which a confidence is learnt for an expert's bare answers."""
-    answers = favourites(graded, expert)
+    """Return columns of the traits from which the confidence of a bare answer is learnt."""
+    answers = top_answers(graded, expert)
     kinds = texts([answer_kind(answer) for answer in answers])
     question = QUESTION + graded.kinds
     return [question, "kind: " + kinds, question + ", kind: " + kinds, "answer: " + answers]

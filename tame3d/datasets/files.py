@@ -42,8 +42,8 @@ class UserFiles(SplitByRoom):
             for row in of_scene:
                 questions[row.question_id], truths[row.question_id] = row.about(reading.scene)
 
-        answered = {room_of(row.scene_id) for row in rows if truths[row.question_id]}
-        splits = self.deal(sorted(by_scene), answered, self.questions)
+        answered = {row.scene_id for row in rows if truths[row.question_id]}
+        splits = self.split(sorted(by_scene), answered, self.questions)
         if not self.test_only:
             _require_no_copies(folder, signatures)
         for note in (*notes, *self._notes_on_unanswered(rows, splits)):

@@ -11,7 +11,6 @@ from tame3d.errors import InputError, warn
 from tame3d.readers.score_checks import warn_of_odd_answers
 from tame3d.records.hashes import file_checksum
 from tame3d.records.matching import Matching
-from tame3d.records.splits import room_of, warn_of_like_names
 from tame3d.settings import InputPath
 
 
@@ -35,10 +34,9 @@ class ScoredQuestions(SplitByRoom):
                 "and the model's own in `answer`; to decide new answers, add calibration=RUN_DIR"
             )
         warn_of_odd_answers(scores, key)
-        warn_of_like_names(scene_ids)
         known = np.array([question_id in key.answers for question_id in scores.question_ids])
-        answered = set(map(room_of, set(scores.scene_ids[known])))
-        splits = self.deal(sorted(set(scene_ids)), answered, self.path)
+        answered = set(scores.scene_ids[known])
+        splits = self.split(sorted(set(scene_ids)), answered, self.path)
         decided = splits.leaving_one_out() if self.leaves_one_out else splits
         if len(idle := scores.question_ids[~known & ~scores.in_scenes(decided.scenes["test"])]):
             warn(

@@ -1,4 +1,4 @@
-"""Dealing a user's rooms into the three splits."""
+"""Splitting a user's rooms into the three splits."""
 
 from pathlib import Path
 from typing import Literal
@@ -8,7 +8,7 @@ from pydantic import Field
 from tame3d.datasets.dataset import DataSource
 from tame3d.errors import InputError
 from tame3d.records.seeds import derive_seed
-from tame3d.records.splits import Splits, room_of
+from tame3d.records.splits import Splits, group_spellings
 
 
 class SplitByRoom(DataSource):
@@ -19,29 +19,36 @@ class SplitByRoom(DataSource):
     calibration_share: float = Field(0.45, gt=0, lt=1)
     test_only: bool = False  # set when a stored calibration is applied
 
-    def deal(self, scene_ids: list[str], answered: set[str], where: Path) -> Splits:
-        """Split the scenes. A room that is not among the `answered` ones can only be tested."""
+    def split(self, scene_ids: list[str], labelled_scenes: set[str], where: Path) -> Splits:
+        """Split the scenes by room. A room with none of the `labelled_scenes` goes to test."""
+        groups = group_spellings(scene_ids)
+        all_test = Splits(
+            scenes={"development": [], "calibration": [], "test": scene_ids}, groups=groups
+        )
         if self.test_only:
-            return Splits(scenes={"development": [], "calibration": [], "test": scene_ids})
+            return all_test
         if self.development_share + self.calibration_share > 1:
             raise InputError("data.development_share and data.calibration_share add up to over 1")
-        unanswered = [scene_id for scene_id in scene_ids if room_of(scene_id) not in answered]
-        spare = len(answered) - (0 if unanswered else 1)  # the test split needs a room
+        room_of = all_test.room_of
+        labelled = set(map(room_of, labelled_scenes))
+        unlabelled = [scene_id for scene_id in scene_ids if room_of(scene_id) not in labelled]
+        spare = len(labelled) - (0 if unlabelled else 1)  # the test split needs a room
         if spare < 2:
             raise InputError(
-                f"{where} has answers for {len(answered)} room(s), but development and "
+                f"{where} has answers for {len(labelled)} room(s), but development and "
                 "calibration need one each, and test a third room. To decide these questions "
                 "under a finished run's calibration, add calibration=RUN_DIR"
             )
-        developing = min(max(round(self.development_share * len(answered)), 1), spare - 1)
-        calibrating = min(max(round(self.calibration_share * len(answered)), 1), spare - developing)
-        rooms = sorted(answered, key=lambda room: derive_seed(0, "development", room))
+        developing = min(max(round(self.development_share * len(labelled)), 1), spare - 1)
+        calibrating = min(max(round(self.calibration_share * len(labelled)), 1), spare - developing)
+        rooms = sorted(labelled, key=lambda room: derive_seed(0, "development", room))
         development, held_out = (
             [scene_id for scene_id in scene_ids if room_of(scene_id) in chosen]
             for chosen in (set(rooms[:developing]), set(rooms[developing:]))
         )
-        drawn = Splits.draw(development, held_out, calibrating, self.split_seed)
-        if not unanswered:
+        drawn = Splits.draw(development, held_out, calibrating, self.split_seed, groups)
+        if not unlabelled:
             return drawn
-        # Not redrawable: another draw could deal a room without answers to calibration.
-        return Splits(scenes=drawn.scenes | {"test": sorted(drawn.scenes["test"] + unanswered)})
+        # Not redrawable: another draw could put a room without answers into calibration.
+        test = sorted(drawn.scenes["test"] + unlabelled)
+        return Splits(scenes=drawn.scenes | {"test": test}, groups=groups)

@@ -1,6 +1,7 @@
-"""Which scenes develop, calibrate and test. No room may serve twice."""
+"""The development, calibration and test splits, and the grouping of scenes into rooms."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeAlias
 
@@ -10,42 +11,56 @@ from tame3d.records.seeds import derive_seed, rng_for
 
 Split: TypeAlias = Literal["development", "calibration", "test", "test_shifted"]
 
-_SCANNET_SCAN = re.compile(r"(scene\d{4})_\d{2}")
+_SCANNET_ROOM = re.compile(r"(?<![a-z])scene\d{4}(?=_\d\d(?!\d)|$)", re.IGNORECASE)
+# The last alternative is what a spreadsheet adds to a whole number.
+_SUFFIX = re.compile(r"\.(?:ply|pth?|np[yz]|jsonl?|csv|txt|obj|gl(?:b|tf)|usdz|bin|pkl|mp4|0)$")
 _LEADING_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)")
+_SEPARATORS = re.compile(r"[\s_-]+")
 
 
 def room_of(scene_id: str) -> str:
-    """The usual grouping: a scene is its own room, but for ScanNet's repeated scans.
+    """Return a scene's room: the scene itself, unless its id contains a ScanNet scan's name.
 
-    `scene0011_00` and `scene0011_01` are one room.
+    `scene0011_00`, `scannet/scene0011_01` and `scene0011_00.pth` are all room `scene0011`.
     """
-    scan = _SCANNET_SCAN.fullmatch(scene_id)
-    return scan[1] if scan else scene_id
+    match = _SCANNET_ROOM.search(scene_id)
+    return match[0].lower() if match else scene_id
 
 
-def warn_of_like_names(scene_ids: Iterable[str]) -> None:
-    """Warn of the first two ids that differ only in letter case or leading zeros."""
-    first_like: dict[str, str] = {}
-    for name in dict.fromkeys(scene_ids):
-        if (other := first_like.setdefault(_LEADING_ZEROS.sub("", name.casefold()), name)) != name:
-            warn(
-                f"Scenes {other} and {name} count as two. If they are one, that voids the "
-                "guarantee; spell each scene_id in one way."
-            )
-            return
+def _normalise_name(room: str) -> str:
+    """Remove what varies when people type one name: case, separators, zeros, a file's suffix."""
+    name = unicodedata.normalize("NFKC", room).casefold().strip().replace("\\", "/")
+    name = _SUFFIX.sub("", name.removeprefix("./").rstrip("/"))
+    return _SEPARATORS.sub(" ", _LEADING_ZEROS.sub("", name))
+
+
+def group_spellings(scene_ids: Iterable[str]) -> dict[str, str]:
+    """Map the scenes that spell a room's name in another way to its first spelling, and warn.
+
+    Counting two rooms as one costs a little data. Counting one as two voids the guarantee.
+    """
+    first_spelling: dict[str, str] = {}
+    groups = {}
+    for scene_id in sorted(set(scene_ids)):
+        room = room_of(scene_id)
+        if (first := first_spelling.setdefault(_normalise_name(room), room)) != room:
+            groups[scene_id] = first
+    if groups:
+        scene_id, room = next(iter(groups.items()))
+        warn(f"Scenes whose ids differ only in spelling, as {room} and {scene_id}, count as one.")
+    return groups
 
 
 def require_disjoint_rooms(
     scene_ids: Mapping[str, Iterable[str]], room_of: Callable[[str], str] = room_of
 ) -> None:
-    """Refuse a room that stands under two of the given names."""
+    """Raise `MismatchError` if a room, in any spelling, is in two of the named lists."""
     first_use: dict[str, str] = {}
     for use, scenes in scene_ids.items():
         for room in map(room_of, scenes):
-            if first_use.setdefault(room, use) != use:
+            if (first := first_use.setdefault(_normalise_name(room), use)) != use:
                 raise MismatchError(
-                    f"room {room} is in both {first_use[room]} and {use}, "
-                    "which would void the guarantee"
+                    f"room {room} is in both {first} and {use}, which would void the guarantee"
                 )
 
 
@@ -61,12 +76,25 @@ def assign_folds(rooms: Iterable[str], folds: int, seed: int | None = None) -> d
 
 
 class Splits(Record):
-    """The scenes of each split, and how scenes group into the rooms that guarantees count."""
+    """The scenes of each split, and their grouping into the rooms that the guarantees count.
+
+    Args:
+        scenes: The scene ids under "development", "calibration" and "test".
+        redrawable: Whether calibration and test were drawn from one pool by the split seed.
+        groups: A scene's room, where it is not the one that `room_of` gives.
+        leave_one_out: Whether each test room is calibrated on all the others.
+
+    Raises:
+        MismatchError: If a room is in two splits.
+
+    Example:
+        >>> Splits(scenes={"development": ["a"], "calibration": ["b"], "test": ["c"]})
+    """
 
     scenes: dict[Split, list[str]]
-    redrawable: bool = False  # calibration and test were drawn from one pool by the split seed
-    groups: dict[str, str] = {}  # a scene's room, where the dataset has its own grouping
-    leave_one_out: bool = False  # each test room is calibrated on all the others
+    redrawable: bool = False
+    groups: dict[str, str] = {}
+    leave_one_out: bool = False
 
     def model_post_init(self, context: object, /) -> None:
         named = {str(split): scene_ids for split, scene_ids in self.scenes.items()}
@@ -81,7 +109,7 @@ class Splits(Record):
         seed: int,
         groups: Mapping[str, str] | None = None,
     ) -> "Splits":
-        """Deal the held-out scenes, room by room, into calibration and test."""
+        """Split the held-out rooms at random: `calibration_rooms` calibrate, the rest test."""
         grouping = cls(scenes={}, groups=dict(groups or {}))
         room_by_scene = {scene: grouping.room_of(scene) for scene in sorted(set(held_out))}
         rooms = sorted(set(room_by_scene.values()))
@@ -98,7 +126,7 @@ class Splits(Record):
         )
 
     def redrawn(self, seed: int) -> "Splits":
-        """The splits that the same data gets under another split seed."""
+        """Return the splits that the same data gets under another split seed."""
         if not self.redrawable:
             return self
         held_out = self.scenes["calibration"] + self.scenes["test"]
@@ -106,7 +134,7 @@ class Splits(Record):
         return self.draw(self.scenes["development"], held_out, calibrating, seed, self.groups)
 
     def leaving_one_out(self) -> "Splits":
-        """These splits with every held-out room in the test split."""
+        """Return these splits with every held-out room in the test split."""
         held_out = sorted(self.scenes["calibration"] + self.scenes["test"])
         scenes = self.scenes | {"calibration": [], "test": held_out}
         return Splits(scenes=scenes, groups=self.groups, leave_one_out=True)

@@ -1,5 +1,7 @@
 import json
 import math
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,7 +21,7 @@ EXAMPLES = ROOT / "examples"
 
 
 def answers(count, seed):
-    """Confidences with many ties, and whether each answer was right."""
+    """Confidences with many ties, and whether each answer was correct."""
     rng = np.random.default_rng(seed)
     confidence = rng.random(count).round(2)
     return confidence, rng.random(count) < confidence
@@ -27,7 +29,8 @@ def answers(count, seed):
 
 @pytest.mark.parametrize("name", RULE_NAMES)
 def test_it_gives_the_threshold_and_the_decisions_of_a_run(name):
-    data, rule = ScoredQuestions(path=EXAMPLES / "answers.jsonl"), Rule(name=name, alpha=0.3)
+    level = {"epsilon" if name == "selective_risk" else "alpha": 0.3}
+    data, rule = ScoredQuestions(path=EXAMPLES / "answers.jsonl"), Rule(name=name, **level)
     outcome = tame3d.run(Config(data=data, rule=rule, fusion=Fusion(name="unscaled"), seed=0))
 
     def arrays(split):
@@ -37,7 +40,7 @@ def test_it_gives_the_threshold_and_the_decisions_of_a_run(name):
         columns = [(r["confidence"], r["answer"] == r["truth"], r["scene_id"]) for r in rows]
         return tuple(zip(*columns, strict=True))
 
-    gate = Certifier(name, alpha=0.3).fit(*arrays("calibration"), development=arrays("development"))
+    gate = Certifier(name, **level).fit(*arrays("calibration"), development=arrays("development"))
     assert [gate.threshold] == outcome.calibration.thresholds
     accepted = gate.accepts(arrays("test")[0])
     assert accepted.any()
@@ -132,6 +135,47 @@ def test_a_column_that_was_sorted_apart_is_refused():
     assert renumbered.threshold == Certifier().fit([*confidence[100:]], [*correct[100:]]).threshold
 
 
-def test_a_level_that_the_rule_does_not_use_is_pointed_out():
-    with pytest.warns(Tame3DWarning, match=r"its level is epsilon, here 0\.3"):
-        Certifier("selective_risk", alpha=0.05)
+@pytest.mark.parametrize("alpha", [0.05, 0.1])
+def test_a_level_that_the_rule_does_not_use_is_pointed_out(alpha):
+    with pytest.warns(Tame3DWarning, match=r"not use alpha; its level is epsilon, here 0\.3"):
+        Certifier("selective_risk", alpha=alpha)
+    with pytest.warns(Tame3DWarning, match="question_risk does not use epsilon"):
+        Certifier(alpha=alpha, epsilon=0.3)
+
+
+@pytest.mark.parametrize("name", RULE_NAMES)
+@pytest.mark.parametrize("levels", [[0.6, 0.9, 0.99], [1 / 3, 2 / 3, 1]])
+def test_single_and_double_precision_give_the_same_decisions(name, levels):
+    confidence = np.repeat(levels, 300)
+    correct = np.random.default_rng(0).random(900) < np.repeat([0.5, 0.3, 0.99], 300)
+    for fitted_as, asked_as in product([np.float32, np.float64], repeat=2):
+        gate = Certifier(name).fit(confidence.astype(fitted_as).tolist(), correct)
+        assert gate.accepts(np.array(levels, asked_as)).tolist() == [False, False, True]
+
+
+def test_half_precision_is_read_as_the_decimal_that_it_stands_for():
+    gate = Certifier().fit(np.full(100, 0.9, np.float16), np.arange(100) % 3 > 0)
+    assert gate.threshold == 0.9
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.3, 0.89), (0.8, 0.8), (0.001, 0.01)])
+@pytest.mark.parametrize("scenes", [2000, 11])
+def test_selective_risk_certifies_correct_answers_of_low_confidence(low, high, scenes):
+    confidence = np.random.default_rng(0).uniform(low, high, 2000)
+    gate = Certifier("selective_risk").fit(confidence, [True] * 2000, np.arange(2000) % scenes)
+    assert gate.accepts(confidence).all()
+
+
+def test_scenes_larger_than_the_calibrations_are_refused_if_any_error_is_bounded():
+    arrays, new = (*answers(400, 0), np.arange(400) // 2), answers(60, 1)[0]
+    gate = Certifier("scene_risk").fit(*arrays)
+    assert gate.accepts(new, np.arange(60) // 2).any()
+    with pytest.raises(MismatchError, match=r"have 2 question.* have 30\..*question_risk"):
+        gate.accepts(new, np.arange(60) // 30)
+    assert Certifier("question_risk").fit(*arrays).accepts(new, np.arange(60) // 30).any()
+
+
+@pytest.mark.parametrize(("name", "accepted"), [("question_risk", 192), ("conformal_sets", 150)])
+def test_a_certifier_saved_by_version_0_2_decides_as_it_did(name, accepted):
+    gate = Certifier.load(Path(__file__).with_name("stored_certifiers") / f"{name}.json")
+    assert gate.accepts(np.random.default_rng(0).random(400)).sum() == accepted

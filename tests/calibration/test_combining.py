@@ -128,7 +128,10 @@ def test_a_calibration_refuses_scores_that_it_would_read_in_another_way(three_ex
     def named(*experts):
         return replace(new, scores=new.scores.renamed(experts))
 
-    assert calibration.matched(named("fair", "b", "c")).scores.experts == new.scores.experts
+    assert (
+        calibration.matched(named("fair", "counter", "new/painter")).scores.experts
+        == new.scores.experts
+    )
     with pytest.raises(MismatchError, match="in that order"):
         calibration.matched(named("fair", "painter", "counter"))
     with pytest.raises(MismatchError, match=r"by its kind \(colour, count\)"):

@@ -15,8 +15,10 @@ from tame3d.records.splits import Splits
 from tame3d.records.trajectory import EXPERTS, Round
 from tests.calibration.made_up import alike, calibrated, decisions, graded, key_of, question
 
-RIGHT, WRONG = [0.9, 0.07, 0.03], [0.07, 0.9, 0.03]
-TORN, FLAT = [0.45, 0.45, 0.1], [0.3, 0.36, 0.34]
+pytestmark = pytest.mark.filterwarnings("ignore::tame3d.errors.Tame3DWarning")
+
+CORRECT, WRONG = [0.9, 0.07, 0.03], [0.07, 0.9, 0.03]
+TIED, FLAT = [0.45, 0.45, 0.1], [0.3, 0.36, 0.34]
 
 
 class Result(NamedTuple):
@@ -32,7 +34,9 @@ def evaluated_on(calibration, trajectories, key):
     }
     scores = graded([t for split in trajectories.values() for t in split], key, calibration.rounds)
     rule = Rule(name=calibration.rule, alpha=calibration.alpha)
-    metrics = evaluate(calibration, scores, Splits(scenes=scenes), key, rule, seed=0)
+    metrics = evaluate(
+        calibration, scores, Splits(scenes=scenes, redrawable=True), key, rule, seed=0
+    )
     return Result(metrics, decisions(calibration, trajectories["test"]))
 
 
@@ -61,12 +65,12 @@ def whole(study, calibration):
 
 def test_every_metric_on_a_worked_example(two_rounds):
     test = [
-        question("at once", RIGHT, WRONG, scene="scene0001_00"),
-        question("later", TORN, RIGHT, scene="scene0001_00"),
-        question("mistaken", WRONG, RIGHT, scene="scene0001_01"),
-        question("empty", TORN, FLAT, scene="scene0001_01"),
-        question("alone", RIGHT, RIGHT),
-        question("unlisted", TORN, TORN),
+        question("at once", CORRECT, WRONG, scene="scene0001_00"),
+        question("later", TIED, CORRECT, scene="scene0001_00"),
+        question("mistaken", WRONG, CORRECT, scene="scene0001_01"),
+        question("empty", TIED, FLAT, scene="scene0001_01"),
+        question("alone", CORRECT, CORRECT),
+        question("unlisted", TIED, TIED),
     ]
     result = evaluated(two_rounds, test, key_of(test, unlisted="z")).metrics["test"]
     assert result == pytest.approx(
@@ -97,14 +101,14 @@ def test_every_metric_on_a_worked_example(two_rounds):
 def test_auroc_agrees_with_scikit_learn_on_tied_scores():
     rng = np.random.default_rng(0)
     confidence = rng.random(500).round(1)
-    right = rng.random(500) < confidence
-    assert auroc(confidence, right) == pytest.approx(roc_auc_score(right, confidence))
+    correct = rng.random(500) < confidence
+    assert auroc(confidence, correct) == pytest.approx(roc_auc_score(correct, confidence))
     assert auroc(confidence, np.ones(500)) is None
 
 
 def test_too_few_scenes_abstain_say_how_many_are_needed_and_give_strict_json():
-    calibration = calibrated(alike(28, RIGHT, RIGHT, RIGHT))
-    metrics = evaluated(calibration, [question("new", RIGHT, RIGHT, RIGHT)]).metrics
+    calibration = calibrated(alike(28, CORRECT, CORRECT, CORRECT))
+    metrics = evaluated(calibration, [question("new", CORRECT, CORRECT, CORRECT)]).metrics
     assert json.loads(json.dumps(metrics, allow_nan=False)) == metrics
     assert metrics["rules"]["conformal_sets"]["thresholds"] == [None] * 3
     assert (metrics["test"]["answer_rate"], metrics["test"]["selective_accuracy"]) == (0, None)
@@ -121,10 +125,10 @@ def test_a_rule_that_answers_nearly_nothing_names_one_that_would_answer(study):
 
 @pytest.mark.parametrize("split", ["development", "calibration"])
 def test_a_stored_calibration_refuses_another_scan_of_a_room_that_it_used(split):
-    used = {"development": [question("d", RIGHT)], "calibration": [question("c", RIGHT)]}
-    used[split] = [question("old", RIGHT, scene="scene0011_00")]
+    used = {"development": [question("d", CORRECT)], "calibration": [question("c", CORRECT)]}
+    used[split] = [question("old", CORRECT, scene="scene0011_00")]
     with pytest.raises(MismatchError, match=f"room scene0011 is in both {split} and test"):
-        evaluated(calibrated(**used), [question("new", RIGHT, scene="scene0011_01")])
+        evaluated(calibrated(**used), [question("new", CORRECT, scene="scene0011_01")])
 
 
 def test_changing_test_answers_changes_no_calibration_decision_or_alarm(study, calibration, whole):
@@ -173,7 +177,7 @@ def test_repeated_splits_keep_the_bounds_on_average(whole):
 def test_intervals_resample_scenes_and_not_questions(two_rounds):
     def interval(copies):
         test = [
-            question(f"q{room}.{n}", RIGHT if room % 2 else WRONG, TORN, scene=f"room {room}")
+            question(f"q{room}.{n}", CORRECT if room % 2 else WRONG, TIED, scene=f"room {room}")
             for room in range(20)
             for n in range(copies)
         ]
@@ -184,7 +188,7 @@ def test_intervals_resample_scenes_and_not_questions(two_rounds):
 
 
 def test_questions_without_answers_get_decisions_and_no_metrics(two_rounds):
-    test = [question("known", RIGHT, RIGHT), question("unknown", WRONG, WRONG)]
+    test = [question("known", CORRECT, CORRECT), question("unknown", WRONG, WRONG)]
     some, none = (evaluated(two_rounds, test, key_of(known)) for known in (test[:1], []))
     assert [decision.answer for decision in none.decisions] == ["a", "b"]
     assert none.metrics["test"] is None
@@ -215,7 +219,7 @@ def test_the_benchmark_scores_the_last_forced_answer_of_its_splits(two_rounds):
     def asked(name, last, blind):
         scores = dict.fromkeys(EXPERTS, [0.2, 0.8] if last else [1.0])
         final = Round(candidates=[last, OTHER] if last else [OTHER], scores=scores)
-        return question(name, RIGHT, final, baselines={"blind": blind})
+        return question(name, CORRECT, final, baselines={"blind": blind})
 
     trajectories = {
         "calibration": [asked("exact", "2", "Two"), asked("refined", "brown chair", "")],

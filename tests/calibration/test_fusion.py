@@ -99,7 +99,7 @@ def test_log_pool_trusts_whichever_expert_is_informed_in_each_round():
 
 @pytest.mark.parametrize("answer", ["a", "b"])
 @pytest.mark.parametrize("fusion", ["aligned", "log_pool"])
-def test_experts_that_are_always_right_or_always_wrong_still_give_a_distribution(answer, fusion):
+def test_experts_that_are_always_correct_or_always_wrong_still_give_a_distribution(answer, fusion):
     asked = [question("q", [0.998, 0.001, 0.001])]
     scores = graded(asked, key_of(asked, q=answer))
     assert fuse(

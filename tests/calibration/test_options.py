@@ -116,7 +116,7 @@ def test_a_withheld_mistake_does_not_raise_the_threshold():
     assert (calibration.thresholds, calibration.withholding().thresholds) == ([0.9], [0.0])
 
 
-def test_any_true_answer_is_right_and_the_likeliest_sets_the_threshold():
+def test_any_true_answer_is_correct_and_the_likeliest_sets_the_threshold():
     asked = alike(9, [0.2, 0.7, 0.1])
     key = key_of(asked).model_copy(
         update={"further_answers": {each.question_id: ["z", "b"] for each in asked}}

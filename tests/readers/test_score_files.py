@@ -169,7 +169,10 @@ def graded(change):
         (lambda n, row: {"truth": "x; z"} if n == 1 else {}, "1 truth.*'x; z'.*separate them by"),
         (lambda n, row: {"truth_2": "z"} if n == 9 else {}, "truth_2 is ignored; only truth"),
         (lambda n, row: {"tol": 0.1} if n == 9 else {}, "tol is ignored; if it holds tolerance"),
-        (lambda n, row: {"scene_id": "Room 1"} if n == 9 else {}, "room 1 and Room 1 count as two"),
+        (
+            lambda n, row: {"scene_id": "Room 1"} if n == 9 else {},
+            "Room 1 and room 1, count as one",
+        ),
         (lambda n, row: {"scene_id": "room 01"} if n == 9 else {}, "room 1 and room 01 count as"),
     ],
 )

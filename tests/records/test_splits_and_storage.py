@@ -1,10 +1,11 @@
 import math
+from collections import Counter
 
 import pytest
 
-from tame3d.errors import InputError, MismatchError
+from tame3d.errors import InputError, MismatchError, Tame3DWarning
 from tame3d.records.hashes import config_hash, require_same, source_digest
-from tame3d.records.splits import Splits, room_of
+from tame3d.records.splits import Splits, assign_folds, group_spellings, room_of
 from tame3d.records.storage import read_lines, write_json
 from tame3d.records.trajectory import Trajectory
 
@@ -18,6 +19,29 @@ def test_two_scans_of_one_room_in_two_splits_are_refused_by_name():
 
 def test_only_scannet_ids_lose_their_suffix():
     assert room_of("flat_01") != room_of("flat_02")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["scannet/scene0011_00", "scene0011_01.pth", r"C:\val\Scene0011_02_vh_clean.ply", "scene0011"],
+)
+def test_a_scannet_room_is_recognised_inside_a_path(name):
+    assert room_of(name) == "scene0011"
+
+
+@pytest.mark.parametrize("other", ["Room 7", "room_007", "room-7.ply", "./room_7/", "room_7.0"])
+def test_two_spellings_of_a_name_are_one_room(other):
+    with pytest.warns(Tame3DWarning, match="count as one"):
+        groups = group_spellings(["room_7", other, "room_70", "room_7.5", "attic/room_7"])
+    assert [{*pair} for pair in groups.items()] == [{"room_7", other}]
+    with pytest.raises(MismatchError, match="in both calibration and test"):
+        Splits(scenes={"calibration": ["room_7"], "test": [other]})
+
+
+def test_folds_are_even_and_depend_only_on_the_rooms_and_the_seed():
+    folds = assign_folds(SCANS, 3, seed=1)
+    assert sorted(Counter(folds.values()).values()) == [6, 7, 7]
+    assert folds == assign_folds(SCANS[::-1] * 2, 3, seed=1) != assign_folds(SCANS, 3, seed=2)
 
 
 def test_a_redrawn_split_is_the_one_a_fresh_run_would_draw():

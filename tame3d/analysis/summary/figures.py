@@ -109,9 +109,10 @@ def _levels(figure: Figure, curves: LevelCurves) -> str:
     entries = []
     for rule, mark in RULE_MARKS.items():
         points = [point for point in curves.points if point.rule == rule]
-        levels, errors, rates = 100 * np.transpose(
-            [(point.level, point.bounded_error.mean, point.answer_rate.mean) for point in points]
-        )
+        rows = [(point.level, point.bounded_error.mean, point.answer_rate.mean) for point in points]
+        levels, errors, rates = 100 * np.array(rows, float).T
+        low, high = 100 * np.transpose([point.error_bar or [np.nan] * 2 for point in points])
+        error.vlines(levels, low, high, color=mark.color, alpha=0.4, linewidth=0.8)
         # Hollow, since rules can coincide.
         style = asdict(mark) | {"fillstyle": "none", "clip_on": False}
         [line] = error.plot(levels, errors, **style)

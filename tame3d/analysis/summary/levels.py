@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tame3d.analysis.metrics import measure
+from tame3d.analysis.metrics import intervals, measure, resamples, tallies
 from tame3d.analysis.resplits import measures_over_splits
 from tame3d.analysis.summary.statistics import Spread
 from tame3d.calibration.calibrate import Calibration, calibrate
@@ -24,10 +24,11 @@ class LevelPoint:
     rule: str
     level: float  # α, or ε for `selective_risk`
     bounded_metric: str
-    bounded_error: Spread  # 0 in a split that answers nothing
+    bounded_error: Spread  # 0 in a split that answers nothing; no mean if it is borderline
     answer_rate: Spread
     selective_accuracy: Spread  # over the splits that answer
     acquisitions: Spread
+    error_bar: list[float] | None  # the ends of a bar on `bounded_error`
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def level_curves(folder: RunFolder) -> LevelCurves:
     calibrating = graded.in_scenes(splits.scenes[splits.calibrating])
     held_out = graded.in_scenes(splits.scenes["calibration"] + splits.scenes["test"]).answered()
     fused, points = stored.fused(held_out), []
+    draws = resamples(fused.room_count, rng_for(seed, "intervals"))
     for level in sorted({*LEVELS, stored.alpha, stored.epsilon}):
         rule = Rule(alpha=level, epsilon=max(level, 0.0001), delta=stored.delta)
         calibration = calibrate(
@@ -70,19 +72,35 @@ def level_curves(folder: RunFolder) -> LevelCurves:
             measured = measures_over_splits(calibration, rule, fused, rng_for(seed, "splits"))
         for name, rows in measured.items():
             terms = calibration.terms(name)
-            error = Spread.of(row[terms.bounded_metric] or 0.0 for row in rows)
+            metric, bar = terms.bounded_metric, None
+            errors = [] if calibration.is_borderline(name) else [row[metric] or 0.0 for row in rows]
+            error = Spread.of(errors)
+            if splits.leave_one_out:
+                bar = intervals(tallies(*calibration.apply(held_out, fused, name)), draws)[metric]
+            elif error.mean is not None and error.sd is not None:
+                bar = [max(error.mean - error.sd, 0.0), error.mean + error.sd]
             others = ("answer_rate", "selective_accuracy", "acquisitions")
-            spreads = (Spread.of(row[metric] for row in rows) for metric in others)
-            points.append(LevelPoint(name, terms.level, terms.bounded_metric, error, *spreads))
+            answer_rate, accuracy, looks = (
+                Spread.of(row[other] for row in rows) for other in others
+            )
+            points.append(
+                LevelPoint(name, terms.level, metric, error, answer_rate, accuracy, looks, bar)
+            )
     rooms, calibration_rooms = fused.room_count, len(stored.room_scores)
     basis = (
         f"Each of the {rooms:,} test scenes is decided under thresholds from all the others. "
-        "That is one sample of scenes, so a point may lie a little above the diagonal."
+        "That is one sample of scenes, so a point may lie a little above the diagonal. Bars are "
+        "95% intervals from resampling the scenes."
         if splits.leave_one_out
         else f"Points are means over {points[0].answer_rate.n} random splits of the {rooms:,} "
         f"held-out scenes, {calibration_rooms:,} of which calibrate. A split that answers nothing "
-        "makes no error."
+        "makes no error. Bars are one SD over the splits."
     )
+    if any(point.bounded_error.mean is None for point in points):
+        basis += (
+            " No error is shown where selective_risk is on the edge of certifying, since leaving "
+            "one out then gives answers only to the scenes with the most errors."
+        )
     points.sort(key=lambda point: RULE_NAMES.index(point.rule))
     return LevelCurves(points, stored.delta, basis)
 

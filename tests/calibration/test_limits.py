@@ -1,0 +1,83 @@
+"""Situations that a rule's proof does not cover are refused, or get no figure."""
+
+import numpy as np
+import pytest
+
+from tame3d.analysis.evaluation import evaluate
+from tame3d.calibration.calibrate import calibrate
+from tame3d.calibration.fusion import Fusion
+from tame3d.calibration.rules import Rule
+from tame3d.calibration.scene_sizes import describe_excess
+from tame3d.errors import InputError, MismatchError, Tame3DWarning, collect_warnings
+from tame3d.records.splits import Splits
+from tests.calibration.made_up import alike, calibrated, graded, key_of, question
+
+CORRECT, WRONG = [0.95, 0.03, 0.02], [0.03, 0.95, 0.02]
+ANY_ERROR_RULES = ["conformal_sets", "scene_risk"]
+
+
+def rooms_of(size, count, name="room"):
+    return [
+        question(f"{name} {n}", CORRECT, scene=f"{name} {n // size}") for n in range(size * count)
+    ]
+
+
+def metrics_of(calibration, asked, **options):
+    scenes = {"development": [], "calibration": [], "test": sorted({q.scene_id for q in asked})}
+    key = key_of(asked)
+    return evaluate(calibration, graded(asked, key), Splits(scenes=scenes, **options), key, seed=0)
+
+
+@pytest.mark.parametrize("name", ANY_ERROR_RULES)
+def test_rooms_with_few_true_answers_are_refused_in_favour_of_question_risk(name):
+    asked = rooms_of(30, 20)
+    with pytest.raises(InputError, match=r"560 of 600 have none.*rule=question_risk"):
+        calibrated(asked, key_of(asked[::15]), name=name)
+    assert calibrated(asked, key_of(asked[::15]), name="question_risk").thresholds == [0.0]
+
+
+@pytest.mark.parametrize("name", ANY_ERROR_RULES)
+def test_a_question_without_a_true_answer_counts_as_a_mistake(name):
+    asked = rooms_of(2, 10)
+    assert calibrated(asked, name=name).thresholds[0] < 0.1
+    assert calibrated(asked, key_of(asked[1:]), name=name).thresholds[0] >= 0.95
+
+
+@pytest.mark.parametrize("name", ANY_ERROR_RULES)
+def test_test_rooms_far_larger_than_the_calibrations_are_refused(name):
+    calibration = calibrated(rooms_of(2, 20), name=name)
+    assert metrics_of(calibration, rooms_of(2, 3, "new"))["test"]["answer_rate"] == 1
+    with pytest.raises(MismatchError, match=r"have 2 question.* have 30\..*question_risk"):
+        metrics_of(calibration, rooms_of(30, 3, "new"))
+
+
+@pytest.mark.parametrize("new_rooms", [1, 33])
+def test_rooms_whose_sizes_vary_by_chance_are_seldom_refused(new_rooms):
+    draws = np.random.default_rng(0).gamma(2, 25, (500, 34 + new_rooms)).astype(int).tolist()
+    assert np.mean([bool(describe_excess("", each[:34], each[34:])) for each in draws]) < 0.02
+
+
+def test_leaving_one_out_gives_no_selective_error_if_only_the_worst_room_is_answered():
+    asked = [*alike(12, CORRECT), question("worst", WRONG)]
+    calibration = calibrated(asked, name="selective_risk", options={"leave_one_out": True})
+    with pytest.warns(Tame3DWarning, match="leaving one out"):
+        metrics = metrics_of(calibration, asked, leave_one_out=True)
+    assert metrics["test"]["answer_rate"] == 1 / 13
+    assert metrics["test"]["scene_selective_error"] is None
+    assert metrics["rules"]["selective_risk"]["intervals"]["scene_selective_error"] is None
+    assert metrics["rules"]["question_risk"]["scene_joint_error"] == 1 / 13
+
+
+def test_alpha_at_its_default_value_is_pointed_out_under_selective_risk():
+    scores = graded(asked := alike(12, CORRECT), key_of(asked))
+    for stated, count in (({"alpha": 0.1}, 1), ({"epsilon": 0.3}, 0)):
+        rule = Rule(name="selective_risk", **stated)
+        with collect_warnings() as warnings:
+            calibrate(scores.in_scenes([]), scores, rule, Fusion(), seed=0)
+        assert sum("does not use alpha" in warning for warning in warnings) == count
+
+
+def test_answering_nothing_is_not_blamed_on_mistakes_if_there_is_no_candidate():
+    calibration = calibrated(alike(12, CORRECT), name="question_risk")
+    [notice] = metrics_of(calibration, [question("new", [1.0])])["notices"]
+    assert "No threshold would help" in notice
