@@ -173,7 +173,7 @@ def graded(change):
             lambda n, row: {"scene_id": "Room 1"} if n == 9 else {},
             "Room 1 and room 1, count as one",
         ),
-        (lambda n, row: {"scene_id": "room 01"} if n == 9 else {}, "room 1 and room 01 count as"),
+        (lambda n, row: {"scene_id": "room 01"} if n == 9 else {}, "room 01 and room 1, count"),
     ],
 )
 def test_a_file_that_may_mean_something_else_is_pointed_out(path, change, message):
