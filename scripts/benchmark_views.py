@@ -16,7 +16,7 @@ import numpy as np
 import trimesh
 from threadpoolctl import threadpool_limits
 
-from tame3d.datasets.rooms.asking import ask_about
+from tame3d.datasets.rooms.sampling import ask_about
 from tame3d.datasets.rooms.source import generate_room
 from tame3d.geometry.birds_eye import draw_birds_eye, draw_floor_plan
 from tame3d.geometry.boxes import rotate_about_z

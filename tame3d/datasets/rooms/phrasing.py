@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 from typing import NamedTuple, TypeAlias
 
-from tame3d.datasets.rooms.standpoint import Standpoint
+from tame3d.datasets.rooms.viewpoint import Standpoint
 
 WHERE = {
     "front": ("in front of me", "ahead of me"),

@@ -4,7 +4,7 @@ from random import Random
 
 from tame3d.datasets.rooms.layout import FurnishedRoom, Thing
 from tame3d.datasets.rooms.phrasing import WHERE
-from tame3d.datasets.rooms.standpoint import Standpoint
+from tame3d.datasets.rooms.viewpoint import Standpoint
 
 _NEXT_TO_M = 0.6
 _FACING_DEG = 15

@@ -9,10 +9,10 @@ from typing import Literal
 from pydantic import Field
 
 from tame3d.datasets.dataset import Dataset, DataSource
-from tame3d.datasets.rooms.asking import GeneratedQuestion, ask_about, ask_hard_about
 from tame3d.datasets.rooms.catalogue import catalogue
 from tame3d.datasets.rooms.flats import askew, joined
 from tame3d.datasets.rooms.layout import FurnishedRoom, furnish
+from tame3d.datasets.rooms.sampling import GeneratedQuestion, ask_about, ask_hard_about
 from tame3d.geometry.scene import Scene
 from tame3d.records.hashes import digest
 from tame3d.records.questions import AnswerKey

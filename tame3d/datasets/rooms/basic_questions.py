@@ -5,7 +5,7 @@ from random import Random
 from tame3d.datasets.rooms.catalogue import catalogue
 from tame3d.datasets.rooms.layout import Thing
 from tame3d.datasets.rooms.phrasing import WHERE, Kind, Query, plural, say, with_article
-from tame3d.datasets.rooms.standpoint import Standpoint
+from tame3d.datasets.rooms.viewpoint import Standpoint
 from tame3d.records.seeds import derive_seed
 
 _STATES = {

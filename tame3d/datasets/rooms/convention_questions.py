@@ -4,7 +4,7 @@ from random import Random
 
 from tame3d.datasets.rooms.layout import Thing
 from tame3d.datasets.rooms.phrasing import WHERE, Kind, Query, from_anywhere, say
-from tame3d.datasets.rooms.standpoint import Standpoint
+from tame3d.datasets.rooms.viewpoint import Standpoint
 from tame3d.records.seeds import derive_seed
 
 _USUAL_SHARE = 0.9

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from tame3d.datasets.rooms import questions as plain
-from tame3d.datasets.rooms.composed import COMPOSED_KINDS
-from tame3d.datasets.rooms.habits import HABIT_KINDS
+from tame3d.datasets.rooms.compositional_questions import COMPOSED_KINDS
+from tame3d.datasets.rooms.convention_questions import HABIT_KINDS
 from tame3d.datasets.rooms.layout import FurnishedRoom
 from tame3d.datasets.rooms.phrasing import Kind, Query, mistyped
 from tame3d.datasets.rooms.situations import brief_situation, describable_standpoint, full_situation
-from tame3d.datasets.rooms.standpoint import Standpoint
+from tame3d.datasets.rooms.viewpoint import Standpoint
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
 

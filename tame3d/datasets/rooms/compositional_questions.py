@@ -13,7 +13,7 @@ from tame3d.datasets.rooms.phrasing import (
     say,
     with_article,
 )
-from tame3d.datasets.rooms.standpoint import Standpoint
+from tame3d.datasets.rooms.viewpoint import Standpoint
 
 # A unit's name, its symbol and its length in metres.
 _UNITS = (
