@@ -16,7 +16,7 @@ import numpy as np
 import trimesh
 from threadpoolctl import threadpool_limits
 
-from tame3d.datasets.rooms.sampling import ask_about
+from tame3d.datasets.rooms.sampling import sample_questions
 from tame3d.datasets.rooms.source import generate_room
 from tame3d.geometry.birds_eye import draw_birds_eye, draw_floor_plan
 from tame3d.geometry.boxes import rotate_about_z
@@ -81,7 +81,7 @@ def scans_and_poses(options):
         return
     for number in range(options.rooms):
         room = generate_room(f"benchmark-{number}")
-        asked = zip(range(options.poses), ask_about(room), strict=False)
+        asked = zip(range(options.poses), sample_questions(room), strict=False)
         yield meshed(room.scene, POINTS), [each.question.pose.turned(50 * i) for i, each in asked]
 
 

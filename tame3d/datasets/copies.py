@@ -1,4 +1,4 @@
-"""Recognising a room by its boxes, whatever its name, format, order of objects or rounding."""
+"""Detect copies of a room by its boxes, whatever its name, format, object order or rounding."""
 
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias
@@ -50,6 +50,6 @@ def _same_boxes(first: Floats, second: Floats) -> bool:
 
 
 def _rounding_m(boxes: Floats) -> float:
-    """Return the step to which all the numbers were rounded, or 0 if it is a fine one."""
+    """Return the step to which all the numbers were rounded, or 0 if it is under 1 cm."""
     steps = (m for m in _ROUNDINGS_M if np.allclose(boxes / m, np.rint(boxes / m), 0, 1e-4))
     return next(steps, 0.0)

@@ -1,4 +1,4 @@
-"""The kinds of thing and of room in `catalogue.yaml`."""
+"""The kinds of object and room defined in `catalogue.yaml`."""
 
 import functools
 from pathlib import Path

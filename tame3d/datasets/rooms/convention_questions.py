@@ -1,14 +1,14 @@
-"""Kinds of question whose answers follow people's habits, which only examples can teach."""
+"""Generators of questions whose answers follow conventions that must be learned from data."""
 
 from random import Random
 
 from tame3d.datasets.rooms.layout import Thing
-from tame3d.datasets.rooms.phrasing import WHERE, Kind, Query, from_anywhere, say
-from tame3d.datasets.rooms.viewpoint import Standpoint
+from tame3d.datasets.rooms.phrasing import WHERE, Query, QuestionKind, phrase, without_pose
+from tame3d.datasets.rooms.viewpoint import Viewpoint
 from tame3d.records.seeds import derive_seed
 
 _USUAL_SHARE = 0.9
-_ROUTE_AHEAD_DEG = 25  # and as much astern; all else is to a side
+_ROUTE_AHEAD_DEG = 25  # and the same behind; anything else is to a side
 _STRETCH_M = 1.3
 # The usual one first.
 _STATES = {
@@ -29,61 +29,68 @@ _MATERIALS = {
 }
 
 
-def route(at: Standpoint, rng: Random) -> Query | None:
+def route(at: Viewpoint, rng: Random) -> Query | None:
     """People go "forward" or "backward", and only to what is nearly in line."""
     thing = rng.choice(at.unique)
     bearing_deg = at.bearing_deg(thing)
     answer = "left" if bearing_deg > 0 else "right"
     if abs(abs(bearing_deg) - 90) > 90 - _ROUTE_AHEAD_DEG:
         answer = "forward" if abs(bearing_deg) < 90 else "backward"
-    wordings = ("Which way should I go to get to the {}?", "Which direction do I walk to the {}?")
-    return say(rng, wordings, answer, thing.label)
+    templates = ("Which way should I go to get to the {}?", "Which direction do I walk to the {}?")
+    return phrase(rng, templates, answer, thing.label)
 
 
-def loose_side(at: Standpoint, rng: Random) -> Query | None:
-    """Asked yes or no, people grant a side nearly all of its half of the room."""
+def loose_side(at: Viewpoint, rng: Random) -> Query | None:
+    """Asked yes or no, people accept nearly half of the room as one side."""
     thing, side = rng.choice(at.unique), rng.choice(list(WHERE))
     holds = at.off_side_deg(thing, side) < 80
-    return say(rng, ("Is the {} {}?",), holds, thing.label, rng.choice(WHERE[side]))
+    return phrase(rng, ("Is the {} {}?",), holds, thing.label, rng.choice(WHERE[side]))
 
 
-def salient(at: Standpoint, rng: Random) -> Query | None:
-    """Asked what is on a side, people name what looms largest there, not what is nearest."""
+def salient(at: Viewpoint, rng: Random) -> Query | None:
+    """Asked what is on a side, people name what looks largest there, not what is nearest."""
     side = rng.choice(list(WHERE))
     there = [t for t in at.room.things if at.off_side_deg(t, side) < 45 and at.shares_room_with(t)]
     thing = max(there, key=lambda t: t.box.volume / (1 + at.gap_m(t)) ** 2, default=None)
-    return say(rng, ("What is {}?",), thing and thing.label, rng.choice(WHERE[side]))
+    return phrase(rng, ("What is {}?",), thing and thing.label, rng.choice(WHERE[side]))
 
 
-def stretch(at: Standpoint, rng: Random) -> Query | None:
+def stretch(at: Viewpoint, rng: Random) -> Query | None:
     """People count a lean and a step as within reach."""
     thing = rng.choice([thing for thing in at.unique if at.gap_m(thing) < 2.5] or at.unique)
     holds = at.gap_m(thing) < _STRETCH_M and at.shares_room_with(thing)
-    return say(rng, ("Can I reach the {}?", "Is the {} within reach?"), holds, thing.label)
+    return phrase(rng, ("Can I reach the {}?", "Is the {} within reach?"), holds, thing.label)
 
 
-def usual_state(at: Standpoint, rng: Random) -> Query | None:
+def usual_state(at: Viewpoint, rng: Random) -> Query | None:
     """No box shows a state, but each kind of thing has a usual one."""
     thing = rng.choice(at.unique)
     if thing.label not in _STATES:
         return None
-    answer, offered = _mostly_first(at, thing, _STATES), rng.sample(_STATES[thing.label], 2)
-    return from_anywhere(say(rng, ("Is the {} {} or {}?",), answer, thing.label, *offered))
+    answer, offered = _usual_or_rare(at, thing, _STATES), rng.sample(_STATES[thing.label], 2)
+    return without_pose(phrase(rng, ("Is the {} {} or {}?",), answer, thing.label, *offered))
 
 
-def usual_material(at: Standpoint, rng: Random) -> Query | None:
+def usual_material(at: Viewpoint, rng: Random) -> Query | None:
     """No box shows a material, but each kind of thing has a usual one."""
     thing = rng.choice(at.unique)
-    answer = _mostly_first(at, thing, _MATERIALS) if thing.label in _MATERIALS else None
-    wordings = ("What is the {} made of?", "What material is the {}?")
-    return from_anywhere(say(rng, wordings, answer, thing.label))
+    answer = _usual_or_rare(at, thing, _MATERIALS) if thing.label in _MATERIALS else None
+    templates = ("What is the {} made of?", "What material is the {}?")
+    return without_pose(phrase(rng, templates, answer, thing.label))
 
 
-HABIT_KINDS: tuple[Kind, ...] = (route, loose_side, salient, stretch, usual_state, usual_material)
+CONVENTION_KINDS: tuple[QuestionKind, ...] = (
+    route,
+    loose_side,
+    salient,
+    stretch,
+    usual_state,
+    usual_material,
+)
 
 
-def _mostly_first(at: Standpoint, thing: Thing, choices: dict[str, tuple[str, str]]) -> str:
-    """A fact of the room, the same however often it is asked."""
+def _usual_or_rare(at: Viewpoint, thing: Thing, choices: dict[str, tuple[str, str]]) -> str:
+    """Draw the usual or the rare value, seeded so that it is a fixed fact of the room."""
     usual, rare = choices[thing.label]
     rng = Random(derive_seed(0, usual, at.room.scene.scene_id, thing.label))
     return usual if rng.random() < _USUAL_SHARE else rare

@@ -1,4 +1,4 @@
-"""Furnishing a rectangular room. Points and directions in the floor plan are complex numbers."""
+"""Furnish a rectangular room. Points and directions in the floor plan are complex numbers."""
 
 import math
 from collections.abc import Iterator
@@ -46,22 +46,22 @@ class Box:
         return abs(self.half.real * axis.real) + abs(self.half.imag * axis.imag)
 
     def distance_to(self, point: complex, half: complex = 0j) -> float:
-        """The distance in the plan to a point, or to a footprint of that half extent around it."""
+        """Return the 2D distance to a point, or to a footprint of half extent `half` there."""
         offset, reach = point - self.center, self.half + half
         x, y = abs(offset.real) - reach.real, abs(offset.imag) - reach.imag
         return abs(complex(max(x, 0), max(y, 0)))
 
     def gap_to(self, other: "Box") -> float:
-        """The distance in space between the two boxes' nearest points."""
+        """Return the 3D distance between the two boxes' nearest points."""
         rise = max(self.bottom - other.top, other.bottom - self.top, 0)
         return math.hypot(self.distance_to(other.center, other.half), rise)
 
-    def span_to(self, other: "Box") -> float:
-        """The distance in space between the two boxes' centres."""
+    def center_distance_to(self, other: "Box") -> float:
+        """Return the 3D distance between the two boxes' centres."""
         rise = (self.bottom + self.top - other.bottom - other.top) / 2
         return math.hypot(abs(self.center - other.center), rise)
 
-    def meets(self, other: "Box") -> bool:
+    def touches(self, other: "Box") -> bool:
         level = self.bottom < other.top and other.bottom < self.top
         return level and self.distance_to(other.center, other.half) < _GAP_M / 2
 
@@ -96,7 +96,7 @@ def furnish(scene_id: str, rng: Random, kind: str | None = None) -> FurnishedRoo
     plan = catalogue().rooms[kind]
     half = complex(rng.uniform(*plan.side_m), rng.uniform(*plan.side_m)) / 2
     furnisher = _Furnisher(rng, Box(0j, half, 0, _HEIGHT_M))
-    for label in furnisher.drawn(plan.holds):
+    for label in furnisher.sample_labels(plan.holds):
         furnisher.place(label)
 
     colors = catalogue().colors
@@ -119,7 +119,7 @@ class _Furnisher:
     kept_free: list[Box] = field(default_factory=list)
     sizes: dict[str, tuple[float, float, float]] = field(default_factory=dict)
 
-    def drawn(self, counts: Counts) -> list[str]:
+    def sample_labels(self, counts: Counts) -> list[str]:
         return [label for label, span in counts.items() for _ in range(self.rng.randint(*span))]
 
     def place(self, label: str) -> None:
@@ -127,11 +127,11 @@ class _Furnisher:
         for _ in range(_TRIES):
             front = self.rng.choice(_INWARDS)
             if kind.place == "open":
-                along = self._within(self.inside.radius_along(front * 1j) - width / 2 - 0.9)
-                out = self._within(self.inside.radius_along(front) - depth / 2 - 1.2)
+                along = self._jitter(self.inside.radius_along(front * 1j) - width / 2 - 0.9)
+                out = self._jitter(self.inside.radius_along(front) - depth / 2 - 1.2)
             else:
                 flanks = sum(self._size(other)[0] for other in kind.beside) / 2
-                along = self._within(self.inside.radius_along(front * 1j) - width / 2 - flanks)
+                along = self._jitter(self.inside.radius_along(front * 1j) - width / 2 - flanks)
                 out = depth / 2 - self.inside.radius_along(front)
             thing = self._thing(label, complex(out, along) * front, front, kind.bottom)
             box = thing.box
@@ -140,7 +140,7 @@ class _Furnisher:
             else:
                 ahead = box.center + front * (depth + kind.clearance) / 2
                 margin = Box.facing(ahead, front, (width, kind.clearance, box.top), box.bottom)
-            if self._fits(box) and not any(margin.meets(other.box) for other in self.things):
+            if self._fits(box) and not any(margin.touches(other.box) for other in self.things):
                 self._add(thing)
                 self.kept_free.append(margin)
                 return
@@ -155,7 +155,7 @@ class _Furnisher:
             (kind.above, self._above),
             (kind.carries, self._on_top),
         ):
-            for label in self.drawn(counts):
+            for label in self.sample_labels(counts):
                 if thing := next((t for t in spots(label, host) if self._fits(t.box)), None):
                     self._add(thing)
 
@@ -167,7 +167,7 @@ class _Furnisher:
 
     def _before(self, label: str, host: Thing) -> Iterator[Thing]:
         out = (self._size(label)[1] + self._size(host.label)[1]) / 2
-        offset = complex(out + catalogue().things[label].distance, self._within(0.2))
+        offset = complex(out + catalogue().things[label].distance, self._jitter(0.2))
         yield self._thing(label, host.box.center + offset * host.front, -host.front)
 
     def _around(self, label: str, host: Thing) -> Iterator[Thing]:
@@ -187,8 +187,8 @@ class _Furnisher:
         (width, depth, _), (host_width, host_depth, _) = self._size(label), self._size(host.label)
         spare_along, spare_out = (host_width - width) / 2, (host_depth - depth) / 2
         for _ in range(_TRIES // 4 if min(spare_along, spare_out) > 0 else 0):
-            out = -0.8 * spare_out if catalogue().things[label].at_back else self._within(spare_out)
-            center = host.box.center + complex(out, self._within(spare_along)) * host.front
+            out = -0.8 * spare_out if catalogue().things[label].at_back else self._jitter(spare_out)
+            center = host.box.center + complex(out, self._jitter(spare_along)) * host.front
             yield self._thing(label, center, host.front, host.box.top, rests_on=host)
 
     def _thing(
@@ -214,14 +214,14 @@ class _Furnisher:
             self.sizes[label] = (width, depth, height)
         return self.sizes[label]
 
-    def _within(self, reach: float) -> float:
+    def _jitter(self, reach: float) -> float:
         return self.rng.uniform(-1, 1) * max(reach, 0)
 
     def _fits(self, box: Box) -> bool:
         spare = self.inside.half - box.half - complex(abs(box.center.real), abs(box.center.imag))
         if min(spare.real, spare.imag) < -1e-9:
             return False
-        return not any(map(box.meets, [*self.kept_free, *(thing.box for thing in self.things)]))
+        return not any(map(box.touches, [*self.kept_free, *(thing.box for thing in self.things)]))
 
 
 def _shell(inside: Box, rng: Random) -> Iterator[tuple[str, Box, tuple[int, int, int]]]:

@@ -1,10 +1,10 @@
-"""A generated question's words, and what counts as its answer."""
+"""The text and true answer of a generated question."""
 
 from collections.abc import Callable
 from random import Random
 from typing import NamedTuple, TypeAlias
 
-from tame3d.datasets.rooms.viewpoint import Standpoint
+from tame3d.datasets.rooms.viewpoint import Viewpoint
 
 WHERE = {
     "front": ("in front of me", "ahead of me"),
@@ -25,25 +25,25 @@ class Query(NamedTuple):
     needs_pose: bool = True
 
 
-# Tries once to ask a question, and gives None if it has no plain answer. Its name is the kind's.
-Kind: TypeAlias = Callable[[Standpoint, Random], Query | None]
+# Makes one attempt at a question, and returns None if the answer is not clear-cut.
+QuestionKind: TypeAlias = Callable[[Viewpoint, Random], Query | None]
 
 
-def say(rng: Random, wordings: tuple[str, ...], answer: object, *words: str) -> Query | None:
-    """Fill one of the wordings with `words`, unless `answer` is None. A bool is yes or no."""
+def phrase(rng: Random, templates: tuple[str, ...], answer: object, *words: str) -> Query | None:
+    """Fill one of the templates with `words`, unless `answer` is None. A bool is yes or no."""
     if answer is None:
         return None
     text = ("yes" if answer else "no") if isinstance(answer, bool) else str(answer)
-    return Query(rng.choice(wordings).format(*words), text)
+    return Query(rng.choice(templates).format(*words), text)
 
 
-def from_anywhere(query: Query | None) -> Query | None:
+def without_pose(query: Query | None) -> Query | None:
     """Mark a question as one that needs no pose."""
     return query and query._replace(needs_pose=False)
 
 
-def mistyped(text: str, rng: Random) -> str:
-    """The text with two inner letters of one long word exchanged, if it has such a word."""
+def add_typo(text: str, rng: Random) -> str:
+    """Swap two inner letters of one long word, if the text has one."""
     words = text.split()
     if long := [index for index, word in enumerate(words) if word.isalpha() and len(word) > 4]:
         index = rng.choice(long)
@@ -53,12 +53,11 @@ def mistyped(text: str, rng: Random) -> str:
 
 
 def with_article(label: str) -> str:
-    """`a chair`, `an armchair`."""
     return f"{'an' if label[0] in 'aeiou' else 'a'} {label}"
 
 
 def plural(label: str) -> str:
-    """The plural of a label in the catalogue."""
+    """Return the plural of a label in the catalogue."""
     if label.endswith("shelf"):
         return f"{label[:-1]}ves"
     if label.endswith("ty"):

@@ -1,68 +1,73 @@
-"""Asking a generated room a varied run of questions, plain or hard."""
+"""Sample a varied sequence of basic or hard questions about a generated room."""
 
 from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from tame3d.datasets.rooms.compositional_questions import COMPOSED_KINDS
-from tame3d.datasets.rooms.convention_questions import HABIT_KINDS
+from tame3d.datasets.rooms import basic_questions as basic
+from tame3d.datasets.rooms.compositional_questions import COMPOSITIONAL_KINDS
+from tame3d.datasets.rooms.convention_questions import CONVENTION_KINDS
 from tame3d.datasets.rooms.layout import FurnishedRoom
-from tame3d.datasets.rooms.phrasing import Kind, Query, mistyped
-from tame3d.datasets.rooms.situations import brief_situation, describable_standpoint, full_situation
-from tame3d.datasets.rooms.viewpoint import Standpoint
+from tame3d.datasets.rooms.phrasing import Query, QuestionKind, add_typo
+from tame3d.datasets.rooms.situations import (
+    describe_briefly,
+    describe_fully,
+    sample_describable_viewpoint,
+)
+from tame3d.datasets.rooms.viewpoint import Viewpoint
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
 
-# Of the plain kinds, those that mean the same in a flat and that no habit contradicts.
-HARD_KINDS: tuple[Kind, ...] = (
-    *(plain.count_side, plain.clock, plain.turn, plain.closer, plain.color, plain.size),
-    *COMPOSED_KINDS,
-    *HABIT_KINDS * 2,
+# The basic kinds here mean the same in a flat, and contradict no convention.
+HARD_KINDS: tuple[QuestionKind, ...] = (
+    *(basic.count_side, basic.clock, basic.turn, basic.closer, basic.color, basic.size),
+    *COMPOSITIONAL_KINDS,
+    *CONVENTION_KINDS * 2,
 )
 
 _TRIES = 20
-_MISTYPED_SHARE = 0.1
+_TYPO_SHARE = 0.1
 _UNPOSED_SHARE = 0.5  # of the questions that need no pose
 
 
 class GeneratedQuestion(NamedTuple):
-    """A question as an episode gets it, the query that holds its answers, and its kind."""
+    """A question as an episode receives it, the query that holds its answers, and its kind."""
 
     question: Question
     query: Query
     kind: str
 
 
-def ask_about(room: FurnishedRoom) -> Iterator[GeneratedQuestion]:
-    """Ask distinct plain questions from two or three poses in turn."""
+def sample_questions(room: FurnishedRoom) -> Iterator[GeneratedQuestion]:
+    """Yield distinct basic questions from two or three poses in turn."""
     rng = Random(derive_seed(0, "questions", room.scene.scene_id))
-    standpoints = [Standpoint.draw(room, rng) for _ in range(rng.randint(2, 3))]
-    return _ask({at: brief_situation(at, rng) for at in standpoints}, plain.KINDS, rng)
+    viewpoints = [Viewpoint.sample(room, rng) for _ in range(rng.randint(2, 3))]
+    return _sample({at: describe_briefly(at, rng) for at in viewpoints}, basic.KINDS, rng)
 
 
-def ask_hard_about(room: FurnishedRoom) -> Iterator[GeneratedQuestion]:
-    """Ask distinct hard questions from four poses in turn; some have a typo, and some no pose."""
+def sample_hard_questions(room: FurnishedRoom) -> Iterator[GeneratedQuestion]:
+    """Yield distinct hard questions from four poses in turn; some have a typo, and some no pose."""
     rng = Random(derive_seed(0, "hard questions", room.scene.scene_id))
-    standpoints = [describable_standpoint(room, rng) for _ in range(4)]
-    situations = {at: full_situation(at, rng) for at in standpoints}
-    for question, query, kind in _ask(situations, HARD_KINDS, rng):
-        if rng.random() < _MISTYPED_SHARE:
-            question = question.model_copy(update={"text": mistyped(question.text, rng)})
+    viewpoints = [sample_describable_viewpoint(room, rng) for _ in range(4)]
+    situations = {at: describe_fully(at, rng) for at in viewpoints}
+    for question, query, kind in _sample(situations, HARD_KINDS, rng):
+        if rng.random() < _TYPO_SHARE:
+            question = question.model_copy(update={"text": add_typo(question.text, rng)})
         if not query.needs_pose and rng.random() < _UNPOSED_SHARE:
             question = question.model_copy(update={"pose": None, "situation": ""})
         yield GeneratedQuestion(question, query, kind)
 
 
-def _ask(
-    situations: dict[Standpoint, str], kinds: Sequence[Kind], rng: Random
+def _sample(
+    situations: dict[Viewpoint, str], kinds: Sequence[QuestionKind], rng: Random
 ) -> Iterator[GeneratedQuestion]:
-    standpoints = list(situations)
-    scene_id = standpoints[0].room.scene.scene_id
-    asked: set[tuple[Standpoint | None, str]] = set()
+    viewpoints = list(situations)
+    scene_id = viewpoints[0].room.scene.scene_id
+    asked: set[tuple[Viewpoint | None, str]] = set()
     for _ in range(_TRIES):
         for kind in rng.sample(kinds, len(kinds)):
             # Drawn first, or most yes-or-no questions would be answered by always saying no.
-            unwanted, at = rng.choice(("yes", "no")), standpoints[len(asked) % len(standpoints)]
+            unwanted, at = rng.choice(("yes", "no")), viewpoints[len(asked) % len(viewpoints)]
             for _ in range(_TRIES):
                 if (query := kind(at, rng)) is None or query.answer == unwanted:
                     continue

@@ -1,17 +1,17 @@
-"""Sentences that are true of a pose, as people would place themselves."""
+"""Generate a situation: sentences in which an observer describes where they stand."""
 
 from random import Random
 
 from tame3d.datasets.rooms.layout import FurnishedRoom, Thing
 from tame3d.datasets.rooms.phrasing import WHERE
-from tame3d.datasets.rooms.viewpoint import Standpoint
+from tame3d.datasets.rooms.viewpoint import Viewpoint
 
 _NEXT_TO_M = 0.6
 _FACING_DEG = 15
 _TRIES = 200
 
 
-def brief_situation(at: Standpoint, rng: Random) -> str:
+def describe_briefly(at: Viewpoint, rng: Random) -> str:
     """Name what is near, what is ahead and one thing to a side, where there are such."""
     text = f"I am standing in the {at.room.kind}"
     if near := _near(at):
@@ -24,16 +24,16 @@ def brief_situation(at: Standpoint, rng: Random) -> str:
     return f"{text}."
 
 
-def describable_standpoint(room: FurnishedRoom, rng: Random) -> Standpoint:
+def sample_describable_viewpoint(room: FurnishedRoom, rng: Random) -> Viewpoint:
     """Draw a spot next to one landmark and facing another, if the room has one."""
     for _ in range(_TRIES):
-        at = Standpoint.draw(room, rng)
+        at = Viewpoint.sample(room, rng)
         if (near := _near(at)) and (ahead := _ahead(at)) and not set(near) & set(ahead):
             break
     return at
 
 
-def full_situation(at: Standpoint, rng: Random) -> str:
+def describe_fully(at: Viewpoint, rng: Random) -> str:
     """Name what is near, what is ahead, and the nearest landmark on each of two sides."""
     place = f"in the {at.room.kind}"
     if near := _near(at):
@@ -49,17 +49,17 @@ def full_situation(at: Standpoint, rng: Random) -> str:
     return f"{text}. {clauses.capitalize()}." if clauses else f"{text}."
 
 
-def _landmarks(at: Standpoint) -> list[Thing]:
+def _landmarks(at: Viewpoint) -> list[Thing]:
     return [thing for thing in at.unique if not thing.rests_on and at.shares_room_with(thing)]
 
 
-def _near(at: Standpoint) -> list[Thing]:
+def _near(at: Viewpoint) -> list[Thing]:
     return [thing for thing in _landmarks(at) if at.gap_m(thing) < _NEXT_TO_M]
 
 
-def _ahead(at: Standpoint) -> list[Thing]:
+def _ahead(at: Viewpoint) -> list[Thing]:
     return [thing for thing in _landmarks(at) if abs(at.bearing_deg(thing)) < _FACING_DEG]
 
 
-def _aside(at: Standpoint) -> list[tuple[str, str]]:
+def _aside(at: Viewpoint) -> list[tuple[str, str]]:
     return [(t.label, side) for t in _landmarks(at) if (side := at.side(t)) and side != "front"]

@@ -10,16 +10,20 @@ from pydantic import Field
 
 from tame3d.datasets.dataset import Dataset, DataSource
 from tame3d.datasets.rooms.catalogue import catalogue
-from tame3d.datasets.rooms.flats import askew, joined
+from tame3d.datasets.rooms.flats import join_rooms, rotate_room
 from tame3d.datasets.rooms.layout import FurnishedRoom, furnish
-from tame3d.datasets.rooms.sampling import GeneratedQuestion, ask_about, ask_hard_about
+from tame3d.datasets.rooms.sampling import (
+    GeneratedQuestion,
+    sample_hard_questions,
+    sample_questions,
+)
 from tame3d.geometry.scene import Scene
 from tame3d.records.hashes import digest
 from tame3d.records.questions import AnswerKey
 from tame3d.records.seeds import derive_seed
 from tame3d.records.splits import Splits
 
-_FEWEST_UNIQUE_THINGS = 4  # most questions need something that "the" picks out
+_FEWEST_UNIQUE_THINGS = 4  # most questions need an object whose label occurs once
 _FLAT_SHARE = 0.5  # of hard rooms
 _PLAIN_CAVEAT = "The rooms and questions are generated, and are easier than real ones."
 _HARD_CAVEAT = "The rooms and questions are generated, and the habits in their answers are made up."
@@ -27,19 +31,35 @@ _HARD_CAVEAT = "The rooms and questions are generated, and the habits in their a
 
 @dataclass(frozen=True)
 class GeneratedScenes:
-    """A `SceneStore` that furnishes a room anew from its id, which holds the seed."""
+    """A `SceneStore` that regenerates each room from its id, which contains the seed."""
 
     geometry: Literal["boxes"] = "boxes"
 
     def load(self, scene_id: str) -> Scene:
-        return _room_named(scene_id).scene
+        return _room_from_id(scene_id).scene
 
 
 class GeneratedRooms(DataSource):
-    """Rooms of coloured boxes, with questions whose answers come from the generator."""
+    """Rooms of coloured boxes, with questions whose answers come from the generator.
+
+    Args:
+        development: The number of rooms to train on.
+        calibration: The number of rooms to calibrate on.
+        test: The number of rooms to test on.
+        questions_per_room: The most questions to ask about each room.
+        hard: Use rotated rooms and flats, compositional questions and typos.
+        protocol: `leave_one_out` decides each held-out room under a calibration on the others.
+
+    Raises:
+        pydantic.ValidationError: If a number is out of range.
+
+    Example:
+        >>> len(GeneratedRooms(development=2, calibration=2, test=1).load(seed=0).questions)
+        20
+    """
 
     name: Literal["rooms"] = "rooms"
-    development: int = Field(20, ge=1, le=100_000)  # rooms
+    development: int = Field(20, ge=1, le=100_000)
     calibration: int = Field(50, ge=1, le=100_000)
     test: int = Field(20, ge=1, le=100_000)
     questions_per_room: int = Field(4, ge=1, le=100)
@@ -48,10 +68,10 @@ class GeneratedRooms(DataSource):
 
     def load(self, seed: int) -> Dataset:
         total = self.development + self.calibration + self.test
-        prefix, ask = ("hard", ask_hard_about) if self.hard else ("room", ask_about)
+        prefix, ask = ("hard", sample_hard_questions) if self.hard else ("room", sample_questions)
         scene_ids = [f"{prefix}-{seed}-{number:03d}" for number in range(total)]
         generated, contents = [], []
-        for room in map(_room_named, scene_ids):
+        for room in map(_room_from_id, scene_ids):
             asked = list(islice(ask(room), self.questions_per_room))
             contents.append(digest(repr((room.scene.objects, asked))))
             generated += asked
@@ -80,11 +100,11 @@ def generate_hard_room(scene_id: str) -> FurnishedRoom:
     kinds = rng.sample(list(catalogue().rooms), 2 if rng.random() < _FLAT_SHARE else 1)
     while True:
         first, *others = (furnish(scene_id, rng, kind) for kind in kinds)
-        if _has_landmarks(room := joined(first, *others) if others else first):
-            return askew(room, float(rng.randrange(360)))
+        if _has_landmarks(room := join_rooms(first, *others) if others else first):
+            return rotate_room(room, float(rng.randrange(360)))
 
 
-def _room_named(scene_id: str) -> FurnishedRoom:
+def _room_from_id(scene_id: str) -> FurnishedRoom:
     return generate_hard_room(scene_id) if scene_id.startswith("hard-") else generate_room(scene_id)
 
 

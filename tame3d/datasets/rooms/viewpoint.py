@@ -1,4 +1,4 @@
-"""What is plainly true from a spot in a generated room. A borderline case gives None."""
+"""Ground truth as seen from a pose in a generated room. A borderline case returns None."""
 
 import cmath
 import math
@@ -20,7 +20,7 @@ _EYE_M = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Standpoint:
+class Viewpoint:
     """A place and a heading in a room's own frame."""
 
     room: FurnishedRoom
@@ -28,14 +28,14 @@ class Standpoint:
     heading_deg: float
 
     @classmethod
-    def draw(cls, room: FurnishedRoom, rng: Random) -> "Standpoint":
+    def sample(cls, room: FurnishedRoom, rng: Random) -> "Viewpoint":
         """Draw a spot on free floor, more or less facing something across the room."""
         free = room.half - complex(_BODY_M, _BODY_M)
         while True:
             x, y = (round(rng.uniform(-reach, reach), 2) for reach in (free.real, free.imag))
             place, target = complex(x, y), rng.choice(room.things).box
-            roomy = all(thing.box.distance_to(place) > _BODY_M for thing in room.things)
-            if roomy and target.distance_to(place) > 1:
+            is_clear = all(thing.box.distance_to(place) > _BODY_M for thing in room.things)
+            if is_clear and target.distance_to(place) > 1:
                 heading_deg = math.degrees(cmath.phase(target.center - place))
                 return cls(room, place, round(heading_deg + rng.uniform(-12, 12)) % 360)
 
@@ -58,7 +58,7 @@ class Standpoint:
 
     @cached_property
     def unique(self) -> list[Thing]:
-        """The things that "the" picks out."""
+        """The objects whose label occurs once."""
         return [thing for thing in self.room.things if self.counts[thing.label] == 1]
 
     def every(self, label: str) -> list[Thing]:
@@ -70,33 +70,33 @@ class Standpoint:
     def shares_room_with(self, thing: Thing) -> bool:
         return thing.section in (None, self.room.kind)
 
-    def walked(self, left_deg: float, length_m: float) -> "Standpoint":
+    def walked(self, left_deg: float, length_m: float) -> "Viewpoint":
         """Step in a direction `left_deg` from ahead, without turning."""
         step = cmath.rect(length_m, math.radians(self.heading_deg + left_deg))
         return replace(self, place=self.place + step)
 
-    def moved_to(self, thing: Thing) -> "Standpoint":
+    def moved_to(self, thing: Thing) -> "Viewpoint":
         return replace(self, place=thing.box.center)
 
-    def facing(self, thing: Thing) -> "Standpoint":
+    def facing(self, thing: Thing) -> "Viewpoint":
         return self.turned(self.bearing_deg(thing))
 
-    def turned(self, left_deg: float) -> "Standpoint":
+    def turned(self, left_deg: float) -> "Viewpoint":
         return replace(self, heading_deg=self.heading_deg + left_deg)
 
     def bearing_deg(self, thing: Thing) -> float:
-        """The left turn that faces its centre, in [−180, 180)."""
+        """Return the left turn that faces its centre, in [−180, 180)."""
         direction_deg = math.degrees(cmath.phase(thing.box.center - self.place))
         return (direction_deg - self.heading_deg + 180) % 360 - 180
 
     def side(self, thing: Thing) -> str | None:
         bearing_deg = self.bearing_deg(thing)
         quarter = round(bearing_deg / 90)
-        plain = abs(bearing_deg - 90 * quarter) < 45 - _SIDE_MARGIN_DEG
-        return _SIDES[quarter % 4] if plain else None
+        is_clear = abs(bearing_deg - 90 * quarter) < 45 - _SIDE_MARGIN_DEG
+        return _SIDES[quarter % 4] if is_clear else None
 
     def off_side_deg(self, thing: Thing, side: str) -> float:
-        """The angle between a thing's centre and the middle of a side."""
+        """Return the angle between a thing's centre and the middle of a side."""
         return abs((self.bearing_deg(thing) - 90 * _SIDES.index(side) + 180) % 360 - 180)
 
     def on_side(self, things: Sequence[Thing], side: str) -> list[Thing] | None:
@@ -114,7 +114,7 @@ class Standpoint:
         return thing.box.distance_to(self.place)
 
     def nearest(self, things: Sequence[Thing], sign: int = 1) -> Thing | None:
-        """The clearly nearest, by centres and edges alike. A `sign` of −1 gives the farthest."""
+        """Return the clear nearest by both centres and edges, or the farthest if `sign` is −1."""
 
         def lead_m(first: Thing, second: Thing) -> float:
             centres = abs(second.box.center - self.place) - abs(first.box.center - self.place)
@@ -129,7 +129,7 @@ class Standpoint:
         return None if 0.6 < gap_m < 1.2 else gap_m <= 0.6
 
     def sees(self, thing: Thing) -> bool | None:
-        """Whether it is in sight without turning."""
+        """Return whether it is in sight without turning."""
         off_deg, gap_m = abs(self.bearing_deg(thing)), self.gap_m(thing)
         if gap_m < 1:
             return None
@@ -139,7 +139,7 @@ class Standpoint:
         return True if off_deg < 35 and not any(self._hides(o, thing) for o in others) else None
 
     def between(self, thing: Thing, target: Thing) -> bool | None:
-        """Whether it stands between the observer and `target`."""
+        """Return whether it stands between the observer and `target`."""
         span = target.box.center - self.place
         along = (thing.box.center - self.place) / span
         aside_m = abs(along.imag * span)
@@ -149,7 +149,7 @@ class Standpoint:
         return False if thing.box.distance_to(closest) > 0.9 else None
 
     def _hides(self, screen: Thing, target: Thing) -> bool:
-        """Whether it comes near the sight line to the middle of `target`."""
+        """Return whether it comes near the sight line to the middle of `target`."""
         span, rise_m = target.box.center - self.place, (target.box.bottom + target.box.top) / 2
         steps = math.ceil(abs(span) / 0.1)
         return any(
