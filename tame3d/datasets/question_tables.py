@@ -20,7 +20,7 @@ from tame3d.readers.cells import (
     Text,
 )
 from tame3d.readers.pose_rows import PoseRow
-from tame3d.readers.tables import by_column, notes_on_columns, parse_rows, stream_records
+from tame3d.readers.tables import by_column, parse_rows, stream_records, warn_of_ignored_columns
 from tame3d.records.matching import canonical, matches, read_quantity
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
@@ -47,7 +47,7 @@ class QuestionRow(PoseRow):
     kind: Name | None = None
 
     @model_validator(mode="after")
-    def _can_be_answered(self) -> Self:
+    def _check_options(self) -> Self:
         if not self.question:
             raise ValueError("the question is empty")
         if len(self.options) == 1:
@@ -55,15 +55,15 @@ class QuestionRow(PoseRow):
         if len({canonical(option, "plain") for option in self.options}) < len(self.options):
             raise ValueError("options has the same answer twice")
         for answer in (*self.answer, *self.answers):
-            self._meant(answer)
+            self._resolve_option(answer)
         return self
 
     @property
     def truths(self) -> list[str]:
         """Every true answer, spelt as its option is if there are options."""
-        return list(dict.fromkeys(map(self._meant, (*self.answer, *self.answers))))
+        return list(dict.fromkeys(map(self._resolve_option, (*self.answer, *self.answers))))
 
-    def _meant(self, answer: str) -> str:
+    def _resolve_option(self, answer: str) -> str:
         """Return the option that an answer names, by its text, its letter or both."""
         if not self.options:
             return answer
@@ -105,12 +105,12 @@ class QuestionRow(PoseRow):
 def read_questions(path: Path) -> tuple[list[QuestionRow], list[str]]:
     """Return the rows, and notes on what may have been meant otherwise."""
     records = [
-        (place, _with_series_joined(by_column(f"{path}, {place}", record)))
+        (place, _join_series(by_column(f"{path}, {place}", record)))
         for place, record in stream_records(path, QuestionRow)
     ]
     rows = parse_rows(path, records, QuestionRow)
-    notes = notes_on_columns(path, records, QuestionRow)
-    notes += (
+    warn_of_ignored_columns(path, records, QuestionRow)
+    notes = list(
         f"{path.name}, question_id {row.question_id}, answer {row.answer[0]!r:.40}: it is read as "
         "one answer. If any of several is right, separate them by |."
         for row in rows
@@ -126,7 +126,7 @@ def read_questions(path: Path) -> tuple[list[QuestionRow], list[str]]:
     return rows, notes
 
 
-def _with_series_joined(record: JsonObject) -> JsonObject:
+def _join_series(record: JsonObject) -> JsonObject:
     """Gather columns such as `answer_2` into `answers`, and `option_a` into `options`."""
     series: dict[str, list[object]] = {}
     joined = {}

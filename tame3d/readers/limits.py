@@ -14,6 +14,7 @@ MAX_COORDINATE = 1e9  # so that no square of one overflows
 MAX_TEXT_CHARACTERS = 2_000  # of a question, a situation or an answer
 MAX_ROOM_M = 200
 MAX_SCENE_BYTES = 20_000_000  # of an object table or a RoomPlan export
+MAX_JSON_BYTES = 200_000_000  # of a JSON array of answers, which is parsed whole
 MAX_TABLE_BYTES = 100_000_000
 MAX_TABLE_ROWS = 1_000_000
 

@@ -26,7 +26,12 @@ from pydantic import ConfigDict, ValidationError
 from pydantic_core import from_json
 
 from tame3d.errors import InputError, invalid, warn
-from tame3d.readers.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS, require_readable_size
+from tame3d.readers.limits import (
+    MAX_JSON_BYTES,
+    MAX_TABLE_BYTES,
+    MAX_TABLE_ROWS,
+    require_readable_size,
+)
 from tame3d.records.record import JsonObject, Record
 from tame3d.text import clean_text
 
@@ -34,7 +39,6 @@ Placed: TypeAlias = tuple[str, Any]  # where in its file a record stands, and th
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _HEADER_WITHIN_ROWS = 30
-_BRACES_A_RECORD = 20  # a generous count of the JSON objects nested in one record
 _DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -80,7 +84,7 @@ def stream_records(path: Path, kind: type[Row]) -> Iterator[Placed]:
             _require_few_lines(path, file, kind.max_rows)
             records = _normalise_decimals(path, _csv_records(path, file, kind), kind)
         elif _first_character(file) == "[":
-            records = iter(numbered(parse_json(path, file.read(), kind.max_rows)))
+            records = iter(numbered(load_json(path, min(kind.max_bytes, MAX_JSON_BYTES))))
         else:
             _require_few_lines(path, file, kind.max_rows)
             records = _json_lines(path, file)
@@ -114,33 +118,19 @@ def parse_rows(path: Path, records: Iterable[Placed], kind: type[R]) -> list[R]:
     return rows
 
 
-def notes_on_columns(path: Path, records: Sequence[Placed], kind: type[Row]) -> list[str]:
-    """Point out ignored columns that look like an absent optional one, or continue a given one."""
-    given = {column for place, record in records for column in by_column(place, record)}
-    ignored = sorted(given - kind.model_fields.keys())
-    continuing = [
-        f"{path.name}: {column} is ignored; only {field} is read."
-        for field in kind.lookalikes
-        if field in given
-        for column in ignored
-        if re.fullmatch(rf"{field}(s|_?\d+)", column)
-    ]
-    return continuing + [
-        f"{path.name}: {column} is ignored; if it holds {field}, name it so."
-        for field, others in kind.lookalikes.items()
-        if given.isdisjoint({field, f"{field}s"} & kind.model_fields.keys())
-        for column in ignored
-        if any(
-            difflib.get_close_matches(word, (field, *others), cutoff=0.8)
-            for word in column.split("_")
-        )
-    ]
-
-
 def warn_of_ignored_columns(path: Path, records: Sequence[Placed], kind: type[Row]) -> None:
     """Warn of ignored columns that look like an absent optional one, or continue a given one."""
-    for note in notes_on_columns(path, records, kind):
-        warn(note)
+    given = {column for place, record in records for column in by_column(place, record)}
+    for column, (field, others) in itertools.product(
+        sorted(given - kind.model_fields.keys()), kind.lookalikes.items()
+    ):
+        if field in given and re.fullmatch(rf"{field}(s|_?\d+)", column):
+            warn(f"{path.name}: {column} is ignored; only {field} is read.")
+        elif given.isdisjoint({field, f"{field}s"} & kind.model_fields.keys()) and any(
+            difflib.get_close_matches(word, (field, *others), cutoff=0.8)
+            for word in column.split("_")
+        ):
+            warn(f"{path.name}: {column} is ignored; if it holds {field}, name it so.")
 
 
 def numbered(records: Iterable[object], noun: str = "record") -> list[Placed]:
@@ -155,13 +145,10 @@ def read_text(path: Path) -> str:
 def load_json(path: Path, max_bytes: int = MAX_TABLE_BYTES) -> Any:
     """Parse a file that is one JSON document, unless it is larger than `max_bytes`."""
     with _open_text(path, max_bytes) as file:
-        return parse_json(path, file.read())
+        return _parse_json(path, file.read())
 
 
-def parse_json(where: Path | str, text: str, max_records: int | None = None) -> Any:
-    """Parse JSON, unless it plainly holds more than `max_records` records."""
-    if max_records and text.count("{") > _BRACES_A_RECORD * max_records:
-        raise _too_long(where, max_records)
+def _parse_json(where: Path | str, text: str) -> Any:
     try:
         return from_json(text)
     except ValueError as error:
@@ -205,7 +192,7 @@ def _json_lines(path: Path, file: TextIO) -> Iterator[Placed]:
     for number, line in enumerate(file, start=1):
         if not line.isspace():
             where = f"{name}, line {number} (each line must hold one whole record)"
-            yield f"line {number}", parse_json(where, line)
+            yield f"line {number}", _parse_json(where, line)
 
 
 def _csv_records(path: Path, file: TextIO, kind: type[Row]) -> Iterator[Placed]:

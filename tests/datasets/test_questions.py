@@ -48,7 +48,7 @@ def load(request, tmp_path):
 def test_either_of_two_true_answers_counts(load, fields):
     key = load(**fields).answer_key
     assert key.truths("1") == ["sofa", "arm chair"]
-    assert [key.is_right("1", answer) for answer in ("Sofa", "arm chair", "bed")] == [1, 1, 0]
+    assert [key.is_correct("1", answer) for answer in ("Sofa", "arm chair", "bed")] == [1, 1, 0]
 
 
 @pytest.mark.parametrize("answer", ["sofa; chair", "sofa, chair", "sofa/chair", "sofa or chair"])
@@ -101,9 +101,9 @@ def test_numbers_in_brackets_are_a_list_and_an_unreadable_measure_is_pointed_out
 
 
 @pytest.mark.parametrize(("answer", "tolerance"), [("180 cm", 0.2), ("1,8 m", "20%"), (1.8, 0.2)])
-def test_a_measure_is_right_within_its_tolerance(load, answer, tolerance):
+def test_a_measure_is_correct_within_its_tolerance(load, answer, tolerance):
     key = load(answer=answer, tolerance=tolerance).answer_key
-    assert [key.is_right("1", answer) for answer in ("1.5 m", "1.4 m")] == [True, False]
+    assert [key.is_correct("1", answer) for answer in ("1.5 m", "1.4 m")] == [True, False]
 
 
 def test_a_numbered_label_is_read_alike_in_the_scene_and_the_answer(load, tmp_path):

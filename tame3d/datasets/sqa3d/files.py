@@ -10,7 +10,7 @@ from pydantic import Field
 from tame3d.errors import InputError
 from tame3d.readers.cells import Id, Name, Text
 from tame3d.readers.scenes.scan_frame import Position, Rotation
-from tame3d.readers.tables import Row, numbered, parse_json, parse_rows, read_text
+from tame3d.readers.tables import Row, load_json, numbered, parse_rows
 
 
 class _Asked(Row):
@@ -103,7 +103,7 @@ def read_split(questions_path: Path, annotations_path: Path) -> ByScene:
 
 def read_list(path: Path, key: str, kind: type[R]) -> list[R]:
     """Read the records that a JSON object lists under `key`."""
-    content = parse_json(path, read_text(path))
+    content = load_json(path)
     if not (isinstance(content, dict) and isinstance(content.get(key), list) and content[key]):
         raise InputError(f"{path} holds no list of {key}")
     return parse_rows(path, numbered(content[key]), kind)
