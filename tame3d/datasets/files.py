@@ -9,13 +9,13 @@ from tame3d.datasets.copies import Signature, find_copies, room_signature
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.question_tables import QuestionRow, read_questions
 from tame3d.datasets.splitting import SplitByRoom
-from tame3d.errors import InputError, warn
+from tame3d.errors import InputError
 from tame3d.readers.pose_rows import warn_of_radians
 from tame3d.readers.scenes.checks import check_poses
 from tame3d.readers.scenes.files import SceneFolder
 from tame3d.records.hashes import file_checksum
 from tame3d.records.questions import AnswerKey
-from tame3d.records.splits import Splits, room_of
+from tame3d.records.splits import room_of
 from tame3d.records.sqa3d_scoring import question_type
 from tame3d.settings import InputPath
 
@@ -27,7 +27,7 @@ class UserFiles(SplitByRoom):
     cache_dir: Path | None = None
 
     def load(self, seed: int) -> Dataset:
-        rows, notes = read_questions(self.questions)
+        rows = read_questions(self.questions)
         by_scene = defaultdict(list)
         for row in rows:
             by_scene[row.scene_id].append(row)
@@ -40,14 +40,13 @@ class UserFiles(SplitByRoom):
             check_poses(reading.scene, poses)
             signatures[scene_id] = room_signature(reading.scene)
             for row in of_scene:
-                questions[row.question_id], truths[row.question_id] = row.about(reading.scene)
+                questions[row.question_id], truths[row.question_id] = row.to_question(reading.scene)
 
         answered = {row.scene_id for row in rows if truths[row.question_id]}
         splits = self.split(sorted(by_scene), answered, self.questions)
         if not self.test_only:
             _require_no_copies(folder, signatures)
-        for note in (*notes, *self._notes_on_unanswered(rows, splits)):
-            warn(note)
+        self.warn_of_undecided(splits, {r.question_id: r.scene_id for r in rows if not r.truths})
         warn_of_radians([row.heading_deg for row in rows], self.questions.name)
         return Dataset(
             questions=tuple(questions[row.question_id] for row in rows),
@@ -56,18 +55,6 @@ class UserFiles(SplitByRoom):
             scenes=folder,
             checksums={"questions": file_checksum(self.questions)} | folder.checksums(),
         )
-
-    def _notes_on_unanswered(self, rows: list[QuestionRow], splits: Splits) -> list[str]:
-        undecided = set(splits.scenes["development"])
-        if self.protocol == "split":
-            undecided |= set(splits.scenes["calibration"])
-        idle = [row for row in rows if row.scene_id in undecided and not row.truths]
-        if not idle:
-            return []
-        return [
-            f"{self.questions.name}: {len(idle):,} question(s) with no answer, such as "
-            f"{idle[0].question_id}, are in development or calibration rooms, and get no decision."
-        ]
 
 
 def _answer_key(rows: list[QuestionRow], truths: dict[str, list[str]]) -> AnswerKey:
@@ -82,7 +69,7 @@ def _answer_key(rows: list[QuestionRow], truths: dict[str, list[str]]) -> Answer
 
 
 def _require_no_copies(folder: SceneFolder, signatures: dict[str, Signature]) -> None:
-    """Refuse copies even within one split: they would count twice, and a redraw may part them."""
+    """Refuse copies even within one split, where they would count twice."""
     first_with: dict[str, str] = {}
     same_files = (
         (name, first_with.setdefault(file.checksum, name)) for name, file in folder.files.items()

@@ -1,4 +1,4 @@
-"""A user's questions, as a table with a row for each."""
+"""Read a user's questions from a table with a row for each."""
 
 import re
 from pathlib import Path
@@ -6,11 +6,11 @@ from typing import ClassVar, Self
 
 from pydantic import model_validator
 
+from tame3d.errors import warn
 from tame3d.geometry.scene import Scene
 from tame3d.readers.cells import (
     LETTERED,
     LETTERS,
-    LIKE_SEVERAL,
     Answers,
     Id,
     ListedAnswers,
@@ -18,6 +18,7 @@ from tame3d.readers.cells import (
     Options,
     Share,
     Text,
+    warn_of_joined_answers,
 )
 from tame3d.readers.pose_rows import PoseRow
 from tame3d.readers.tables import by_column, parse_rows, stream_records, warn_of_ignored_columns
@@ -79,7 +80,7 @@ class QuestionRow(PoseRow):
             return option
         raise ValueError(f"the answer {answer!r:.60} is none of the options, nor the letter of one")
 
-    def about(self, scene: Scene) -> tuple[Question, list[str]]:
+    def to_question(self, scene: Scene) -> tuple[Question, list[str]]:
         """Return the question and its true answers, with labels read as the scene's are.
 
         An answer `chair_7` becomes `chair`, unless that would make two options the same.
@@ -102,28 +103,23 @@ class QuestionRow(PoseRow):
         return question, list(dict.fromkeys(kinds[truth] for truth in self.truths))
 
 
-def read_questions(path: Path) -> tuple[list[QuestionRow], list[str]]:
-    """Return the rows, and notes on what may have been meant otherwise."""
+def read_questions(path: Path) -> list[QuestionRow]:
+    """Read a table of questions, and warn of cells that may have been meant otherwise."""
     records = [
         (place, _join_series(by_column(f"{path}, {place}", record)))
         for place, record in stream_records(path, QuestionRow)
     ]
     rows = parse_rows(path, records, QuestionRow)
     warn_of_ignored_columns(path, records, QuestionRow)
-    notes = list(
-        f"{path.name}, question_id {row.question_id}, answer {row.answer[0]!r:.40}: it is read as "
-        "one answer. If any of several is right, separate them by |."
-        for row in rows
-        if len(row.answer) == 1 and not row.options and LIKE_SEVERAL.search(row.answer[0])
-    )
-    notes += (
-        f"{path.name}, question_id {row.question_id}, answer {truth!r:.40}: it is no number with "
-        "a known unit, so its tolerance does not apply."
-        for row in rows
-        for truth in row.truths
-        if row.tolerance and re.search(r"\d", truth) and not read_quantity(truth)
-    )
-    return rows, notes
+    single = (row.answer[0] for row in rows if len(row.answer) == 1 and not row.options)
+    warn_of_joined_answers(path.name, single)
+    inexact = (truth for row in rows if row.tolerance for truth in row.truths)
+    if unread := [t for t in inexact if re.search(r"\d", t) and not read_quantity(t)]:
+        warn(
+            f"{path.name}: {len(unread):,} answer(s) such as {unread[0]!r:.40} are not numbers "
+            "with a known unit, so their tolerance does not apply."
+        )
+    return rows
 
 
 def _join_series(record: JsonObject) -> JsonObject:

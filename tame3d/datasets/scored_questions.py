@@ -7,7 +7,7 @@ import numpy as np
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.outside import unused_name
 from tame3d.datasets.splitting import SplitByRoom
-from tame3d.errors import InputError, warn
+from tame3d.errors import InputError
 from tame3d.readers.score_checks import warn_of_odd_answers
 from tame3d.records.hashes import file_checksum
 from tame3d.records.matching import Matching
@@ -37,11 +37,7 @@ class ScoredQuestions(SplitByRoom):
         known = np.array([question_id in key.answers for question_id in scores.question_ids])
         answered = set(scores.scene_ids[known])
         splits = self.split(sorted(set(scene_ids)), answered, self.path)
-        decided = splits.leaving_one_out() if self.leaves_one_out else splits
-        if len(idle := scores.question_ids[~known & ~scores.in_scenes(decided.scenes["test"])]):
-            warn(
-                f"{self.path.name}: {len(idle):,} question(s) with no truth, such as {idle[0]}, "
-                "are in development or calibration rooms, and get no decision."
-            )
+        unlabelled = zip(scores.question_ids[~known], scores.scene_ids[~known], strict=True)
+        self.warn_of_undecided(splits, dict(unlabelled))
         checksums = {"scores": file_checksum(self.path)}
         return Dataset(tuple(questions), key, splits, checksums=checksums, scores=scores)

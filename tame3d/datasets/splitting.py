@@ -1,12 +1,13 @@
 """Splitting a user's rooms into the three splits."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
 from tame3d.datasets.dataset import DataSource
-from tame3d.errors import InputError
+from tame3d.errors import InputError, warn
 from tame3d.records.seeds import derive_seed
 from tame3d.records.splits import Splits, group_spellings
 
@@ -52,3 +53,12 @@ class SplitByRoom(DataSource):
         # Not redrawable: another draw could put a room without answers into calibration.
         test = sorted(drawn.scenes["test"] + unlabelled)
         return Splits(scenes=drawn.scenes | {"test": test}, groups=groups)
+
+    def warn_of_undecided(self, splits: Splits, unlabelled: Mapping[str, str]) -> None:
+        """Warn of questions without an answer, given as id and scene, that get no decision."""
+        decided = set((splits.leaving_one_out() if self.leaves_one_out else splits).scenes["test"])
+        if idle := [asked for asked, scene_id in unlabelled.items() if scene_id not in decided]:
+            warn(
+                f"{len(idle):,} question(s) with no answer, such as {idle[0]}, "
+                "are in development or calibration rooms, and get no decision."
+            )

@@ -5,10 +5,12 @@ import json
 import re
 import string
 import warnings
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
+from tame3d.errors import warn
 from tame3d.readers.limits import MAX_COORDINATE, MAX_OPTIONS, MAX_TEXT_CHARACTERS
 from tame3d.records.matching import tidy_answer
 from tame3d.text import clean_label, clean_name, clean_text
@@ -16,7 +18,7 @@ from tame3d.text import clean_label, clean_name, clean_text
 _MISSING = re.compile(r"na|n/a|nan|null|<na>|#[a-z/0]+[!?]?|[-?\u2014]*", re.IGNORECASE)
 LETTERS = string.ascii_uppercase
 LETTERED = re.compile(r"\(?([A-Za-z])[.):] (.+)")
-LIKE_SEVERAL = re.compile(r";|(?<!\d)[,/]|[,/](?!\d)| or ")  # suggests a list of answers
+_LIKE_SEVERAL = re.compile(r";|(?<!\d)[,/]|[,/](?!\d)| or ")  # suggests a list of answers
 
 _ANY_SEPARATOR = ("|", "\n", ";", ", ", ",")
 _UNQUOTED_LIST = re.compile(r"""\[([^'"\[\]{}]*)\]""")
@@ -40,6 +42,15 @@ def parse_literal(cell: object) -> object:
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError) as error:
         example = '{"left": 0.7}' if cell.startswith("{") else '["left", "right"]'
         raise ValueError(f"{cell!r:.60} cannot be read; write it as {example}") from error
+
+
+def warn_of_joined_answers(file_name: str, truths: Iterable[str]) -> None:
+    """Warn of true answers such as `sofa; couch`, which are read as one but look like several."""
+    if joined := list(filter(_LIKE_SEVERAL.search, truths)):
+        warn(
+            f"{file_name}: {len(joined):,} truth(s) such as {joined[0]!r:.40} are read as "
+            "one answer each. If any of several is correct, separate them by |."
+        )
 
 
 def _split_items(cell: object, separators: tuple[str, ...]) -> list[object]:

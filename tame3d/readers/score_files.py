@@ -13,7 +13,6 @@ from pydantic import AfterValidator, BeforeValidator
 
 from tame3d.errors import InputError, warn
 from tame3d.readers.cells import (
-    LIKE_SEVERAL,
     Id,
     Name,
     Share,
@@ -21,6 +20,7 @@ from tame3d.readers.cells import (
     Truths,
     boolean_to_word,
     parse_literal,
+    warn_of_joined_answers,
 )
 from tame3d.readers.columns import Cells, Table, as_cells, read_table
 from tame3d.readers.tables import Row
@@ -119,12 +119,7 @@ def read_graded_answers(
         tolerances=by_id("tolerance", Share),
         kinds={asked: question_type(text) for asked, text in texts.items()} | by_id("kind", Name),
     )
-    single = (each[0] for each in truths.values() if len(each) == 1)
-    if joined := list(filter(LIKE_SEVERAL.search, single)):
-        warn(
-            f"{path.name}: {len(joined):,} truth(s) such as {joined[0]!r:.40} are read as "
-            "one answer each. If any of several is correct, separate them by |."
-        )
+    warn_of_joined_answers(path.name, (each[0] for each in truths.values() if len(each) == 1))
     questions = (
         Question(question_id=asked, scene_id=scene_id, text=texts[asked])
         for asked, scene_id in zip(ids, scene_ids, strict=True)

@@ -49,9 +49,6 @@ class AnswerKey(Record):
             return []
         return [self.answers[question_id], *self.further_answers.get(question_id, ())]
 
-    def is_right(self, question_id: str, answer: str | None) -> bool:
-        return self.is_correct(question_id, answer)
-
     def is_correct(self, question_id: str, answer: str | None) -> bool:
         """Return whether `answer` matches any true answer. An absent or empty one never does."""
         if self.accepted is not None:

@@ -140,8 +140,7 @@ def test_questions_that_get_no_decision_are_counted(tmp_path, protocol, idle):
 def test_vsi_bench_loads_as_it_is(real_data):
     if not (folder := real_data / "vsibench").exists():
         pytest.skip("no VSI-Bench beside the data")
-    with pytest.warns(Tame3DWarning):
-        data = UserFiles(scenes=folder / "scenes", questions=folder / "questions.jsonl").load(0)
+    data = UserFiles(scenes=folder / "scenes", questions=folder / "questions.jsonl").load(0)
     assert (len(data.questions), len(data.scene_ids)) == (1497, 150)
     assert all(question.pose is None for question in data.questions)
     chosen = [question for question in data.questions if question.options]

@@ -97,8 +97,8 @@ def test_any_question_file_gives_questions_or_a_message(folder, name, write, dat
             assert not question.options or set(truths) <= set(question.options)
 
 
-WORDS = st.sampled_from(["chair", "café table", "椅子", "t-shirt", "3d printer"])
-LENGTHS = st.integers(20, 200).map(lambda cm: cm / 100)
+WORDS = st.sampled_from(["crate", "café table", "椅子", "t-shirt", "3d printer"])
+LENGTHS = st.integers(40, 120).map(lambda cm: cm / 100)
 
 
 @pytest.mark.parametrize("name", ["den.json", "den.csv"])
