@@ -15,7 +15,7 @@ from tame3d.errors import Tame3DError
 from tame3d.readers.scenes.files import read_scene
 from tame3d.records.matching import canonical, matches, tidy_answer
 from tame3d.text import clean_label, clean_text
-from tests.readers.test_roomplan import FLAT
+from tests.readers.scenes.test_roomplan import FLAT
 
 pytestmark = pytest.mark.filterwarnings("ignore::tame3d.errors.Tame3DWarning")
 
