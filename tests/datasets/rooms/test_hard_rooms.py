@@ -28,7 +28,7 @@ def asked(rooms):
 
     def matching(pattern):
         cases = []
-        for question in rooms.basic_questions:
+        for question in rooms.questions:
             if match := re.fullmatch(pattern, question.text):
                 scene = scenes[question.scene_id]
                 named = {item.label: item for item in scene.objects}
@@ -54,10 +54,10 @@ def test_every_kind_and_every_form_of_question_occurs(rooms):
     assert set(key.kinds.values()) == {kind.__name__ for kind in HARD_KINDS}
     assert {key.kinds[name] for name in key.tolerances} == {"distance", "dimension"}
     assert {key.kinds[name] for name in key.further_answers} == {"several"}
-    offering = [question for question in rooms.basic_questions if question.options]
+    offering = [question for question in rooms.questions if question.options]
     assert len(offering) > 10
     assert all(key.answers[q.question_id] in q.options for q in offering)
-    unposed = [question for question in rooms.basic_questions if question.pose is None]
+    unposed = [question for question in rooms.questions if question.pose is None]
     assert len(unposed) > 100
     assert not any(re.search(r"\b(me|my)\b", q.text) or q.situation for q in unposed)
 
@@ -114,7 +114,7 @@ def test_named_rooms(asked):
 
 
 def test_situations_are_true_and_most_fix_the_pose(rooms):
-    posed = {q.pose: q for q in rooms.basic_questions if q.pose}
+    posed = {q.pose: q for q in rooms.questions if q.pose}
     pattern = r"standing (?:next to|by|beside) the (.+), (?:facing|looking at) the ([^.]+)"
     fixed = [(q, match) for q in posed.values() if (match := re.search(pattern, q.situation))]
     assert len(fixed) > 0.8 * len(posed)

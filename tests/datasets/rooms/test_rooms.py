@@ -20,7 +20,7 @@ def rooms():
 
 
 def about_one_thing(rooms, kind):
-    for question in rooms.basic_questions:
+    for question in rooms.questions:
         if rooms.answer_key.kinds[question.question_id] == kind:
             scene = rooms.scenes.load(question.scene_id)
             named = (item for item in scene.objects if f"the {item.label}" in question.text)
@@ -30,7 +30,7 @@ def about_one_thing(rooms, kind):
 
 def test_rooms_depend_on_the_seed_and_not_on_the_split_seed(rooms):
     other = GeneratedRooms(**SIZES, split_seed=3).load(17)
-    assert (other.questions, other.answer_key) == (rooms.basic_questions, rooms.answer_key)
+    assert (other.questions, other.answer_key) == (rooms.questions, rooms.answer_key)
     assert rooms.splits != other.splits == rooms.splits.redrawn(3)
     few = GeneratedRooms(development=1, calibration=1, test=1, questions_per_room=100).load(18)
     assert len(few.questions) == 300
@@ -39,7 +39,7 @@ def test_rooms_depend_on_the_seed_and_not_on_the_split_seed(rooms):
 
 def test_the_released_rooms_and_questions_stay_as_they_are(rooms):
     key = rooms.answer_key
-    texts = [(q, q.question_id, q.text, q.situation) for q in rooms.basic_questions]
+    texts = [(q, q.question_id, q.text, q.situation) for q in rooms.questions]
     questions = [
         (name, *words, *astuple(q.pose), key.answers[name], key.kinds[name])
         for q, name, *words in texts
@@ -50,7 +50,7 @@ def test_the_released_rooms_and_questions_stay_as_they_are(rooms):
 
 
 def test_every_room_has_its_questions_and_every_kind_occurs(rooms):
-    assert len(rooms.basic_questions) == 150 * 6
+    assert len(rooms.questions) == 150 * 6
     assert set(rooms.answer_key.kinds.values()) == {kind.__name__ for kind in KINDS}
 
 
