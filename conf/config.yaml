@@ -8,18 +8,19 @@ defaults:
   - pose: oracle
   - instances: oracle
   - acquisition: two
-  - fusion: aligned
-  - rule: conformal_sets
+  - fusion: auto
+  - rule: auto
   - experiment: null
   - override hydra/job_logging: none
 
 seed: 17
 
-outside: []  # other models' answers, as files or finished runs, each heard as an expert
-withhold: false  # answer no question that was not understood, as task=ask always does
+outside: []  # other models' answers, as files or finished runs, each of which joins as an expert
+withhold: auto  # answer no question that was not understood; auto is true for your own questions
 
-reuse: null  # a finished run, whose scores are decided anew
+reuse: null  # a finished run, whose scores are decided again
 calibration: null  # a finished run, whose experts and thresholds are applied to new questions
+assume_exchangeable: false  # treat this data like the calibration's, although it is of another kind
 responses: []  # earlier runs or sweeps, whose recorded responses serve identical requests
 
 stop_at_acceptance: false  # saves requests; only the chosen rule can then be scored

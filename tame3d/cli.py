@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 import warnings
-from pathlib import Path
 
 import hydra
 from omegaconf import DictConfig
@@ -14,17 +13,12 @@ from threadpoolctl import threadpool_limits
 
 from tame3d.errors import Tame3DWarning
 from tame3d.pipeline.threads import episodes_running
+from tame3d.settings import config_dir
 from tame3d.tasks.aliases import expand_alias
 from tame3d.tasks.dispatch import dispatch, explain
 from tame3d.tasks.resume import announce_resume_command
 from tame3d.tasks.schema import register_schemas
 from tame3d.tasks.sweep import USER_ERRORS, summarising
-
-
-def config_dir() -> Path:
-    """Inside the package when installed from a wheel, beside it in a checkout."""
-    package = Path(__file__).resolve().parent
-    return package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tame3d.agents.backend import ExpertRequest
 from tame3d.geometry.camera import Window
@@ -17,6 +17,7 @@ from tame3d.programs.world import World
 from tame3d.records.trajectory import Expert
 from tame3d.settings import Settings
 
+_BUDGETS = {"none": 0, "one": 1, "two": 2, "four": 4}
 _SWEEP_TURNS_DEG = (120.0, 240.0, 180.0, 60.0, 300.0, 90.0, 270.0, 30.0)
 _TURNS_DEG = np.arange(0.0, 360.0, 30.0)
 _BEARINGS_DEG = np.arange(5.0, 360.0, 10.0)
@@ -37,6 +38,15 @@ class Acquisition(Settings):
     budget: int = Field(2, ge=0, le=len(_SWEEP_TURNS_DEG))  # R: rounds beyond the first
     policy: Literal["targeted", "sweep"] = "targeted"
     give_up: bool = False  # applied with the thresholds: abstain once no look is likely to help
+
+    @model_validator(mode="before")
+    @classmethod
+    def _budget_follows_name(cls, given: Mapping[str, object]) -> Mapping[str, object]:
+        if "budget" in given or "name" not in given:
+            return given
+        if given["name"] not in _BUDGETS:
+            raise ValueError(f"the options are {', '.join(_BUDGETS)}; any other needs a budget")
+        return {**given, "budget": _BUDGETS[str(given["name"])]}
 
     def next_look(
         self, worlds: Mapping[Expert, World], last: Mapping[Expert, ExpertRequest]

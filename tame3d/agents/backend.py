@@ -100,7 +100,7 @@ class Backend(Protocol):
         """As an expert: its sampled choices among the labels, or its probability for each."""
 
     def note(self, played: Round) -> None:
-        """Hear how a round ended, with the checker's and the critic's last word."""
+        """Receive a finished round, with the checker's and the critic's verdicts."""
 
     def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
         """Forced answers of simpler methods, by name, given a held-out episode's last round."""

@@ -1,4 +1,4 @@
-"""What every source of data gives the pipeline, and how regimes alter it."""
+"""The dataset that every source gives the pipeline, and the regimes that alter it."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
@@ -50,12 +50,14 @@ class Dataset:
     checksums: dict[str, str] = field(default_factory=dict)
     caveats: tuple[str, ...] = ()  # what to say beside any figure from this data
     measurements: JsonObject = field(default_factory=dict)  # such as a localiser's accuracy
-    # Whether an answer is right, given the true ones. By default, the answer key's matching says.
+    # Whether an answer is correct, given the true ones. By default, the answer key's matching says.
     scorer: Callable[[str, Sequence[str]], bool] | None = None
     scores: Scores | None = None  # where the data comes scored, so that no episode is needed
     outside: tuple[Scores, ...] = ()  # other models' scores on the same questions
+    # Whether a question counts as not understood if an outside run says so. Format 2 ignored that.
+    outside_withholds: bool = True
     signatures: JsonObject = field(default_factory=dict)  # of the scenes before any regime
-    # Questions that only teach: they are in the answer key, and in no split.
+    # Questions that are only trained on: they are in the answer key, and in no split.
     training: tuple[Question, ...] = ()  # those whose scenes `scenes` can load
     training_texts: tuple[Question, ...] = ()  # those whose rooms have no table
     training_situations: tuple[Question, ...] = ()  # described poses, for a localiser; no answers
@@ -69,11 +71,11 @@ class Dataset:
         return [question for question in self.questions if question.scene_id in scene_ids]
 
     def answered_in(self, split: Split) -> list[Question]:
-        """The split's questions that have a true answer."""
+        """Return the split's questions that have a true answer."""
         return [q for q in self.questions_in(split) if q.question_id in self.answer_key.answers]
 
     def answer_key_for(self, scores: Scores) -> AnswerKey:
-        """The answer key, with the verdict of the dataset's own scorer on each answer given."""
+        """Return the answer key, with the dataset's own scorer's verdict on each answer."""
         key, scorer = self.answer_key, self.scorer
         if scorer is None:
             return key
@@ -88,7 +90,15 @@ class Dataset:
 
 
 class DataSource(Settings):
-    """An option of the `data` group."""
+    """The base class of the `data` group's options. Subclass it to add a dataset.
+
+    Args:
+        name: The option's name, which stored runs record.
+        split_seed: The seed that splits the held-out rooms into calibration and test.
+
+    Example:
+        See "Adding a dataset" in docs/extending.md.
+    """
 
     name: str
     split_seed: int = 17
@@ -100,7 +110,17 @@ class DataSource(Settings):
 
     @abstractmethod
     def load(self, seed: int) -> Dataset:
-        """Read and check everything that can be checked before the episodes start."""
+        """Read the data, and check all that can be checked before the episodes start.
+
+        Args:
+            seed: The run's seed, for data that is generated.
+
+        Returns:
+            The questions with their answers, scenes and splits.
+
+        Raises:
+            InputError: A file or a setting cannot be used.
+        """
 
 
 class Regime(Settings):
@@ -117,9 +137,9 @@ class Regime(Settings):
         """Learn from the development split and `dataset.training`, and write it to `policy_dir`."""
 
     def fitted(self, policy_dir: Path) -> "Regime":
-        """This regime, ready to apply what `fit` wrote."""
+        """Return this regime, ready to apply what `fit` wrote."""
         return self
 
     @abstractmethod
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        """The dataset as episodes are to see it, its training questions included."""
+        """Return the dataset as episodes are to see it, its training questions included."""

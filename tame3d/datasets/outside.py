@@ -10,16 +10,25 @@ import numpy as np
 from tame3d.datasets.dataset import Dataset
 from tame3d.errors import InputError, MismatchError, warn
 from tame3d.readers.score_checks import warn_of_odd_answers
-from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import digest, file_checksum
+from tame3d.records.history import RUN_FORM
 from tame3d.records.questions import AnswerKey
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.scores import Scores
-from tame3d.records.splits import require_disjoint_rooms
 
 # Names that a run's tables and `fusion.name` give another meaning.
 _RESERVED_NAMES = frozenset(
-    {"aligned", "unscaled", "log_pool", "fused", "auroc", "rounds", "unplanned", "not_understood"}
+    {
+        "auto",
+        "aligned",
+        "unscaled",
+        "log_pool",
+        "fused",
+        "auroc",
+        "rounds",
+        "unplanned",
+        "not_understood",
+    }
     | {"candidate", "round", "split", "run", "label", "seed", "question_id", "scene_id"}
 )
 
@@ -38,13 +47,13 @@ def with_outside(dataset: Dataset, paths: Sequence[Path], own_experts: Sequence[
     parts, checksums = list(dataset.outside), dict(dataset.checksums)
     key, caveats = dataset.answer_key, list(dataset.caveats)
     taken = {*own_experts, *(expert for part in parts for expert in part.experts)}
-    for path in paths:
+    for path, name in zip(paths, _distinct_names(paths, taken), strict=True):
         if path.is_dir():
             scores, checksum = _from_run(folder := RunFolder.finished(path), dataset, asked)
             theirs = (each for each in folder.manifest().caveats if each not in dataset.caveats)
             caveats += (f"Of {folder.path.name}: {caveat}" for caveat in theirs)
         else:
-            scores = _from_file(path, asked, key)
+            scores = _from_file(path, name, asked, key)
             checksum = file_checksum(path)
         if checksum in checksums.values():
             raise InputError(f"outside: {path} is in this run already")
@@ -56,10 +65,24 @@ def with_outside(dataset: Dataset, paths: Sequence[Path], own_experts: Sequence[
     return replace(dataset, outside=tuple(parts), checksums=checksums, caveats=tuple(caveats))
 
 
-def _from_file(path: Path, asked: dict[str, str], key: AnswerKey) -> Scores:
+def _distinct_names(paths: Sequence[Path], taken: set[str]) -> list[str]:
+    """Name each file by its stem, after as many of its folders as tell it from the others."""
+    stems = [path.with_suffix("").parts for path in paths]
+
+    def name(stem: tuple[str, ...]) -> str:
+        for depth in range(1, len(stem)):
+            is_shared = any(other != stem and other[-depth:] == stem[-depth:] for other in stems)
+            if not is_shared and "/".join(stem[-depth:]) not in taken:
+                return "/".join(stem[-depth:])
+        return stem[-1]
+
+    return [name(stem) for stem in stems]
+
+
+def _from_file(path: Path, name: str, asked: dict[str, str], key: AnswerKey) -> Scores:
     from tame3d.readers.score_files import read_answers  # imports pandas
 
-    scores = read_answers(path, path.stem, key.matching)
+    scores = read_answers(path, name, key.matching)
     for question_id, scene_id in zip(scores.question_ids, scores.scene_ids, strict=True):
         if scene_id:
             _require_same_scene(question_id, scene_id, path, asked)
@@ -67,17 +90,14 @@ def _from_file(path: Path, asked: dict[str, str], key: AnswerKey) -> Scores:
 
 
 def _from_run(folder: RunFolder, dataset: Dataset, asked: dict[str, str]) -> tuple[Scores, str]:
-    """Each of a run's experts, unscaled, so that none of its calibration is taken over."""
-    scores, manifest, splits = folder.scores(), folder.manifest(), dataset.splits
+    """Read each of a run's experts, unscaled, so that none of its calibration is taken over."""
+    scores, manifest = folder.scores(), folder.manifest()
     if not scores.reached.all():
         raise InputError(f"outside: {folder.path} stopped its episodes at acceptance")
-    held_out = splits.scenes["calibration"] + splits.scenes["test"]
-    taught = {f"the training rooms of {folder.path}": Checkpoint.of_run(folder).scenes}
-    require_disjoint_rooms(taught | {"this run's held-out rooms": held_out}, splits.room_of)
     for question_id, scene_id in zip(scores.question_ids, scores.scene_ids, strict=True):
         _require_same_scene(question_id, scene_id, folder.path, asked)
     _warn_of_other_truths(folder, dataset.answer_key)
-    forms = dict.fromkeys(scores.experts, f"run {manifest.fingerprint}") | dict(scores.forms)
+    forms = dict.fromkeys(scores.experts, RUN_FORM + manifest.fingerprint) | dict(scores.forms)
     names = [f"{folder.path.name}/{expert}" for expert in scores.experts]
     files = manifest.files.items()
     episodes = [checksum for name, checksum in files if name.startswith(("scores", "trajectories"))]

@@ -22,24 +22,39 @@ VERSIONS = {
     "agents": 1,
     "geometry": 1,
     "programs": 1,
-    "matching": 1,
-    "readers": 1,
+    "language": 1,
+    "readers": 1,  # of scenes
     "regimes": 1,
     "localiser": localisation.VERSION,
+    "predictions": 1,  # the reader of prediction files
+    "matching": 1,
+    "fusion": 1,  # with the confidence of bare answers, and the stopping rules
 }
+_PARTS_WITHOUT_EPISODES = ("predictions", "matching", "fusion")
 UNNAMED = "unnamed-"
 
 
-def code_versions(backend: BackendSource) -> JsonObject:
-    """The version of each part of the policy. A backend without one counts by its source text."""
+def code_versions(backend: BackendSource | None) -> JsonObject:
+    """Return the version of each part of the policy that a run with this backend uses.
+
+    A backend that has no version of its own is identified by its source text.
+    """
+    if backend is None:
+        return {part: VERSIONS[part] for part in _PARTS_WITHOUT_EPISODES}
     own = str(backend.version)
     if "version" not in vars(kind := type(backend)):
         own += " " + source_digest([Path(inspect.getfile(kind))])[:16]
     return VERSIONS | {"backend": f"{backend.name} {own}"}
 
 
+def is_current(run: RunFolder, backend: BackendSource) -> bool:
+    """Return whether today's code, with this backend, has the versions that `run` was made with."""
+    stored = run.manifest().fingerprint_parts
+    return bool(stored["code"] == code_versions(backend if "backend" in stored else None))
+
+
 def policy_parts(agents: Agents, matching: Matching, geometry: str) -> JsonObject:
-    """The parts of a fingerprint that need no dataset."""
+    """Return the parts of a fingerprint that need no dataset."""
     return {
         "backend": agents.backend.fingerprint(),
         "critic": agents.critic.model_dump(mode="json"),
@@ -54,20 +69,17 @@ def policy_parts(agents: Agents, matching: Matching, geometry: str) -> JsonObjec
 def fingerprint_parts(
     config: Config, dataset: Dataset, checkpoint: Checkpoint, source: RunFolder | None = None
 ) -> JsonObject:
-    """A run's fingerprint by part, from what `fit` returned or the run whose episodes it uses."""
-    if (source := source or config.source) and dataset.scores is not None:
+    """Return a run's fingerprint by part. `source` is the run whose episodes it uses, if any."""
+    if source:
         parts = {k: v for k, v in source.manifest().fingerprint_parts.items() if k != "outside"}
     elif isinstance(config.data, Simulation):
         parts = {
             "simulation": config.data.model_dump(mode="json", exclude={"split_seed"}),
             "acquisition": {"budget": config.acquisition.budget},
-            "code": {"simulation": Simulation.version},
+            "code": {"simulation": Simulation.version, "fusion": VERSIONS["fusion"]},
         }
     elif not config.needs_episodes(dataset):
-        parts = {
-            "matching": dataset.answer_key.matching,
-            "code": {"matching": VERSIONS["matching"]},
-        }
+        parts = {"matching": dataset.answer_key.matching, "code": code_versions(None)}
     else:
         parts = policy_parts(config, dataset.answer_key.matching, dataset.scenes.geometry) | {
             "pose": _regime_part(config.pose, dataset.checksums.get("pose.path")),
@@ -80,7 +92,7 @@ def fingerprint_parts(
 
 
 def development_digest(dataset: Dataset) -> str:
-    """A digest of the questions, answers and scenes that a fit may learn from."""
+    """Return a digest of the questions, answers and scenes that a fit may learn from."""
     questions = [*dataset.answered_in("development"), *dataset.training, *dataset.training_texts]
     scenes = sorted({q.scene_id for q in (*dataset.answered_in("development"), *dataset.training)})
     content = (
@@ -92,7 +104,7 @@ def development_digest(dataset: Dataset) -> str:
 
 
 def _regime_part(regime: Regime, checksum: str | None) -> JsonObject:
-    """Its settings less its files. A localiser or detector without a name goes by its output."""
+    """Return a regime's settings. An unnamed localiser or detector is identified by its output."""
     files = {name for name, value in regime if isinstance(value, Path) or value is None}
     has_identity = "identity" in type(regime).model_fields
     unnamed = {"identity": UNNAMED + (checksum or "unknown")[:12]} if has_identity else {}

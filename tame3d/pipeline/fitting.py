@@ -9,39 +9,60 @@ from rich.console import Console
 from tame3d.backends.source import Development
 from tame3d.datasets.dataset import Dataset
 from tame3d.errors import MismatchError, collect_warnings, warn
+from tame3d.pipeline.applicability import check_run
 from tame3d.pipeline.config import Config
-from tame3d.pipeline.fingerprints import code_versions, development_digest, fingerprint_parts
+from tame3d.pipeline.fingerprints import development_digest, fingerprint_parts
 from tame3d.pipeline.rollout import map_scenes
-from tame3d.pipeline.transfer import is_current, open_calibrated, require_applicable, require_new
+from tame3d.pipeline.stored_inputs import StoredInputs, open_stored_inputs
 from tame3d.records.checkpoint import Checkpoint, Provenance
 from tame3d.records.hashes import config_hash, differences, without_operational
-from tame3d.records.run_folder import RunFolder
 from tame3d.workers import in_processes, worker_count
 
 
-def fit(config: Config, dataset: Dataset) -> tuple[Dataset, Checkpoint]:
-    """Fit the regimes and the backend, unless the config names where they are stored.
+def fit(
+    config: Config, dataset: Dataset, stored: StoredInputs | None = None
+) -> tuple[Dataset, Checkpoint]:
+    """Fit the regimes and the backend, unless the config names a checkpoint or a calibration.
 
-    Returns the dataset as the episodes are to see it, under its regimes, and what was fitted.
+    Args:
+        config: The run's settings.
+        dataset: The dataset from `load_dataset`.
+        stored: What the config takes from earlier runs, if that is open already.
+
+    Returns:
+        The dataset as the episodes are to see it, under its regimes, and what was fitted.
+
+    Raises:
+        Tame3DError: The settings contradict those of the checkpoint or the calibration.
+
+    Example:
+        >>> dataset, checkpoint = fit(config, load_dataset(config))  # doctest: +SKIP
     """
     if not config.needs_episodes(dataset):
         return dataset, Checkpoint()
-    with collect_warnings() as caveats, in_processes(worker_count(config.workers)):
-        if checkpoint := _stored_checkpoint(config, dataset):
-            without_training = replace(
-                dataset, training=(), training_texts=(), training_situations=()
-            )
-            seen = _under_regimes(config, without_training, checkpoint.path, learn=False)
-        else:
+    stored = stored or open_stored_inputs(config)
+    with in_processes(worker_count(config.workers)):
+        if not stored.checkpoint:
             with Console(stderr=True).status("Fitting"):
-                seen, checkpoint = _train(config, dataset, caveats)
-        if config.calibration:
-            parts = fingerprint_parts(config, seen, checkpoint)
-            require_applicable(open_calibrated(config.calibration), parts, seen.measurements)
-    return replace(seen, caveats=tuple(dict.fromkeys((*seen.caveats, *caveats)))), checkpoint
+                return _train(config, dataset)
+        seen = _restore(config, dataset, stored.checkpoint)
+    check_run(config, seen, stored)  # now, so that a refusal comes before any request is paid for
+    return seen, stored.checkpoint
 
 
-def _under_regimes(config: Config, dataset: Dataset, folder: Path | None, learn: bool) -> Dataset:
+def _restore(config: Config, dataset: Dataset, checkpoint: Checkpoint) -> Dataset:
+    """Apply the regimes as a stored checkpoint fitted them."""
+    dataset = replace(dataset, training=(), training_texts=(), training_situations=())
+    if config.backend.checkpoint:
+        _check_settings(config, dataset, checkpoint.provenance)
+    if config.pose.learns and not checkpoint.path:
+        # The calibration has no localiser that can be used. The true pose must not stand in.
+        questions = tuple(each.model_copy(update={"pose": None}) for each in dataset.questions)
+        return config.instances.apply(replace(dataset, questions=questions), config.seed)
+    return _apply_regimes(config, dataset, checkpoint.path, learn=False)
+
+
+def _apply_regimes(config: Config, dataset: Dataset, folder: Path | None, learn: bool) -> Dataset:
     """Apply the regimes: objects first, since a localiser must see the episodes' boxes."""
     for regime in () if config.source else (config.instances, config.pose):
         if regime.learns and folder:
@@ -52,31 +73,15 @@ def _under_regimes(config: Config, dataset: Dataset, folder: Path | None, learn:
     return dataset
 
 
-def _train(config: Config, dataset: Dataset, caveats: list[str]) -> tuple[Dataset, Checkpoint]:
-    """Fit the regimes and then the backend into a new checkpoint, and record what taught it."""
+def _train(config: Config, dataset: Dataset) -> tuple[Dataset, Checkpoint]:
+    """Fit the regimes and then the backend into a new checkpoint, and record its training rooms."""
     checkpoint, settings = Checkpoint.scratch(), config.settings()
     assert checkpoint.path
-    seen = _under_regimes(config, dataset, checkpoint.path, learn=True)
-    regime_files = checkpoint.checksums()
-    key, workers = seen.answer_key, worker_count(config.workers)
-    questions = [*seen.answered_in("development"), *seen.training]
-    if config.backend.learns and questions:
-        answered = (*questions, *seen.training_texts)
-        development = Development(
-            questions=questions,
-            answers={
-                question.question_id: key.answers[question.question_id] for question in answered
-            },
-            matching=key.matching,
-            policy=config.policy(key.matching),
-            seed=config.seed,
-            workers=workers,
-            map_scenes=partial(map_scenes, seen.scenes, questions, workers),
-            training_rooms=frozenset(seen.splits.room_of(q.scene_id) for q in seen.training),
-            texts=seen.training_texts,
-            room_of=seen.splits.room_of,
-        )
-        config.backend.fit(development, checkpoint.path, config_hash(settings))
+    with collect_warnings() as warnings:
+        seen = _apply_regimes(config, dataset, checkpoint.path, learn=True)
+        regime_files = checkpoint.checksums()
+        if config.backend.learns and (development := _development_set(config, seen)).questions:
+            config.backend.fit(development, checkpoint.path, config_hash(settings))
     if files := checkpoint.checksums():
         others = (*dataset.training, *dataset.training_texts, *dataset.training_situations)
         scenes = sorted({*seen.splits.scenes["development"], *(q.scene_id for q in others)})
@@ -89,46 +94,48 @@ def _train(config: Config, dataset: Dataset, caveats: list[str]) -> tuple[Datase
             scenes=scenes,
             held_out_scenes=seen.splits.scenes["development"],
             signatures={name: seen.signatures[name] for name in scenes if name in seen.signatures},
-            caveats=[*seen.caveats, *caveats],
+            caveats=[*seen.caveats, *warnings],
             files=files,
         )
     return seen, checkpoint
 
 
-def _stored_checkpoint(config: Config, dataset: Dataset) -> Checkpoint | None:
-    """The checkpoint that the config names, in one way or another, once it is known to suit."""
-    if config.replay:
-        return Checkpoint.of_run(RunFolder.finished(config.replay))
-    if config.calibration:
-        run = open_calibrated(config.calibration)
-        checkpoint = Checkpoint.of_run(run) if is_current(run, config.backend) else Checkpoint()
-    elif config.backend.checkpoint:
-        checkpoint = Checkpoint.open(config.backend.checkpoint)
-        _check_settings(config, dataset, checkpoint.provenance)
-    else:
-        return None
-    where = f"the training rooms of {config.calibration or config.backend.checkpoint}"
-    require_new(dataset, checkpoint.scenes, checkpoint.provenance.signatures, where)
-    return checkpoint
+def _development_set(config: Config, dataset: Dataset) -> Development:
+    """Collect the questions and answers that a backend may learn from."""
+    key, workers = dataset.answer_key, worker_count(config.workers)
+    questions = [*dataset.answered_in("development"), *dataset.training]
+    question_ids = [each.question_id for each in (*questions, *dataset.training_texts)]
+    return Development(
+        questions=questions,
+        answers={question_id: key.answers[question_id] for question_id in question_ids},
+        matching=key.matching,
+        policy=config.policy(key.matching),
+        seed=config.seed,
+        workers=workers,
+        map_scenes=partial(map_scenes, dataset.scenes, questions, workers),
+        training_rooms=frozenset(dataset.splits.room_of(q.scene_id) for q in dataset.training),
+        texts=dataset.training_texts,
+        room_of=dataset.splits.room_of,
+    )
 
 
 def _check_settings(config: Config, dataset: Dataset, fitted: Provenance) -> None:
-    """Refuse a checkpoint that cannot be read as it was meant, and tell of any other difference."""
+    """Refuse a checkpoint that lacks a fitted regime, and warn of other differences.
+
+    Those may cost accuracy. They leave the guarantee intact, since this run calibrates itself.
+    """
     where, wanted = config.backend.checkpoint, config.settings()
-    if fitted.fingerprint_parts.get("code") != code_versions(config.backend):
-        raise MismatchError(f"{where} was fitted by another backend or version; train it again")
     for group, regime in (("pose", config.pose), ("instances", config.instances)):
         if regime.learns and fitted.config[group]["name"] != regime.name:
             raise MismatchError(f"{where} was not fitted with {group}={regime.name}; train it so")
-    groups = ("pose", "instances", "camera")
     theirs, ours = (
-        {g: each[g].get("name", each[g]) for g in groups} for each in (fitted.config, wanted)
+        {group: each[group].get("name", each[group]) for group in ("pose", "instances", "camera")}
+        for each in (fitted.config, wanted)
     )
     if differing := differences(theirs, ours):
         warn(f"The checkpoint was fitted under other settings: {', '.join(differing)}.")
     in_sample = set(fitted.scenes) - set(fitted.held_out_scenes)
     if in_sample.intersection(dataset.splits.scenes["development"]):
-        warn("The checkpoint was trained on development rooms, so the fusion will be too sure.")
-    for caveat in fitted.caveats:
-        if caveat not in dataset.caveats:
-            warn(f"Of the checkpoint: {caveat}")
+        warn(
+            "The checkpoint was trained on development rooms, so the fusion will be overconfident."
+        )

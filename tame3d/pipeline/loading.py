@@ -7,30 +7,55 @@ from tame3d.datasets.copies import room_signature
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.outside import with_outside
 from tame3d.datasets.splitting import SplitByRoom
-from tame3d.errors import InputError, collect_warnings, warn
+from tame3d.errors import InputError, MismatchError, collect_warnings, warn
 from tame3d.language.vocabulary import is_known_label
+from tame3d.pipeline.applicability import find_used_rooms
 from tame3d.pipeline.config import Config
-from tame3d.pipeline.transfer import only_test_split, open_calibrated
+from tame3d.pipeline.stored_inputs import StoredInputs, open_stored_inputs
 from tame3d.readers.scenes.checks import warn_unknown_labels
-from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import digest, path_checksum
+from tame3d.records.run_folder import RunFolder
+from tame3d.records.splits import Splits
 from tame3d.simulation.study import Simulation
 
 
-def load_dataset(config: Config) -> Dataset:
-    """The configured data with its outside experts. Warnings about it join its caveats."""
-    with collect_warnings() as doubts:
+def load_dataset(config: Config, stored: StoredInputs | None = None) -> Dataset:
+    """Read the configured data, and add its outside experts.
+
+    Args:
+        config: The run's settings.
+        stored: What the config takes from earlier runs, if that is open already.
+
+    Returns:
+        The dataset. Its `caveats` include every warning about the input.
+
+    Raises:
+        Tame3DError: An input cannot be used, or a held-out room is not new to a stored run.
+
+    Example:
+        >>> len(load_dataset(Config()).questions_in("test"))
+        80
+    """
+    stored = stored or open_stored_inputs(config)
+    with collect_warnings() as warnings:
         dataset = _read(config)
         if config.data.leaves_one_out:
             dataset = replace(dataset, splits=dataset.splits.leaving_one_out())
-        if dataset.scores is None and config.backend.experts and not config.source:
-            dataset = _with_scenes_examined(config, dataset)
-        if config.calibration:
-            dataset = only_test_split(dataset, open_calibrated(config.calibration))
+        if config.needs_episodes(dataset) and not config.source:
+            dataset = _add_signatures_and_checksums(config, dataset, stored)
+        if stored.calibrated_by:
+            dataset = _keep_test_split(dataset, stored.calibrated_by)
         own = config.backend.experts if dataset.scores is None else dataset.scores.experts
         dataset = with_outside(dataset, config.outside, list(own))
+        _require_new_rooms(dataset, stored)
         _require_enough_calibration(config, dataset)
-    return replace(dataset, caveats=tuple(dict.fromkeys((*dataset.caveats, *doubts))))
+        if dataset.scorer:  # no fingerprint can compare two scorers
+            warn(f"{config.data.name}'s own scorer decides which answers the guarantee counts.")
+    if stored.calibration and stored.episodes:  # the decisions must stay as they were stored
+        has_fusion_version = "fusion" in stored.episodes.manifest().fingerprint_parts["code"]
+        dataset = replace(dataset, outside_withholds=has_fusion_version)
+    caveats = dict.fromkeys((*dataset.caveats, *warnings, *stored.warnings))
+    return replace(dataset, caveats=tuple(caveats))
 
 
 def _read(config: Config) -> Dataset:
@@ -42,11 +67,13 @@ def _read(config: Config) -> Dataset:
     return data.load(config.seed)
 
 
-def _with_scenes_examined(config: Config, dataset: Dataset) -> Dataset:
-    """With each room's signature, and the checksums of what the regimes and the fit will read."""
+def _add_signatures_and_checksums(
+    config: Config, dataset: Dataset, stored: StoredInputs
+) -> Dataset:
+    """Add room signatures and input checksums to the dataset."""
     signatures, labels = {}, list[str]()
-    taught = (*dataset.training, *dataset.training_situations)
-    for scene_id in sorted({question.scene_id for question in (*dataset.questions, *taught)}):
+    training = (*dataset.training, *dataset.training_situations)
+    for scene_id in sorted({question.scene_id for question in (*dataset.questions, *training)}):
         scene = dataset.scenes.load(scene_id)
         signatures[scene_id] = room_signature(scene)
         labels += (item.label for item in scene.objects)
@@ -60,11 +87,46 @@ def _with_scenes_examined(config: Config, dataset: Dataset) -> Dataset:
         for key, value in regime
         if isinstance(value, Path)
     }
-    if config.backend.checkpoint:
-        checksums["checkpoint"] = digest(
-            Checkpoint.open(config.backend.checkpoint).provenance.files
-        )
+    if config.backend.checkpoint and stored.checkpoint:
+        checksums["checkpoint"] = digest(stored.checkpoint.provenance.files)
     return replace(dataset, signatures=signatures, checksums=dataset.checksums | checksums)
+
+
+def _keep_test_split(dataset: Dataset, calibrated: RunFolder) -> Dataset:
+    """Keep the part of the dataset that is decided under another run's calibration."""
+    manifest, test = calibrated.manifest(), dataset.splits.scenes["test"]
+    questions, scores = dataset.questions_in("test"), dataset.scores
+    scores = None if scores is None else scores.subset(scores.in_scenes(test))
+    ids = {q.question_id for q in questions} if scores is None else set(scores.question_ids)
+    key = dataset.answer_key.only(ids)
+    # With no answers to match, the calibration's own matching is as good as any.
+    matching = key.matching if key.answers else manifest.fingerprint_parts["matching"]
+    benchmark_splits = ("test",) if key.benchmark_splits else ()
+    same_models = ", answered by the same models" if "outside" in manifest.fingerprint_parts else ""
+    warn(
+        "Only the test split was run, under another run's calibration. "
+        f"The guarantee covers only scenes like that run's calibration scenes{same_models}."
+    )
+    scenes = {"development": [], "calibration": [], "test": test}
+    return replace(
+        dataset,
+        questions=tuple(questions),
+        scores=scores,
+        splits=Splits(scenes=scenes, groups=dataset.splits.groups),
+        answer_key=key.model_copy(
+            update={"matching": matching, "benchmark_splits": benchmark_splits}
+        ),
+        checksums=dataset.checksums | {"calibration": manifest.files["calibration.json"]},
+    )
+
+
+def _require_new_rooms(dataset: Dataset, stored: StoredInputs) -> None:
+    """Refuse to calibrate on, or to score, a room that a stored input was fitted on."""
+    splits = dataset.splits
+    held_out = splits.scenes["calibration"] + splits.scenes["test"]
+    for used in stored.used_scenes:
+        for found in find_used_rooms(used, held_out, dataset.signatures, splits.room_of):
+            raise MismatchError(f"the held-out scene {found}, which would void the guarantee")
 
 
 def _require_enough_calibration(config: Config, dataset: Dataset) -> None:

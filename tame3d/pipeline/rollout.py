@@ -21,10 +21,8 @@ from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.deciding import decide
 from tame3d.calibration.grading import grade
 from tame3d.datasets.dataset import Dataset, SceneStore
-from tame3d.errors import InputError, collect_warnings
 from tame3d.geometry.scene import Scene
 from tame3d.pipeline.blind import blind_answers
-from tame3d.pipeline.calibrating import calibrate_rooms, grade_experts
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.threads import episode_threads, map_in_threads
 from tame3d.records.checkpoint import Checkpoint
@@ -43,7 +41,6 @@ class Rollouts:
 
     scores: Scores
     traces: dict[str, bytes] = field(default_factory=dict)  # as JSON, a tenth the size in memory
-    caveats: tuple[str, ...] = ()
 
     def trajectory(self, question_id: str) -> Trajectory:
         return Trajectory.model_validate_json(self.traces[question_id])
@@ -54,35 +51,50 @@ def roll_out(
     dataset: Dataset,
     checkpoint: Checkpoint,
     responses: Callable[[], Responses] = Responses,
+    calibrate_on: Callable[[Scores], Calibration] | None = None,
 ) -> Rollouts:
-    """Run each question's episode with the experts in `checkpoint`; `fit` gives both arguments."""
+    """Run an episode for each question. Data that comes scored is returned as it is.
+
+    Args:
+        config: The run's settings.
+        dataset: The dataset that `fit` returned.
+        checkpoint: The fitted experts that `fit` returned.
+        responses: Opens the store in which the backend's responses are recorded.
+        calibrate_on: Calibrates on the scores of the other splits. If it is given, each test
+            episode stops once it is decided.
+
+    Returns:
+        The scores and the trajectory of every question.
+
+    Raises:
+        RunStoppedError: A server cannot be reached, or a spending cap is reached.
+
+    Example:
+        >>> rollouts = roll_out(config, *fit(config, dataset))  # doctest: +SKIP
+    """
     if dataset.scores is not None:
         return Rollouts(dataset.scores)
     if not config.backend.experts:
-        return Rollouts(_unscored(dataset.questions))
-    if config.stop_at_acceptance and dataset.outside:
-        raise InputError("outside experts join after the episodes; drop stop_at_acceptance")
+        return Rollouts(_empty_scores(dataset.questions))
     key, policy = dataset.answer_key, config.policy(dataset.answer_key.matching)
     held_out = dataset.questions_in("calibration") + dataset.questions_in("test")
     blind = blind_answers(dataset.answered_in("development"), key, held_out)
-    actor = _Actor(config.backend, checkpoint.policy_dir, responses, policy, config.seed)
+    runner = _EpisodeRunner(config.backend, checkpoint.policy_dir, responses, policy, config.seed)
     columns, parts = (*Progress.get_default_columns(), MofNCompleteColumn()), list[Rollouts]()
     with (
-        collect_warnings() as caveats,
         Progress(*columns, console=Console(stderr=True)) as progress,
-        actor.opened(dataset.scenes, worker_count(config.workers)) as by_scene,
+        runner.open(dataset.scenes, worker_count(config.workers)) as by_scene,
     ):
         bar = progress.add_task("Episodes", total=len(dataset.questions))
         for split in ("development", "calibration", "test"):
             if split == "calibration":
-                actor = replace(actor, baselines=blind)
-            if split == "test" and config.stop_at_acceptance:
-                graded, _ = grade_experts(dataset, _joined(parts, actor).scores)
-                actor = replace(actor, stop_under=calibrate_rooms(config, dataset, graded)[0])
-            for part in by_scene(actor, dataset.questions_in(split)):
+                runner = replace(runner, baselines=blind)
+            if split == "test" and calibrate_on:
+                runner = replace(runner, stop_under=calibrate_on(_join(parts, runner).scores))
+            for part in by_scene(runner, dataset.questions_in(split)):
                 parts.append(part)
                 progress.advance(bar, len(part.scores))
-    return replace(_joined(parts, actor), caveats=tuple(caveats))
+    return _join(parts, runner)
 
 
 def finish_episode(episode: Episode, stop_under: Calibration | None = None) -> Trajectory:
@@ -109,7 +121,7 @@ def map_scenes(
     job: Callable[[Scene, Sequence[Question]], T],
 ) -> Iterator[T]:
     """Run `job` on each scene and its questions in worker processes, in the order of their ids."""
-    return map_in_processes(partial(_on_scene, job, scenes), _by_scene(questions), workers)
+    return map_in_processes(partial(_on_scene, job, scenes), _group_by_scene(questions), workers)
 
 
 def _on_scene(
@@ -118,16 +130,16 @@ def _on_scene(
     return job(scenes.load(group[0].scene_id), group)
 
 
-def _by_scene(questions: Sequence[Question]) -> list[list[Question]]:
+def _group_by_scene(questions: Sequence[Question]) -> list[list[Question]]:
     ordered = sorted(questions, key=lambda question: question.scene_id)
     return [list(group) for _, group in groupby(ordered, key=lambda question: question.scene_id)]
 
 
-_ByScene: TypeAlias = Callable[["_Actor", Sequence[Question]], Iterator[Rollouts]]
+_ByScene: TypeAlias = Callable[["_EpisodeRunner", Sequence[Question]], Iterator[Rollouts]]
 
 
 @dataclass(frozen=True)
-class _Actor:
+class _EpisodeRunner:
     """All that episodes need but their questions. It is small enough to send to workers."""
 
     source: BackendSource
@@ -139,20 +151,22 @@ class _Actor:
     stop_under: Calibration | None = None
 
     @contextmanager
-    def opened(self, scenes: SceneStore, workers: int) -> Iterator[_ByScene]:
+    def open(self, scenes: SceneStore, workers: int) -> Iterator[_ByScene]:
         """Yield a function that rolls out scenes in processes or, for a server, in threads."""
         if not self.source.remote:
-            yield lambda actor, questions: map_scenes(scenes, questions, workers, actor.of_scene)
+            yield lambda runner, questions: map_scenes(scenes, questions, workers, runner.of_scene)
             return
         responses, at_once = self.responses(), self.source.episodes_at_once
 
-        def in_threads(actor: _Actor, questions: Sequence[Question]) -> Iterator[Rollouts]:
-            groups = ((scenes.load(group[0].scene_id), group) for group in _by_scene(questions))
+        def in_threads(runner: _EpisodeRunner, questions: Sequence[Question]) -> Iterator[Rollouts]:
+            groups = (
+                (scenes.load(group[0].scene_id), group) for group in _group_by_scene(questions)
+            )
             asked = ((backend, scene, question) for scene, group in groups for question in group)
             # Long enough that one slow episode idles no thread, and bounded to keep memory flat.
-            trajectories = map_in_threads(threads, actor.trajectory, asked, 4 * at_once)
+            trajectories = map_in_threads(threads, runner.trajectory, asked, 4 * at_once)
             for scene_id, of_scene in groupby(trajectories, lambda each: each.scene_id):
-                yield actor.rollouts(list(of_scene))
+                yield runner.rollouts(list(of_scene))
                 responses.release(scene_id)
 
         # Unwinding drops the queued episodes, closes the backend, which wakes those at work,
@@ -184,15 +198,15 @@ class _Actor:
         return Rollouts(scores_of(trajectories, self.policy), traces)
 
 
-def _joined(parts: Sequence[Rollouts], actor: _Actor) -> Rollouts:
-    """All the scenes in the order of their ids, which does not depend on how they were split."""
+def _join(parts: Sequence[Rollouts], runner: _EpisodeRunner) -> Rollouts:
+    """Join the scenes in the order of their ids, which does not depend on how they were split."""
     ordered = sorted(parts, key=lambda part: part.scores.scene_ids[0])
-    scores = Scores.concatenate([scores_of([], actor.policy), *(part.scores for part in ordered)])
+    scores = Scores.concatenate([scores_of([], runner.policy), *(part.scores for part in ordered)])
     return Rollouts(scores, {name: line for part in parts for name, line in part.traces.items()})
 
 
-def _unscored(questions: Sequence[Question]) -> Scores:
-    """One round with no expert and no candidate, for outside experts to join."""
+def _empty_scores(questions: Sequence[Question]) -> Scores:
+    """Return one round with no expert and no candidate, for outside experts to join."""
     ids = [q.question_id for q in questions], [q.scene_id for q in questions]
     labels = np.full((len(questions), 1, 1), OTHER, object)
     return Scores.from_arrays([], *ids, labels, np.zeros((len(questions), 1, 0, 1)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -14,7 +15,7 @@ def combine(own: Scores, outside: Sequence[Scores], matching: Matching) -> Score
 
     An expert's probability of `<OTHER>` is shared evenly between `<OTHER>` and the labels that it
     did not list. A failed expert stays uniform. An outside expert with fewer rounds repeats its
-    last.
+    last. A question counts as not understood if any part's manager says so.
     """
     if not outside:
         return own
@@ -31,8 +32,13 @@ def combine(own: Scores, outside: Sequence[Scores], matching: Matching) -> Score
         listed=np.concatenate([listed for _, listed in placed], axis=2),
         failed=np.concatenate([part.failed for part in parts], axis=2),
         rejections=np.concatenate([part.rejections for part in parts], axis=2),
+        withheld=reduce(_first_text, (part.withheld for part in parts)),
         forms={expert: form for part in parts for expert, form in part.forms.items()},
     )
+
+
+def _first_text(first: Texts, second: Texts) -> Texts:
+    return np.where(is_text(first), first, second)
 
 
 def _place(part: Scores, columns: Ints, present: Bools) -> tuple[Floats, Bools]:

@@ -28,6 +28,7 @@ _LAYOUT = (
     "calibration.json",
     "constructed_examples.json",
     "data/answers.json",
+    "data/outside_runs.json",
     "data/questions.jsonl",
     "data/scenes/*.json",
     "data/signatures.json",

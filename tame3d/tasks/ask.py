@@ -6,14 +6,12 @@ from PIL.Image import Image
 from PIL.PngImagePlugin import PngInfo
 
 from tame3d.errors import InputError, MismatchError
-from tame3d.pipeline.config import Agents, checked
-from tame3d.pipeline.storing.renewal import renewed
 from tame3d.records.hashes import config_hash
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import replacing, stamped, write_json
 from tame3d.room.room import Room
-from tame3d.tasks.command import Command, build_option
-from tame3d.tasks.configuring import under_calibration
+from tame3d.tasks.command import Command
+from tame3d.tasks.configuring import agents_of
 from tame3d.tasks.schema import AskTask
 
 _REGIMES = ("pose", "instances")
@@ -57,11 +55,8 @@ def _open_room(command: Command, task: AskTask) -> Room:
         raise InputError(
             f"task=ask takes a regime's name and identity alone; drop {', '.join(tuned)}"
         )
-    if values["calibration"] is not None:
-        values = under_calibration(command, renewed(str(values["calibration"])))
-    elif any(key.startswith(("rule.", "fusion.")) for key in command.stated):
+    if values["calibration"] is None and command.stated_values("rule", "fusion"):
         raise InputError("rule and fusion have no effect without calibration=RUN_DIR")
-    groups = {group: values[group] for group in Agents.model_fields}
     return Room(
         task.scene,
         values["calibration"],
@@ -69,7 +64,8 @@ def _open_room(command: Command, task: AskTask) -> Room:
         instances=values["instances"]["name"],
         localiser=values["pose"].get("identity"),
         detector=values["instances"].get("identity"),
-        agents=checked(Agents, groups | {"backend": build_option("backend", values["backend"])}),
+        agents=agents_of(command),
+        assume_exchangeable=values["assume_exchangeable"],
         seed=values["seed"],
     )
 

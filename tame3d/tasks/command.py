@@ -1,10 +1,11 @@
-"""What the command line asks for: Hydra's config as plain values, and its options as classes."""
+"""One job of the command line: Hydra's config as plain values, and its options as classes."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from hydra import compose
 from hydra.core.global_hydra import GlobalHydra
@@ -14,17 +15,17 @@ from hydra.types import RunMode
 from hydra.utils import get_class
 from omegaconf import MISSING, DictConfig, OmegaConf
 
-from tame3d.calibration.rules import RULE_NAMES, Rule
+from tame3d.calibration.rules import RULE_NAMES
 from tame3d.errors import InputError
-from tame3d.pipeline.config import OPTIONS, Config, checked
+from tame3d.pipeline.config import Config
+from tame3d.pipeline.defaults import AUTO, keys_under
+from tame3d.pipeline.options import BUILT_IN_CLASSES, OPTIONS
 from tame3d.records.hashes import flatten
 from tame3d.records.record import JsonObject
-from tame3d.settings import Settings
+from tame3d.settings import Settings, config_dir, validate_settings
 from tame3d.tasks.schema import defaults_of
 
 S = TypeVar("S", bound=Settings)
-
-_BUILT_IN = OPTIONS | {"rule": dict.fromkeys(RULE_NAMES, Rule)}
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,9 @@ class Command:
         for key in ("question", "situation"):
             if re.search(r"(?<!\\)\$\{", str(written["task"].get(key))):
                 raise InputError(f"task.{key}: Hydra reads ${{ as a variable; write it as \\${{")
+        _refuse_renaming(hydra.overrides.task)
         values = cast(JsonObject, OmegaConf.to_container(config, resolve=True))
-        for group in _BUILT_IN:
+        for group in BUILT_IN_CLASSES:
             if "name" not in values[group]:
                 values[group]["name"] = written[group]["name"] = _own_name(values[group])
         sweeping = hydra.mode == RunMode.MULTIRUN
@@ -58,21 +60,37 @@ class Command:
         )
 
     def settings(self, kind: type[S], group: str) -> S:
-        """One group's values, checked."""
-        return checked(kind, _filled(group, self.values[group]), group)
+        """Validate one group's values."""
+        return validate_settings(kind, self.filled_in(group), group)
 
+    def filled_in(self, key: str) -> Any:
+        """Return a top-level key's value, and refuse a group that still has placeholders."""
+        node = self.values[key]
+        if not isinstance(node, dict):
+            return node
+        if unset := [name for name, value in flatten(node, f"{key}.").items() if value == MISSING]:
+            example = " ".join(f"{name}=..." for name in unset)
+            raise InputError(f"{key}={node['name']} needs to be filled in: add {example}")
+        return {name: value for name, value in node.items() if name != "_target_"}
 
-def build_option(group: str, node: JsonObject) -> Settings:
-    """A group's option: by `_target_` if the user selected it, by name if a stored run did."""
-    if "_target_" in node:
-        kind = target_of(node)
-    else:
-        kind = _BUILT_IN[group].get(node["name"]) or _own_class(group, node["name"])
-    return checked(kind, _filled(group, node), group)
+    def stated_values(self, *parents: str) -> JsonObject:
+        """Return the nested values that the user stated at or under some dotted keys."""
+        values, nested = flatten(self.values), dict[str, Any]()
+        for key in keys_under(sorted(self.stated), *parents):
+            *path, name = key.split(".")
+            reduce(lambda node, part: node.setdefault(part, {}), path, nested)[name] = values[key]
+        return nested
+
+    def find_class(self, group: str, name: str) -> type[Settings]:
+        """Return an option's class: by `_target_` if the user selected it, or else by name."""
+        selected = self.values[group]
+        if "_target_" in selected and selected["name"] == name:
+            return target_of(selected)
+        return BUILT_IN_CLASSES[group].get(name) or _own_class(group, name)
 
 
 def target_of(node: JsonObject) -> type[Settings]:
-    """The class that an option's YAML file names."""
+    """Return the class that an option's YAML file names."""
     if not (target := node.get("_target_")):
         raise InputError(f"the YAML file of {node.get('name', 'your option')} needs a _target_")
     try:
@@ -94,9 +112,10 @@ def _own_class(group: str, name: str) -> type[Settings]:
             node = compose("config", [f"{group}={file}"])[group]
             if "_target_" in node and (node.get("name") or _own_name(node)) == name:
                 return target_of(node)
+    built_in = ", ".join(BUILT_IN_CLASSES[group])
     raise InputError(
-        f"{group}={name} is not among the built-in ones ({', '.join(_BUILT_IN[group])}); if it is "
-        "your own, put its YAML file on --config-dir and its module on PYTHONPATH"
+        f"{group}={name} is not among the built-in ones ({built_in}); if it is your own, "
+        "put its YAML file on --config-dir and its module on PYTHONPATH"
     )
 
 
@@ -106,21 +125,37 @@ def _own_name(node: JsonObject) -> str:
     return kind.__name__ if name in (MISSING, *RULE_NAMES) else str(name)
 
 
-def _filled(group: str, node: JsonObject) -> JsonObject:
-    if unset := [key for key, value in flatten(node, f"{group}.").items() if value == MISSING]:
-        example = " ".join(f"{key}=..." for key in unset)
-        raise InputError(f"{group}={node['name']} needs to be filled in: add {example}")
-    return {key: value for key, value in node.items() if key != "_target_"}
+def _refuse_renaming(overrides: list[str]) -> None:
+    """Refuse `GROUP.name=OPTION`, which would give one option's values another's name."""
+    typed = dict(override.partition("=")[::2] for override in overrides)
+    for key, value in typed.items():
+        group = key.removesuffix(".name")
+        # The options of `rule`, `fusion` and `critic` differ in nothing but their names.
+        if group == key or group in ("rule", "fusion", "critic") or f"{group}.budget" in typed:
+            continue
+        folder = "backend/profile" if group.endswith(".profile") else group
+        options = [file.stem for file in (config_dir() / folder).glob("*.yaml")]
+        if group == "acquisition" or value in options:
+            selector = folder if folder == group.replace(".", "/") else f"{folder}@{group}"
+            raise InputError(
+                f"{key}={value} would only rename the option; write {selector}={value}"
+            )
 
 
 def _stated_keys(written: JsonObject, overrides: list[str]) -> frozenset[str]:
-    """Keys named on the command line, and those that an option or experiment moved."""
-    defaults = defaults_of(Config)
+    """Return the keys named on the command line, and those that an option or experiment set."""
+    defaults: JsonObject = defaults_of(Config) | {"withhold": AUTO, "reuse": None}
     for group in OPTIONS:
         defaults[group] = defaults_of(target_of(written[group])) | {"name": defaults[group]["name"]}
     defaults["data"]["split_seed"] = "${seed}"
+    defaults["rule"]["name"] = defaults["fusion"]["name"] = AUTO
     default, given = flatten(defaults), flatten(written)
-    moved = {key for key in given.keys() & default.keys() if given[key] != default[key]}
     named = {re.split("[=@]", override.lstrip("+~"))[0] for override in overrides}
     named |= {f"{group}.name" for group in named}
-    return frozenset(key for key in moved | (named & given.keys()) if given[key] != MISSING)
+    return frozenset(
+        key
+        for key, value in given.items()
+        if (key in named or value != default.get(key))
+        and value not in (MISSING, AUTO)
+        and not key.endswith("._target_")
+    )

@@ -1,152 +1,112 @@
-"""A command's `Config`, with what it leaves unstated taken from any run that it builds on."""
+"""Builds a command's `Config`, from its overrides and any run that it builds on."""
 
-import copy
-from collections.abc import Iterable
 from pathlib import Path
 
 from tame3d.datasets.stored_run import StoredRun
-from tame3d.errors import InputError, MismatchError, warn
-from tame3d.pipeline.config import (
-    DECIDING,
-    OPTIONS,
-    REUSE_KEYS,
-    Agents,
-    Config,
-    checked,
-    require_every_round,
-    settings_of,
+from tame3d.errors import InputError, warn
+from tame3d.pipeline.config import Agents, Config, require_every_round
+from tame3d.pipeline.defaults import (
+    AGENT_KEYS,
+    DECISION_KEYS,
+    complete_agents,
+    complete_config,
+    complete_reuse,
+    keys_under,
+    overlay,
+    require_unchanged,
+    stored_settings,
 )
-from tame3d.pipeline.storing.renewal import is_outdated_offline, renewed
-from tame3d.records.hashes import OPERATIONAL_KEYS, flatten, without_operational
+from tame3d.pipeline.migration import is_outdated_offline
+from tame3d.records.checkpoint import Checkpoint
+from tame3d.records.hashes import flatten, without_operational
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
-from tame3d.tasks.command import Command, build_option
+from tame3d.settings import validate_settings
+from tame3d.tasks.command import Command
 from tame3d.tasks.schema import Replay
-
-_OWN_KEYS = ("task", "reuse", "workers", "report")
 
 
 def config_of(command: Command) -> Config:
-    """Check a command's values, under any `reuse=`, `backend=replay` or `calibration=`."""
-    values, replaying = command.values, command.values["backend"]["name"] == "replay"
+    """Validate a command's values, under any `reuse=`, `backend=replay` or `calibration=`."""
+    values, is_replay = command.values, command.values["backend"]["name"] == "replay"
     if values["reuse"] is not None:
-        if replaying:
+        if is_replay:
             raise InputError("reuse= and backend=replay exclude each other; choose one")
         run = RunFolder.finished(str(values["reuse"]))
         require_every_round(run)
-        return _reusing(command, run)
-    if replaying:
-        return _replaying(command, RunFolder.finished(command.settings(Replay, "backend").source))
+        return _reuse_config(command, run)
+    if is_replay:
+        source = command.settings(Replay, "backend").source
+        return _replay_config(command, RunFolder.finished(source))
+    return _build(command, _given_values(command))
+
+
+def agents_of(command: Command) -> Agents:
+    """Return the settings of an episode, for a command that asks single questions."""
+    values, stored = command.values, None
     if values["calibration"] is not None:
-        values = under_calibration(command, renewed(str(values["calibration"])))
-    return _built(values)
+        run = RunFolder.finished(str(values["calibration"]))
+        require_unchanged(run, command.stated_values("rule", "fusion", "acquisition.give_up"))
+        stored = stored_settings(run)
+    elif checkpoint := values["backend"].get("checkpoint"):
+        stored = Checkpoint.open(checkpoint).provenance.config
+    given = command.stated_values(*AGENT_KEYS) if stored else _given_values(command)
+    return validate_settings(Agents, complete_agents(given, stored, command.find_class))
 
 
-def under_calibration(command: Command, run: RunFolder) -> JsonObject:
-    """The command's values, with what it leaves unstated about the policy taken from `run`.
-
-    What it does state is left for the fingerprint to judge. Endpoints and key names are never
-    taken over, or a downloaded run could have a key sent to a server of its choosing.
-    """
-    stored, values = without_operational(settings_of(run)), dict(command.values)
-    stored["backend"] = stored["backend"] | {"checkpoint": None}  # the run has a copy of it
-    _refuse_conflicts(command, run, _stated(command, *DECIDING))
-    for group in (*Agents.model_fields, "rule", "fusion"):
-        if (
-            values[group].get("name") == stored[group].get("name")
-            or f"{group}.name" not in command.stated
-        ):
-            values[group] = _overlaid(stored, command, _stated(command, group))[group]
-    return values | {"calibration": run.path, "withhold": stored["withhold"]}
+def _given_values(command: Command) -> JsonObject:
+    """Return the command's values, less the defaults that the data or a calibration may replace."""
+    open_keys = ["rule", "fusion", "withhold"]
+    if command.values["calibration"] is not None:
+        open_keys += AGENT_KEYS
+    fixed = [key for key in command.values if key not in ("task", "reuse", *open_keys)]
+    values = {key: command.filled_in(key) for key in fixed} | command.stated_values(*open_keys)
+    if "data.matching" not in command.stated:
+        values["data"].pop("matching", None)
+    return values
 
 
-def _built(values: JsonObject, **more: object) -> Config:
-    groups = {group: build_option(group, values[group]) for group in (*OPTIONS, "rule")}
-    return checked(
-        Config, {k: v for k, v in values.items() if k not in ("task", "reuse")} | groups | more
-    )
+def _build(command: Command, values: JsonObject) -> Config:
+    return validate_settings(Config, complete_config(values, command.find_class))
 
 
-def _reusing(command: Command, run: RunFolder, *ignored: str) -> Config:
-    """The config of `reuse=`. Keys under `ignored` may be stated, to no effect."""
-    split = {
-        key: command.values["data"][key]
-        for key in ("split_seed", "protocol")
-        if f"data.{key}" in command.stated
-    }
-    if split.get("protocol") == run.manifest().config["data"].get("protocol"):
+def _reuse_config(command: Command, run: RunFolder, *ignored: str) -> Config:
+    """Build the config of `reuse=`. Keys under `ignored` may be stated, and have no effect."""
+    stored = stored_settings(run)
+    split = command.stated_values("data.split_seed", "data.protocol").get("data", {})
+    if split.get("protocol") == stored["data"].get("protocol"):
         split.pop("protocol", None)
-    free = () if run.manifest().config["calibration"] else ("outside", "data.protocol")
-    values = _amended(command, run, "data.split_seed", *free, *ignored)
-    own = {key: values[key] for key in REUSE_KEYS} | {"rule": build_option("rule", values["rule"])}
-    data = checked(StoredRun, {"path": run.path, **split}, "data")
-    return Config.reusing(run.path, **own, data=data, outside=command.values["outside"])
+    free = () if stored["calibration"] else ("outside", "data.protocol")
+    data = validate_settings(StoredRun, {"path": run.path, **split}, "data")
+    changes = _changes(command, run, "data.split_seed", *free, *ignored)
+    changes |= {"data": data, "outside": command.values["outside"]}
+    return validate_settings(Config, complete_reuse(run, changes, command.find_class))
 
 
-def _replaying(command: Command, run: RunFolder) -> Config:
-    """The config of `backend=replay`: the run's own, but for input files that have moved."""
-    stored = flatten(run.manifest().config)
-    moved = [
-        key for key in _stated(command, "data", "pose", "instances") if _is_path(stored.get(key))
-    ]
+def _replay_config(command: Command, run: RunFolder) -> Config:
+    """Build the config of `backend=replay`: the run's own, except for files that have moved."""
+    stored = without_operational(stored_settings(run))
+    inputs = keys_under(command.stated, "data", "pose", "instances")
+    moved = [key for key in inputs if _is_path(flatten(stored).get(key))]
     if is_outdated_offline(run):
         run.require_intact("replay/")
         warn(f"The policy has changed since {run.path} was made, so its recorded scores are used.")
-        return _reusing(command, run, "backend", *moved)
-    values = _overlaid(
-        without_operational(_amended(command, run, "backend", "outside", *moved)),
-        command,
-        [*moved, *_stated(command, "outside")],
-    )
+        return _reuse_config(command, run, "backend", *moved)
+    changes = _changes(command, run, "backend", "outside", *moved)
+    values = overlay(stored, command.stated_values("outside", *moved))
     values["backend"]["checkpoint"] = None  # the run has a copy of it
+    values |= complete_reuse(run, changes, command.find_class)
+    return _build(command, values | {"replay": run.path, "allow_uncertified": True})
+
+
+def _changes(command: Command, run: RunFolder, *free: str) -> JsonObject:
+    """Return what the command changes in how `run` is decided, and refuse any other change."""
+    # A calibration that the run applied has its rule and fusion frozen.
+    allowed = () if run.manifest().config["calibration"] else DECISION_KEYS
+    fixed = command.stated - set(keys_under(command.stated, "task", "reuse", *allowed, *free))
+    require_unchanged(run, command.stated_values(*fixed))
     own = {key: command.values[key] for key in ("workers", "report")}
-    return _built(values, **own, replay=run.path, allow_uncertified=True)
-
-
-def _amended(command: Command, run: RunFolder, *free: str) -> JsonObject:
-    """The run's config with the stated rule and fusion. Any other change must be `free`."""
-    stored = settings_of(run)
-    # A calibration that the run took over has its rule and fusion frozen.
-    changed = [] if stored["calibration"] else _stated(command, *DECIDING)
-    _refuse_conflicts(command, run, command.stated - {*changed, *_stated(command, *free)})
-    if "fusion.name" in changed:
-        changed.append("fusion.ties")
-    if "rule.name" in changed:  # only the levels carry over, since a user's rule has its own keys
-        levels = {key: stored["rule"][key] for key in ("alpha", "epsilon", "delta")}
-        stored["rule"] = command.values["rule"] | levels
-    return _overlaid(stored, command, [*changed, "workers", "report"])
-
-
-def _refuse_conflicts(command: Command, run: RunFolder, keys: Iterable[str]) -> None:
-    stored, wanted = flatten(settings_of(run)), flatten(command.values)
-    conflicts = [
-        f"{key.removesuffix('.name')}={wanted[key]} (it has {stored.get(key, 'no such key')})"
-        for key in sorted(keys)
-        if key.split(".")[0] not in _OWN_KEYS
-        and key.split(".")[-1] not in OPERATIONAL_KEYS
-        and stored.get(key) not in (wanted[key], str(Path(str(wanted[key])).expanduser().resolve()))
-    ]
-    if conflicts:
-        raise MismatchError(
-            f"the run in {run.path} fixes these settings; drop {', '.join(conflicts)}"
-        )
-
-
-def _stated(command: Command, *under: str) -> list[str]:
-    """The stated keys that are among, or lie under, some dotted keys."""
-    return [key for key in command.stated if f"{key}.".startswith(tuple(f"{u}." for u in under))]
-
-
-def _overlaid(config: JsonObject, command: Command, keys: Iterable[str]) -> JsonObject:
-    """A copy of `config` with the command's value at each dotted key."""
-    config, wanted = copy.deepcopy(config), flatten(command.values)
-    for key in keys:
-        *parents, name = key.split(".")
-        node = config
-        for parent in parents:
-            node = node.setdefault(parent, {})
-        node[name] = wanted[key]
-    return config
+    return command.stated_values(*allowed) | own
 
 
 def _is_path(stored: object) -> bool:

@@ -14,7 +14,9 @@ from tame3d.agents.acquisition import Acquisition
 from tame3d.agents.critic import Critic
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import Rule
-from tame3d.pipeline.config import OPTIONS, Config, by_name
+from tame3d.pipeline.config import Config
+from tame3d.pipeline.defaults import AUTO
+from tame3d.pipeline.options import OPTIONS, by_name
 from tame3d.readers.scenes.masks import LabelIds
 from tame3d.records.record import JsonObject
 from tame3d.settings import InputPath, Settings
@@ -88,7 +90,12 @@ def register_schemas() -> None:
     """A group's YAML files take these as `/schema/<group>/<option>` or `/schema/<group>`."""
     store = ConfigStore.instance()
     groups = dict.fromkeys([*CLASS_GROUPS, *VALUE_GROUPS], MISSING)
-    store.store("config", _structured(Config, groups | {"reuse": None}), "schema", "_global_")
+    store.store(
+        "config",
+        _structured(Config, groups | {"reuse": None, "withhold": AUTO}),
+        "schema",
+        "_global_",
+    )
     for group, kind in VALUE_GROUPS.items():
         store.store(group, _structured(kind, {}), "schema")
     for group, options in CLASS_GROUPS.items():
@@ -117,6 +124,6 @@ def _structured(kind: type[Settings], values: JsonObject) -> type:
             fields.append((name, nested, field(default_factory=nested)))
         else:
             # Text is left untyped: OmegaConf would turn an unquoted `yes` into "True", unnoticed.
-            hint = hint if hint in (int, float, bool) else Any
+            hint = hint if hint in (int, float, bool) and default != AUTO else Any
             fields.append((name, hint, field(default_factory=partial(copy.deepcopy, default))))
     return make_dataclass(kind.__name__, fields)

@@ -69,6 +69,7 @@ def test_its_calibration_decides_new_rooms(tame, stored):
     run = tame(
         *(f"calibration='{stored}'", "data=files", f"data.scenes='{EXAMPLES / 'scenes'}'"),
         f"data.questions='{EXAMPLES / 'questions.csv'}'",
+        "assume_exchangeable=true",
     )
     calibration = read(run, "calibration.json")
     for key in ("rule", "alpha", "scenes"):
@@ -77,7 +78,7 @@ def test_its_calibration_decides_new_rooms(tame, stored):
 
 
 def test_its_calibration_serves_a_room(stored):
-    room = tame3d.Room(KITCHEN, calibration=stored)
+    room = tame3d.Room(KITCHEN, calibration=stored, assume_exchangeable=True)
     reply = room.ask("Is there a table in front of me?", x=2.08, y=1.71, heading_deg=211)
     assert reply.forced_answer == "yes"
     assert reply.guarantee

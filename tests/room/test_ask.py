@@ -1,12 +1,10 @@
 import json
 
 import pytest
-from tame3d.pipeline.job import Agents
 
 from tame3d import Room, Tame3DError
 from tame3d.backends.offline.source import OfflineSource
-from tame3d.pipeline import fingerprints
-from tame3d.pipeline.storing import renewal
+from tame3d.pipeline.config import Agents
 from tests.helpers import KITCHEN, read
 
 
@@ -30,13 +28,13 @@ def test_without_a_calibration_the_answer_is_forced_and_uncertified(den):
 
 def test_it_acquires_only_while_undecided(den, small_run, tame):
     lenient = tame(f"reuse='{small_run}'", "rule=question_risk", "rule.alpha=0.5")
-    reply = Room(den, lenient).ask("What is in front of me?", 0, 0, 0)
+    reply = Room(den, lenient, assume_exchangeable=True).ask("What is in front of me?", 0, 0, 0)
     assert (reply.answer, len(reply.trajectory.rounds)) == ("table", 1)
     assert list(reply.pictures) == ["egocentric_0", "global_0"]
     assert "only scenes and questions like" in reply.guarantee
 
     strict = tame(f"reuse='{small_run}'", "rule.alpha=0.01")
-    reply = Room(den, strict).ask("What is in front of me?", 0, 0, 0)
+    reply = Room(den, strict, assume_exchangeable=True).ask("What is in front of me?", 0, 0, 0)
     assert (reply.answer, reply.forced_answer, len(reply.trajectory.rounds)) == (None, "table", 2)
 
 
@@ -124,19 +122,9 @@ def test_with_options_the_answer_is_one_of_them(den):
 def test_a_calibration_with_a_localiser_places_the_observer_from_text(den, tame):
     rooms = ("data.development=6", "data.calibration=3", "data.test=1", "data.questions_per_room=4")
     run = tame(*rooms, "pose=text", "pose.folds=2", "acquisition=none", "rule.alpha=0.5")
-    room = Room(den, run)
+    room = Room(den, run, assume_exchangeable=True)
     reply = room.ask("What is on my left?", situation="I am facing the table.")
     assert reply.forced_answer
     assert reply.guarantee
     assert "no pose" in room.ask("What is on my left?", situation="I am happy.").reason
     assert room.ask("What is on my left?", 0, 0, 0).guarantee is None
-
-
-def test_an_outdated_run_that_cannot_be_renewed_certifies_nothing(
-    den, lenient, tmp_path, monkeypatch
-):
-    monkeypatch.setitem(fingerprints.VERSIONS, "programs", 0)
-    monkeypatch.setattr(renewal, "is_outdated_offline", lambda run: False)
-    reply = Room(den, lenient).ask("What is in front of me?", 0, 0, 0)
-    assert (reply.answer, reply.forced_answer, reply.guarantee) == (None, "table", None)
-    assert "To renew it: python run.py" in reply.reason

@@ -5,7 +5,7 @@ import pytest
 from tame3d.records.hashes import file_checksum
 from tame3d.records.manifest import seal_of
 from tame3d.records.storage import write_json
-from tests.helpers import ROOT, SMALL, contents, read, unstamped
+from tests.helpers import FEW_ROOMS, ROOT, SMALL, contents, read, unstamped
 
 EXAMPLE = ("data=files", f"data.scenes='{ROOT / 'examples/scenes'}'")
 EXAMPLE_QUESTIONS = f"data.questions='{ROOT / 'examples/questions.csv'}'"
@@ -17,7 +17,7 @@ def test_every_file_is_listed_and_stamped(small_run):
     manifest = read(small_run, "manifest.json")
     assert (manifest["status"], manifest["config"]["seed"]) == ("complete", 0)
     assert {"calibration.json", "metrics.json", *TRAJECTORIES} <= manifest["files"].keys()
-    for name in (name for name in manifest["files"] if not name.endswith(".npz")):
+    for name in (name for name in manifest["files"] if not name.endswith((".npz", ".safetensors"))):
         content = read(small_run, name)
         records = content if isinstance(content, list) else [content]
         assert {record["config_hash"] for record in records} == {manifest["config_hash"]}, name
@@ -87,7 +87,7 @@ def test_a_folder_with_a_users_own_files_is_refused(tame, tmp_path):
         (["rule.alhpa=0.2"], "rule.alhpa"),
         (["+rule.alhpa=0.2"], "rule.alhpa"),
         (["rule.alpha=10"], "rule.alpha"),
-        (["rule=nope"], "rule/nope'. Available options in 'rule': conformal_sets"),
+        (["rule=nope"], "rule/nope'. Available options in 'rule': auto"),
         (["seed=first"], "seed=first: Value 'first' of type 'str' could not be converted"),
         (["seed=1,2"], "add -m"),
         (["data=sqa3d"], "data.root="),
@@ -113,10 +113,10 @@ def test_stopping_at_acceptance_decides_alike_and_is_not_reused(small_run, tame)
 
 
 def test_a_stored_calibration_decides_new_rooms(small_run, tame):
-    applied = tame(*EXAMPLE, EXAMPLE_QUESTIONS, f"calibration='{small_run}'")
+    applied = tame(*FEW_ROOMS, "data.test=5", "seed=1", f"calibration='{small_run}'")
     assert read(applied, "calibration.json") == read(small_run, "calibration.json")
-    assert read(applied, "metrics.json")["test"]["scenes"] == 12
-    assert "Of the calibration: The rooms" in read(applied, "metrics.json")["caveats"][-1]
+    assert read(applied, "metrics.json")["test"]["scenes"] == 5
+    assert "Of the calibration: The rooms" in " ".join(read(applied, "metrics.json")["caveats"])
     assert "repeated_splits" not in read(applied, "metrics.json")
     tame("task=verify", f"task.path='{applied}'")
 
@@ -127,7 +127,7 @@ def test_a_stored_calibration_decides_new_rooms(small_run, tame):
         ([*EXAMPLE, EXAMPLE_QUESTIONS, "pose=noisy"], "pose.name"),
         ([*EXAMPLE, EXAMPLE_QUESTIONS, "backend.samples=8"], "backend.samples"),
         ([*EXAMPLE, EXAMPLE_QUESTIONS, "rule=scene_risk"], "rule=scene_risk"),
-        ([*SMALL, "data.split_seed=5"], "is in both"),
+        ([*SMALL, "data.split_seed=5"], "development and calibration rooms"),
     ],
 )
 def test_a_stored_calibration_is_refused_where_it_does_not_hold(small_run, tame, arguments, cause):

@@ -91,7 +91,7 @@ def test_a_calibration_decides_new_answers_of_the_same_form_alone(tame, run, tmp
     assert [each["answer"] for each in read(apply(), "predictions.jsonl")] == [None, "left"]
     assert "another fingerprint" in apply(fails=True, confidence=None)
     used = read(run, "calibration.json")["scenes"]["calibration"][0]
-    assert f"room {used} is in both" in apply(fails=True, scene_id=used)
+    assert f"{used} is one of" in apply(fails=True, scene_id=used)
 
 
 def test_a_calibration_that_goes_by_kind_points_out_kinds_that_it_has_not_met(tame, tmp_path):
@@ -100,7 +100,7 @@ def test_a_calibration_that_goes_by_kind_points_out_kinds_that_it_has_not_met(ta
     new = [bare[0] | {"question_id": k, "scene_id": "new", "kind": k} for k in ("count", "Count")]
     path = written(tmp_path / "new.jsonl", new)
     applied = tame("data=scores", f"data.path='{path}'", f"calibration='{run}'")
-    assert "1 question(s), such as 'Count'" in " ".join(read(applied, "metrics.json")["caveats"])
+    assert "has not seen, such as 'Count'" in " ".join(read(applied, "metrics.json")["caveats"])
 
 
 def test_the_rule_that_the_manual_adds_runs_is_reused_and_verifies(tame, tmp_path, monkeypatch):

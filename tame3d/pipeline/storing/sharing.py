@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tame3d.datasets.dataset import Dataset
-from tame3d.pipeline.config import DECIDING, Config
+from tame3d.pipeline.config import Config
+from tame3d.pipeline.defaults import DECISION_KEYS
 from tame3d.pipeline.fingerprints import code_versions
 from tame3d.records.hashes import digest, flatten, without_operational
 from tame3d.records.run_folder import RunFolder
@@ -60,7 +61,7 @@ def shared_episodes(
     if sweep_dir is None or not shareable:
         yield None
         return
-    free = (*DECIDING, "outside", "data.split_seed", "data.protocol")
+    free = (*DECISION_KEYS, "outside", "data.split_seed", "data.protocol")
     settings = {
         k: v
         for k, v in flatten(without_operational(config.settings())).items()

@@ -11,106 +11,136 @@ import numpy as np
 from tame3d.analysis.report.page import write_report
 from tame3d.backends.recording import Responses
 from tame3d.datasets.dataset import Dataset
-from tame3d.errors import InputError, MismatchError
+from tame3d.errors import InputError, MismatchError, collect_warnings
 from tame3d.pipeline.config import Config
-from tame3d.pipeline.fingerprints import code_versions, fingerprint_parts
+from tame3d.pipeline.fingerprints import VERSIONS, code_versions, fingerprint_parts
 from tame3d.pipeline.loading import load_dataset
 from tame3d.pipeline.method import RunOutcome, run
+from tame3d.pipeline.stored_inputs import StoredInputs, open_stored_inputs, origin_of
 from tame3d.pipeline.storing.lifecycle import amend, new_manifest, running
 from tame3d.pipeline.storing.reporting import add_report
 from tame3d.pipeline.storing.sharing import shared_episodes, take_over
 from tame3d.pipeline.storing.writing import evidence_label, write_episodes, write_results
-from tame3d.pipeline.transfer import calibration_of
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import fingerprint, require_same
-from tame3d.records.manifest import Manifest, Origin
+from tame3d.records.manifest import Manifest
+from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder, runs_with_responses
 from tame3d.records.storage import duplicate
 from tame3d.workers import worker_count
-
-_OWN_SCORER = "{}'s own scorer judged the answers, so only what it calls wrong is bounded."
 
 
 def store_run(
     config: Config, path: str | Path, overrides: Sequence[str] = (), sweep_dir: Path | None = None
 ) -> RunFolder:
-    """Run the method into a folder, or resume there. A finished run gains at most its report."""
-    folder, dataset = RunFolder(Path(path).expanduser().resolve()), load_dataset(config)
-    if config.needs_episodes(dataset):
-        parts = {"code": code_versions(config.backend), "backend": config.backend.fingerprint()}
-    else:
-        parts = fingerprint_parts(config, dataset, Checkpoint())
-    manifest = new_manifest(config.settings(), overrides, parts, dataset.checksums)
-    # A sweep's next job may take over the episodes only once this one is sealed.
-    with (
-        shared_episodes(sweep_dir, config, dataset, folder) as builder,
-        running(folder, manifest) as unfinished,
-    ):
-        if unfinished:
-            _run_into(folder, config, dataset, builder, sweep_dir)
+    """Run the method into a folder, or resume there. A finished run gains at most its report.
+
+    Args:
+        config: The run's settings.
+        path: The run's folder.
+        overrides: The command line that gave `config`, for the manifest.
+        sweep_dir: The folder of a sweep, whose jobs share identical episodes.
+
+    Returns:
+        The finished run's folder.
+
+    Raises:
+        Tame3DError: An input cannot be used, or the folder holds another run.
+
+    Example:
+        >>> store_run(Config(seed=29), "outputs/second").metrics()  # doctest: +SKIP
+    """
+    folder = RunFolder(Path(path).expanduser().resolve())
+    with collect_warnings():  # so that each is emitted once
+        stored = open_stored_inputs(config)
+        dataset = load_dataset(config, stored)
+        if config.needs_episodes(dataset):
+            parts = {"code": code_versions(config.backend), "backend": config.backend.fingerprint()}
         else:
-            add_report(folder, config, dataset)
+            parts = _final_parts(config, dataset, Checkpoint(), stored)
+        manifest = new_manifest(config.settings(), overrides, parts, dataset.checksums)
+        # A sweep's next job may take over the episodes only once this one is sealed.
+        with (
+            shared_episodes(sweep_dir, config, dataset, folder) as builder,
+            running(folder, manifest) as unfinished,
+        ):
+            if not unfinished:
+                add_report(folder, config, dataset)
+                return folder
+            if builder:
+                dataset, stored = _with_episodes_of(builder, dataset, stored)
+            _run_into(folder, config, dataset, stored, sweep_dir)
     return folder
+
+
+def _with_episodes_of(
+    builder: RunFolder, dataset: Dataset, stored: StoredInputs
+) -> tuple[Dataset, StoredInputs]:
+    """Use the episodes of another job of the sweep."""
+    built = builder.manifest()
+    dataset = replace(
+        dataset,
+        scores=builder.score_parts()[0],
+        caveats=(*dataset.caveats, *built.caveats),
+        measurements=built.measurements,
+    )
+    return dataset, replace(stored, episodes=builder, origin=origin_of("sweep", builder))
 
 
 def _run_into(
     folder: RunFolder,
     config: Config,
     dataset: Dataset,
-    builder: RunFolder | None,
+    stored: StoredInputs,
     sweep_dir: Path | None,
 ) -> None:
-    """Run the method and write its files. `builder` is a sweep's job with the same episodes."""
-    source = builder or (config.source if dataset.scores is not None else None)
-    if builder:
-        built = builder.manifest()
-        scores, noted = builder.score_parts()[0], (*dataset.caveats, *built.caveats)
-        dataset = replace(dataset, scores=scores, caveats=noted, measurements=built.measurements)
-    earlier, stamp = (
-        _earlier_responses(config, dataset, folder, sweep_dir),
-        folder.manifest().config_hash,
-    )
-    responses = partial(Responses, folder.replay_dir, stamp, earlier, config.replay is not None)
-    outcome = run(config, dataset, responses)
-    seen = outcome.dataset
-    parts = fingerprint_parts(config, seen, outcome.checkpoint, source)
-    if source:
-        take_over(source, folder, seen.splits)
-        measurements = seen.measurements
+    """Run the method and write its files."""
+    earlier = _earlier_responses(config, dataset, folder, sweep_dir)
+    stamp, is_replay = folder.manifest().config_hash, config.replay is not None
+    responses = partial(Responses, folder.replay_dir, stamp, earlier, is_replay)
+    outcome = run(config, dataset, responses, stored)
+    seen, measurements = outcome.dataset, outcome.dataset.measurements
+    if stored.episodes:
+        take_over(stored.episodes, folder, seen.splits)
     else:
         write_episodes(folder, outcome)
-        measurements = seen.measurements | config.backend.measurements(folder.replay_dir)
-    # No fingerprint can compare scorers, so whoever takes this calibration over has to be told.
-    of_scorer = [_OWN_SCORER.format(config.data.name)] if seen.scorer else []
-    caveats = list(dict.fromkeys((*seen.caveats, *outcome.rollouts.caveats, *of_scorer)))
+        measurements = measurements | config.backend.measurements(folder.replay_dir)
+    # `metrics.json` keeps the warnings about the results apart, as `notices`.
+    caveats = [each for each in outcome.warnings if each not in outcome.metrics["notices"]]
     if config.replay:
         caveats = _require_same_scores(RunFolder(config.replay), outcome).caveats
-    origins = {
-        "sweep": builder,
-        "reuse": config.source,
-        "replay": config.replay,
-        "calibration": config.calibration,
-    }
+    parts = _final_parts(config, seen, outcome.checkpoint, stored)
     amend(
         folder,
         fingerprint=fingerprint(parts),
         fingerprint_parts=parts,
-        evidence=evidence_label(config, source or config.source),
+        evidence=evidence_label(config, stored.episodes or config.source),
         caveats=caveats,
         measurements=measurements,
-        origin=next((_origin(kind, place) for kind, place in origins.items() if place), None),
+        origin=stored.origin,
     )
-    write_results(folder, outcome)
-    if (maker := config.calibration) and outcome.calibration == calibration_of(RunFolder(maker)):
-        duplicate(RunFolder(maker).calibration_path, folder.calibration_path)  # with its own hash
+    write_results(folder, outcome, stored.outside_runs)
+    if stored.calibrated_by and outcome.calibration == stored.calibration:
+        duplicate(stored.calibrated_by.calibration_path, folder.calibration_path)  # with its hash
     if config.report:
-        write_report(folder, None if source else seen.scenes.load, worker_count(config.workers))
+        load_scene = None if stored.episodes else seen.scenes.load
+        write_report(folder, load_scene, worker_count(config.workers))
+
+
+def _final_parts(
+    config: Config, dataset: Dataset, checkpoint: Checkpoint, stored: StoredInputs
+) -> JsonObject:
+    """Return the fingerprint's parts. Reused episodes keep their versions, but a new fusion not."""
+    parts = fingerprint_parts(config, dataset, checkpoint, stored.episodes)
+    if stored.calibration:
+        return parts
+    return parts | {"code": parts["code"] | {"fusion": VERSIONS["fusion"]}}
 
 
 def _earlier_responses(
     config: Config, dataset: Dataset, folder: RunFolder, sweep_dir: Path | None
 ) -> list[Path]:
-    """Other runs' responses that serve identical requests: those named, and the sweep's own."""
+    """Find the responses that may serve identical requests: those named, and the sweep's."""
     if config.replay:
         runs = [RunFolder.finished(config.replay)]
         stored = runs[0].manifest().inputs
@@ -142,13 +172,6 @@ def _require_same_scores(source: RunFolder, outcome: RunOutcome) -> Manifest:
     if not all(np.array_equal(*pair) for pair in pairs):
         raise MismatchError(
             f"replaying gives other scores than {source.path} holds, so the policy or the records "
-            "have changed; reuse= decides its stored scores anew"
+            "have changed; reuse= decides its stored scores again"
         )
     return source.manifest()
-
-
-def _origin(kind: str, place: RunFolder | Path) -> Origin:
-    run = place if isinstance(place, RunFolder) else RunFolder(place)
-    return Origin.model_validate(
-        {"kind": kind, "folder": str(run.path), "config_hash": run.manifest().config_hash}
-    )

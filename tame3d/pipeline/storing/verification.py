@@ -1,12 +1,13 @@
 """Checking a finished run against itself, without running an episode or writing anything."""
 
 import math
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
 
 from tame3d.calibration.rules import RULE_NAMES
-from tame3d.errors import Tame3DError, warn
+from tame3d.errors import Tame3DError, Tame3DWarning, warn
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.method import run
 from tame3d.pipeline.storing.writing import documents_of
@@ -61,7 +62,8 @@ def _recomputation_problems(folder: RunFolder) -> Iterator[str]:
     if not can_be_recomputed(folder):
         warn(f"{folder.path}: its rule is not built in, so only checksums were verified.")
         return
-    outcome = run(Config.reusing(folder.path))
+    with warnings.catch_warnings(action="ignore", category=Tame3DWarning):  # the run gave them
+        outcome = run(Config.reusing(folder.path))
     for path, content in documents_of(folder, folder.manifest(), outcome).items():
         stored = {
             k: v

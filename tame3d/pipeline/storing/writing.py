@@ -1,4 +1,4 @@
-"""A run's files, from what its stages gave."""
+"""Writes a run's files from the results of its stages."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from tame3d.analysis.evaluation import compared
 from tame3d.calibration.examples import constructed_examples
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.method import RunOutcome
+from tame3d.records.history import OUTSIDE_RUNS_FILE, OutsideRun, OutsideRuns, evidence_of
 from tame3d.records.manifest import Manifest
 from tame3d.records.record import JsonObject, Record
 from tame3d.records.run_folder import RunFolder, StoredScene
@@ -34,7 +35,7 @@ def write_episodes(folder: RunFolder, outcome: RunOutcome) -> None:
         write_lines(folder.trajectories_path(split), lines, stamp)
 
 
-def write_results(folder: RunFolder, outcome: RunOutcome) -> None:
+def write_results(folder: RunFolder, outcome: RunOutcome, outside_runs: list[OutsideRun]) -> None:
     """Write the scores, the splits and answers that they were judged by, and all that follows."""
     manifest, dataset, scores = folder.manifest(), outcome.dataset, outcome.graded.scores
     stamp, key = manifest.config_hash, dataset.answer_key_for(scores)
@@ -49,7 +50,11 @@ def write_results(folder: RunFolder, outcome: RunOutcome) -> None:
         folder.answers_path: key,
         folder.examples_path: constructed_examples(),
     }
-    for path, content in (documents | documents_of(folder, manifest, outcome)).items():
+    if outside_runs:
+        documents[folder.path / OUTSIDE_RUNS_FILE] = OutsideRuns(runs=outside_runs)
+    labelled = _label_figures(manifest, outcome, outside_runs)
+    documents |= documents_of(folder, manifest.model_copy(update={"evidence": labelled}), outcome)
+    for path, content in documents.items():
         write_json(path, stamped(content, stamp), indent=indent)
     for split, decisions in outcome.decisions.items():
         write_lines(folder.predictions_path(split), decisions, stamp)
@@ -58,11 +63,9 @@ def write_results(folder: RunFolder, outcome: RunOutcome) -> None:
 def documents_of(
     folder: RunFolder, manifest: Manifest, outcome: RunOutcome
 ) -> dict[Path, JsonObject]:
-    """The content of each JSON file that follows from the scores, to write or to verify."""
+    """Return the content of each JSON file that follows from the scores, to write or to verify."""
     dataset, graded = outcome.dataset, outcome.graded
-    outside = ", ".join(expert for part in dataset.outside for expert in part.experts)
-    evidence = manifest.evidence + (f"; outside experts {outside}" if outside else "")
-    labels = {"evidence": evidence, "caveats": manifest.caveats}
+    labels = {"evidence": manifest.evidence, "caveats": manifest.caveats}
     documents = {
         folder.metrics_path: labels | outcome.metrics | manifest.measurements,
         folder.calibration_path: {"fingerprint": manifest.fingerprint}
@@ -75,10 +78,23 @@ def documents_of(
     return documents
 
 
+def _label_figures(manifest: Manifest, outcome: RunOutcome, outside_runs: list[OutsideRun]) -> str:
+    """Return all that must be said of how the figures were made, as one label."""
+    labels = [manifest.evidence]
+    if outside := [expert for part in outcome.dataset.outside for expert in part.experts]:
+        labels.append(f"outside experts {', '.join(outside)}")
+    labels += (f"{run.name} is {run.evidence}" for run in outside_runs)
+    if manifest.config["calibration"] and manifest.config.get("assume_exchangeable"):
+        labels.append("assumed to be like the calibration's data (assume_exchangeable=true)")
+    if outcome.calibration.uncertified:
+        labels.append("uncertified")
+    return "; ".join(labels)
+
+
 def evidence_label(config: Config, source: RunFolder | None) -> str:
-    """What kind of evidence a run's own experts give, to be quoted beside its figures."""
+    """Describe the evidence that a run's own experts give, to be quoted beside its figures."""
     if source:
-        return source.manifest().evidence or str(source.metrics()["evidence"])
+        return evidence_of(source)
     data, pose, instances = config.data.name, config.pose.name, config.instances.name
     if data == "synthetic":
         return "simulated: geometric estimators on random centroids"

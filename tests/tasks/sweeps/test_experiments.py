@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from tame3d.cli import config_dir
+from tame3d.settings import config_dir
 from tests.backends.http.scripted import ScriptedServer
 from tests.helpers import contents, read, run_main
 from tests.tasks.sweeps.sizes import SMALL_ROOMS, SMALL_STUDY
