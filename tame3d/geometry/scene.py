@@ -1,9 +1,14 @@
 """A room as labelled boxes and, where it was scanned, coloured points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+MAX_CORNERS = 1_000  # of an outline
+
+Outline: TypeAlias = tuple[tuple[float, float], ...]  # a polygon's corners in the world frame
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,15 @@ class SceneObject:
     yaw_deg: float = 0.0
     section: str | None = None  # the named part of the scene that holds it, such as "kitchen"
     is_open: bool | None = None  # of a door or window, where the scan says
+    outline: Outline | None = None  # its footprint, where that is not the box's
+    storey: int = 0
+    is_oriented: bool = False  # `size` is (width, depth, height), as the source states them
+
+    def __repr__(self) -> str:
+        # Stored checksums hash this text, so the fields from `outline` on show only where set.
+        shown = [(each.name, getattr(self, each.name)) for each in fields(self)]
+        shown = shown[:9] + [(name, value) for name, value in shown[9:] if value]
+        return f"SceneObject({', '.join(f'{name}={value!r}' for name, value in shown)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,4 +52,7 @@ class Scene:
     scene_id: str
     objects: tuple[SceneObject, ...]
     points: PointCloud | None = None
-    rejected: tuple[SceneObject, ...] = ()  # detections too doubtful or too alike to be objects
+    rejected: tuple[SceneObject, ...] = ()  # detections with low scores, and duplicates
+    # The labels that the source would have listed, such as a detector's classes. None for a
+    # plain table, which is trusted to list furniture and appliances but not every small thing.
+    listed_labels: tuple[str, ...] | None = None

@@ -34,7 +34,9 @@ _OVERRIDE = "TAME3D_UNUSUAL_SCENES"
 
 def check_scene(scene: Scene, where: Path | str) -> None:
     """Refuse a scene that appears to use another unit, up axis or box convention."""
-    objects, scale = scene.objects, _estimate_scale(scene.objects)
+    lowest_storey = min((item.storey for item in scene.objects), default=0)
+    objects = [item for item in scene.objects if item.storey == lowest_storey]
+    scale = _estimate_scale(objects)
     if objects or scene.points:
         low, high = scene_bounds(scene)
         if (width := (high - low).max()) > MAX_ROOM_M:
@@ -43,10 +45,12 @@ def check_scene(scene: Scene, where: Path | str) -> None:
                 f"{where}: the room is {width:,.0f} units across, and the limit is {MAX_ROOM_M} "
                 f"metres. {_unit_advice(scale)}"
             )
+    # Boxes lifted from photographs often hold only the visible part of an object.
+    partial = scene.listed_labels is not None and any(item.score for item in objects)
     if objects and (
-        problem := _size_problem(objects, scale)
+        problem := _size_problem(objects, max(scale, 1) if partial else scale)
         or _up_axis_problem(objects)
-        or _center_problem(objects)
+        or (None if partial else _center_problem(objects))
         or _yaw_problem(objects)
     ):
         if not os.environ.get(_OVERRIDE):
@@ -56,6 +60,11 @@ def check_scene(scene: Scene, where: Path | str) -> None:
 
 def check_poses(scene: Scene, poses: Mapping[str, Pose]) -> None:
     """Refuse poses far outside the scene. The keys of `poses` name them in the message."""
+    if poses and len({item.storey for item in scene.objects}) > 1:
+        raise InputError(
+            f"{next(iter(poses))}: {scene.scene_id} has several storeys, and a pose does not say "
+            "which one it is on; give each storey as a scene of its own"
+        )
     limit_m = OUTSIDE_M if lowest_floor(scene.objects) else FAR_OUTSIDE_M
     distances_m = distances_outside_m(scene, list(poses.values()))
     for (where, pose), outside_m in zip(poses.items(), distances_m, strict=True):

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BeforeValidator
 
 from tame3d.errors import InputError
 from tame3d.readers.cells import Label
@@ -30,7 +31,7 @@ class _Nyu40Class(Row):
 class _Line(Row):
     key = None
     mask: str
-    label_id: int
+    label_id: Annotated[int, BeforeValidator(float)]  # NumPy writes 5 as 5.000000e+00
     score: float
 
 
@@ -71,6 +72,8 @@ def read_mask_list(path: Path, labels: dict[int, str]) -> list[Mask]:
         if cells := text.strip().rsplit(maxsplit=2):
             where = f"{path}, line {number}"
             line = _Line.parse(where, dict(zip(_Line.model_fields, cells, strict=False)))
+            if line.label_id <= 0:  # unlabelled, which ScanNet's evaluator also skips
+                continue
             if line.label_id not in labels:
                 raise InputError(
                     f"{where}: label_id {line.label_id} is not in the label table; "

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import AliasChoices, Field, model_validator
 
 from tame3d.errors import InputError
-from tame3d.geometry.scene import Scene, SceneObject
+from tame3d.geometry.scene import MAX_CORNERS, Scene, SceneObject
 from tame3d.readers.cells import Extent, Id, IsOpen, Label, Metres, Name, Section, Share
 from tame3d.readers.limits import MAX_OBJECTS, MAX_SCENE_BYTES, require_at_most
 from tame3d.readers.scenes.checks import check_scene
@@ -64,6 +64,7 @@ _R = TypeVar("_R", bound=LabelledRow)
 class _Object(LabelledRow):
     id: Id
     yaw_deg: float = 0.0
+    storey: int = Field(0, validation_alias=AliasChoices("storey", "story"))
 
 
 class _JsonObject(_Object):
@@ -71,6 +72,10 @@ class _JsonObject(_Object):
     center: tuple[Metres, Metres, Metres]
     size: tuple[Extent, Extent, Extent]
     color: tuple[Channel, Channel, Channel] | None = None
+    outline: tuple[tuple[Metres, Metres], ...] | None = Field(
+        None, min_length=3, max_length=MAX_CORNERS
+    )
+    is_oriented: bool = False
 
 
 class _CsvObject(_Object):
@@ -109,6 +114,7 @@ class _CsvObject(_Object):
 class _JsonTable(Row):
     key = None
     objects: list[Any]  # a detector may have found none
+    classes: tuple[Label, ...] | None = None  # all that its detector can name
     axis_alignment: Alignment | None = None
     mesh_center: tuple[float, float, float] | None = None
     mesh_center_source: Name = "mesh"
@@ -144,7 +150,8 @@ def _read_json(path: Path, content: object) -> SceneReading:
     rows = parse_objects(path, numbered(table.objects, "object"), _JsonObject)
     has_frame = table.mesh_center and table.axis_alignment
     frame = ScanFrame.model_validate(vars(table)) if has_frame else None
-    return SceneReading(Scene(path.stem, _objects_from_rows(path, rows)), frame)
+    scene = Scene(path.stem, _objects_from_rows(path, rows), listed_labels=table.classes)
+    return SceneReading(scene, frame)
 
 
 def _objects_from_rows(
@@ -157,7 +164,8 @@ def _objects_from_rows(
     distinct: dict[object, SceneObject] = {}
     for row in rows:
         color = row.color and round_color(row.color)
-        box = SceneObject(row.id, row.label, row.center, row.size, color, yaw_deg=row.yaw_deg)
+        details = row.model_dump(include={"yaw_deg", "storey", "outline", "is_oriented"})
+        box = SceneObject(row.id, row.label, row.center, row.size, color, **details)
         # A repeated annotation is one object. A detector's are left to `instances.duplicate_iou`.
         key = (row.label, row.center, row.size, row.yaw_deg) if row.score is None else row.id
         distinct.setdefault(key, row.annotate(box))

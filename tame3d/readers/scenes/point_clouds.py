@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,11 @@ def read_ply(path: Path) -> Vertices:
         xyz = np.column_stack([columns[axis] for axis in "xyz"]).astype(np.float32)
         faces = np.asarray(triangulate_quads(loaded.get("faces", []))).reshape(-1, 3)
     except Exception as error:  # trimesh has no error of its own, and raises any
+        if _has_mixed_polygons(path):
+            raise InputError(
+                f"{path} mixes triangles with quads or larger faces, which cannot be read from a "
+                "binary PLY; triangulate the mesh, or save it as ASCII"
+            ) from error
         raise InputError(
             f"{path} is cut off or damaged: x, y, z of its {count:,} vertices cannot be read "
             f"({error})"
@@ -98,6 +104,20 @@ def read_ply(path: Path) -> Vertices:
         raise InputError(f"{path} is cut off or damaged: its faces cannot be read")
     triangles = faces.astype(np.int32) if faces.size else None
     return Vertices(xyz, _colors(columns), columns.get("instance_id"), triangles)
+
+
+def _has_mixed_polygons(path: Path) -> bool:
+    """Return whether a binary mesh is longer than it would be if every face were a triangle."""
+    from trimesh.exchange.ply import _parse_header
+
+    with path.open("rb") as file, suppress(Exception):  # the header itself may be damaged
+        elements, is_ascii, _ = _parse_header(file)
+        size = file.tell()
+        for element in elements.values():
+            row = ",".join(element["properties"].values()).replace("$LIST", "3")
+            size += element["length"] * np.dtype(row).itemsize
+        return not is_ascii and "face" in elements and path.stat().st_size > size
+    return False
 
 
 def declared_counts(path: Path) -> tuple[int, int]:

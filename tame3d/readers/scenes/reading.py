@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tame3d.errors import InputError
 from tame3d.geometry.scene import Scene
 from tame3d.readers.scenes.checks import FLOOR_STANDING, lowest_floor, of_kinds, scene_bounds
 from tame3d.readers.scenes.scan_frame import ScanFrame
@@ -38,6 +39,19 @@ def floor_height(scene: Scene) -> float:
     # A detector misses the legs of furniture, and a table may list only what hangs on the walls.
     standing = [item for item in of_kinds(scene.objects, FLOOR_STANDING) if item.score is None]
     return 0.0 if 0 < lowest_z < _CEILING_M and not standing else lowest_z
+
+
+def select_storey(scene: Scene, storey: int | None = None) -> Scene:
+    """Return one storey, by default the lowest, with its floor at z = 0."""
+    storeys = sorted({item.storey for item in scene.objects})
+    if storey is not None and storey not in storeys:
+        raise InputError(f"{scene.scene_id} has no storey {storey}; it has {storeys}")
+    if len(storeys) < 2:
+        return scene
+    chosen = storeys[0] if storey is None else storey
+    level = replace(scene, objects=tuple(item for item in scene.objects if item.storey == chosen))
+    floor = lowest_floor(level.objects)
+    return lower_scene(level, floor.center[2] if floor else float(scene_bounds(level)[0][2]))
 
 
 def lower_scene(scene: Scene, by_m: float) -> Scene:

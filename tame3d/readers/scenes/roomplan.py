@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+import shapely
 from pydantic import BeforeValidator, Field, ValidationError
 
 from tame3d.errors import InputError, invalid
+from tame3d.geometry.boxes import prepare_boxes, rotate_about_z
 from tame3d.geometry.frames import Floats
-from tame3d.geometry.scene import Scene, SceneObject
+from tame3d.geometry.scene import MAX_CORNERS, Outline, Scene, SceneObject
 from tame3d.readers.cells import Extent, Label, Metres, Name
 from tame3d.readers.limits import MAX_OBJECTS, MAX_SECTIONS, MAX_WALLS, require_at_most
 from tame3d.readers.scenes.reading import SceneReading, floor_height, lower_scene
@@ -30,6 +32,13 @@ _LABELS_BY_ATTRIBUTE = {
     ("TableType", "coffee"): "coffee table",
     ("TableType", "dining"): "dining table",
 }
+# RoomPlan reports every object of these kinds that it sees, and no others.
+_CATEGORIES = (
+    *("bathtub", "bed", "chair", "dishwasher", "fireplace", "oven", "refrigerator", "sink", "sofa"),
+    *("stairs", "storage", "stove", "table", "television", "toilet", "washing machine", "dryer"),
+    *("door", "doorway", "floor", "wall", "window"),
+)
+_JOINT_M = 0.1  # the widest gap between the two parts of an L-shaped sofa
 
 
 class _Details(Record):
@@ -44,6 +53,15 @@ class _Item(Record):
     ]
     attributes: Any = None
     story: int = 0
+    identifier: str | None = None
+    parent: str | None = Field(None, alias="parentIdentifier")
+    corners: list[tuple[Metres, Metres, Metres]] | None = Field(
+        None, alias="polygonCorners", max_length=MAX_CORNERS
+    )
+
+    @property
+    def is_sofa_extension(self) -> bool:
+        return isinstance(self.attributes, dict) and "lShapedExtension" in self.attributes.values()
 
     @property
     def label(self) -> str:
@@ -85,10 +103,11 @@ def read_roomplan(path: Path, content: object) -> SceneReading:
         raise invalid(str(path), error) from error
     items = [*room.objects, *room.doors, *room.windows, *room.openings, *room.walls, *room.floors]
     require_at_most(MAX_OBJECTS, len(items), "objects", path)
-    boxes = [_box(path, str(number), item) for number, item in enumerate(items)]
-    sections = _sections(boxes, np.array([item.story for item in items]), room.sections)
+    boxes = _join_sofas(items, [_box(path, str(number), item) for number, item in enumerate(items)])
+    sections = _sections(boxes, room.sections)
     objects = (replace(box, section=name) for box, name in zip(boxes, sections, strict=True))
-    scene = Scene(path.stem, tuple(objects))
+    listed = dict.fromkeys((*_CATEGORIES, *_LABELS_BY_ATTRIBUTE.values()))
+    scene = Scene(path.stem, tuple(objects), listed_labels=tuple(listed))
     floor_z = floor_height(scene)  # the origin is where the phone was held
     return SceneReading(lower_scene(scene, floor_z), floor_z=floor_z)
 
@@ -108,6 +127,9 @@ def _box(path: Path, object_id: str, item: _Item) -> SceneObject:
     x, y, z = local_to_world[:, 3].round(4).tolist()
     length, width, height = (round(item.dimensions[axis], 4) for axis in (along, across, up))
     yaw_deg = np.degrees(np.arctan2(local_to_world[1, along], local_to_world[0, along]))
+    outline = None
+    if item.label == "floor" and item.corners and len(item.corners) >= 3:
+        outline = _outline(item.corners @ local_to_world[:2, :3].T + local_to_world[:2, 3])
     (details,) = item.category.values()
     return SceneObject(
         object_id,
@@ -116,12 +138,46 @@ def _box(path: Path, object_id: str, item: _Item) -> SceneObject:
         (length, width, height),
         yaw_deg=round(float(yaw_deg), 2),
         is_open=details.is_open,
+        outline=outline,
+        storey=item.story,
+        is_oriented=item.label != "floor",
     )
 
 
-def _sections(
-    boxes: list[SceneObject], stories: Floats, sections: list[_Section]
-) -> list[str | None]:
+def _outline(corners_world: Floats) -> Outline:
+    return tuple((x, y) for x, y in corners_world.round(4).tolist())
+
+
+def _join_sofas(items: list[_Item], boxes: list[SceneObject]) -> list[SceneObject]:
+    """Merge the extension of each L-shaped sofa into its parent, which gets both footprints."""
+    index_of = {item.identifier: index for index, item in enumerate(items) if item.identifier}
+    kept = dict(enumerate(boxes))
+    for index, item in enumerate(items):
+        parent = index_of.get(item.parent or "")
+        if item.is_sofa_extension and parent in kept and parent != index:
+            kept[parent] = _merge_boxes(kept[parent], kept.pop(index))
+    return list(kept.values())
+
+
+def _merge_boxes(main: SceneObject, part: SceneObject) -> SceneObject:
+    """Return the box around both, along the axes of `main`."""
+    corners = prepare_boxes(Scene("", (main, part))).corners_world  # (2, 8, 3)
+    yaw_rad = np.radians(main.yaw_deg)
+    local = rotate_about_z(corners.reshape(-1, 3), -yaw_rad)
+    center = rotate_about_z((local.min(axis=0) + local.max(axis=0)) / 2, yaw_rad)
+    footprints = shapely.convex_hull(shapely.multipoints(corners[..., :2]))
+    grown = shapely.union_all(shapely.buffer(footprints, _JOINT_M, join_style="mitre"))
+    shape = grown.buffer(-_JOINT_M, join_style="mitre")
+    shape = shape if isinstance(shape, shapely.Polygon) else shape.convex_hull
+    return replace(
+        main,
+        center=tuple(center.round(4).tolist()),
+        size=tuple(np.ptp(local, axis=0).round(4).tolist()),
+        outline=_outline(shapely.get_coordinates(shape.simplify(0.01))[:-1]),
+    )
+
+
+def _sections(boxes: list[SceneObject], sections: list[_Section]) -> list[str | None]:
     """Give each box the nearest section of its story that the fewest walls hide.
 
     RoomPlan gives a section only a centre. A floor spans them all, and gets none.
@@ -132,7 +188,7 @@ def _sections(
     costs = []
     for section in sections:
         center = (_Y_UP_TO_Z_UP @ section.center)[:2]
-        level = stories == section.story
+        level = np.array([box.storey == section.story for box in boxes])
         walls = [box for box, on in zip(boxes, level, strict=True) if on and box.label == "wall"]
         hidden = sum(_crosses(wall, center, places) for wall in walls)
         costs.append(np.linalg.norm(places - center, axis=1) + 1e3 * hidden + 1e7 * ~level)

@@ -2,9 +2,13 @@ import math
 from collections import Counter
 
 import pytest
+from shapely import Polygon
 
 from tame3d.errors import InputError
+from tame3d.geometry.frames import Pose
+from tame3d.readers.scenes.checks import check_poses
 from tame3d.readers.scenes.files import read_scene
+from tame3d.readers.scenes.reading import select_storey
 from tests.readers.scans import write_json
 
 pytestmark = pytest.mark.filterwarnings("error::tame3d.errors.Tame3DWarning")
@@ -86,3 +90,42 @@ def test_a_real_export_opens(real_data):
     fridge = next(o for o in objects if o.label == "refrigerator")
     assert fridge.section == "kitchen"
     assert fridge.center[2] == pytest.approx(fridge.size[2] / 2, abs=0.01)
+
+
+def test_the_scene_lists_what_roomplan_can_name_and_keeps_width_and_depth(tmp_path):
+    scene = read_scene(write_json(tmp_path / "flat.json", FLAT))
+    assert "dishwasher" in scene.listed_labels
+    assert "book" not in scene.listed_labels
+    assert {o.label for o in scene.objects} <= set(scene.listed_labels)
+    assert {o.label for o in scene.objects if not o.is_oriented} == {"floor"}
+
+
+def test_an_l_shaped_floor_keeps_its_outline(tmp_path):
+    corners = [(-4, -3), (4, -3), (4, 0), (0, 0), (0, 3), (-4, 3)]
+    floor = FLAT["floors"][0] | {"polygonCorners": [[x, y, 0] for x, y in corners]}
+    outline = objects_of(tmp_path, FLAT | {"floors": [floor]})["floor"].outline
+    assert list(outline) == corners
+    assert Polygon(outline).area == 36
+
+
+def test_an_l_shaped_sofa_is_one_object(tmp_path):
+    main = item("sofa", (-2, -1, 0), (2, 0.8, 1), attributes={"SofaType": "lShaped"})
+    part = item("sofa", (-1.5, -1, 1), (1, 0.8, 1), attributes={"SofaType": "lShapedExtension"})
+    tucked_in = item("chair", (-2, -1, 0.5), (0.5, 0.8, 0.5), parentIdentifier="A")
+    objects = [part | {"parentIdentifier": "A"}, main | {"identifier": "A"}, tucked_in]
+    scene = read_scene(write_json(tmp_path / "flat.json", FLAT | {"objects": objects}))
+    sofa, chair = scene.objects[:2]
+    assert (sofa.size, sofa.center[:2], chair.label) == ((2, 2, 0.8), (-2, -0.5), "chair")
+    assert Polygon(sofa.outline).area == pytest.approx(3)
+
+
+def test_each_storey_has_its_own_objects_and_floor(tmp_path):
+    bed = item("bed", (2, 1.9, 1), (1.6, 0.6, 2), story=1)
+    house = read_scene(write_json(tmp_path / "a.json", FLAT | {"objects": [*FLAT["objects"], bed]}))
+    assert "bed" not in {o.label for o in select_storey(house).objects}
+    (upstairs,) = select_storey(house, 1).objects
+    assert upstairs.center == pytest.approx((2, -1, 0.3))
+    with pytest.raises(InputError, match=r"no storey 2; it has \[0, 1\]"):
+        select_storey(house, 2)
+    with pytest.raises(InputError, match="several storeys"):
+        check_poses(house, {"question 1": Pose(0, 0, 0)})

@@ -284,3 +284,22 @@ def test_scenes_are_drawn_as_meshes_only_if_all_have_faces(tmp_path):
     bare.write_bytes(bare.read_bytes().replace(b"face 1", b"face 0")[:-13])
     store = SceneFolder.open(tmp_path, "ab")
     assert store.geometry == geometry_kind(store.load("a")) == "points"
+
+
+def test_masks_without_a_label_are_skipped_and_ids_may_be_written_as_floats(tmp_path):
+    (tmp_path / "m.txt").touch()
+    lines = "m.txt 0 0.9\nm.txt -1 0.9\nm.txt 5.000000e+00 8.000000e-01"
+    (path := tmp_path / "scan.txt").write_text(lines, encoding="utf-8")
+    assert read_mask_list(path, {5: "chair"}) == [Mask(tmp_path / "m.txt", "chair", 0.8)]
+
+
+@pytest.mark.parametrize("sides", [(3, 4), (4, 3)])
+def test_a_binary_mesh_of_triangles_and_quads_is_not_called_damaged(tmp_path, sides):
+    lines = ["ply", "format binary_little_endian 1.0", "element vertex 4"]
+    lines += [*(f"property float {axis}" for axis in "xyz"), "element face 2"]
+    lines += ["property list uchar int vertex_indices", "end_header", ""]
+    faces = b"".join(bytes([count]) + np.arange(count, dtype="<i4").tobytes() for count in sides)
+    path = tmp_path / "room.ply"
+    path.write_bytes("\n".join(lines).encode() + np.eye(4, 3, dtype="<f4").tobytes() + faces)
+    with pytest.raises(InputError, match="mixes triangles with quads"):
+        read_ply(path)
