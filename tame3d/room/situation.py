@@ -59,7 +59,7 @@ def pose_from_situation(scene: Scene, situation: str) -> Pose:
     directions = [clue for clue in clues if not clue.relation]
     if places:
         spots = plan.spots(places)
-    elif {"middle", "centre", "center"} & set(situation.lower().split()):
+    elif {"middle", "centre", "center"} & set(situation.lower().split()) and plan.is_one_room:
         spots = [_Spot(shapely.get_coordinates(plan.floor.centroid)[0])]
     else:
         raise UnsettledPoseError(f"The situation does not say where you are. {_EXAMPLE}")
@@ -113,6 +113,8 @@ def _find_matches(scene: Scene, context: NounContext) -> list[int]:
     """Return the objects that a noun and the adjectives just before it may mean."""
     noun, objects = context.noun, scene.objects
     found = [i for i, item in enumerate(objects) if affinity(noun.value, item.label) >= SUBKIND]
+    if not found and noun.text == "doorway":
+        found = [i for i, item in enumerate(objects) if item.label == "door"]
     for token in context.before:
         if token.tag == "room":
             found = [i for i in found if names_room(token.value, objects[i].section or "")] or found
@@ -152,6 +154,10 @@ class _Plan:
         self.floor = shapely.union_all(floors) if floors else hull
         self._walls = self._shapes[np.array([item.label == "wall" for item in objects], bool)]
         self._obstacles = self._shapes[np.array(list(map(_is_obstacle, objects)), bool)]
+
+    @property
+    def is_one_room(self) -> bool:
+        return not shapely.intersects(self._walls, self.floor.buffer(-0.6)).any()
 
     def spots(self, places: Sequence[_Clue]) -> list[_Spot]:
         """Return the spots that fit the first clue and are nearest to what the others name."""

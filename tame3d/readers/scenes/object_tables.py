@@ -1,6 +1,6 @@
 """Read a table of boxes from JSON or CSV."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
@@ -131,6 +131,11 @@ def read_object_table(path: Path) -> SceneReading:
         reading = _read_json(path, {"objects": content} if isinstance(content, list) else content)
     check_scene(reading.scene, path)
     return reading
+
+
+def scene_from_dicts(name: str, objects: Iterable[object]) -> Scene:
+    """Validate objects given as in a JSON table. `name` is the scene's id, also in messages."""
+    return _read_json(Path(name), {"objects": list(objects)}).scene
 
 
 def parse_objects(path: Path, records: list[Placed], kind: type[_R]) -> list[_R]:

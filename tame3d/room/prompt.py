@@ -1,0 +1,127 @@
+"""An interactive prompt that keeps one room loaded, and the pose between questions."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from PIL.Image import Image
+
+from tame3d.errors import InputError, Tame3DError
+from tame3d.geometry.frames import Pose
+from tame3d.readers.scenes.cache import default_cache_dir
+from tame3d.readers.scenes.checks import check_poses
+from tame3d.records.storage import replacing
+from tame3d.room.reply import Reply
+from tame3d.room.room import Room
+
+_HELP = """\
+Type a question, or say where you are: I am on the sofa, facing the TV.
+  /pose X Y HEADING   stand at these coordinates; /pose alone forgets the pose
+  /plan               save a floor plan with coordinates
+  /picture            save the picture of the last answer
+  /details            show the programs and scores behind it
+  /quit               leave, as Ctrl-D does"""
+_COMMANDS = ("/pose", "/plan", "/picture", "/details", "/help", "/quit")
+# A first sentence about the speaker, and the question that may follow it.
+_SITUATION = re.compile(
+    r"((?:i am|i['’]?m|i sit|i stand|sitting|standing|lying)\b[^.?!]*)(?:[.!]\s*(.*)|$)", re.I
+)
+_QUESTION_WORD = re.compile(r"\b(what|which|where|how)", re.I)
+
+
+class Prompt:
+    """Reads questions until the input ends, and prints each reply. Pictures go to `folder`."""
+
+    def __init__(
+        self, room: Room, folder: Path, pose: Pose | None = None, situation: str = ""
+    ) -> None:
+        self._room, self._folder, self._pose, self._situation = room, folder, pose, situation
+        self._last: Reply | None = None
+
+    def run(self) -> None:
+        scene = self._room.scene
+        print(f"{scene.scene_id}: {len(scene.objects)} objects.\n{_HELP}\n")
+        for line in filter(None, map(str.strip, self._read_lines())):
+            if line.lower() in ("/quit", "/exit", "quit", "exit"):
+                return
+            try:
+                print(self._respond(line), end="\n\n")
+            except Tame3DError as error:
+                print(error, end="\n\n")
+
+    def _read_lines(self) -> Iterator[str]:
+        if not sys.stdin.isatty():
+            yield from sys.stdin
+            return
+        # These are slow to import, and only a terminal needs them.
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.completion import WordCompleter
+        from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+
+        history: History = InMemoryHistory()
+        with suppress(OSError):  # a read-only home
+            (path := default_cache_dir() / "ask_history").parent.mkdir(parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+            history = FileHistory(path)
+        words = [*_COMMANDS, *sorted({item.label for item in self._room.scene.objects})]
+        session = PromptSession[str](
+            history=history, completer=WordCompleter(words, WORD=True), complete_while_typing=False
+        )
+        with suppress(EOFError):
+            while True:
+                with suppress(KeyboardInterrupt):  # Ctrl-C clears the line
+                    yield session.prompt("> ")
+
+    def _respond(self, line: str) -> str:
+        if line.startswith("/") or line.lower() == "help":
+            return self._run_command(*line.lower().replace(",", " ").split())
+        said = _SITUATION.fullmatch(line)
+        if said and not _QUESTION_WORD.search(said[1]):
+            try:
+                found = self._room.locate(said[1])
+            except InputError:
+                if not said[2]:  # otherwise it may be part of the question: "I am 1.8 m tall."
+                    raise
+            else:
+                self._pose, self._situation, line = None, said[1], said[2]
+                if not line:
+                    return _describe(found)
+        pose = self._pose
+        place = (pose.x, pose.y, pose.heading_deg) if pose else (None, None, None)
+        self._last = self._room.ask(line, *place, self._situation)
+        return str(self._last)
+
+    def _run_command(self, command: str, *arguments: str) -> str:
+        if command == "/pose":
+            return self._set_pose(arguments)
+        if command == "/plan":
+            return self._save(self._room.floor_plan(), "floor_plan.png")
+        if command not in ("/picture", "/details"):
+            return _HELP
+        if self._last is None:
+            return "Ask a question first."
+        if command == "/details":
+            return self._last.details
+        return self._save(self._last.picture, "answer.png")
+
+    def _set_pose(self, arguments: tuple[str, ...]) -> str:
+        pose = None
+        if arguments:
+            try:
+                x, y, heading_deg = map(float, arguments)
+            except ValueError:
+                raise InputError("Give x, y and a heading in degrees: /pose 1.5 2 90") from None
+            pose = self._room.check_pose(x, y, heading_deg)
+        self._pose, self._situation = pose, ""
+        return _describe(pose) if pose else "The pose is forgotten."
+
+    def _save(self, picture: Image, name: str) -> str:
+        with replacing(self._folder / name) as partial:
+            picture.save(partial, "PNG")
+        return f"Saved {self._folder / name}"
+
+
+def _describe(pose: Pose) -> str:
+    return f"You are at x={pose.x:g}, y={pose.y:g}, heading {pose.heading_deg:g}°."
