@@ -297,7 +297,7 @@ def _keep_objects(scene: Scene, kept: dict[int, SceneObject]) -> Scene:
         new_index = np.full(len(scene.objects) + 1, UNLABELLED, np.int32)  # the last is for −1
         new_index[list(kept)] = np.arange(len(kept))
         points = replace(points, object_index=new_index[points.object_index])
-    return Scene(scene.scene_id, tuple(kept.values()), points)
+    return replace(scene, objects=tuple(kept.values()), points=points, rejected=())
 
 
 def _assign_points(points: PointCloud, objects: Sequence[SceneObject]) -> PointCloud:

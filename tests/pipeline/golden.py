@@ -53,12 +53,12 @@ def behaviour():
     samples = [q.pose_sample for q in fit(located, load_dataset(located))[0].questions[-3:]]
     simulated = Simulation(development=1, calibration=1, test=1, test_shifted=1).load(0)
     parts = {
-        "readers": [astuple(item) for item in (*kitchen.objects[:6], *office.objects[:6])],
+        "readers": [astuple(item)[:9] for item in (*kitchen.objects[:6], *office.objects[:6])],
         "geometry": [visible_shares(kitchen, Pose(2, 1.7, h), Camera()) for h in (0, 120, 240)],
         "matching": [canonical(a, matching) for a in ANSWERS for matching in ("plain", "sqa3d")],
         "regimes": [
             [q.pose and astuple(q.pose) for q in noisy],
-            [astuple(item) for item in DegradedInstances().degrade(kitchen, 0).objects[-4:]],
+            [astuple(item)[:9] for item in DegradedInstances().degrade(kitchen, 0).objects[-4:]],
         ],
         "localiser": [[sum(p.weight * p.x for p in sample) / 10] for sample in samples],
         "agents": [(step.observation.turn_deg, step.withheld is None) for step in rounds],

@@ -24,7 +24,8 @@ def write_episodes(folder: RunFolder, outcome: RunOutcome) -> None:
     signatures = {n: dataset.signatures[n] for n in dataset.scene_ids if n in dataset.signatures}
     write_json(folder.signatures_path, stamped({"scenes": signatures}, stamp), indent=None)
     for scene_id in dataset.scene_ids if rollouts.traces else ():
-        table = StoredScene(scene_id=scene_id, objects=dataset.scenes.load(scene_id).objects)
+        scene = dataset.scenes.load(scene_id)
+        table = StoredScene(scene_id=scene_id, objects=scene.objects, classes=scene.listed_labels)
         write_json(folder.scene_path(scene_id), stamped(table, stamp))
     outcome.checkpoint.save(folder.policy_dir)
     scores = rollouts.scores if rollouts.scores.experts else outcome.graded.scores
