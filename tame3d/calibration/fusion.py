@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.traits import confidence_traits, weight_traits
@@ -149,6 +148,8 @@ def expert_probabilities(
     graded: GradedScores, confidences: Mapping[Expert, Mapping[str, float]]
 ) -> Floats:
     """Return the unscaled scores, (Q, R, E, K), with a learnt confidence in each bare answer."""
+    from scipy.special import expit  # slow to import
+
     scores = graded.scores
     probabilities = scores.probabilities.copy() if confidences else scores.probabilities
     for expert, log_odds in confidences.items():
@@ -170,6 +171,8 @@ def log_probabilities(probabilities: Floats) -> Floats:
 
 def pool(logs: Floats, weights: Floats, other: Ints) -> Floats:
     """Compute p ∝ Π_e p_e^(w_e) up to `<OTHER>`, for logs (..., E, K) and weights (..., E)."""
+    from scipy.special import softmax  # slow to import
+
     logits = (logs * weights[..., None]).sum(axis=-2)
     logits[np.arange(logits.shape[-1]) > other[..., None]] = -np.inf
     # NumPy sums the first axis in order. On the last, rounding would depend on the padding.

@@ -45,6 +45,6 @@ def test_a_room_is_scored_by_its_mean_confidence_over_scans_questions_and_rounds
 def test_a_calibration_room_is_scored_like_a_test_room_whichever_questions_have_answers():
     known = question("known", [0.9, 0.1], scene="room")
     asked = [known, question("unknown", [0.5, 0.5], scene="room"), question("apart", [0.6, 0.4])]
-    calibration = calibrated(asked, key_of([known]), alpha=0.5)
+    calibration = calibrated(asked, key_of([known]), name="question_risk", alpha=0.5)
     assert calibration.room_scores == [0.7]
-    assert calibration.thresholds == [pytest.approx(0.1)]
+    assert calibration.thresholds == [0.0]
