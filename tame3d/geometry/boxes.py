@@ -70,8 +70,10 @@ def rotate_about_z(vectors: Floats, left_rad: Floats) -> Floats:
     return result
 
 
-def aligned_bounds(objects: Sequence[SceneObject], min_size_m: float) -> Floats:
-    """Return the lowest and highest corner of the axis-aligned box around each object.
+def aligned_bounds(
+    objects: Sequence[SceneObject], min_size_m: float, axes_yaw_deg: float = 0.0
+) -> Floats:
+    """Return the lowest and highest corner of each object, along axes that have the given yaw.
 
     The shape is (B, 2, 3). No side counts as under `min_size_m`, so that flat things can overlap.
     """
@@ -79,15 +81,21 @@ def aligned_bounds(objects: Sequence[SceneObject], min_size_m: float) -> Floats:
     sizes = np.reshape([item.size for item in objects], (-1, 1, 3)).clip(min=min_size_m)
     yaws_rad = np.radians([item.yaw_deg for item in objects])
     corners = centers + rotate_about_z(CORNER_SIGNS * sizes / 2, yaws_rad[:, None])
+    corners = rotate_about_z(corners, np.radians(-axes_yaw_deg))
     return np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1)
 
 
-def box_iou(first: Floats, second: Floats) -> Floats:
-    """Compute the intersection over union of `aligned_bounds`, whose leading axes broadcast."""
+def shared_volume(first: Floats, second: Floats) -> Floats:
+    """Compute the volume that two `aligned_bounds` have in common. Leading axes broadcast."""
     low, high = np.maximum(first, second)[..., 0, :], np.minimum(first, second)[..., 1, :]
-    shared = (high - low).clip(min=0).prod(axis=-1)
-    volumes = sum(np.ptp(bounds, axis=-2).prod(axis=-1) for bounds in (first, second))
-    return np.asarray(shared / (volumes - shared)).round(9)  # so that ties are exact
+    return np.asarray((high - low).clip(min=0).prod(axis=-1))
+
+
+def box_iou(first: Floats, second: Floats) -> Floats:
+    """Compute the intersection over union of two `aligned_bounds`. Leading axes broadcast."""
+    shared = shared_volume(first, second)
+    union = shared_volume(first, first) + shared_volume(second, second) - shared
+    return np.asarray(shared / union).round(9)  # so that ties are exact
 
 
 def _find_nesting(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from tame3d.geometry.frames import Pose
 from tame3d.settings import Settings
 
 
@@ -23,6 +24,8 @@ class Sighting:
 
     turn_deg: float
     shares: dict[str, float]  # visible object's id to its share of the picture
+    # Where a stored photograph was taken. It need not show what the observer would see.
+    photograph_pose: Pose | None = None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from tame3d.geometry.mesh import MeshRaster
 from tame3d.geometry.scene import Scene
 from tame3d.geometry.splats import Splats, prepare_splats
 
-GeometryKind: TypeAlias = Literal["boxes", "points", "mesh"]
+GeometryKind: TypeAlias = Literal["boxes", "points", "mesh", "photographs"]
 
 
 def geometry_kind(scene: Scene) -> GeometryKind:
@@ -23,13 +23,15 @@ def geometry_kind(scene: Scene) -> GeometryKind:
         scene: A scene, such as `Room.scene`.
 
     Returns:
-        "boxes" for an object table, "points" for a cloud, or "mesh" for a scan with faces.
-        Without Embree, a scan with faces gives "points" and a warning.
+        "boxes" for an object table, "points" for a cloud, "mesh" for a scan with faces, or
+        "photographs" for a scene with frames. Without Embree, a mesh gives "points" and a warning.
 
     Example:
         >>> geometry_kind(Scene("empty", objects=()))
         'boxes'
     """
+    if scene.photographs:
+        return "photographs"
     if scene.points is None:
         return "boxes"
     return scan_geometry(scene.points.faces is not None and len(scene.points.faces) > 0)

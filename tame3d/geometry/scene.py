@@ -6,6 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tame3d.geometry.photograph import Photograph
+
 MAX_CORNERS = 1_000  # of an outline
 
 Outline: TypeAlias = tuple[tuple[float, float], ...]  # a polygon's corners in the world frame
@@ -56,3 +58,4 @@ class Scene:
     # The labels that the source would have listed, such as a detector's classes. None for a
     # plain table, which is trusted to list furniture and appliances but not every small thing.
     listed_labels: tuple[str, ...] | None = None
+    photographs: tuple[Photograph, ...] = ()  # if there are any, looks return these

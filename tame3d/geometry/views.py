@@ -1,7 +1,8 @@
 """Computes which objects an observer sees, and draws the view."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 from PIL.Image import Image
@@ -10,12 +11,38 @@ from tame3d.geometry.camera import Camera
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.marks import Mark, draw_marks, note_untagged, small_regions
 from tame3d.geometry.memo import weak_cache
+from tame3d.geometry.photo_views import choose_photograph, draw_photograph, photograph_shares
+from tame3d.geometry.photograph import Photograph
 from tame3d.geometry.pinhole import Pinhole
 from tame3d.geometry.pixels import NOTHING, find_regions
 from tame3d.geometry.rasters import prepare_raster
 from tame3d.geometry.scene import Scene
 
 _MAX_TAGS = 100  # more would cover the picture
+
+
+@dataclass(frozen=True)
+class View:
+    """What one look returns: a rendering, or one of the scene's photographs."""
+
+    shares: dict[str, float]  # of the picture, by the id of each visible object
+    draw: Callable[[], Image]
+    photograph: Photograph | None = None
+
+
+def take_view(
+    scene: Scene,
+    pose: Pose,
+    camera: Camera,
+    target_ids: Collection[str] = (),
+    taken: Collection[str | None] = (),
+) -> View:
+    """Look from a pose. The last two arguments only guide `choose_photograph`."""
+    if not scene.photographs:
+        return View(visible_shares(scene, pose, camera), partial(draw_view, scene, pose, camera))
+    photograph = choose_photograph(scene, pose, camera, target_ids, taken)
+    draw = partial(draw_photograph, scene, photograph, camera.width)
+    return View(photograph_shares(scene, photograph), draw, photograph)
 
 
 def nominal_viewpoint(scene: Scene) -> Pose:

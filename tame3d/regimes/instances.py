@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import mode
 from typing import Literal
 
 import numpy as np
@@ -116,7 +117,8 @@ class PredictedInstances(Regime):
                 "Use instances=oracle for annotations, or score 1 if the detector gives none"
             )
         scores = np.array([item.score for item in scene.objects], dtype=float)
-        extents = aligned_bounds(scene.objects, min_size_m=0.001)
+        usual_yaw_deg = mode([item.yaw_deg for item in scene.objects] or [0.0])
+        extents = aligned_bounds(scene.objects, min_size_m=0.001, axes_yaw_deg=usual_yaw_deg)
         labels = np.array([item.label.lower() for item in scene.objects])
         alive, kept = scores >= self.min_score, []
         for index in np.argsort(-scores, kind="stable").tolist():

@@ -19,6 +19,7 @@ class SceneReading:
     scene: Scene
     frame: ScanFrame | None = None
     floor_z: float = 0.0  # the height in the file that is z = 0 in `scene`
+    axis_alignment: tuple[float, ...] | None = None  # of a table: from its frames' poses to itself
 
 
 def shift_floor_to_zero(reading: SceneReading) -> SceneReading:

@@ -34,15 +34,22 @@ def _require_rigid(numbers: tuple[float, ...]) -> tuple[float, ...]:
     matrix = np.reshape(numbers, (4, 4))
     if not np.isfinite(matrix).all():
         raise ValueError("must be finite")
-    is_rotation = abs(np.linalg.det(matrix[:3, :3]) - 1) < 0.01 and matrix[2, 2] > 0.9
+    is_rotation = abs(np.linalg.det(matrix[:3, :3]) - 1) < 0.01
     if not (is_rotation and np.allclose(matrix[3], (0, 0, 0, 1))):
-        raise ValueError("must be a rotation about z and a translation, written row by row")
+        raise ValueError("must be a rotation and a translation, written row by row")
     return numbers
 
 
-Alignment = Annotated[
+def _require_z_up(numbers: tuple[float, ...]) -> tuple[float, ...]:
+    if numbers[10] <= 0.9:
+        raise ValueError("must be a rotation about z and a translation")
+    return numbers
+
+
+RigidTransform = Annotated[
     tuple[float, ...], BeforeValidator(flatten_matrix), AfterValidator(_require_rigid)
 ]
+Alignment = Annotated[RigidTransform, AfterValidator(_require_z_up)]
 
 
 def read_alignment(info: Path) -> tuple[float, ...] | None:

@@ -1,0 +1,1 @@
+"""Reads folders of posed RGB-D frames, and checks their conventions."""
