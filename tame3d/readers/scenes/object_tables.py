@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import AliasChoices, Field, ValidationError, model_validator
 
-from tame3d.errors import InputError
+from tame3d.errors import InputError, invalid
 from tame3d.geometry.scene import MAX_CORNERS, Scene, SceneObject
 from tame3d.readers.cells import Extent, Id, IsOpen, Label, Metres, Name, Section, Share
 from tame3d.readers.limits import MAX_OBJECTS, MAX_SCENE_BYTES, require_at_most
 from tame3d.readers.scenes.checks import check_scene
 from tame3d.readers.scenes.reading import SceneReading
 from tame3d.readers.scenes.roomplan import is_roomplan, read_roomplan
-from tame3d.readers.scenes.scan_frame import Alignment, ScanFrame
+from tame3d.readers.scenes.scan_frame import RigidTransform, ScanFrame
 from tame3d.readers.tables import (
     Placed,
     Row,
@@ -115,7 +115,7 @@ class _JsonTable(Row):
     key = None
     objects: list[Any]  # a detector may have found none
     classes: tuple[Label, ...] | None = None  # all that its detector can name
-    axis_alignment: Alignment | None = None
+    axis_alignment: RigidTransform | None = None
     mesh_center: tuple[float, float, float] | None = None
     mesh_center_source: Name = "mesh"
 
@@ -154,9 +154,12 @@ def _read_json(path: Path, content: object) -> SceneReading:
     require_at_most(MAX_OBJECTS, len(table.objects), "objects", path)
     rows = parse_objects(path, numbered(table.objects, "object"), _JsonObject)
     has_frame = table.mesh_center and table.axis_alignment
-    frame = ScanFrame.model_validate(vars(table)) if has_frame else None
+    try:
+        frame = ScanFrame.model_validate(vars(table)) if has_frame else None
+    except ValidationError as error:
+        raise invalid(str(path), error) from error
     scene = Scene(path.stem, _objects_from_rows(path, rows), listed_labels=table.classes)
-    return SceneReading(scene, frame)
+    return SceneReading(scene, frame, axis_alignment=table.axis_alignment)
 
 
 def _objects_from_rows(
