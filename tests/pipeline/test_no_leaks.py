@@ -98,5 +98,6 @@ def test_scrambling_the_test_rooms_annotations_changes_no_trajectory(tmp_path):
     assert len(true) == 24
     assert b"With the language prior" in b"".join(true)  # the experts are fitted
     assert held_out_trajectories(tmp_path / "scrambled", ("oracle", "truths"))[0] == true
+    fitted.save(saved := tmp_path / "checkpoint")
     # The same scrambling is noticed where episodes do look.
-    assert held_out_trajectories(tmp_path / "detections", ("predicted",), fitted.path)[0] != true
+    assert held_out_trajectories(tmp_path / "detections", ("predicted",), saved)[0] != true
