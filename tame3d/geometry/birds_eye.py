@@ -37,15 +37,20 @@ def draw_birds_eye(
     turns_deg: Sequence[float],
     window: Window | None = None,
 ) -> Image.Image:
-    """Draw the room or a window of it, with the observer as an arrow and each view as a cone."""
+    """Draw the room or a window of it, turned so that the observer faces up.
+
+    The observer is an arrow, and each view is the outline of a cone.
+    """
     side_px = max(camera.width, camera.height) * 3 // 2
-    frame = MapFrame(window or whole_room(scene, (pose.x, pose.y)), side_px)
+    window = window or whole_room(scene, (pose.x, pose.y), up_deg=pose.heading_deg)
+    frame = MapFrame(window, side_px, up_deg=pose.heading_deg)
     size_px = max(10, side_px // 60)
-    picture, regions = draw_overhead(scene, frame)
+    picture, regions = draw_overhead(scene, frame, np.array([pose.x, pose.y, camera.eye_height_m]))
     pen = ImageDraw.Draw(picture, "RGBA")
     for turn_deg in turns_deg:
         _draw_cone(pen, frame, pose.turned(turn_deg), camera.fov_deg)
     keep_clear = [_draw_observer(pen, frame, pose, size_px), _draw_scale(pen, frame, size_px)]
+    keep_clear += _label_sides(pen, side_px, size_px)
     _draw_tags(picture, scene, frame, regions, size_px, keep_clear)
     return picture
 
@@ -90,13 +95,33 @@ def _draw_tags(
 def _draw_cone(pen: ImageDraw.ImageDraw, frame: MapFrame, pose: Pose, fov_deg: float) -> None:
     x, y = frame.world_to_pixel((pose.x, pose.y)).tolist()
     radius = _CONE_M * frame.px_per_m
+    middle_deg = (
+        frame.up_deg - pose.heading_deg - 90
+    )  # Pillow's angles run clockwise from the right
     pen.pieslice(
         [x - radius, y - radius, x + radius, y + radius],
-        start=-pose.heading_deg - fov_deg / 2,  # Pillow's angles run clockwise
-        end=-pose.heading_deg + fov_deg / 2,
-        fill=(*_CONE_RGB, 36),
+        start=middle_deg - fov_deg / 2,
+        end=middle_deg + fov_deg / 2,
         outline=(*_CONE_RGB, 200),
     )
+
+
+def _label_sides(pen: ImageDraw.ImageDraw, side_px: int, size_px: int) -> list[Rectangle]:
+    """Write the observer's four directions at the picture's edges, and return their places."""
+    near, middle, far = 4, side_px // 2, side_px - 4
+    sides = {
+        "AHEAD": ((middle, near), "mt"),
+        "BEHIND": ((middle, far), "mb"),
+        "LEFT": ((near, middle), "lm"),
+        "RIGHT": ((far, middle), "rm"),
+    }
+    plates, large = [], font(size_px * 3 // 2)
+    for text, (at, anchor) in sides.items():
+        left, top, right, bottom = map(int, pen.textbbox(at, text, large, anchor))
+        plates.append((left - 3, top - 3, right + 3, bottom + 3))
+        pen.rectangle(plates[-1], fill=PAPER_RGB)
+        pen.text(at, text, INK_RGB, large, anchor)
+    return plates
 
 
 def _draw_observer(

@@ -19,7 +19,7 @@ _OUTLINE = 3
 
 
 class BoxRaster:
-    """Draws boxes as solids, each rotated by its yaw."""
+    """Draws boxes as solids. One that holds the observer would hide the room, and is outlined."""
 
     visibility_width = 128  # a sample is 6 cm wide at 3 m
 
@@ -55,17 +55,20 @@ class BoxRaster:
         id_map = np.full((pinhole.height, pinhole.width), NOTHING, dtype=np.int32)
         inverse_depths = np.zeros(id_map.shape, dtype=np.float32)
         in_view, patches = self._find_patches(pinhole)
+        holding = self._boxes.holding(pinhole.eye_world).tolist()
+        outlines = []
         for box, (left, top, right, bottom), by_column, by_row, axes in zip(
             in_view.tolist(), patches, *_compute_planes(self._boxes, in_view, pinhole), strict=True
         ):
+            if holding[box]:  # its outline may lie on the patch's border
+                left, top, right, bottom = max(left - 1, 0), max(top - 1, 0), right + 1, bottom + 1
             patch = np.s_[top:bottom, left:right]
             shown, best = id_map[patch], inverse_depths[patch]
-            if not axes:
-                # Drawn from within, it would hide the whole room, so it goes behind the rest.
-                shown[best == 0] = box
-                continue
             # As a matrix product, these sums take half the time that broadcasting does.
             planes = by_row[:, top:bottom] @ by_column[:, :, left:right]
+            if holding[box] or not axes:
+                outlines.append((box, shown, _find_edges(planes, len(axes))))
+                continue
             entry = np.minimum.reduce(planes[: len(axes)]) if len(axes) > 1 else planes[0]
             shows = entry > best
             if self._is_nested[box]:
@@ -78,6 +81,8 @@ class BoxRaster:
             if faces is not None:
                 for axis, plane in zip(axes, planes, strict=False):
                     np.copyto(faces[patch], axis, where=shows & (plane == entry))
+        for box, shown, edges in outlines:
+            shown[edges] = box
         return id_map
 
     def _find_patches(self, pinhole: Pinhole) -> tuple[Indices, list[list[int]]]:
@@ -99,6 +104,20 @@ class BoxRaster:
         bounds = np.minimum(np.maximum(bounds, 0), size).astype(int)
         shown = (bounds[0] < bounds[2]) & (bounds[1] < bounds[3])
         return self._boxes.largest_first[shown], bounds.T[shown].tolist()
+
+
+def _find_edges(planes: Singles, facing: int) -> NDArray[np.bool_]:
+    """Mark the pixels at which a ray starts to leave a box by another face, or to miss it.
+
+    `planes` holds the inverse depths of its six planes, of which the first `facing` face the eye.
+    """
+    exit_face = planes[facing:].argmax(axis=0)
+    if facing:
+        exit_face[planes[:facing].min(axis=0) < planes[facing:].max(axis=0)] = -1
+    edges = np.zeros(exit_face.shape, dtype=bool)
+    edges[1:] = exit_face[1:] != exit_face[:-1]
+    edges[:, 1:] |= exit_face[:, 1:] != exit_face[:, :-1]
+    return edges
 
 
 def _compute_planes(

@@ -21,6 +21,7 @@ _RECESS_M = 0.15  # how far behind its wall's box a door or window may be set
 _OPENING = re.compile(r"\b(door|window)", re.IGNORECASE)
 _WALL = re.compile(r"\bwalls?$", re.IGNORECASE)
 _BATCH_SIZE = 128  # bounds the memory that pairs of boxes take
+_UNDERFOOT_M = 0.25  # a box that ends below this is the floor, or lies on it
 _UNCOLOURED_RGB = (170, 170, 170)
 
 
@@ -39,6 +40,13 @@ class SceneBoxes:
     rgb: NDArray[np.uint8]  # (B, 3)
     largest_first: Indices  # (B,)
     nested_in: NDArray[np.bool_]  # (B, B + 1), inner by outer; the last column is for `NOTHING`
+
+    def holding(self, eye_world: Floats) -> NDArray[np.bool_]:
+        """Return which boxes the observer stands or sits in, such as an L-shaped counter's."""
+        eye = rotate_about_z(eye_world - self.centers_world, -self.yaws_rad)
+        around = (np.abs(eye[:, :2]) < self.half_sizes[:, :2]).all(axis=1)
+        top_m = self.centers_world[:, 2] + self.half_sizes[:, 2]
+        return np.asarray(around & (top_m > _UNDERFOOT_M) & (eye[:, 2] > -self.half_sizes[:, 2]))
 
 
 @weak_cache

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from tame3d.geometry.boxes import prepare_boxes
 from tame3d.geometry.camera import Window
-from tame3d.geometry.frames import Floats
+from tame3d.geometry.frames import Floats, Pose
 from tame3d.geometry.marks import PAPER_RGB
 from tame3d.geometry.mesh import MeshRaster
 from tame3d.geometry.pixels import NOTHING, Region, find_regions, unpack_picture
@@ -30,10 +30,11 @@ _WALL = re.compile(r"walls?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class MapFrame:
-    """A window of the floor as a square picture, with +x to the right and +y up."""
+    """A window of the floor as a square picture. By default +x is to the right and +y is up."""
 
     window: Window
     side_px: int
+    up_deg: float = 90.0  # the heading that points up
 
     @property
     def px_per_m(self) -> float:
@@ -42,12 +43,19 @@ class MapFrame:
     def world_to_pixel(self, xy_world: ArrayLike) -> Floats:
         """Return the (column, row) of points of shape (..., 2)."""
         offsets_m = np.asarray(xy_world, dtype=float) - (self.window.x, self.window.y)
+        offsets_m = offsets_m @ _map_axes_world(self.up_deg)
         return np.asarray(offsets_m * (self.px_per_m, -self.px_per_m) + self.side_px / 2)
 
     def pixel_centers_world(self) -> Floats:
         """Return the (x, y) of each pixel, with shape (rows, columns, 2)."""
         offsets_m = (np.arange(self.side_px) + (1 - self.side_px) / 2) / self.px_per_m
-        return np.dstack(np.meshgrid(self.window.x + offsets_m, self.window.y - offsets_m))
+        grid_m = np.dstack(np.meshgrid(offsets_m, -offsets_m)) @ _map_axes_world(self.up_deg).T
+        return np.asarray(grid_m + np.array([self.window.x, self.window.y]))
+
+
+def _map_axes_world(up_deg: float) -> Floats:
+    """Return the picture's right and up as the columns of a (2, 2) matrix."""
+    return Pose(0, 0, up_deg).rotation()[:2, :2].round(15)
 
 
 def footprints_world(scene: Scene) -> Floats:
@@ -55,14 +63,15 @@ def footprints_world(scene: Scene) -> Floats:
     return prepare_boxes(scene).corners_world[:, _FOOTPRINT, :2]
 
 
-def whole_room(scene: Scene, *also_xy_world: tuple[float, float]) -> Window:
-    """Return the window that holds every object, and any further points."""
-    points = np.vstack([footprints_world(scene).reshape(-1, 2), *also_xy_world])
+def whole_room(scene: Scene, *also_xy_world: tuple[float, float], up_deg: float = 90.0) -> Window:
+    """Return the window that holds every object and any further points, with `up_deg` up."""
+    axes = _map_axes_world(up_deg)
+    points = np.vstack([footprints_world(scene).reshape(-1, 2), *also_xy_world]) @ axes
     if scene.points is not None:  # its walls and floor may be unlabelled
-        scanned = scene.points.xyz_world[:, :2].T
+        scanned = (scene.points.xyz_world[:, :2] @ axes).T
         points = np.vstack([points, np.quantile(scanned, [0.001, 0.999], axis=1)])
     low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, 2))
-    x, y = ((low + high) / 2).tolist()
+    x, y = (axes @ (low + high) / 2).tolist()
     return Window(x, y, float((high - low).max()) * 1.04 + 2 * _MARGIN_M)
 
 
@@ -71,10 +80,15 @@ def is_shell(item: SceneObject) -> bool:
     return any(kind.fullmatch(item.label) for kind in (_FLOOR, _CEILING, _WALL))
 
 
-def draw_overhead(scene: Scene, frame: MapFrame) -> tuple[Image.Image, list[Region]]:
-    """Draw the scene from above. For a mesh, also return the region of each object."""
+def draw_overhead(
+    scene: Scene, frame: MapFrame, eye_world: Floats | None = None
+) -> tuple[Image.Image, list[Region]]:
+    """Draw the scene from above. For a mesh, also return the region of each object.
+
+    Boxes that hold an observer at `eye_world` are outlined and not filled.
+    """
     if scene.points is None:
-        return _draw_footprints(scene, frame), []
+        return _draw_footprints(scene, frame, eye_world), []
     ceilings = [i for i, item in enumerate(scene.objects) if _CEILING.fullmatch(item.label)]
     if isinstance(raster := prepare_raster(scene), MeshRaster):
         return _draw_mesh(raster, ceilings, frame)
@@ -117,7 +131,7 @@ def _draw_points(points: PointCloud, ceilings: list[int], frame: MapFrame) -> Im
     return unpack_picture(splats.colours.take(nearest))
 
 
-def _draw_footprints(scene: Scene, frame: MapFrame) -> Image.Image:
+def _draw_footprints(scene: Scene, frame: MapFrame, eye_world: Floats | None) -> Image.Image:
     picture = Image.new("RGB", (frame.side_px, frame.side_px), PAPER_RGB)
     pen = ImageDraw.Draw(picture)
     boxes = prepare_boxes(scene)
@@ -125,14 +139,16 @@ def _draw_footprints(scene: Scene, frame: MapFrame) -> Image.Image:
     # Small over large, not high over low: a chair under a table belongs on a plan.
     areas = boxes.half_sizes[:, :2].prod(axis=1)
     order = sorted(range(len(areas)), key=lambda i: (not is_shell(scene.objects[i]), -areas[i]))
-    for index in order:
+    holding = [] if eye_world is None else np.flatnonzero(boxes.holding(eye_world)).tolist()
+    for index in sorted(order, key=lambda index: index in holding):
         label, rgb = scene.objects[index].label, boxes.rgb[index].astype(float)
         if _CEILING.fullmatch(label):
             continue
         fill = 255 - (255 - rgb) * (0.25 if _FLOOR.fullmatch(label) else 0.85)
         pen.polygon(
             outlines[index].ravel().tolist(),
-            fill=tuple(fill.astype(int).tolist()),
+            fill=None if index in holding else tuple(fill.astype(int).tolist()),
             outline=tuple((rgb * 0.45).astype(int).tolist()),
+            width=2 if index in holding else 1,
         )
     return picture

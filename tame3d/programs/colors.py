@@ -26,6 +26,8 @@ _SPELLINGS = {"gray": "grey", "silver": "grey", "tan": "beige", "cream": "beige"
 # Lightness, red against green, and yellow against blue. Lighting changes the first most.
 _TO_OPPONENT = np.array([[0.3, 0.55, 0.15], [1.2, -1.2, 0.0], [0.5, 0.5, -1.0]]).T
 _PROTOTYPES = np.array([shade for shades in _SHADES.values() for shade in shades]) @ _TO_OPPONENT
+_AVERAGE_LIGHTNESS = 110.0
+_MIN_OBJECTS_FOR_EXPOSURE = 8  # fewer may simply be dark things
 _FIRST_SHADES = np.cumsum([0, *map(len, _SHADES.values())])[:-1]
 
 
@@ -37,6 +39,18 @@ def color_word(text: str) -> str | None:
 
 def opponent(rgb: Floats) -> Floats:
     return np.asarray(rgb @ _TO_OPPONENT)
+
+
+def brighten_scan(rgb: Floats) -> Floats:
+    """Compensate the colours of one room's objects, of shape (N, 3), for a dark scan.
+
+    The gain is the square root of what would give the median object an average lightness, since
+    a dark room also has more dark things in it. It was chosen on SQA3D's validation split.
+    """
+    if len(rgb) < _MIN_OBJECTS_FOR_EXPOSURE:
+        return rgb
+    lightness = max(float(np.median(opponent(rgb)[:, 0])), 1.0)
+    return np.asarray(rgb * max(_AVERAGE_LIGHTNESS / lightness, 1.0) ** 0.5).clip(max=255)
 
 
 def color_distances(rgb: Floats) -> Floats:

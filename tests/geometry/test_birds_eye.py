@@ -6,6 +6,7 @@ from tame3d.geometry.birds_eye import draw_birds_eye, draw_floor_plan
 from tame3d.geometry.camera import Camera, Window
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.overhead import MapFrame, draw_overhead
+from tame3d.geometry.views import visible_shares
 from tests.geometry.rooms import NORTH, box, mesh_of, pixels_like, scan_of, scene_of
 
 CAMERA = Camera()
@@ -32,8 +33,28 @@ def test_a_yawed_box_turns_counter_clockwise(build):
     assert np.corrcoef(*pixels_like(picture, GREEN))[0, 1] < -0.9  # up to the right
 
 
-def test_a_left_turn_from_north_draws_its_cone_to_the_west():
-    picture = draw_birds_eye(scene_of(), NORTH, CAMERA, [90], Window(0, 0, 6))
+@pytest.mark.parametrize("build", [scene_of, scan_of, mesh_of])
+@pytest.mark.parametrize("heading_deg", [0, 135, 270])
+def test_the_observers_left_is_the_pictures_left(build, heading_deg):
+    pose = Pose(0.5, -0.5, heading_deg)
+    desk = box("desk", tuple(pose.observer_to_world((-2, 1, 0.4))), (1, 1, 0.8), GREEN)
+    picture = draw_birds_eye(build(desk), pose, CAMERA, [], Window(pose.x, pose.y, 6))
+    rows, columns = pixels_like(picture, GREEN)
+    assert [columns.mean(), rows.mean()] == pytest.approx([768 / 6, 768 / 3], abs=8)
+
+
+def test_a_box_that_holds_the_observer_hides_nothing():
+    counter = box("counter", (0, 0.5, 0.45), (3, 3, 0.9), GREEN)
+    scene = scene_of(FLOOR, counter, box("bin", (0, 2.3, 0.2), (0.3, 0.3, 0.4)))
+    shares = visible_shares(scene, NORTH, CAMERA)
+    assert shares["bin"] > 0
+    assert 0 < shares["counter"] < 0.05
+    assert pixels_like(draw_birds_eye(scene, NORTH, CAMERA, [0]), GREEN)[0].size < 5000
+
+
+@pytest.mark.parametrize("heading_deg", [90, 200])
+def test_a_left_turn_draws_its_cone_to_the_left(heading_deg):
+    picture = draw_birds_eye(scene_of(), Pose(0, 0, heading_deg), CAMERA, [90], Window(0, 0, 6))
     rows, columns = pixels_like(picture, BLUE)
     assert columns.max() <= picture.width / 2
     assert rows.mean() == pytest.approx(picture.height / 2, abs=5)
@@ -41,7 +62,7 @@ def test_a_left_turn_from_north_draws_its_cone_to_the_west():
 
 def test_an_observer_outside_the_room_is_still_drawn():
     picture = draw_birds_eye(scene_of(FLOOR), Pose(-9, 0, 0), CAMERA, [0])
-    assert pixels_like(picture, RED)[1].max() < picture.width / 8
+    assert pixels_like(picture, RED)[0].min() > picture.height * 7 / 8
 
 
 def test_a_window_labels_only_what_is_in_it(monkeypatch):
