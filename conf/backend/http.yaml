@@ -18,7 +18,7 @@ manager: model  # offline: the grammar plans, for a model too weak to
 scoring: samples  # logprobs: read the letters' probabilities, at a request for each of a few orders
 samples: 16
 smoothing: 0.25
-learn: true  # how the development answers word each meaning, such as "backward" for "behind"
+learn: true  # how the development answers phrase each meaning, such as "backward" for "behind"
 baselines: false  # also answer blind, as one vision model, and by self-consistency
 
 # These cannot change a result, and may differ when a run is resumed.
@@ -26,5 +26,5 @@ concurrency: 8
 timeout_s: 300
 retries: 10
 max_requests: null
-max_tokens_total: null
+max_tokens_total: 10000000  # for a whole sweep; null removes the cap
 max_failure_share: 0.2

@@ -46,6 +46,7 @@ class Plan:
     unplanned: str | None = None  # why there are no programs
     unread: tuple[str, ...] = ()  # words of the question that the manager could not read
     withheld: str | None = None  # why the question counts as not understood
+    open_ended: bool = False  # whether the experts' own answers join the candidates
 
     @classmethod
     def from_round(cls, previous: Round) -> "Plan":
@@ -104,3 +105,10 @@ class Backend(Protocol):
 
     def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
         """Forced answers of simpler methods, by name, given a held-out episode's last round."""
+
+
+class IndependentExperts(Protocol):
+    """What a backend also implements if it names `independent_experts`."""
+
+    def join(self, finished: Round, last: Mapping[Expert, ExpertRequest], is_last: bool) -> Round:
+        """Return the round with those experts' scores, and their answers among its candidates."""

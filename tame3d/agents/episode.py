@@ -3,13 +3,21 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 from PIL.Image import Image
 from pydantic import ValidationError
 
 from tame3d.agents.acquisition import Acquisition
-from tame3d.agents.backend import Backend, Drawing, ExpertRequest, PlanRequest, Probabilities
+from tame3d.agents.backend import (
+    Backend,
+    Drawing,
+    ExpertRequest,
+    IndependentExperts,
+    PlanRequest,
+    Probabilities,
+    Votes,
+)
 from tame3d.agents.critic import Critic
 from tame3d.agents.experts import Opinion, consult
 from tame3d.agents.manager import checked_plan
@@ -44,6 +52,7 @@ class Policy:
     samples: int = 256
     smoothing: float = 0.25
     experts: Mapping[Expert, Reach] = field(default_factory=lambda: dict(USUAL_EXPERTS))
+    independent_experts: tuple[Expert, ...] = ()  # they answer on their own, after each round
 
 
 class Episode:
@@ -58,6 +67,7 @@ class Episode:
         self.policy = policy
         self.seed = seed
         self.rounds: list[Round] = []
+        self._planned_rounds: list[Round] = []  # before the independent experts joined
         self.last_requests: dict[Expert, ExpertRequest] = {}
         self._pose = question.pose or nominal_viewpoint(scene)
         nothing = World((), self._pose, policy.camera, False, pose_sample=question.pose_sample)
@@ -69,9 +79,15 @@ class Episode:
 
     def __iter__(self) -> Iterator[Round]:
         while len(self.rounds) <= self.policy.acquisition.budget:
-            self.rounds.append(self._next_round())
-            self.backend.note(self.rounds[-1])
-            yield self.rounds[-1]
+            finished = self._next_round()
+            self._planned_rounds.append(finished)
+            if self.policy.independent_experts:
+                is_last = len(self.rounds) == self.policy.acquisition.budget
+                joiner = cast(IndependentExperts, self.backend)
+                finished = joiner.join(finished, self.last_requests, is_last)
+            self.rounds.append(finished)
+            self.backend.note(finished)
+            yield finished
 
     def pictures(self, expert: Expert) -> list[Image]:
         """One picture for each of the expert's observations so far."""
@@ -83,7 +99,11 @@ class Episode:
         plan, plan_failure = checked_plan(
             self.backend,
             PlanRequest(
-                self.question, policy.matching, worlds, tuple(self.rounds), self._seed("manager")
+                self.question,
+                policy.matching,
+                worlds,
+                tuple(self._planned_rounds),
+                self._seed("manager"),
             ),
         )
         programs = {e: program for e, program in plan.programs.items() if e in policy.experts}
@@ -110,12 +130,16 @@ class Episode:
             )
             for expert, reach in policy.experts.items()
         }
-        opinions = {
-            expert: Opinion(Probabilities((1.0,)), [])
-            if unanswerable
-            else consult(self.backend, policy.critic, request, policy.samples, plan_failure)
-            for expert, request in self.last_requests.items()
-        }
+        if unanswerable:
+            opinions = dict.fromkeys(policy.experts, Opinion(Probabilities((1.0,)), []))
+        elif plan_failure:
+            no_votes = Votes((0,) * len(labels))
+            opinions = dict.fromkeys(policy.experts, Opinion(no_votes, [], plan_failure))
+        else:
+            self.last_requests, opinions = consult(
+                self.backend, policy.critic, self.last_requests, policy.samples, plan.open_ended
+            )
+            labels = list(next(iter(self.last_requests.values())).labels)
         try:
             return Round(
                 candidates=labels,

@@ -4,11 +4,15 @@ import hashlib
 import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from tame3d.errors import InputError, MismatchError, RunStoppedError
 from tame3d.records.record import JsonObject
 from tame3d.records.storage import file_stem
+
+_LOCAL_FOLDER = "offline"
 
 
 def recorded_lines(path: Path, checksummed: bool = False) -> Iterator[JsonObject]:
@@ -55,26 +59,42 @@ def _append(path: Path, line: JsonObject) -> None:
         raise RunStoppedError(f"cannot record a response in {path}: {error.strerror}") from error
 
 
+@dataclass(frozen=True)
+class SweepLedger:
+    """Where the jobs of a sweep record their spending, so that one cap holds for them all."""
+
+    path: Path
+    paid_jobs: int  # the jobs that ask a server, counting once those that share their episodes
+
+
+@dataclass(eq=False)
 class Responses:
     """Stores responses in one append-only file per scene, and loads only the active scenes.
 
     Responses found in `earlier` folders are reused, and copied so that `folder` is self-contained.
-    With `replaying`, a missing response is an error. Without a `folder`, nothing is stored.
+    With `replaying`, a missing response is an error. Without a `folder`, nothing is stored. A
+    `dry_run` reads the records but adds none.
     """
 
-    def __init__(
-        self,
-        folder: Path | None = None,
-        config_hash: str = "",
-        earlier: Sequence[Path] = (),
-        replaying: bool = False,
-    ) -> None:
-        self.folder = folder
-        self.config_hash = config_hash
-        self.earlier = earlier
-        self.replaying = replaying
+    folder: Path | None = None
+    config_hash: str = ""
+    earlier: Sequence[Path] = ()
+    replaying: bool = False
+    ledger: SweepLedger | None = None
+    dry_run: bool = False
+
+    def __post_init__(self) -> None:
         self._scenes: dict[str, tuple[dict[str, JsonObject], dict[str, JsonObject]]] = {}
         self._lock = threading.Lock()
+
+    @cached_property
+    def local(self) -> "Responses":
+        """The records of a remote backend's local part.
+
+        They depend on the fit, which their keys do not cover. So only a replay uses another run's.
+        """
+        earlier = [folder / _LOCAL_FOLDER for folder in self.earlier if self.replaying]
+        return replace(self, folder=self.folder and self.folder / _LOCAL_FOLDER, earlier=earlier)
 
     def fetch(self, scene_id: str, key: str, ask: Callable[[], JsonObject]) -> JsonObject:
         """Return the response recorded under `key`, or call `ask` and record its result.
@@ -116,7 +136,8 @@ class Responses:
             line["checksum"] = _checksum(line)
             with self._lock:
                 if key not in own:
-                    _append(path, line)
+                    if not self.dry_run:
+                        _append(path, line)
                     own[key] = line
         response: JsonObject = own[key]["response"]
         return response
@@ -125,6 +146,8 @@ class Responses:
         """Forget a finished scene's responses; they stay on disk."""
         with self._lock:
             self._scenes.pop(scene_id, None)
+        if "local" in vars(self):
+            self.local.release(scene_id)
 
     def _open(self, path: Path) -> tuple[dict[str, JsonObject], dict[str, JsonObject]]:
         path.parent.mkdir(parents=True, exist_ok=True)

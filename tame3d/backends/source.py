@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol, TypeVar
+from typing import ClassVar, Literal, Protocol, TypeAlias, TypeVar
 
 from pydantic import Field
 
@@ -22,6 +22,8 @@ from tame3d.records.record import JsonObject
 from tame3d.settings import InputPath, Settings
 
 T = TypeVar("T")
+# Plays a sample of the run's episodes, and returns how many questions each stands for.
+PlaySample: TypeAlias = Callable[[Backend], float]
 
 
 class SceneMap(Protocol):
@@ -80,6 +82,16 @@ class BackendSource(Settings):
         return dict(USUAL_EXPERTS)
 
     @property
+    def independent_experts(self) -> tuple[str, ...]:
+        """The names of further experts that give their own answers after each round."""
+        return ()
+
+    @property
+    def local_part(self) -> "BackendSource | None":
+        """The part of a remote backend that needs no server, and so can run ahead in processes."""
+        return None
+
+    @property
     def learns(self) -> bool:
         """Whether `fit` uses the development data, which then joins the fingerprint."""
         return False
@@ -107,6 +119,9 @@ class BackendSource(Settings):
         A development room must later be scored by a fit that left it out, since its scores set
         the temperatures.
         """
+
+    def check_cost(self, policy_dir: Path | None, responses: Responses, sample: PlaySample) -> None:
+        """Print what the episodes will cost, and raise `RunStoppedError` if that is too much."""
 
     @abstractmethod
     def open(

@@ -107,7 +107,12 @@ class Scores:
             ]
         names = sorted({name for trajectory in trajectories for name in trajectory.baselines})
         baselines = {name: texts([t.baselines.get(name) for t in trajectories]) for name in names}
-        return replace(scores, reached=reached, baselines=baselines)
+        listed = scores.listed.copy()
+        for (q, r), step in zip(np.argwhere(reached).tolist(), steps, strict=True):
+            for expert, indices in step.unlisted.items():
+                listed[q, r, experts.index(expert), indices] = False
+        forms = {expert: form for step in steps for expert, form in step.forms.items()}
+        return replace(scores, reached=reached, listed=listed, baselines=baselines, forms=forms)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Scores"]) -> "Scores":
@@ -124,7 +129,8 @@ class Scores:
             name: np.concatenate([p.baselines.get(name, np.full(len(p), None)) for p in parts])
             for name in sorted({name for part in parts for name in part.baselines})
         }
-        return replace(parts[0], **arrays, baselines=baselines)
+        forms = {expert: form for part in parts for expert, form in part.forms.items()}
+        return replace(parts[0], **arrays, baselines=baselines, forms=forms)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Return the fields that hold a row for each question, by name."""

@@ -56,6 +56,9 @@ class Round(Record):
     verdicts: dict[Expert, list[Verdict]] = Field(default_factory=dict)
     explanations: dict[Expert, str] = Field(default_factory=dict)  # how it came to its scores
     failures: dict[Expert, str] = Field(default_factory=dict)  # why its scores are uniform
+    # With an independent expert: how it was scored, and the candidates that each did not list.
+    forms: dict[Expert, str] = Field(default_factory=dict)
+    unlisted: dict[Expert, list[int]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _scores_fit_candidates(self) -> Self:

@@ -30,7 +30,8 @@ def source_for(server, **settings):
 
 def policy_for(source, rounds=1):
     acquisition = Acquisition(budget=rounds - 1, policy="sweep")
-    return Policy(Camera(width=64, height=48), acquisition, samples=source.samples)
+    camera, independent = Camera(width=64, height=48), source.independent_experts
+    return Policy(camera, acquisition, samples=source.samples, independent_experts=independent)
 
 
 def episode(backend, source, rounds=1, question=QUESTION, scene=SCENE, seed=17):

@@ -86,7 +86,7 @@ def completion(seen, *contents, finish_reason="stop", **changes):
     contents = contents or [sensible(seen, index) for index in range(seen.body.get("n", 1))]
     texts = [c if isinstance(c, str | None) else json.dumps(c) for c in contents]
     choices = [{"message": {"content": t}, "finish_reason": finish_reason} for t in texts]
-    if seen.body.get("logprobs") and isinstance(contents[0], dict):
+    if seen.body.get("logprobs") and isinstance(contents[0], dict) and "choice" in contents[0]:
         choices[0]["logprobs"] = logprobs(contents[0]["choice"], chances(seen))
     return {
         "model": seen.body["model"],
@@ -139,6 +139,8 @@ def sensible(seen, index=0):
             }
         case "AnswerReply":
             return {"answer": rng.choice(["two", "2", "left"])}
+        case "BareAnswerReply":
+            return {"answer": "two" if rng.random() < 0.8 else "three"}
         case "_Word":
             return {"word": str(rng.random())}
         case _:
@@ -146,8 +148,9 @@ def sensible(seen, index=0):
 
 
 def letter_of(seen, label):
-    label = {"1": "one", "2": "two", "3": "three"}.get(label, label)
-    line = re.search(rf"^([A-Z])\. {re.escape(json.dumps(label))}$", seen.text, re.MULTILINE)
+    spellings = {label, {"1": "one", "2": "two", "3": "three"}.get(label)} - {None}
+    listed = "|".join(re.escape(json.dumps(each)) for each in spellings)
+    line = re.search(rf"^([A-Z])\. (?:{listed})$", seen.text, re.MULTILINE)
     return line and line[1]
 
 

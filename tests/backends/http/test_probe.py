@@ -3,14 +3,23 @@ import json
 import pytest
 
 from tame3d.backends.http.probe.run import probe
-from tests.backends.http.room import QUESTION, SCENE, play, policy_for, source_for
+from tame3d.backends.recording import Responses
+from tests.backends.http.room import QUESTION, SCENE, episode, play, policy_for, source_for
 from tests.backends.http.scripted import Raw, completion, sensible
 
 
-def probed(server, **settings):
+def probed(server, question=QUESTION, rounds=3, **settings):
     source = source_for(server, text_model="vision", **settings)
-    policy = policy_for(source, rounds=3)
-    return probe(source, questions=100, rounds=3, sample=(SCENE, QUESTION), policy=policy)
+
+    def estimate_cost(measured):
+        def sample(backend):
+            list(episode(backend, measured, rounds))
+            return 100
+
+        return measured.estimate_cost(None, Responses(), sample)
+
+    policy = policy_for(source, rounds)
+    return probe(source, sample=(SCENE, question), policy=policy, estimate_cost=estimate_cost)
 
 
 @pytest.mark.parametrize(
@@ -27,10 +36,9 @@ def test_a_few_requests_estimate_what_the_run_needs(serve, script, scoring):
     assert report["ok"]
     assert len(server.seen) < 30
     play(source_for(real, scoring=scoring, profile={"context_check": "none"}), rounds=3)
-    replanned = len(real.of("PlanReply")) - 1
-    assert report["estimate"]["requests"] == 100 * (len(real.seen) - replanned)
-    tokens = 100 * (sum(seen.tokens for seen in real.seen) - replanned * real.seen[0].tokens)
-    assert report["estimate"]["prompt_tokens"] == pytest.approx(tokens, rel=0.3)
+    assert report["estimate"]["requests"] == pytest.approx(100 * len(real.seen), rel=0.25)
+    tokens = 100 * sum(seen.tokens for seen in real.seen)
+    assert report["estimate"]["tokens"] == pytest.approx(tokens, rel=0.35)
 
 
 def test_a_good_server_gives_no_warning(serve):
@@ -88,10 +96,8 @@ def test_a_server_that_refuses_a_tiny_token_limit_passes(serve, least):
 
 
 def test_a_question_that_needs_a_pose_and_has_none_fails_the_probe_with_that_cause(serve):
-    source = source_for(serve(), manager="offline")
     question = QUESTION.model_copy(update={"text": "What is on my left?", "pose": None})
-    sample, policy = (SCENE, question), policy_for(source)
-    report = probe(source, questions=1, rounds=1, sample=sample, policy=policy)
+    report = probed(serve(), question, rounds=1, manager="offline")
     assert "no pose" in report["warnings"][-1]
 
 

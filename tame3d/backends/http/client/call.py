@@ -1,7 +1,7 @@
 """One prompt to one model, and the request body that carries it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Generic
 
 from PIL import Image
@@ -30,6 +30,7 @@ class Call(Generic[R]):
     top_p: float
     max_tokens: int  # thoughts included
     logprobs: bool = False
+    typical_reply: JsonObject = field(default_factory=dict)  # overrides its schema's, in a dry run
 
     def from_sample(self, index: int) -> "Call[R]":
         return replace(self, seed=self.seed + index)

@@ -1,18 +1,19 @@
 """Ask a model for validated replies, and record every response."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 from tame3d.agents.backend import RoleFailedError
-from tame3d.backends.http.client.budget import Budget
+from tame3d.backends.http.client.budget import Budget, Cost
 from tame3d.backends.http.client.call import Call
+from tame3d.backends.http.client.dry_run import DryRunTransport
 from tame3d.backends.http.client.exchange import Choice, Exchange, read_exchanges
 from tame3d.backends.http.client.halt import Halt
 from tame3d.backends.http.client.logprobs import normalise_over
-from tame3d.backends.http.client.monitors import ModelMonitor, TruncationMonitor
+from tame3d.backends.http.client.monitors import FormMonitor, ModelMonitor, TruncationMonitor
 from tame3d.backends.http.client.parsing import UnusableReplyError, parse
 from tame3d.backends.http.client.prompts import Prompt
 from tame3d.backends.http.client.schemas import R, VoteReply
@@ -36,7 +37,7 @@ class Chat:
 
     endpoints: Mapping[str, Endpoint]  # by role
     sampling: Sampling
-    transport: Transport | None
+    transport: Transport | DryRunTransport | None
     responses: Responses
     halt: Halt
     budget: Budget
@@ -45,8 +46,10 @@ class Chat:
     def __post_init__(self) -> None:
         self.requests: Counter[tuple[str, str]] = Counter()  # by scene and question
         self._truncation = TruncationMonitor()
+        self._forms = FormMonitor()
         self._rejecting_n: set[str] = set()
         self._giving_logprobs: set[str] = set()
+        self._accepted: dict[str, int] = {}  # by role, the variant that the server has answered
         if self.transport is not None:
             self._restore_state()
 
@@ -91,15 +94,45 @@ class Chat:
 
     def exchange(self, call: Call[R], n: int = 1) -> Exchange:
         """Make one request for `n` choices, or read its record."""
+        return self._fetch(call, call.key(n), partial(self._ask, call, n))
+
+    def negotiate(self, variants: Sequence[tuple[Call[R], int]]) -> Exchange:
+        """Make the first of these requests, each a call and its `n`, that the server accepts.
+
+        Once it has accepted one, later negotiations of that role make only that request. The
+        response is recorded under the first one's key, so a replay need not know which it was.
+        """
+        first, most = variants[0]
+        role = first.role
+
+        def ask() -> Exchange:
+            settled = self._accepted.get(role)
+            *preferred, last = range(len(variants)) if settled is None else [settled]
+            for index in (*preferred, last):
+                try:
+                    exchange = self._request(*variants[index], has_fallback=index != last)
+                except RequestFailedError as error:
+                    if index == last or not error.rejected:
+                        raise
+                else:
+                    break
+            self._accepted[role] = index
+            exchange = exchange.model_copy(update={"negotiated_n": most})
+            self._forms.check(exchange)
+            return exchange
+
+        return self._fetch(first, f"{first.key(most)}-negotiated", ask)
+
+    def _fetch(self, call: Call[R], key: str, ask: Callable[[], Exchange]) -> Exchange:
         self.halt.check()
-        question, key = call.question, call.key(n)
+        question = call.question
         fetch = partial(self.responses.fetch, question.scene_id)
         # A failure is recorded beside the request's key, so that a replay follows it, while a
         # resumed run tries the request again, on a server that may have been fixed.
         failure_key = f"{key}-failed"
         with self.halt.shared():
             try:
-                recorded = fetch(key, lambda: self._ask(call, n).model_dump(mode="json"))
+                recorded = fetch(key, lambda: ask().model_dump(mode="json"))
             except RequestFailedError as error:
                 recorded = fetch(failure_key, partial(_failure, call, error))
             except MismatchError:
@@ -117,13 +150,7 @@ class Chat:
 
     def retry_cut_off_thoughts(self, call: Call[R], choice: Choice) -> Choice:
         """Return `choice`, or ask again with room to think if its thoughts used up the limit."""
-        if not (choice.thought and choice.finish_reason == "length"):
-            return choice
-        warn(
-            f"{call.endpoint.model} thinks before it replies, and ran out of tokens, which costs a "
-            "second request. Raise backend.profile.reasoning_tokens, or turn its thinking off"
-        )
-        return self.exchange(replace(call, max_tokens=call.max_tokens + THINKING_TOKENS)).choices[0]
+        return self.exchange(longer_call(call)).choices[0] if choice.cut_off_thinking else choice
 
     def _read_or_repair(self, call: Call[R], choice: Choice, read: Callable[[Choice], T]) -> T:
         attempt, again = 0, call
@@ -135,51 +162,53 @@ class Chat:
                 attempt += 1
                 if attempt > self.sampling.repairs:
                     raise RoleFailedError(f"{call.role}: {error}") from error
-                again = replace(call, seed=derive_seed(call.seed, "repair", attempt))
-                if not choice.fault:
-                    prompt = call.prompt.followed_by(
-                        "repair", reply=choice.content, fault=str(error)
-                    )
-                    again = replace(again, prompt=prompt)
+                again = repair_call(call, choice, str(error), attempt)
                 choice = self.exchange(again).choices[0]
 
     def _ask(self, call: Call[R], n: int) -> Exchange:
-        """Send a request. A response that stops the run is not recorded, so a resume asks again."""
+        """Request `n` choices. If the server rejects `n`, return an exchange with none."""
         role = call.endpoint.role
         # A rejection of `n` is recorded even when it is only predicted, since a replay needs it.
         rejection = Exchange(role=call.role, model=call.endpoint.model, choices=())
         if n > 1 and role in self._rejecting_n:
             return rejection
-        body = call.body(n)
-        with self.halt.slot():  # kept while backing off, which eases a struggling server's load
-            self.budget.admit()
-            try:
-                exchange = self._send(call, body)
-            except RequestFailedError as error:
-                if error.rejected:  # `n` is to blame, until a request without it is rejected too
-                    (self._rejecting_n.add if n > 1 else self._rejecting_n.discard)(role)
-                if n == 1:
-                    raise
-                return rejection.model_copy(update={"attempts": error.attempts})
-            self.models.check(exchange)
-            if exchange.prompt_tokens:
-                count = partial(self._count_tokens, call)
-                self._truncation.check(call.endpoint, call.prompt, exchange.prompt_tokens, count)
+        try:
+            exchange = self._request(call, n, has_fallback=n > 1)
+        except RequestFailedError as error:
+            if error.rejected:  # `n` is to blame, until a request without it is rejected too
+                (self._rejecting_n.add if n > 1 else self._rejecting_n.discard)(role)
+            if n == 1:
+                raise
+            return rejection.model_copy(update={"attempts": error.attempts})
         if call.logprobs:
             self._require_logprobs(call, exchange.choices[0])
         return exchange
 
+    def _request(self, call: Call[R], n: int, has_fallback: bool) -> Exchange:
+        """Send a request. A response that stops the run is not recorded, so a resume asks again."""
+        with self.halt.slot():  # kept while backing off, which eases a struggling server's load
+            self.budget.admit()
+            exchange = self._send(call, n, has_fallback)
+            self.models.check(exchange)
+            if exchange.prompt_tokens:
+                count = partial(self._count_tokens, call)
+                self._truncation.check(call.endpoint, call.prompt, exchange.prompt_tokens, count)
+        return exchange
+
     def _require_logprobs(self, call: Call[R], choice: Choice) -> None:
-        """Stop at a valid reply without log-probabilities, unless the role had them before."""
+        """Stop at a valid reply without log-probabilities, unless it is one odd ballot."""
         if choice.letter_probabilities:
             self._giving_logprobs.add(call.role)
         try:
             parse(choice, call.reply)
         except UnusableReplyError:
             return
-        if call.role not in self._giving_logprobs:
+        # A ballot without them is asked again, but an answer would be scored in another way.
+        is_ballot = issubclass(call.reply, VoteReply)
+        excused = is_ballot and call.role in self._giving_logprobs
+        if not excused and (is_ballot or choice.answer_probability is None):
             raise RunStoppedError(
-                f"{call.endpoint.base_url} gives no log-probabilities of the letters for "
+                f"{call.endpoint.base_url} gives no log-probabilities for "
                 f"{call.endpoint.model}, so backend.scoring=logprobs cannot work. Turn off any "
                 "speculative decoding and resume, or start a run with backend.scoring=samples"
             )
@@ -188,28 +217,45 @@ class Chat:
         """Count a prompt's tokens. This ignores caps, since a paid response waits for the count."""
         counting = replace(call, prompt=prompt, max_tokens=_COUNTING_TOKENS)
         try:
-            return self._send(call, counting.body()).prompt_tokens
+            return self._send(counting, 1, has_fallback=True).prompt_tokens
         except RequestFailedError:
             return None
 
-    def _send(self, call: Call[R], body: JsonObject) -> Exchange:
+    def _send(self, call: Call[R], n: int, has_fallback: bool) -> Exchange:
         assert self.transport is not None
-        exchange = self.transport.send(
-            call.endpoint, call.role, body, control=lambda attempt: call.control(attempt).body()
-        )
-        self.budget.spend(exchange)
+        exchange = self.transport.send(call, n, has_fallback)
+        self.budget.spend(exchange.tokens)
         return exchange
 
     def _restore_state(self) -> None:
-        """Read from the records what has been spent, and which models answered."""
-        responses = self.responses
+        """Read from the records what has been spent, and which models answered and how."""
+        responses, spent = self.responses, Cost()
         for folder in filter(None, (responses.folder, *responses.earlier)):
             for payer, exchange in read_exchanges(folder):
                 self.models.check(exchange)
+                self._forms.check(exchange)
                 if any(choice.letter_probabilities for choice in exchange.choices):
                     self._giving_logprobs.add(exchange.role)
                 if folder == responses.folder and payer == responses.config_hash:
-                    self.budget.restore(exchange)
+                    spent += Cost(exchange.attempts > 0, exchange.tokens)
+        self.budget.restore(spent)
+
+
+def longer_call(call: Call[R]) -> Call[R]:
+    """Return the call with room for a model that used up its limit while thinking."""
+    warn(
+        f"{call.endpoint.model} thinks before it replies, and ran out of tokens, which costs a "
+        "second request. Raise backend.profile.reasoning_tokens, or turn its thinking off"
+    )
+    return replace(call, max_tokens=call.max_tokens + THINKING_TOKENS)
+
+
+def repair_call(call: Call[R], unusable: Choice, problem: str, attempt: int) -> Call[R]:
+    """Return the call with a new seed and, unless the server was at fault, the reply's problem."""
+    prompt = call.prompt
+    if not unusable.fault:
+        prompt = prompt.followed_by("repair", reply=unusable.content, fault=problem)
+    return replace(call, prompt=prompt, seed=derive_seed(call.seed, "repair", attempt))
 
 
 def _failure(call: Call[R], error: RequestFailedError) -> JsonObject:

@@ -7,6 +7,8 @@ from enum import Enum, auto
 
 import httpx
 
+MAX_WAIT_S = 900.0  # a server that asks for more has run out of quota; resuming is better
+
 
 class ErrorKind(Enum):
     FILTERED = auto()  # a content filter blocked the prompt
@@ -44,6 +46,8 @@ _OUT_OF_QUOTA = _any_of(
     "credit balance",
 )
 _OUT_FOR_LONG = _any_of("per[ _-]?(?:day|month)", "daily", "monthly")
+_SHORT_TERM = _any_of("per[ _-]?(?:min|sec)", r"\b[RT]PM\b")
+_RATE_LIMIT = _any_of("rate[ _-]?limit")
 _NEVER_FITS = _any_of("request too large")  # for a limit of tokens a minute
 _WAIT = re.compile(r"(?:retryDelay\W+|(?:try again|retry) (?:in|after) )((?:[\d.]+ ?[hms]+)+)")
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|h|m|s)")
@@ -56,6 +60,9 @@ _ADVICE_BY_WORDS = {
     _any_of("logprob"): (
         "It gives no log-probabilities, or fewer than backend.profile.top_logprobs. "
         "Lower that, or use backend.scoring=samples"
+    ),
+    _any_of("schema", "grammar", "response_format"): (
+        f"Set backend.profile.response_format=json_object, or else none, {_NEW_RUN}"
     ),
     _any_of("context[ _](?:length|size|window)", "too long", "KV cache"): (
         "Serve a longer context, or lower backend.concurrency if requests share it, and resume"
@@ -77,7 +84,8 @@ _ADVICE_BY_STATUS = {
 _ADVICE_BY_KIND = {
     ErrorKind.REJECTED: (
         "If it names a field, choose the server's backend/profile or set backend.profile.omit; "
-        f"if the images, set backend.profile.max_images=1. Do so {_NEW_RUN}"
+        "if the images, set backend.profile.max_images=1; otherwise it may dislike the schema, so "
+        f"set backend.profile.response_format=json_object. Do so {_NEW_RUN}"
     ),
     ErrorKind.DENIED: "Check backend.base_url",
     ErrorKind.LIMITED: "Resume with a lower backend.concurrency, or more backend.retries",
@@ -91,13 +99,18 @@ def diagnose_response(response: httpx.Response, text: str, quoted: str) -> Serve
     cause = f"HTTP {status}{', but no chat completion' if status == 200 else ''}: {quoted}"
     # Another status may quote the question, in which "per day" means nothing.
     quota = _OUT_OF_QUOTA.search(text) or (_OUT_FOR_LONG.search(text) if status == 429 else None)
-    if status == 402 or quota:
+    wait_s = _wait_s(response.headers, text)
+    # Some servers report a limit by the minute in the words of a spent quota.
+    short_term = status == 429 and (
+        0 < wait_s <= MAX_WAIT_S or (_SHORT_TERM.search(text) and not _OUT_FOR_LONG.search(text))
+    )
+    if status == 402 or (quota and not short_term):
         named = f" ({quota[0]})" if quota else ""
         advice = f"The key's quota or credit is used up{named}; resume once it is renewed"
         return ServerError(ErrorKind.DENIED, cause, advice)
     kind = _kind(status, text)
     advice = _ADVICE_BY_STATUS.get(status) or _advice(quoted)
-    return ServerError(kind, cause, advice, _wait_s(response.headers, text))
+    return ServerError(kind, cause, advice, wait_s)
 
 
 def diagnose_connection(error: httpx.RequestError, quoted: str) -> ServerError:
@@ -113,6 +126,8 @@ def default_advice(kind: ErrorKind) -> str:
 
 
 def _kind(status: int, text: str) -> ErrorKind:
+    if status == 403 and _RATE_LIMIT.search(text):
+        return ErrorKind.LIMITED
     if status in (400, 403, 413, 422, 424, 451):
         return ErrorKind.FILTERED if _FILTERED.search(text) else ErrorKind.REJECTED
     if status == 429:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from tame3d.backends.http.client.logprobs import letter_probabilities
+from tame3d.backends.http.client.logprobs import answer_probabilities, letter_probabilities
 from tame3d.backends.recording import recorded_lines
 from tame3d.records.record import JsonObject, Record
 from tame3d.text import opens_with_thoughts
@@ -21,6 +21,12 @@ class Choice(Record):
     fault: str | None = None  # why the server fails on this request, though it answers others
     thought: bool = False  # whether the model spent tokens on thinking
     letter_probabilities: dict[str, float] = Field(default_factory=dict)  # of a ballot's choice
+    answer_probability: float | None = None
+    first_words: dict[str, float] = Field(default_factory=dict)  # that could start the answer
+
+    @property
+    def cut_off_thinking(self) -> bool:
+        return self.thought and self.finish_reason == "length"
 
     @property
     def refused(self) -> bool:
@@ -37,12 +43,25 @@ class Exchange(Record):
     system_fingerprint: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    negotiated_n: int = 0  # the most choices asked for, if the server decides the `form`
+    estimated_tokens: int = 0  # of prompt and completion; it counts if the server reports none
     latency_s: float = 0.0  # of the attempt that was answered
     attempts: int = 0  # 0 if nothing was sent, since the server was known to reject `n`
 
     @property
+    def has_content(self) -> bool:
+        return any(choice.content.strip() for choice in self.choices)
+
+    @property
+    def form(self) -> str:
+        """Say what the response offers for scoring an answer: the name of a `backend.scoring`."""
+        if any(choice.answer_probability is not None for choice in self.choices):
+            return "logprobs"
+        return "samples" if len(self.choices) > 1 else "answer"
+
+    @property
     def tokens(self) -> int:
-        return (self.prompt_tokens or 0) + (self.completion_tokens or 0)
+        return (self.prompt_tokens or 0) + (self.completion_tokens or 0) or self.estimated_tokens
 
 
 def read_completion(body: JsonObject) -> JsonObject:
@@ -79,14 +98,17 @@ def _read_choice(choice: JsonObject, thought: bool) -> Choice:
     misfiled = thoughts if thoughts.startswith("{") and thoughts.endswith("}") else ""
     places = (message.get("content"), *calls, choice.get("text"), misfiled)
     content = next((text for text in map(_text, places) if text.strip()), "")
+    tokens = (choice.get("logprobs") or {}).get("content") or ()
+    letters = letter_probabilities(tokens)
+    answer_probability, first_words = (None, {}) if letters else answer_probabilities(tokens)
     return Choice(
         content=content.encode(errors="replace").decode(),  # half an emoji cannot be stored
         finish_reason=choice.get("finish_reason"),
         refusal=message.get("refusal"),
         thought=thought or bool(thoughts) or opens_with_thoughts(content),
-        letter_probabilities=letter_probabilities(
-            (choice.get("logprobs") or {}).get("content") or ()
-        ),
+        letter_probabilities=letters,
+        answer_probability=answer_probability,
+        first_words=first_words,
     )
 
 

@@ -7,7 +7,12 @@ from collections.abc import Callable, Collection
 from tame3d.backends.http.client.exchange import Exchange
 from tame3d.backends.http.client.halt import Halt
 from tame3d.backends.http.client.prompts import Prompt
-from tame3d.backends.http.client.settings import BASELINES, BASELINES_ROLE, Endpoint, Role
+from tame3d.backends.http.client.settings import (
+    BASELINES,
+    BASELINES_ROLE,
+    Endpoint,
+    Role,
+)
 from tame3d.errors import RunStoppedError
 
 
@@ -43,6 +48,27 @@ def names_agree(requested: str, reported: str) -> bool:
     return (
         requested.casefold() in reported.casefold() or reported.casefold() in requested.casefold()
     )
+
+
+class FormMonitor:
+    """Stops a run in which the server starts or stops giving log-probabilities or samples.
+
+    A calibration holds only if every answer is scored in the same way.
+    """
+
+    def __init__(self) -> None:
+        self._forms: dict[tuple[str, int], str] = {}
+
+    def check(self, exchange: Exchange) -> None:
+        if not (exchange.negotiated_n and exchange.attempts and exchange.has_content):
+            return
+        first = self._forms.setdefault((exchange.model, exchange.negotiated_n), exchange.form)
+        if exchange.form != first:
+            raise RunStoppedError(
+                f"{exchange.model} has been scored by {first}, but would now be scored by "
+                f"{exchange.form}, so the policy is no longer frozen. Serve it as before and "
+                "resume, or start a run with a fixed backend.scoring"
+            )
 
 
 class TruncationMonitor:

@@ -1,6 +1,8 @@
 """Render prompts from `templates/`. Text from users and models is inserted as JSON."""
 
 import json
+import math
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +12,15 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from tame3d.backends.http.client.pictures import Picture
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
+
+# Tokenisers give about one token to a short word, a digit, or one or two marks.
+_TOKEN = re.compile(r"[A-Za-z]{1,9}|[^\w\s]{1,2}|\S")
+_PIXELS_PER_TOKEN = 28 * 28  # as for Qwen-VL; OpenAI's and Anthropic's models are close to it
+
+
+def count_tokens(text: str) -> int:
+    """Estimate a text's tokens without the model's tokeniser."""
+    return len(_TOKEN.findall(text))
 
 
 def as_data(value: object) -> str:
@@ -49,5 +60,12 @@ class Prompt:
 
     @cached_property
     def words(self) -> int:
-        texts = (self.system, *(picture.caption for picture in self.pictures), self.text)
-        return sum(len(text.split()) for text in texts)
+        return len(self._all_text().split())
+
+    @cached_property
+    def estimated_tokens(self) -> int:
+        pixels = sum(math.prod(picture.png.size) for picture in self.pictures)
+        return count_tokens(self._all_text()) + pixels // _PIXELS_PER_TOKEN
+
+    def _all_text(self) -> str:
+        return " ".join((self.system, *(picture.caption for picture in self.pictures), self.text))

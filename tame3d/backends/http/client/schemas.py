@@ -1,7 +1,7 @@
 """What each role must reply, as a schema for the server and as a check of what comes back."""
 
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
@@ -28,8 +28,15 @@ class ReplySchema(BaseModel):
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
+    # A dry run replies with these fields, and counts this many tokens for them.
+    typical: ClassVar[JsonObject] = {}
+    typical_tokens: ClassVar[int] = 10
+
 
 class PlanReply(ReplySchema):
+    typical = {"global_program": [], "candidates": ["one", "two", "three", "four"]}
+    typical_tokens = 250
+
     reasoning: Prose = ""
     global_program: Nodes
     egocentric_program: Nodes = ()
@@ -38,6 +45,9 @@ class PlanReply(ReplySchema):
 
 
 class ClaimReply(ReplySchema):
+    typical = {"cited": [], "frame": "observer", "program_result": None, "statement": None}
+    typical_tokens = 80
+
     rationale: Prose = ""
     cited: Phrases
     frame: Phrase
@@ -46,12 +56,26 @@ class ClaimReply(ReplySchema):
 
 
 class ReviewReply(ReplySchema):
+    typical = {"supported": True}
+    typical_tokens = 40
+
     reason: Prose = ""
     supported: bool
 
 
 class AnswerReply(ReplySchema):
+    typical = {"answer": "one"}
+    typical_tokens = 60
+
     reasoning: Prose = ""
+    answer: Phrase
+
+
+class BareAnswerReply(ReplySchema):
+    """An answer with no reasoning before it, after which its probability would be near 1."""
+
+    typical = {"answer": "one"}
+
     answer: Phrase
 
 

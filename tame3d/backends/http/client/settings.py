@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeAlias, get_args
+from typing import Annotated, Any, Literal, TypeAlias
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, Field
@@ -11,8 +11,8 @@ from pydantic import AfterValidator, Field
 from tame3d.errors import InputError
 from tame3d.settings import Settings
 
-Role: TypeAlias = Literal["manager", "critic", "egocentric", "global"]
-ROLES: tuple[Role, ...] = get_args(Role)
+Role: TypeAlias = Literal["manager", "critic", "egocentric", "global", "model"]
+MODEL_ROLE: Role = "model"  # the expert of `backend=hybrid`
 BASELINES = ("model_blind", "single_vlm", "self_consistency")
 BASELINES_ROLE: Role = "egocentric"  # whose model answers them
 

@@ -5,10 +5,9 @@ import math
 import re
 import time
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from typing import TypeAlias
 from urllib.parse import urlsplit
 
 import httpx
@@ -20,7 +19,9 @@ from tenacity import (
     wait_random_exponential,
 )
 
+from tame3d.backends.http.client.call import Call
 from tame3d.backends.http.client.errors import (
+    MAX_WAIT_S,
     ErrorKind,
     ServerError,
     default_advice,
@@ -29,20 +30,18 @@ from tame3d.backends.http.client.errors import (
 )
 from tame3d.backends.http.client.exchange import Choice, Exchange, read_completion
 from tame3d.backends.http.client.halt import Halt
+from tame3d.backends.http.client.prompts import count_tokens
+from tame3d.backends.http.client.schemas import R
 from tame3d.backends.http.client.settings import Endpoint
 from tame3d.errors import InputError, RunStoppedError, warn
 from tame3d.records.record import JsonObject
 
-MAX_WAIT_S = 900.0  # a server that asks for more has run out of quota; resuming is better
 BACK_OFF = wait_random_exponential(multiplier=0.5, max=60)
 
 _QUIET_ATTEMPTS = 4  # before we say that we are waiting, or give up on a URL that never answered
 _MIN_SECRET_LENGTH = 8  # shorter keys are placeholders, which a model's reply may hold by chance
 _TRANSIENT = (ErrorKind.LIMITED, ErrorKind.BUSY, ErrorKind.BROKEN, ErrorKind.UNREACHABLE)
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
-
-# By attempt, the body of a request with the same settings and harmless content.
-Control: TypeAlias = Callable[[int], JsonObject]
 
 _tls_context = cache(httpx.create_ssl_context)  # loading certificates takes 60 ms
 
@@ -74,7 +73,7 @@ class Transport:
             if endpoint.base_url is None:
                 raise InputError(
                     f"the {endpoint.role} role has no server: "
-                    "give backend=http backend.base_url=URL, such as http://localhost:8000/v1"
+                    "give backend.base_url=URL, such as http://localhost:8000/v1"
                 )
             self._keys[endpoint.role] = endpoint.read_key()
             if endpoint.base_url not in self._clients:
@@ -82,18 +81,19 @@ class Transport:
                 # Requests in flight outlive a stopped run, so that what was paid for is recorded.
                 weakref.finalize(self, client.close)
 
-    def send(self, endpoint: Endpoint, role: str, body: JsonObject, control: Control) -> Exchange:
-        """Post `body`, and retry transient errors.
+    def send(self, call: Call[R], n: int, has_fallback: bool) -> Exchange:
+        """Request `n` choices, and retry transient errors.
 
-        Raises `RequestFailedError` if the request fails while its `control` is answered, and
-        `RunStoppedError` for any other error that a retry cannot fix.
+        Raises `RequestFailedError` if the request fails while its control is answered, or is
+        rejected and `has_fallback`. Raises `RunStoppedError` for other errors that no retry fixes.
         """
+        endpoint, role, body = call.endpoint, call.role, call.body(n)
         controls: list[bool] = []
 
         def blame_the_request(state: RetryCallState) -> None:
             error, attempt = _last_error(state), state.attempt_number
             if attempt >= self._suspect_from.get(error.kind, math.inf):
-                controls.append(self._answers(endpoint, control(attempt)))
+                controls.append(self._answers(call.control(attempt)))
                 # Between two answered controls, the failure was not the end of an outage.
                 if all(controls[-2:]) and (len(controls) > 1 or not self._retries):
                     raise RequestFailedError(error, attempt)
@@ -113,20 +113,23 @@ class Transport:
             attempts = retrying.statistics["attempt_number"]
             if error.kind in _TRANSIENT:
                 raise _out_of_attempts(endpoint, error, attempts) from None
-            # The single requests that follow a rejected `n` are its control.
+            # A simpler request that follows serves as the control.
             if error.kind is ErrorKind.REJECTED and (
-                "n" in body or self._answers(endpoint, control(attempts))
+                has_fallback or self._answers(call.control(attempts))
             ):
                 raise RequestFailedError(error, attempts) from None
             raise RunStoppedError(
                 f"{endpoint.base_url} refused a request for {endpoint.model} ({role}), "
                 f"{error}. {error.advice or default_advice(error.kind)}"
             ) from None
-        return exchange.model_copy(update={"attempts": retrying.statistics["attempt_number"]})
+        written = sum(count_tokens(choice.content) for choice in exchange.choices)
+        tokens = call.prompt.estimated_tokens + written
+        attempts = retrying.statistics["attempt_number"]
+        return exchange.model_copy(update={"attempts": attempts, "estimated_tokens": tokens})
 
-    def _answers(self, endpoint: Endpoint, body: JsonObject) -> bool:
+    def _answers(self, control: Call[R]) -> bool:
         try:
-            self._attempt(endpoint, endpoint.role, body)
+            self._attempt(control.endpoint, control.role, control.body())
         except ServerError:
             return False
         return True

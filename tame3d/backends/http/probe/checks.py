@@ -45,7 +45,7 @@ class Checks:
     chat: Chat
     role: str
     question: Question
-    choices_per_request: int = 1  # measured by `n`
+    choices_per_request: int | None = None  # measured by `n`
 
     def model(self) -> CheckResult:
         call = self._call("Say hello.", vote_reply("AB"))

@@ -1,6 +1,5 @@
 """Checks the configured servers in a few requests, and estimates what a run would need."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,38 +7,35 @@ from tempfile import TemporaryDirectory
 
 from tame3d.agents.backend import Backend, Plan, PlanRequest, RoleFailedError
 from tame3d.agents.episode import Episode, Policy
-from tame3d.backends.http.client.settings import RoleOverride
+from tame3d.backends.http.client.budget import Cost
+from tame3d.backends.http.client.exchange import read_exchanges
+from tame3d.backends.http.client.settings import MODEL_ROLE, RoleOverride
 from tame3d.backends.http.client.usage import usage
 from tame3d.backends.http.probe.checks import CheckResult, Checks
-from tame3d.backends.http.roles.ballot import Scoring, make_ballots
-from tame3d.backends.http.roles.phrasings import group_by_meaning
-from tame3d.backends.http.source import HttpSource
+from tame3d.backends.http.server import ServerSource
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
 from tame3d.geometry.scene import Scene
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
-from tame3d.records.trajectory import EXPERTS, Round
-
-_TOKENS_PER_VOTE = 10
+from tame3d.records.trajectory import EXPERTS
 
 
 def probe(
-    source: HttpSource,
+    source: ServerSource,
     *,
-    questions: int,
-    rounds: int,
     sample: tuple[Scene, Question],
     policy: Policy,
+    estimate_cost: Callable[[ServerSource], Cost],
     announce: Callable[[JsonObject], None] = lambda finding: None,
 ) -> JsonObject:
-    """Check each model, then run one round of `sample` and scale its cost to the run.
+    """Check each model, try the question in `sample`, and estimate the run on this server.
 
     In the result, `ok` is false if a run would stop or mean nothing; `estimate` is then None.
     """
     source = source.model_copy(update={"retries": min(source.retries, 2)})
     findings: list[JsonObject] = []
-    choices_per_request: dict[str, int] = {}
+    max_n: dict[str, JsonObject] = {}
 
     def add(roles: list[str], finding: CheckResult) -> None:
         findings.append({"roles": roles, **asdict(finding)})
@@ -48,24 +44,20 @@ def probe(
     for roles in _roles_by_model(source):
         with source.connect(Responses()) as chat:
             checks = Checks(chat, roles[0], sample[1])
-            for finding in _run_checks(
-                checks, source.scoring, any(role in EXPERTS for role in roles)
-            ):
+            for finding in _run_checks(checks, source, roles):
                 add(roles, finding)
-        choices_per_request |= dict.fromkeys(roles, checks.choices_per_request)
+        if checks.choices_per_request:
+            max_n |= {role: {"max_n": checks.choices_per_request} for role in roles}
 
     estimate = None
     if all(finding["status"] != "failed" for finding in findings):
-        try:
-            last_round, spent, baselines = _run_trial_round(source, sample, policy)
-            outcome = _check_round(last_round, spent, baselines)
-        except RunStoppedError as error:
-            outcome = CheckResult("round", "failed", str(error))
+        with TemporaryDirectory() as folder:
+            outcome = _try_question(source, sample, policy, Path(folder))
+            token_ratio = _measure_token_ratio(Path(folder))
         add(list(source.endpoints()), outcome)
         if outcome.status != "failed":
-            estimate = _estimate(
-                source, sample[1], last_round, spent, choices_per_request, questions, rounds
-            )
+            cost = estimate_cost(_with_profiles(source, max_n))
+            estimate = {"requests": cost.requests, "tokens": round(cost.tokens * token_ratio)}
     return {
         "ok": estimate is not None,
         "findings": findings,
@@ -74,17 +66,18 @@ def probe(
     }
 
 
-def _roles_by_model(source: HttpSource) -> list[list[str]]:
+def _roles_by_model(source: ServerSource) -> list[list[str]]:
     groups: dict[str, list[str]] = {}
     for role, endpoint in source.endpoints().items():
         groups.setdefault(repr(replace(endpoint, role="critic")), []).append(role)
     return list(groups.values())
 
 
-def _run_checks(checks: Checks, scoring: Scoring, is_expert: bool) -> Iterator[CheckResult]:
-    of_scores = (checks.logprobs,) if scoring == "logprobs" else (checks.n, checks.diversity)
-    of_experts = (*of_scores, checks.image, checks.two_images) if is_expert else ()
-    for check in (checks.model, checks.schema, checks.seed, *of_experts):
+def _run_checks(checks: Checks, source: ServerSource, roles: list[str]) -> Iterator[CheckResult]:
+    of_scores = {"logprobs": [checks.logprobs], "samples": [checks.n, checks.diversity]}
+    of_experts = [*of_scores.get(source.scoring, []), checks.image, checks.two_images]
+    is_expert = any(role in (*EXPERTS, MODEL_ROLE) for role in roles)
+    for check in (checks.model, checks.schema, checks.seed, *(of_experts if is_expert else [])):
         try:
             yield check()
         except (RoleFailedError, RunStoppedError) as error:
@@ -108,32 +101,47 @@ class _LastRoundOnly:
         return self._backend.plan(replace(request, earlier=()))
 
 
-def _run_trial_round(
-    source: HttpSource, sample: tuple[Scene, Question], policy: Policy
-) -> tuple[Round, JsonObject, dict[str, str | None]]:
-    """Run the round with the longest prompts, for one vote each and with a test for a cut."""
-    roles = {}
-    for endpoint in source.endpoints().values():
-        role, profile = endpoint.role, endpoint.profile
-        if profile.context_check == "usage":
-            profile = profile.model_copy(update={"context_check": "padding"})
-        roles[role] = source.roles.get(role, RoleOverride()).model_copy(update={"profile": profile})
+def _try_question(
+    source: ServerSource, sample: tuple[Scene, Question], policy: Policy, folder: Path
+) -> CheckResult:
+    """Send a real question's longest prompts, and test each for truncation."""
+    padding: dict[str, JsonObject] = {
+        role: {"context_check": "padding"}
+        for role, endpoint in source.endpoints().items()
+        if endpoint.profile.context_check == "usage"
+    }
+    source = _with_profiles(source, padding).model_copy(update={"max_failure_share": 1.0})
+    trial = _try_model_expert if source.independent_experts else _try_all_roles
+    try:
+        return trial(source, sample, policy, folder)
+    except RunStoppedError as error:
+        return CheckResult("round", "failed", str(error))
+
+
+def _try_model_expert(
+    source: ServerSource, sample: tuple[Scene, Question], policy: Policy, folder: Path
+) -> CheckResult:
+    with source.open(None, Responses(folder)) as backend:
+        *_, last_round = Episode(*sample, backend, policy, seed=0)
+    if failure := last_round.failures.get(MODEL_ROLE):
+        return CheckResult("round", "failed", f"no answer to a real question: {failure}")
+    form = last_round.forms[MODEL_ROLE]
+    return CheckResult("round", "ok", f"a real question was answered, with scoring={form}")
+
+
+def _try_all_roles(
+    source: ServerSource, sample: tuple[Scene, Question], policy: Policy, folder: Path
+) -> CheckResult:
+    """Run only the last round, with one vote for each expert."""
     once = source.sampling.model_copy(update={"logprob_rotations": 1})
-    source = source.model_copy(
-        update={"samples": 1, "sampling": once, "roles": roles, "max_failure_share": 1.0}
-    )
-    with TemporaryDirectory() as folder, source.open(None, Responses(Path(folder))) as backend:
+    source = source.model_copy(update={"samples": 1, "sampling": once})
+    with source.open(None, Responses(folder)) as backend:
         actor = _LastRoundOnly(backend, policy.acquisition.budget)
         episode = Episode(*sample, actor, replace(policy, samples=1), seed=0)
         *_, last_round = episode
-        spent = usage(Path(folder)).get("roles", {})
+        spent = usage(folder).get("roles", {})
         # The baselines send the most pictures, and a run reaches them only after much is spent.
-        return last_round, spent, backend.baselines(episode.last_requests)
-
-
-def _check_round(
-    last_round: Round, spent: JsonObject, baselines: Mapping[str, str | None]
-) -> CheckResult:
+        baselines = backend.baselines(episode.last_requests)
     if not last_round.failures and not spent.keys() >= set(EXPERTS):
         return CheckResult("round", "failed", f"no expert was asked. {last_round.withheld}")
     if not last_round.failures:
@@ -148,46 +156,18 @@ def _check_round(
     return CheckResult("round", "warning", f"an expert failed on a real question: {reasons}")
 
 
-def _estimate(
-    source: HttpSource,
-    question: Question,
-    last_round: Round,
-    spent: JsonObject,
-    choices_per_request: Mapping[str, int],
-    questions: int,
-    rounds: int,
-) -> JsonObject:
-    round_cost = {
-        key: sum(role[key] for role in spent.values())
-        for key in ("requests", "prompt_tokens", "completion_tokens")
-    }
-    options = len(group_by_meaning(last_round.candidates[:-1], question)) + 1
-    orders = make_ballots(options, source.scoring, source.samples, source.sampling, seed=0)
-    both_prompts = 0.0
-    for expert in EXPERTS:
-        voted = expert not in last_round.failures
-        more = sum(math.ceil(b.samples / choices_per_request[expert]) for b in orders) - voted
-        prompt_tokens = spent[expert]["prompt_tokens"] / spent[expert]["requests"]
-        round_cost["requests"] += more
-        round_cost["prompt_tokens"] += more * prompt_tokens
-        round_cost["completion_tokens"] += (
-            sum(b.samples for b in orders) - voted
-        ) * _TOKENS_PER_VOTE
-        both_prompts += prompt_tokens
-    # A plan that works is not asked for again.
-    planning = spent.get("manager", dict.fromkeys(round_cost, 0))
-    cost = {key: value * rounds - planning[key] * (rounds - 1) for key, value in round_cost.items()}
-    if source.baselines:
-        more = cost["requests"] + 2
-        cost["requests"] += more
-        cost["prompt_tokens"] += more * both_prompts
-        cost["completion_tokens"] += more * 6 * _TOKENS_PER_VOTE  # each reasons a little
-    counted = both_prompts > 0  # some servers report no tokens
-    return {
-        "questions": questions,
-        "rounds": rounds,
-        **{
-            k: round(v * questions) if counted or k == "requests" else None for k, v in cost.items()
-        },
-        "basis": "one question's last round, for every round; before any discount for caching",
-    }
+def _measure_token_ratio(folder: Path) -> float:
+    """Return how many tokens the server counted for each one that was estimated."""
+    exchanges = [exchange for _, exchange in read_exchanges(folder) if exchange.estimated_tokens]
+    estimated = sum(exchange.estimated_tokens for exchange in exchanges)
+    return sum(exchange.tokens for exchange in exchanges) / estimated if estimated else 1.0
+
+
+def _with_profiles(source: ServerSource, changes: Mapping[str, JsonObject]) -> ServerSource:
+    """Return the source with some roles' profiles changed."""
+    roles = {}
+    for role, endpoint in source.endpoints().items():
+        profile = endpoint.profile.model_copy(update=changes.get(role, {}))
+        own = source.roles.get(endpoint.role, RoleOverride())
+        roles[role] = own.model_copy(update={"profile": profile})
+    return source.model_copy(update={"roles": roles})

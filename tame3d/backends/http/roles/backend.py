@@ -30,14 +30,16 @@ class HttpBackend:
         candidates = question.options or self.scorer.phrasings.candidates(
             plan.candidates, question, request.matching
         )
-        return replace(plan, candidates=candidates)
+        return replace(plan, candidates=candidates, open_ended=not question.options)
 
     def claim(self, request: ExpertRequest) -> Claim:
         prompt = self._prompt(request).followed_by("claim", objections=request.objections)
         seed = derive_seed(request.seed, "claim", len(request.objections))
-        reply = self.chat.reply(
-            self.chat.make_call(request.expert, request.question, prompt, ClaimReply, seed)
-        )
+        call = self.chat.make_call(request.expert, request.question, prompt, ClaimReply, seed)
+        if evidence := request.evidence:
+            repeated = {"frame": evidence.frame, "program_result": evidence.result}
+            call = replace(call, typical_reply=repeated)
+        reply = self.chat.reply(call)
         # The evidence shows ids as `chair #4`.
         known = {item.id for item in request.world.objects}
         cited = [name if name in known else name.rpartition("#")[2] for name in reply.cited]
@@ -52,6 +54,8 @@ class HttpBackend:
         return [] if reply.supported else [reply.reason or "the evidence does not support it"]
 
     def choose(self, request: ExpertRequest, claim: Claim) -> Votes | Probabilities:
+        if len(request.labels) == 1:
+            return Probabilities((1.0,), "There was no candidate to vote on.")
         return self.scorer.scores(request, self._prompt(request), claim)
 
     def note(self, finished: Round) -> None:

@@ -8,11 +8,10 @@ from tame3d.agents.backend import ExpertRequest, RoleFailedError
 from tame3d.backends.http.client.call import Call
 from tame3d.backends.http.client.chat import Chat
 from tame3d.backends.http.client.monitors import FailureMonitor
-from tame3d.backends.http.client.pictures import tile_if_needed
 from tame3d.backends.http.client.prompts import Prompt, render
 from tame3d.backends.http.client.schemas import AnswerReply
 from tame3d.backends.http.client.settings import BASELINES_ROLE
-from tame3d.backends.http.roles.expert_prompts import caption_pictures
+from tame3d.backends.http.roles.expert_prompts import caption_pictures, direct_prompt
 from tame3d.records.matching import Matching, canonical
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import Expert
@@ -28,17 +27,15 @@ class Baselines:
         question = request.question
         place = (question.scene_id, question.question_id)
         episode_requests = self.chat.requests[place]
-        pictures = tuple(picture for each in last.values() for picture in caption_pictures(each))
         blind = Prompt(
-            render("baseline_system", sighted=False),
+            render("direct_system", sighted=False, reasoning=True),
             (),
-            render("baseline", question=question, objects=()),
+            render("direct", question=question, tables=()),
         )
-        sighted = Prompt(
-            render("baseline_system", sighted=True),
-            tile_if_needed(pictures, self.chat.endpoints[BASELINES_ROLE].profile.max_images),
-            render("baseline", question=question, objects=request.world.objects),
-        )
+        pictures = (picture for each in last.values() for picture in caption_pictures(each))
+        max_images = self.chat.endpoints[BASELINES_ROLE].profile.max_images
+        worlds = request.world, last["global"].world
+        sighted = direct_prompt(question, *worlds, pictures, max_images, reasoning=True)
 
         def call(name: str, prompt: Prompt) -> Call[AnswerReply]:
             seed = derive_seed(request.seed, name)

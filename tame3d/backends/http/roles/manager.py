@@ -34,7 +34,9 @@ class ModelManager:
         if request.earlier and not request.objections and _plan_worked(request.earlier[-1]):
             return Plan.from_round(request.earlier[-1])
         seed = derive_seed(request.seed, "plan", len(request.objections))
-        call = self.chat.make_call("manager", request.question, _prompt(request), PlanReply, seed)
+        call = self.chat.make_call(
+            "manager", request.question, manager_prompt(request), PlanReply, seed
+        )
         return read_plan(self.chat.reply(call), request)
 
 
@@ -82,7 +84,7 @@ def system_prompt() -> str:
     )
 
 
-def _prompt(request: PlanRequest) -> Prompt:
+def manager_prompt(request: PlanRequest) -> Prompt:
     labels = Counter(item.label for item in request.worlds["global"].objects)
     previous = request.earlier[-1] if request.earlier else None
     listed = previous.candidates[:-1] if previous else []

@@ -17,11 +17,13 @@ from tame3d.backends.source import Development
 from tame3d.records.matching import Matching, canonical, labels_for
 from tame3d.records.questions import Question
 from tame3d.records.record import Record
-from tame3d.records.storage import read_record
+from tame3d.records.storage import read_record, stamped, write_json
 
 FILE_NAME = "wordings.json"
 MIN_SHARE = 0.1  # of its meaning, for a phrasing to become a candidate
 _BACKOFF = 4.0  # how many answers to questions of one opening the overall shares are worth
+_REPHRASE_RATIO = 6.0  # chosen on SQA3D validation: a model trained on it loses almost nothing
+_NEGLIGIBLE = 1e-6
 _TRAINING_ROOMS = ""  # one key for all the rooms in which no episode is scored
 
 
@@ -53,6 +55,10 @@ def count_phrasings(development: Development) -> PhrasingCounts:
                 answer
             ] += 1
     return PhrasingCounts.model_validate({"room_of_scene": rooms, "counts": counts})
+
+
+def fit_phrasings(development: Development, policy_dir: Path, config_hash: str) -> None:
+    write_json(policy_dir / FILE_NAME, stamped(count_phrasings(development), config_hash))
 
 
 def read_phrasings(policy_dir: Path | None) -> "Phrasings":
@@ -97,6 +103,16 @@ class Phrasings:
             groups.append(SynonymGroup(indices, tuple(weight / sum(weights) for weight in weights)))
         return [*groups, SynonymGroup((len(labels) - 1,), (1.0,))]
 
+    def rephrase(self, answer: str, question: Question, matching: Matching) -> str:
+        """Return the answer, or another phrasing of it if that is far more common."""
+        shares = self._shares([answer], question, matching)
+        usual = max(shares, key=shares.__getitem__)
+        return (
+            usual
+            if shares[usual] > _REPHRASE_RATIO * shares[canonical(answer, matching)]
+            else answer
+        )
+
     def _shares(
         self, phrasings: Sequence[str], question: Question, matching: Matching
     ) -> Mapping[str, float]:
@@ -109,6 +125,9 @@ class Phrasings:
             if room != own_room:
                 overall[answer] += count
                 alike[answer] += count * (opening == own_opening)
+        # "True or false?" is answered by "true", however often other questions get "yes".
+        if offered := [phrasing for phrasing in overall if _is_offered(phrasing, question)]:
+            return {w: 1 / len(offered) if w in offered else _NEGLIGIBLE for w in overall}
         total, evidence = overall.total(), alike.total() + _BACKOFF
         return {w: (alike[w] + _BACKOFF * n / total) / evidence for w, n in overall.items()}
 
@@ -119,17 +138,22 @@ def group_by_meaning(candidates: Sequence[str], question: Question) -> list[tupl
     Options stay apart, and so do alternatives that the question spells out, as in "is it grey or
     silver?", since whoever asks tells them apart.
     """
-    asked = f" {' '.join(_words(question.text))} "
     groups: dict[object, list[int]] = defaultdict(list)
     spelled_out: set[str] = set()
     for index, candidate in enumerate(candidates):
         meant = meaning(candidate)
-        offered = " or " in asked and f" {' '.join(_words(candidate))} " in asked
+        offered = _is_offered(candidate, question)
         apart = question.options or (offered and meant in spelled_out)
         groups[index if apart else meant].append(index)
         if offered:
             spelled_out.add(meant)
     return [tuple(indices) for indices in groups.values()]
+
+
+def _is_offered(answer: str, question: Question) -> bool:
+    """Return whether the question lists alternatives, and contains this answer's words."""
+    asked = f" {' '.join(_words(question.text))} "
+    return " or " in asked and f" {' '.join(_words(answer))} " in asked
 
 
 def _words(text: str) -> list[str]:

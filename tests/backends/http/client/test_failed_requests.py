@@ -110,6 +110,9 @@ def test_what_no_retry_fixes_stops_at_once_with_its_cause(serve, fault, cause):
         ("Rate limit reached. Please try again in 1m2.5s.", 62.5),
         ("Please try again in 250ms", 0.25),
         ("Please retry after 6 seconds.", 6),
+        ({"code": "insufficient_quota", "message": "Please try again in 20s"}, 20),
+        ({"code": "insufficient_quota", "message": "Tokens per minute exceeded"}, 0),
+        ("Limit of tokens per day reached. Please try again in 2m", 120),
     ],
 )
 def test_a_wait_in_the_body_is_honoured(serve, monkeypatch, body, wait_s):

@@ -3,7 +3,11 @@ import math
 
 import pytest
 
-from tame3d.backends.http.client.logprobs import letter_probabilities, normalise_over
+from tame3d.backends.http.client.logprobs import (
+    answer_probabilities,
+    letter_probabilities,
+    normalise_over,
+)
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
 from tests.backends.http.room import play, source_for
@@ -37,6 +41,24 @@ def token(text, **alternatives):
 )
 def test_the_letters_are_read_from_the_token_that_holds_the_choice(tokens, expected):
     assert letter_probabilities(tokens) == pytest.approx(dict(zip("AB", expected, strict=True)))
+
+
+@pytest.mark.parametrize("shift", [25.0, 1000.0])
+def test_raw_logits_get_a_softmax(shift):
+    chosen = token("B", A=0.2, B=0.8)
+    for each in (chosen, *chosen["top_logprobs"]):
+        each["logprob"] += shift
+    letters = letter_probabilities([token('{"choice": "'), chosen, token('"}')])
+    assert letters == pytest.approx({"A": 0.2, "B": 0.8})
+
+
+def test_an_answers_probability_is_the_product_over_its_tokens():
+    first, second = token("trash", trash=0.5, sink=0.3), token(" can", **{" can": 0.8})
+    probability, words = answer_probabilities([token('{"answer": "'), first, second, token('"}')])
+    assert probability == pytest.approx(0.4)
+    assert words == pytest.approx({"trash": 0.5, "sink": 0.3})
+    speculative = {"token": '{"answer": "sink"}', "logprob": 0.0, "top_logprobs": []}
+    assert answer_probabilities([speculative]) == answer_probabilities([]) == (None, {})
 
 
 def test_a_masked_or_unlisted_letter_is_unlikely_but_not_impossible():
@@ -79,6 +101,6 @@ def test_a_server_that_gives_none_stops_the_run_which_resumes_unchanged(serve, t
 
 
 def test_one_reply_without_them_is_asked_for_again(serve):
-    server = serve(lambda seen: without_logprobs(seen) if seen.number == 4 else None)
+    server = serve(lambda seen: without_logprobs(seen) if seen.number == 6 else None)
     assert not play(source_for(server, scoring="logprobs"))[0].failures
     assert len(server.of("VoteReply")) == 6 + 1

@@ -37,7 +37,7 @@ def test_models_that_are_not_filled_in_are_named():
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({}, "http backend.base_url"), ({"api_key_env": "TAME3D_UNSET_KEY"}, "UNSET_KEY.*not set")],
+    [({}, "give backend.base_url"), ({"api_key_env": "TAME3D_UNSET_KEY"}, "UNSET_KEY.*not set")],
 )
 def test_a_missing_url_or_key_is_reported_before_any_request(serve, settings, message):
     server = serve()
@@ -151,12 +151,12 @@ def test_the_fingerprint_covers_the_prompts_and_the_offline_manager(monkeypatch,
         return source_for(None, manager=manager).fingerprint()
 
     for manager, name, changed in [
-        ("model", "system_prompt", lambda: "a language with more words"),
-        ("offline", "OfflineSource.version", -1),
-        ("model", "TEMPLATES", tmp_path),
+        ("model", "server.system_prompt", lambda: "a language with more words"),
+        ("offline", "source.OfflineSource.version", -1),
+        ("model", "server.TEMPLATES", tmp_path),
     ]:
         before = fingerprint(manager)
-        monkeypatch.setattr(f"tame3d.backends.http.source.{name}", changed)
+        monkeypatch.setattr(f"tame3d.backends.http.{name}", changed)
         assert fingerprint(manager) != before
 
 
@@ -165,13 +165,20 @@ def test_a_source_describes_its_models():
     assert judged.describe() == "model server (judge, vision) with the offline manager"
 
 
-def test_vllm_is_sent_neutral_penalties():
-    sent = yaml.safe_load((PROFILES / "vllm.yaml").read_bytes())["extra_body"]
-    assert [sent[f"{kind}_penalty"] for kind in ("repetition", "presence", "frequency")] == [
-        1,
-        0,
-        0,
-    ]
+@pytest.mark.parametrize("name", ["vllm", "llama_cpp", "ollama"])
+def test_a_server_with_its_own_penalties_is_sent_neutral_ones(serve, name):
+    server = serve()
+    play(source_for(server, profile=yaml.safe_load((PROFILES / f"{name}.yaml").read_bytes())))
+    assert {(s.body["presence_penalty"], s.body["frequency_penalty"]) for s in server.seen} == {
+        (0, 0)
+    }
+
+
+@pytest.mark.parametrize("message", ["The schema is too long", "Invalid argument"])
+def test_a_rejected_schema_names_the_setting_that_drops_it(serve, message):
+    server = serve(lambda seen: Raw(400, message))
+    with pytest.raises(RunStoppedError, match="response_format=json_object"):
+        play(source_for(server))
 
 
 def test_a_server_that_refuses_a_system_message_is_told_in_the_users(serve):

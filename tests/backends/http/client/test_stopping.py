@@ -11,7 +11,7 @@ from tame3d.backends.http.client.monitors import TruncationMonitor
 from tame3d.backends.http.client.pictures import Picture, Png
 from tame3d.backends.http.client.prompts import Prompt
 from tame3d.backends.http.client.usage import usage
-from tame3d.backends.recording import Responses
+from tame3d.backends.recording import Responses, SweepLedger
 from tame3d.errors import MismatchError, RunStoppedError, Tame3DWarning
 from tests.backends.http.room import QUESTION, episode, play, source_for
 from tests.backends.http.scripted import DROP, HANG, TRICKLE, Raw, completion
@@ -180,11 +180,50 @@ def test_a_token_cap_stops_at_the_first_request_past_it(serve, tmp_path):
     assert sum(tokens[:-1]) < 4000 <= sum(tokens)
 
 
-def test_a_token_cap_is_not_ignored_when_the_server_counts_nothing(serve):
+def test_a_token_cap_holds_by_estimates_when_the_server_counts_nothing(serve, tmp_path):
     server = serve(lambda seen: completion(seen, usage=None))
-    assert not play(source_for(server))[0].failures
-    with pytest.raises(RunStoppedError, match="no token counts"):
-        play(source_for(server, max_tokens_total=10**9))
+    for _ in ("at first", "on resuming"):
+        with pytest.raises(RunStoppedError, match="max_tokens_total=9000"):
+            play(source_for(server, max_tokens_total=9000), Responses(tmp_path))
+    assert sum(seen.tokens for seen in server.seen) == pytest.approx(9000, rel=0.4)
+
+
+def test_a_cap_holds_for_the_parallel_jobs_of_a_sweep(serve, tmp_path):
+    server, ledger = serve(), SweepLedger(tmp_path / "spending.json", paid_jobs=3)
+
+    def job(seed):
+        responses = Responses(tmp_path / str(seed), str(seed), ledger=ledger)
+        with pytest.raises(RunStoppedError, match=r"the sweep reached backend\.max_requests=12"):
+            play(source_for(server, max_requests=12), responses, seed=seed)
+
+    for _ in ("at first", "on resuming"):
+        with ThreadPoolExecutor(3) as threads:
+            list(threads.map(job, range(3)))
+        assert len(server.seen) == 12
+
+
+def test_an_estimate_over_the_cap_stops_before_any_request(serve, tmp_path, capsys):
+    server = serve()
+
+    def check(questions, **responses):
+        def sample(backend):
+            list(episode(backend, source))
+            return questions
+
+        source.check_cost(None, Responses(tmp_path, **responses), sample)
+
+    source = source_for(server)
+    check(100)
+    assert "about 1,500 requests" in capsys.readouterr().err
+    with pytest.raises(RunStoppedError, match=r"run needs.*add backend\.max_tokens_total=\d+"):
+        check(10_000)
+    with pytest.raises(RunStoppedError, match="the sweep needs"):
+        check(100, ledger=SweepLedger(tmp_path / "spending.json", paid_jobs=100))
+    assert not server.seen
+    assert usage(tmp_path) == {}
+    play(source, Responses(tmp_path))
+    check(10_000)  # what is recorded costs nothing
+    assert "about 0 requests" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -213,7 +252,7 @@ def test_another_model_stops_the_run_and_its_responses_are_not_kept(serve, tmp_p
 
     changing = serve(reporting(lambda seen: "old" if seen.number < 4 else "new"))
     for _ in ("mid-run", "on resuming"):
-        with pytest.raises(RunStoppedError, match=r"vision-new.*vision-old.*no longer frozen"):
+        with pytest.raises(RunStoppedError, match=r"text-new.*text-old.*no longer frozen"):
             play(source_for(changing), Responses(tmp_path / "a"))
     with pytest.raises(RunStoppedError, match="no longer frozen"):
         play(source_for(changing), Responses(tmp_path / "b", earlier=[tmp_path / "a"]), seed=1)

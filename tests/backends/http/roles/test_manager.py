@@ -53,10 +53,27 @@ def test_a_plan_that_worked_is_not_asked_for_again(serve):
     assert (second.candidates, second.programs) == (first.candidates, first.programs)
 
 
-def test_a_plan_whose_result_is_not_listed_is_shown_to_the_manager_again(serve):
-    server = serve(planning(candidates=["five", "six"]))
+def test_an_experts_own_answer_joins_the_candidates_of_both(serve):
+    [played] = play(source_for(serve(planning(candidates=["five", "six"]))))
+    assert played.candidates == ["five", "six", "2", "<OTHER>"]
+    assert all(max(scores) == scores[2] for scores in played.scores.values())
+
+
+def test_a_ballot_with_one_option_is_not_sent(serve):
+    server = serve(planning(global_program=[], candidates=[""]))
+    [played] = play(source_for(server))
+    assert (played.candidates, played.failures) == (["<OTHER>"], {})
+    assert not server.of("VoteReply")
+
+
+def test_a_plan_without_a_result_is_shown_to_the_manager_again(serve):
+    program = [
+        {"op": "detect", "id": "sofas", "labels": ["elephant"]},
+        {"op": "describe", "id": "colour", "source": "sofas", "attribute": "color"},
+    ]
+    server = serve(planning(global_program=program, candidates=["red", "blue"]))
     play(source_for(server), rounds=2)
-    assert 'had the candidates ["five", "six"]' in server.of("PlanReply")[1].text
+    assert 'had the candidates ["red", "blue"]' in server.of("PlanReply")[1].text
 
 
 def test_words_that_the_manager_cannot_read_withhold_the_answer_in_every_round(serve):

@@ -4,7 +4,7 @@ from tame3d.backends.http.roles.phrasings import group_by_meaning, read_phrasing
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import Development
 from tests.backends.http.room import QUESTION, episode, policy_for, source_for
-from tests.backends.http.scripted import PLAN, completion, letter_of, logprobs
+from tests.backends.http.scripted import completion, letter_of, logprobs
 
 WHERE = QUESTION.model_copy(update={"text": "Where is the piano?"})
 
@@ -36,6 +36,18 @@ def test_unfitted_the_managers_candidates_stand():
     assert read_phrasings(None).candidates(["behind", "left"], WHERE, "sqa3d") == ("behind", "left")
 
 
+def test_the_questions_own_phrasing_is_kept(tmp_path):
+    phrasings = fitted(tmp_path, {"elsewhere": ["yes"] * 99 + ["true", "backward", "backward"] * 9})
+    asked = WHERE.model_copy(update={"text": "The door is open; true or false?"})
+    assert phrasings.candidates(["true", "false"], asked, "sqa3d") == ("true", "false")
+    both, _ = phrasings.groups(["yes", "true", "<OTHER>"], asked, "sqa3d")
+    assert both.shares == pytest.approx((0, 1), abs=1e-4)
+    assert [phrasings.rephrase(answer, asked, "sqa3d") for answer in ("true", "yes")] == [
+        "true"
+    ] * 2
+    assert phrasings.rephrase("behind", WHERE, "sqa3d") == "backward"
+
+
 def test_synonyms_share_a_group_unless_the_question_tells_them_apart():
     candidates = ["grey", "red", "silver"]
     assert group_by_meaning(candidates, WHERE) == [(0, 2), (1,)]
@@ -49,7 +61,9 @@ def test_a_meaning_has_one_letter_and_its_score_goes_to_the_more_common_phrasing
 ):
     def script(seen):
         if seen.kind == "PlanReply":
-            return completion(seen, PLAN | {"candidates": ["behind", "left", "behind me"]})
+            return completion(
+                seen, {"global_program": [], "candidates": ["behind", "left", "behind me"]}
+            )
         if seen.kind == "VoteReply":
             letter = letter_of(seen, "behind")
             reply = completion(seen, {"choice": letter})

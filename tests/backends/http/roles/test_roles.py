@@ -1,13 +1,16 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+from tame3d.agents.acquisition import Acquisition
+from tame3d.agents.episode import Episode
 from tame3d.backends.http.client.schemas import ClaimReply, PlanReply, ReviewReply, strict_schema
 from tame3d.backends.http.client.usage import usage
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
 from tame3d.geometry.scene import Scene, SceneObject
-from tests.backends.http.room import QUESTION, SCENE, episode, play, source_for
+from tests.backends.http.room import QUESTION, SCENE, episode, play, policy_for, source_for
 from tests.backends.http.scripted import PLAN, Raw, completion, sensible
 
 
@@ -49,8 +52,44 @@ def test_the_geometry_table_is_in_the_observers_frame(serve):
     server = serve()
     play(source_for(server))
     table = server.of("ClaimReply")[1].text
-    assert '["1", "chair", "red", 11, -1.0, 2.0, 0.4, 2.2, 0.5, 0.5, 0.8]' in table
-    assert '["3", "piano", "black", 6, 0.0, -3.0, 0.6, 3.0, 0.6, 1.5, 1.2]' in table
+    assert (
+        '["1", "chair", "red", 11, 1.9, [-1.2, -0.8], [1.8, 2.2], [0.0, 0.8], [0.5, 0.5]]' in table
+    )
+    assert '"black", 6, 2.7, [-0.8, 0.8], [-3.3, -2.7], [0.0, 1.2], [0.6, 1.5]]' in table
+    assert "detector" not in table
+
+
+def test_a_table_of_detections_has_scores_and_marks_a_box_around_the_observer(serve):
+    server = serve()
+    counter = SceneObject("7", "counter", (0, -0.9, 0.5), (3, 4, 1), score=0.314)
+    play(source_for(server), scene=Scene("room", (counter,)))
+    for seen in server.of("ClaimReply"):
+        assert "came from a detector" in seen.text
+        assert ", 0.31]" in seen.text
+    assert '"around", 0.0, [-1.5, 1.5], [-2.9, 1.1]' in seen.text
+
+
+def test_colours_are_named_for_the_light_of_a_dark_scan(serve):
+    def room(*colors):
+        items = (SceneObject(str(i), "box", (i, 2, 1), (1, 1, 1), c) for i, c in enumerate(colors))
+        return Scene("room", tuple(items))
+
+    server = serve()
+    play(source_for(server), scene=room((60, 60, 60), *[(25, 25, 25)] * 9))
+    play(source_for(server), scene=room((60, 60, 60), *[(150, 150, 150)] * 9))
+    _, dark, _, bright = server.of("ClaimReply")
+    assert '["0", "box", "grey"' in dark.text
+    assert '["0", "box", "black"' in bright.text
+
+
+def test_the_same_map_is_sent_once(serve):
+    server = serve()
+    source = source_for(server, samples=1)
+    policy = replace(policy_for(source), acquisition=Acquisition(budget=2, policy="targeted"))
+    with source.open(None, Responses()) as backend:
+        rounds = list(Episode(SCENE, QUESTION, backend, policy, 0))
+    assert rounds[1].observation.window == rounds[2].observation.window
+    assert len(server.of("ClaimReply")[-1].image_urls) == 2
 
 
 def test_an_empty_room_can_be_described(serve):
@@ -255,6 +294,7 @@ def test_the_baselines_see_what_they_should_at_an_equal_number_of_requests(serve
     blind, single, *sampled = server.of("AnswerReply")
     assert (len(blind.image_urls), len(single.image_urls)) == (0, 4)
     assert 'chair"' not in blind.text
+    assert '["3", "piano", "black", 6,' in single.text
     assert len({seen.body["seed"] for seen in sampled}) == len(sampled)
     requests = {role: spent["requests"] for role, spent in usage(tmp_path)["roles"].items()}
     method = sum(requests[role] for role in ("manager", "critic", "egocentric", "global"))

@@ -1,0 +1,1 @@
+"""The offline experts, joined by a model that answers on its own."""
