@@ -31,6 +31,9 @@ class AnswerKey(Record):
     # Where a dataset has its own scorer: the answers given that it accepted. A stored run then
     # needs no code to be scored again.
     accepted: dict[str, list[str]] | None = None
+    # A judge's score, from 0 to 1, of each answer that the model gave. A key that has verdicts
+    # has no `answers`.
+    verdicts: dict[str, dict[str, float]] = {}
     benchmark_splits: tuple[Split, ...] = ()  # those that make up SQA3D's test split
 
     def only(self, question_ids: Container[str]) -> "AnswerKey":
@@ -39,7 +42,7 @@ class AnswerKey(Record):
             name: {
                 asked: each for asked, each in getattr(self, name).items() if asked in question_ids
             }
-            for name in ("answers", "further_answers", "tolerances", "kinds")
+            for name in ("answers", "further_answers", "tolerances", "kinds", "verdicts")
         }
         return self.model_copy(update=kept)
 
@@ -49,8 +52,20 @@ class AnswerKey(Record):
             return []
         return [self.answers[question_id], *self.further_answers.get(question_id, ())]
 
+    def is_graded(self, question_id: str) -> bool:
+        """Return whether a question has a true answer or a verdict."""
+        return question_id in self.answers or question_id in self.verdicts
+
+    def credit(self, question_id: str, answer: str | None) -> float:
+        """Return the judge's score of an answer or, without a judge, 1 if it is correct."""
+        if self.verdicts:
+            return self.verdicts.get(question_id, {}).get(answer or "", 0.0)
+        return float(self.is_correct(question_id, answer))
+
     def is_correct(self, question_id: str, answer: str | None) -> bool:
-        """Return whether `answer` matches any true answer. An absent or empty one never does."""
+        """Return whether an answer matches a truth or has full credit. An empty one never does."""
+        if self.verdicts:
+            return self.credit(question_id, answer) == 1
         if self.accepted is not None:
             return answer in self.accepted.get(question_id, ())
         tolerance, truths = self.tolerances.get(question_id), self.truths(question_id)
