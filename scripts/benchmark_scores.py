@@ -1,8 +1,10 @@
-"""Time and memory of a whole `data=scores` run, on generated files of a made-up model's answers.
+"""Time and memory of a `data=scores` run, beside pandas and `Certifier` on the same file.
 
 Usage: python scripts/benchmark_scores.py [--rows N ...] [--per-scene N ...] [--form FORM]
                                           [--override KEY=VALUE ...] [--write FILE]
 
+The files hold a simulated model's answers. The run draws no report unless an override asks for it.
+The peer is the script that a user would otherwise write; it reads the form `confidence` only.
 `--write` only writes the first file. examples/answers.jsonl is `--rows 600 --per-scene 10`.
 """
 
@@ -17,8 +19,16 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-from benchmark_runs import ROOT, disk_bytes, measure, quoted
+from benchmark_runs import ROOT, measure, quoted
 
+PEER = """
+import sys, pandas, tame3d
+rows = pandas.read_json(sys.argv[1], lines=True)
+gate = tame3d.Certifier("question_risk")
+gate.fit(rows.confidence, rows.answer == rows.truth, rows.scene_id)
+rows["accepted"] = gate.accepts(rows.confidence)
+rows.to_json(sys.argv[2], orient="records", lines=True)
+"""
 FORMS = ("answer", "confidence", "samples", "scores", "logprobs")
 ANSWERS_BY_KIND = {
     "existence": ("yes", "no"),
@@ -63,26 +73,31 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--rows", nargs="+", type=int, default=[7_000, 1_000_000])
-    parser.add_argument("--per-scene", nargs="+", type=int, default=[50, 1])
+    parser.add_argument("--rows", nargs="+", type=int, default=[200_000, 2_000_000])
+    parser.add_argument("--per-scene", nargs="+", type=int, default=[50])
     parser.add_argument("--form", choices=FORMS, default="confidence")
-    parser.add_argument("--override", nargs="+", default=[], help="such as report=false")
+    parser.add_argument("--override", nargs="+", default=[], help="such as report=true")
     parser.add_argument("--write", type=Path, metavar="FILE")
     options = parser.parse_args()
     if options.write:
         write_rows(options.write, options.rows[0], options.per_scene[0], options.form)
         return
-    print("| Rows | To a scene | Wall, s | CPU, s | Peak memory, MB | Disk, MB |")
-    print("| --- " * 6 + "|")
+    print("| Rows | Per scene | Figure | Run | Peer | Ratio |\n" + "| --- " * 6 + "|")
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
     for count, per_scene in product(options.rows, options.per_scene):
         with tempfile.TemporaryDirectory() as scratch:
             path, folder = Path(scratch, "answers.jsonl"), Path(scratch, "run")
             write_rows(path, count, per_scene, options.form)
-            command = [sys.executable, str(ROOT / "run.py"), "data=scores", "rule=question_risk"]
+            command = [sys.executable, str(ROOT / "run.py"), "data=scores", "report=false"]
             command += [quoted("data.path", path), quoted("hydra.run.dir", folder)]
-            measured = measure([*command, *options.override], dict(os.environ), ROOT)
-            figures = (f"{each:.1f}" for each in (*measured.values(), disk_bytes(folder) / 1e6))
-            print(f"| {count:,} | {per_scene} | {' | '.join(figures)} |", flush=True)
+            ours = measure([*command, "rule=question_risk", *options.override], environment, ROOT)
+            peer = dict.fromkeys(ours, math.nan)
+            if options.form == "confidence":
+                script = [sys.executable, "-c", PEER, str(path), str(Path(scratch, "out.jsonl"))]
+                peer = measure(script, environment, ROOT)
+        for figure, value in ours.items():
+            cells = f"{value:.1f} | {peer[figure]:.1f} | {value / peer[figure]:.1f}"
+            print(f"| {count:,} | {per_scene} | {figure} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

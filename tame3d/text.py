@@ -23,7 +23,7 @@ _EXPORT_TAG = re.compile(r"\(clone\)|\.n\.\d+|[-_ ](?=[a-f]*\d)[\da-f]{8,}(?![^\
 _LABEL_SEPARATOR = re.compile(r"[\s_.,;!?*|#:+()\[\]]+|-(?![^\W\d_])|(?<![^\W\d_])-")
 _THOUGHT_TAGS = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
 _THOUGHTS_START = re.compile(
-    rf"\s*(?:[<\[◁]{_THOUGHT_TAGS}[>\]▷]|<\|channel\|>analysis|<\|begin_of_thought\|>)",
+    rf"(?:[<\[◁]{_THOUGHT_TAGS}[>\]▷]|<\|channel\|>analysis|<\|begin_of_thought\|>)",
     re.IGNORECASE,
 )
 _THOUGHTS_END = re.compile(
@@ -69,7 +69,7 @@ def spaced_words(text: str) -> str:
 
 def opens_with_thoughts(text: str) -> bool:
     """Return whether a model's reply starts with a tag such as `<think>`."""
-    return _THOUGHTS_START.match(text) is not None
+    return _THOUGHTS_START.match(text.lstrip()) is not None
 
 
 def after_thoughts(text: str) -> str:
@@ -77,11 +77,11 @@ def after_thoughts(text: str) -> str:
 
     Some chat templates open the thoughts themselves, so that a reply holds only the closing mark.
     """
-    if text.lstrip().startswith("{"):
-        return text
-    if closing := _THOUGHTS_END.search(text):
-        return text[closing.end() :]
-    return "" if opens_with_thoughts(text) else text
+    while not text.lstrip().startswith("{"):  # a JSON reply may quote a tag
+        if not (closing := _THOUGHTS_END.search(text)):
+            return "" if opens_with_thoughts(text) else _THOUGHTS_START.split(text)[0]
+        text = text[closing.end() :]
+    return text
 
 
 def _is_visible(character: str) -> bool:

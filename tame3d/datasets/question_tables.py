@@ -13,15 +13,22 @@ from tame3d.readers.cells import (
     LETTERS,
     Answers,
     Id,
+    Kind,
     ListedAnswers,
-    Name,
     Options,
     Share,
     Text,
+    split_at_bars,
     warn_of_joined_answers,
 )
 from tame3d.readers.pose_rows import PoseRow
-from tame3d.readers.tables import by_column, parse_rows, stream_records, warn_of_ignored_columns
+from tame3d.readers.tables import (
+    JSON_SUFFIXES,
+    by_column,
+    parse_rows,
+    stream_records,
+    warn_of_ignored_columns,
+)
 from tame3d.records.matching import canonical, matches, read_quantity
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
@@ -45,7 +52,7 @@ class QuestionRow(PoseRow):
     answers: ListedAnswers = ()
     options: Options = ()
     tolerance: Share | None = None
-    kind: Name | None = None
+    kind: Kind | None = None
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
@@ -109,6 +116,11 @@ def read_questions(path: Path) -> list[QuestionRow]:
         (place, _join_series(by_column(f"{path}, {place}", record)))
         for place, record in stream_records(path, QuestionRow)
     ]
+    if path.suffix.lower() in JSON_SUFFIXES:  # its strings are not lists in disguise
+        records = [
+            (at, each | {"answer": split_at_bars(each.get("answer"))} if "answer" in each else each)
+            for at, each in records
+        ]
     rows = parse_rows(path, records, QuestionRow)
     warn_of_ignored_columns(path, records, QuestionRow)
     single = (row.answer[0] for row in rows if len(row.answer) == 1 and not row.options)

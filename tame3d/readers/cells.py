@@ -6,6 +6,7 @@ import re
 import string
 import warnings
 from collections.abc import Iterable
+from functools import cache
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
@@ -21,7 +22,9 @@ LETTERED = re.compile(r"\(?([A-Za-z])[.):] (.+)")
 _LIKE_SEVERAL = re.compile(r";|(?<!\d)[,/]|[,/](?!\d)| or ")  # suggests a list of answers
 
 _ANY_SEPARATOR = ("|", "\n", ";", ", ", ",")
+_BAR_OUTSIDE_BRACKETS = re.compile(r"\|(?![^()\[\]{}|]*[)\]}])")  # not that of P(A|B)
 _UNQUOTED_LIST = re.compile(r"""\[([^'"\[\]{}]*)\]""")
+_NUMPY_SCALAR = re.compile(r"np\.(?:float|int|str_)\d*\(([^()]*)\)")
 _UNSEPARATED_STRINGS = re.compile(r"""(?<=['"])\s+(?=['"])""")  # as NumPy prints an array
 
 
@@ -36,6 +39,7 @@ def parse_literal(cell: object) -> object:
         return json.loads(cell)
     except (ValueError, RecursionError):
         literal = _UNSEPARATED_STRINGS.sub(",", clean_text(cell))
+        literal = _NUMPY_SCALAR.sub(r"\1", literal).replace(": -inf", ": -1e999")
     try:
         with warnings.catch_warnings(action="ignore"):  # of odd escapes
             return ast.literal_eval(literal)
@@ -46,7 +50,7 @@ def parse_literal(cell: object) -> object:
 
 def warn_of_joined_answers(file_name: str, truths: Iterable[str]) -> None:
     """Warn of true answers such as `sofa; couch`, which are read as one but look like several."""
-    if joined := list(filter(_LIKE_SEVERAL.search, truths)):
+    if joined := list(filter(cache(_LIKE_SEVERAL.search), truths)):
         warn(
             f"{file_name}: {len(joined):,} truth(s) such as {joined[0]!r:.40} are read as "
             "one answer each. If any of several is correct, separate them by |."
@@ -65,6 +69,22 @@ def _split_items(cell: object, separators: tuple[str, ...]) -> list[object]:
     if not isinstance(items, list | tuple):
         items = [items]
     return [item for item in items if item is not None and str(item).strip()]
+
+
+def split_at_bars(cell: object) -> list[object]:
+    """Return the answers in a JSON value: a list's items, or the parts of `sofa|couch`."""
+    if isinstance(cell, str) and not cell.startswith("|"):
+        cell = _BAR_OUTSIDE_BRACKETS.split(cell)
+    return _split_items(cell if isinstance(cell, list | tuple) else [cell], ())
+
+
+def split_answers(cell: object) -> list[object]:
+    """Return the answers in a spreadsheet's cell, where a list is text such as `[a, b]`.
+
+    One answer may hold a comma or a semicolon, so only a list or a bar makes it several.
+    """
+    is_list = isinstance(cell, str) and cell.startswith(("[", "{", "('"))
+    return _split_items(cell, ()) if is_list else split_at_bars(cell)
 
 
 def _parse_options(cell: object) -> list[object]:
@@ -113,6 +133,24 @@ def _drop_zero_decimals(text: str) -> str:
     return whole[1] if (whole := re.fullmatch(r"(\d+)[.,]00?", text)) else text
 
 
+def _parse_kind(kind: str) -> str | None:
+    return None if _MISSING.fullmatch(text := clean_text(kind)) else text.casefold()
+
+
+def reject_missing_cell(cell: object) -> object:
+    """Refuse a cell that holds only a mark such as `N/A`. Inside a list, such a word was meant."""
+    if isinstance(cell, str | float):
+        _reject_missing(str(cell))
+    return cell
+
+
+def reject_nan(text: str) -> str:
+    """Refuse the marks with which data frames write a missing number."""
+    if text.lower() in ("nan", "inf", "-inf", "<na>"):
+        raise ValueError(f"{text} marks a missing value; give one, or leave an answer empty")
+    return text
+
+
 def boolean_to_word(answer: object) -> object:
     """Read JSON's true as yes. Text stays as it is."""
     return ("yes" if answer else "no") if isinstance(answer, bool) else answer
@@ -126,6 +164,8 @@ def _true_to_yes(answer: object) -> object:
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), AfterValidator(clean_text)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Id = Annotated[Name, AfterValidator(clean_text), AfterValidator(_drop_zero_decimals)]
+Identifier = Annotated[Id, AfterValidator(reject_nan)]
+Kind = Annotated[Name, AfterValidator(_parse_kind)]
 Label = Annotated[Name, AfterValidator(_reject_missing), AfterValidator(clean_label)]
 Section = Annotated[Name, AfterValidator(_parse_section)]
 IsOpen = Annotated[bool | None, BeforeValidator(_parse_is_open)]
@@ -135,15 +175,10 @@ Share = Annotated[float, BeforeValidator(_parse_percent), AfterValidator(_check_
 _Tidy = Annotated[Text, AfterValidator(_reject_missing), AfterValidator(tidy_answer)]
 Answer = Annotated[_Tidy, BeforeValidator(_true_to_yes)]
 _Several = Annotated[tuple[Answer, ...], Field(max_length=MAX_OPTIONS)]
-# One answer may hold a comma or a semicolon, so only a list or a bar makes it several.
-_BY_BARS = BeforeValidator(lambda cell: _split_items(cell, ("|",)))
-Answers = Annotated[_Several, _BY_BARS]
+Answers = Annotated[_Several, BeforeValidator(split_answers)]
 # The truths in a file of answers. The word `true` stays, since SQA3D tells it from `yes`.
-Truths = Annotated[
-    tuple[Annotated[_Tidy, BeforeValidator(boolean_to_word)], ...],
-    Field(max_length=MAX_OPTIONS),
-    _BY_BARS,
-]
+_Truth = Annotated[Text, BeforeValidator(boolean_to_word), AfterValidator(tidy_answer)]
+Truths = Annotated[tuple[_Truth, ...], Field(max_length=MAX_OPTIONS)]
 ListedAnswers = Annotated[
     _Several, BeforeValidator(lambda cell: _split_items(cell, _ANY_SEPARATOR))
 ]

@@ -14,7 +14,6 @@ MAX_COORDINATE = 1e9  # so that no square of one overflows
 MAX_TEXT_CHARACTERS = 2_000  # of a question, a situation or an answer
 MAX_ROOM_M = 200
 MAX_SCENE_BYTES = 20_000_000  # of an object table or a RoomPlan export
-MAX_JSON_BYTES = 200_000_000  # of a JSON array of answers, which is parsed whole
 MAX_TABLE_BYTES = 100_000_000
 MAX_TABLE_ROWS = 1_000_000
 
@@ -24,7 +23,11 @@ def require_at_most(limit: int, count: int, things: str, where: Path | str) -> N
         raise InputError(f"{where} has {count:,} {things}; the limit is {limit:,}")
 
 
-def require_readable_size(path: Path, max_bytes: int = MAX_TABLE_BYTES) -> None:
+def require_file(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"{path} is {'a folder, not a file' if path.is_dir() else 'missing'}")
+
+
+def require_readable_size(path: Path, max_bytes: int = MAX_TABLE_BYTES) -> None:
+    require_file(path)
     require_at_most(max_bytes, path.stat().st_size, "bytes", path)

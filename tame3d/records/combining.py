@@ -7,19 +7,24 @@ from functools import reduce
 import numpy as np
 
 from tame3d.records.matching import OTHER, Matching, canonical
-from tame3d.records.scores import Bools, Floats, Ints, Scores, Texts, is_text, pick
+from tame3d.records.scores import RUN_FORM, Bools, Floats, Ints, Scores, Texts, is_text, pick
 
 
 def combine(own: Scores, outside: Sequence[Scores], matching: Matching) -> Scores:
     """Join all experts on `own`'s questions and rounds, with every label that any of them lists.
 
     An expert's probability of `<OTHER>` is shared evenly between `<OTHER>` and the labels that it
-    did not list. A failed expert stays uniform. An outside expert with fewer rounds repeats its
-    last. A question counts as not understood if any part's manager says so.
+    did not list. A failed expert stays uniform. An expert with fewer rounds repeats its last.
+    Episodes fix the number of rounds; without them it is that of the longest log in a file.
     """
     if not outside:
         return own
-    parts = [own, *(_align(part, own) for part in outside)]
+    rounds = own.rounds
+    if own.forms or not own.experts:
+        files = (p for p in outside if not any(f.startswith(RUN_FORM) for f in p.forms.values()))
+        rounds = max([rounds, *(part.rounds for part in files)])
+    own = _with_rounds(own, rounds)
+    parts = [own, *(_with_rounds(_in_order_of(own, part), rounds) for part in outside)]
     labels, columns = _merge_labels(parts, matching)
     present = is_text(labels)
     placed = [_place(part, column, present) for part, column in zip(parts, columns, strict=True)]
@@ -61,11 +66,14 @@ def _uniform(labels: Bools) -> Floats:
     return np.asarray(labels / labels.sum(axis=-1, keepdims=True))[:, :, None]
 
 
-def _align(part: Scores, own: Scores) -> Scores:
-    """Return `part` in the order of `own`'s questions, and with as many rounds."""
+def _in_order_of(own: Scores, part: Scores) -> Scores:
     rows = {question_id: row for row, question_id in enumerate(part.question_ids)}
-    part = part.subset(np.array([rows[question_id] for question_id in own.question_ids], np.int64))
-    rounds = np.arange(own.rounds).clip(max=part.rounds - 1)
+    return part.subset(np.array([rows[question_id] for question_id in own.question_ids], np.int64))
+
+
+def _with_rounds(part: Scores, count: int) -> Scores:
+    """Return `part` with its last round repeated, or its further rounds dropped."""
+    rounds = np.arange(count).clip(max=part.rounds - 1)
     by_round = {name: array[:, rounds] for name, array in part.arrays().items() if array.ndim > 1}
     return replace(part, **by_round)  # type: ignore[arg-type]
 

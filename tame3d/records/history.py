@@ -6,10 +6,10 @@ from tame3d.errors import MismatchError
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.record import JsonObject, Record
 from tame3d.records.run_folder import RunFolder
+from tame3d.records.scores import RUN_FORM
 from tame3d.records.storage import read_record
 
 OUTSIDE_RUNS_FILE = "data/outside_runs.json"
-RUN_FORM = "run "  # with its fingerprint, the form of an outside expert that is a run
 
 
 class UsedScenes(Record):

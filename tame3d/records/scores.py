@@ -18,6 +18,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 Texts: TypeAlias = NDArray[np.object_]  # of str or None
 
 BARE_ANSWER = "answer"  # the form of an outside expert that gives no confidence
+RUN_FORM = "run "  # with its fingerprint, the form of an outside expert that is a run
 
 
 @dataclass(frozen=True, eq=False)

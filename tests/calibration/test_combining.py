@@ -1,11 +1,9 @@
 """Experts that were asked apart: one list of labels, and a fusion of any number of them."""
 
-import json
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,7 +14,8 @@ from tame3d.calibration.fusion import Alignment, Fusion, fuse
 from tame3d.calibration.grading import grade
 from tame3d.calibration.rules import Rule
 from tame3d.errors import MismatchError
-from tame3d.readers.score_files import read_answers
+from tame3d.readers.predictions.reading import read_expert
+from tame3d.readers.predictions.settings import PredictionFile
 from tame3d.records.combining import combine
 from tame3d.records.matching import OTHER
 from tame3d.records.questions import AnswerKey
@@ -25,10 +24,8 @@ from tests.calibration.made_up import graded, question, round_of
 
 
 def expert(name, *rows):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "answers.json")
-        path.write_text(json.dumps([{"question_id": f"q{n}"} | row for n, row in enumerate(rows)]))
-        scores = read_answers(path, name, "plain")
+    frame = pd.DataFrame([{"question_id": f"q{n}"} | row for n, row in enumerate(rows)])
+    scores = read_expert(PredictionFile(path=frame, model=name), key_to([])).scores
     return replace(scores, scene_ids=scores.question_ids)
 
 

@@ -36,9 +36,6 @@ def load(request, tmp_path):
     "fields",
     [
         {"answer": ["sofa", "arm chair"]},
-        {"answer": '["sofa", "arm chair"]'},
-        {"answer": "['sofa' 'arm chair']"},
-        {"answer": "[sofa, arm chair]"},
         {"answer": "sofa | arm chair"},
         {"answers": "sofa; arm chair"},
         {"answers": "sofa, arm chair."},
@@ -83,7 +80,6 @@ def test_options_and_their_answer_are_read_as_benchmarks_write_them(load, fields
         ({"options": ["2 m", "2 ft"], "answer": 2}, "several options"),
         ({"options": "left right"}, "one item"),
         ({"options": ["2", "Two"]}, "same answer twice"),
-        ({"answer": '["left", "right"'}, "write it as"),
         ({"answer": "1.8", "tolerance": 20}, "percent"),
         ({"answer": "tall", "tolerance": -1}, "between 0 and 1"),
         ({"x": 1, "y": 1}, "lacks heading_deg"),
@@ -94,10 +90,23 @@ def test_an_unclear_question_is_refused_with_its_line(load, fields, message):
         load(**fields)
 
 
-def test_numbers_in_brackets_are_a_list_and_an_unreadable_measure_is_pointed_out(load):
-    assert load(answer="[1,2]").answer_key.truths("1") == ["1", "2"]
+@pytest.mark.parametrize("load", ["csv"], indirect=True)
+def test_a_spreadsheet_writes_a_list_as_text(load):
+    for cell in ('["a", "b"]', "['a' 'b']", "[a, b]"):
+        assert load(answer=cell).answer_key.truths("1") == ["a", "b"]
+    with pytest.raises(InputError, match=r"line 2.*write it as"):
+        load(answer='["left", "right"')
+
+
+@pytest.mark.parametrize("load", ["jsonl"], indirect=True)
+@pytest.mark.parametrize("answer", ["[1,2]", "P(A|B)"])
+def test_a_json_string_is_one_answer(load, answer):
+    assert load(answer=answer).answer_key.truths("1") == [answer]
+
+
+def test_an_unreadable_measure_is_pointed_out(load):
     with pytest.warns(Tame3DWarning, match="tolerance does not apply"):
-        load(answer="1,800 mm", tolerance=0.1)
+        load(answer="2 cubits", tolerance=0.1)
 
 
 @pytest.mark.parametrize(("answer", "tolerance"), [("180 cm", 0.2), ("1,8 m", "20%"), (1.8, 0.2)])
