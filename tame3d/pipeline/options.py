@@ -6,6 +6,7 @@ from typing import TypeAlias
 import yaml
 
 from tame3d.backends.http.source import HttpSource
+from tame3d.backends.hybrid.source import HybridSource
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.source import NoBackend
 from tame3d.calibration.rules import RULE_NAMES, Rule
@@ -33,7 +34,7 @@ def by_name(*options: type[Settings]) -> dict[str, type[Settings]]:
 # opened through this table: a run's folder never gets to say which code is imported.
 OPTIONS = {
     "data": by_name(GeneratedRooms, Sqa3d, UserFiles, ScoredQuestions, Simulation),
-    "backend": by_name(OfflineSource, HttpSource, NoBackend),
+    "backend": by_name(OfflineSource, HybridSource, HttpSource, NoBackend),
     "pose": by_name(OraclePose, NoisyPose, PredictedPose, TextPose),
     "instances": by_name(OracleInstances, DegradedInstances, PredictedInstances),
 }

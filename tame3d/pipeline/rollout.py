@@ -1,11 +1,13 @@
 """The third stage, and the costly one: an episode for every question."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -33,6 +35,8 @@ from tame3d.records.trajectory import Trajectory
 from tame3d.workers import map_in_processes, worker_count
 
 T = TypeVar("T")
+
+_SAMPLE_SIZE = 24  # questions from which a run's cost is estimated
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,9 @@ def roll_out(
     held_out = dataset.questions_in("calibration") + dataset.questions_in("test")
     blind = blind_answers(dataset.answered_in("development"), key, held_out)
     runner = _EpisodeRunner(config.backend, checkpoint.policy_dir, responses, policy, config.seed)
+    config.backend.check_cost(
+        checkpoint.policy_dir, responses(), partial(play_sample, config, dataset)
+    )
     columns, parts = (*Progress.get_default_columns(), MofNCompleteColumn()), list[Rollouts]()
     with (
         Progress(*columns, console=Console(stderr=True)) as progress,
@@ -97,6 +104,18 @@ def roll_out(
     return _join(parts, runner)
 
 
+def play_sample(config: Config, dataset: Dataset, backend: Backend) -> float:
+    """Run evenly spaced questions' episodes, and return how many questions each stands for."""
+    policy, questions = config.policy(dataset.answer_key.matching), dataset.questions
+    sample = questions[:: len(questions) // _SAMPLE_SIZE + 1]
+    for question in sample:
+        scene = dataset.scenes.load(question.scene_id)
+        finish_episode(episode := Episode(scene, question, backend, policy, config.seed))
+        if question.scene_id not in dataset.splits.scenes["development"]:
+            backend.baselines(episode.last_requests)
+    return len(questions) / max(len(sample), 1)
+
+
 def finish_episode(episode: Episode, stop_under: Calibration | None = None) -> Trajectory:
     """Take an episode through all its rounds or, under a calibration, until it is decided."""
     question, policy = episode.question, episode.policy
@@ -111,7 +130,8 @@ def finish_episode(episode: Episode, stop_under: Calibration | None = None) -> T
 
 
 def scores_of(trajectories: Sequence[Trajectory], policy: Policy) -> Scores:
-    return Scores.from_trajectories(trajectories, policy.acquisition.budget + 1, [*policy.experts])
+    experts = [*policy.experts, *policy.independent_experts]
+    return Scores.from_trajectories(trajectories, policy.acquisition.budget + 1, experts)
 
 
 def map_scenes(
@@ -157,8 +177,12 @@ class _EpisodeRunner:
             yield lambda runner, questions: map_scenes(scenes, questions, workers, runner.of_scene)
             return
         responses, at_once = self.responses(), self.source.episodes_at_once
+        scratch = TemporaryDirectory()
+        if self.source.local_part and not responses.folder:
+            responses = replace(responses, folder=Path(scratch.name))
 
         def in_threads(runner: _EpisodeRunner, questions: Sequence[Question]) -> Iterator[Rollouts]:
+            runner.record_local_part(scenes, questions, workers, responses.local)
             groups = (
                 (scenes.load(group[0].scene_id), group) for group in _group_by_scene(questions)
             )
@@ -172,6 +196,7 @@ class _EpisodeRunner:
         # Unwinding drops the queued episodes, closes the backend, which wakes those at work,
         # and only then waits for them.
         with (
+            scratch,
             episode_threads(at_once) as threads,
             self.source.open(self.policy_dir, responses) as backend,
         ):
@@ -179,6 +204,18 @@ class _EpisodeRunner:
                 yield in_threads
             finally:
                 threads.shutdown(wait=False, cancel_futures=True)
+
+    def record_local_part(
+        self, scenes: SceneStore, questions: Sequence[Question], workers: int, records: Responses
+    ) -> None:
+        """Run the part that needs no server in processes, so that the threads only read it."""
+        if source := self.source.local_part:
+            reopen = partial(
+                Responses, records.folder, records.config_hash, records.earlier, records.replaying
+            )
+            policy = replace(self.policy, independent_experts=())
+            local = _EpisodeRunner(source, self.policy_dir, reopen, policy, self.seed)
+            deque(map_scenes(scenes, questions, workers, local.of_scene), maxlen=0)
 
     def of_scene(self, scene: Scene, questions: Sequence[Question]) -> Rollouts:
         with self.source.open(self.policy_dir, self.responses()) as backend:

@@ -1,12 +1,16 @@
 """`task=probe`: check a model server in a few requests, and estimate what the run needs."""
 
+from functools import partial
+
 from rich.console import Console
 
 from tame3d.backends.http.probe.run import probe as probe_server
-from tame3d.backends.http.source import HttpSource
+from tame3d.backends.http.server import ServerSource
+from tame3d.backends.recording import Responses
 from tame3d.errors import InputError
 from tame3d.pipeline.fitting import fit
 from tame3d.pipeline.loading import load_dataset
+from tame3d.pipeline.rollout import play_sample
 from tame3d.records.hashes import config_hash
 from tame3d.records.record import JsonObject
 from tame3d.records.storage import stamped, write_json
@@ -15,11 +19,11 @@ from tame3d.tasks.configuring import config_of
 
 
 def probe(command: Command) -> None:
-    if command.values["backend"]["name"] != "http":
-        raise InputError("task=probe checks a model server; add backend=http and its settings")
+    if command.values["backend"]["name"] not in ("http", "hybrid"):
+        raise InputError("task=probe checks a model server; add backend=hybrid and its settings")
     config = config_of(command).model_copy(update={"allow_uncertified": True})
-    assert isinstance(config.backend, HttpSource)
-    dataset, _ = fit(config, load_dataset(config))
+    assert isinstance(config.backend, ServerSource)
+    dataset, checkpoint = fit(config, load_dataset(config))
     if not dataset.questions or dataset.scores is not None:
         raise InputError(f"data={config.data.name} has no scenes to look at; choose other data")
     question = (dataset.questions_in("development") or dataset.questions)[0]
@@ -38,24 +42,22 @@ def probe(command: Command) -> None:
     with console.status("Probing"):
         outcome = probe_server(
             config.backend,
-            questions=len(dataset.questions),
-            rounds=config.acquisition.budget + 1,
             sample=(dataset.scenes.load(question.scene_id), question),
             policy=config.policy(dataset.answer_key.matching),
+            estimate_cost=lambda source: source.estimate_cost(
+                checkpoint.policy_dir, Responses(), partial(play_sample, config, dataset)
+            ),
             announce=announce,
         )
+    if estimate := outcome["estimate"]:
+        estimate["questions"] = len(dataset.questions)
     path = command.output_dir / "probe.json"
     write_json(path, stamped(outcome, config_hash(config.settings())))
     if not outcome["ok"]:
         raise InputError(f"the server cannot run this config as it is; see {path}")
-    console.print(_estimate_in_words(outcome["estimate"]))
-    console.print(f"Results: {path}")
-
-
-def _estimate_in_words(estimate: JsonObject) -> str:
-    amounts = ", ".join(
-        f"{estimate[key]:,} {key.replace('_', ' ')}"
-        for key in ("requests", "prompt_tokens", "completion_tokens")
-        if estimate[key] is not None
+    console.print(
+        "{questions:,} questions need about {requests:,} requests and {tokens:,} tokens.".format(
+            **estimate
+        )
     )
-    return f"{estimate['questions']:,} questions need about {amounts} ({estimate['basis']})."
+    console.print(f"Results: {path}")

@@ -87,7 +87,7 @@ def _check_folder(folder: RunFolder, manifest: Manifest) -> None:
             )
         return
     stored = folder.manifest()
-    paid = stored.config.get("backend", {}).get("name") == "http"
+    paid = stored.config.get("backend", {}).get("name") in ("http", "hybrid")
     advice = f" and pass responses=[{folder.path}] to keep what was paid for" if paid else ""
     refusal = f"{folder.path} holds another run; choose another folder{advice}"
     require_same(without_operational(stored.config), without_operational(manifest.config), refusal)
