@@ -5,5 +5,5 @@ defaults:
 
 scenes: ???  # a folder of object tables, labelled point clouds or scans
 questions: ???  # JSONL or CSV
-protocol: split  # or leave_one_out
+protocol: split  # or leave_one_out, or cross_fit
 split_seed: ${seed}

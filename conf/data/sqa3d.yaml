@@ -5,7 +5,7 @@ defaults:
 
 root: ???  # the sqa_task folder
 scenes: null  # a folder of object tables or scans; only backend=none does without
-protocol: halves  # or leave_one_out, or official
+protocol: halves  # or leave_one_out, cross_fit or official
 train: false  # also learn from the training split
 situations: null  # the localization_task folder, whose training split teaches pose=text
 split_seed: ${seed}

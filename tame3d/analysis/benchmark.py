@@ -7,7 +7,7 @@ from tame3d.calibration.fusion import Alignment, fuse
 from tame3d.calibration.grading import GradedScores
 from tame3d.records.questions import AnswerKey
 from tame3d.records.record import JsonObject
-from tame3d.records.scores import Bools, pick, texts
+from tame3d.records.scores import Floats, pick, texts
 from tame3d.records.seeds import rng_for
 from tame3d.records.sqa3d_scoring import QUESTION_TYPES, exact_match, refined_match
 
@@ -47,27 +47,27 @@ def paired_comparison(
     All are taken on the same resampled scenes.
     """
     fused, scores = fuse(graded, alignment), graded.scores
-    ours, draws = fused.right[:, -1], resamples(fused.room_count, rng_for(seed, "paired"))
+    ours, draws = fused.credit[:, -1], resamples(fused.room_count, rng_for(seed, "paired"))
 
-    def compare(theirs: Bools) -> JsonObject:
-        lead = tally(fused, ours.astype(float) - theirs)
+    def compare(theirs: Floats) -> JsonObject:
+        lead, wrong = tally(fused, ours - theirs), theirs < 1
         return {
             "accuracy": float(theirs.mean()),
             "our_accuracy": float(ours.mean()),
             "difference": ratio(lead),
             "difference_interval": intervals({"lead": lead}, draws)["lead"],
-            "our_accuracy_where_wrong": None if theirs.all() else float(ours[~theirs].mean()),
+            "our_accuracy_where_wrong": float(ours[wrong].mean()) if wrong.any() else None,
             "questions": len(graded),
         }
 
     return {
         **intervals({"interval": tally(fused, ours)}, draws),
         "experts": {
-            expert: compare(fuse(graded, alignment.alone(expert)).right[:, -1])
+            expert: compare(fuse(graded, alignment.alone(expert)).credit[:, -1])
             for expert in scores.experts
         },
         "baselines": {
-            name: compare(np.fromiter(map(answer_key.is_correct, scores.question_ids, given), bool))
+            name: compare(np.fromiter(map(answer_key.credit, scores.question_ids, given), float))
             for name, given in scores.baselines.items()
         },
     }

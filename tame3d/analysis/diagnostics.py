@@ -40,10 +40,10 @@ def reliability(graded: GradedScores, alignment: Alignment) -> JsonObject:
 def by_round(graded: GradedScores, alignment: Alignment) -> dict[str, JsonObject]:
     """Compute the forced accuracy of each expert and of the fusion in each round."""
     fused = fuse(graded, alignment)
-    alone = {e: fuse(graded, alignment.alone(e)).right for e in graded.scores.experts}
+    alone = {e: fuse(graded, alignment.alone(e)).credit for e in graded.scores.experts}
     return {
         str(r): {name: float(correct[:, r].mean()) for name, correct in alone.items()}
-        | {"fused": float(fused.right[:, r].mean())}
+        | {"fused": float(fused.credit[:, r].mean())}
         | {"auroc": auroc(fused.confidence[:, r], fused.right[:, r])}
         for r in range(graded.scores.rounds)
     }
@@ -65,7 +65,7 @@ def failures(scores: Scores) -> JsonObject:
 
 
 def _bins(fused: Fused) -> JsonObject:
-    confidence, correct = fused.confidence[fused.reached], fused.right[fused.reached]
+    confidence, correct = fused.confidence[fused.reached], fused.credit[fused.reached]
     index = (confidence * _RELIABILITY_BINS).astype(int).clip(max=_RELIABILITY_BINS - 1)
     bins = [
         {

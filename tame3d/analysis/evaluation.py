@@ -6,14 +6,14 @@ import numpy as np
 
 from tame3d.analysis import diagnostics
 from tame3d.analysis.benchmark import last_forced_answers, paired_comparison, sqa3d_scores
-from tame3d.analysis.metrics import auroc, intervals, measure, resamples, tallies
+from tame3d.analysis.metrics import auroc, intervals, measure, ratio, resamples, tallies
 from tame3d.analysis.notices import warn_of_results
 from tame3d.analysis.resplits import repeated_splits
 from tame3d.analysis.study import study_metrics
 from tame3d.calibration.alarm import ALARM_LEVEL, log_martingale, room_scores, rooms_until_alarm
 from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.fusion import Fused, Fusion
-from tame3d.calibration.grading import GradedScores
+from tame3d.calibration.grading import GradedScores, rows_by_kind
 from tame3d.calibration.rules import Rule
 from tame3d.calibration.stopping import Stops
 from tame3d.errors import MismatchError, collect_warnings
@@ -59,7 +59,8 @@ def evaluate(
     used = {str(split): scene_ids for split, scene_ids in calibration.scenes.items()}
     if splits.leave_one_out:
         del used["calibration"]
-    require_disjoint_rooms(used | {s: splits.scenes[s] for s in splits.tested}, splits.room_of)
+    if splits.cross_fit_seed is None:
+        require_disjoint_rooms(used | {s: splits.scenes[s] for s in splits.tested}, splits.room_of)
     _require_comparable_sizes(calibration, graded, splits)
     truncated = not graded.scores.reached.all()
     metrics: JsonObject = {
@@ -68,6 +69,8 @@ def evaluate(
         "guarantee": calibration.terms().guarantee,
         "calibration_scenes": len(calibration.room_scores),
         "leave_one_out": splits.leave_one_out,
+        "cross_fit": splits.cross_fit_seed is not None,
+        "per_kind": bool(calibration.by_kind),
         "truncated": truncated,
     }
     for split in splits.tested:
@@ -75,17 +78,17 @@ def evaluate(
         metrics |= {key + split.removeprefix("test"): value for key, value in block.items()}
     metrics["failures"] = diagnostics.failures(graded.scores)
     if metrics["test"] and not truncated:
-        held_out = graded.in_scenes(splits.scenes["calibration"] + splits.scenes["test"]).answered()
-        if rule and splits.scenes["calibration"] and calibration.room_scores:
-            fused, rng = calibration.fused(held_out), rng_for(seed, "splits")
+        if rule and splits.scenes["calibration"] and calibration.room_scores and not rule.per_kind:
+            held_out = graded.in_scenes(splits.scenes["calibration"] + splits.scenes["test"])
+            fused, rng = calibration.fused(held_out.answered()), rng_for(seed, "splits")
             metrics["repeated_splits"] = repeated_splits(calibration, rule, fused, rng)
         metrics |= _comparisons(calibration, compared(graded, splits, answer_key), answer_key, seed)
     if rule and "test_shifted" in splits.scenes:
         fusion = Fusion(name=calibration.fusion, ties=calibration.ties)
         metrics["study"] = study_metrics(graded, splits, rule, fusion, seed=seed)
-    asked = int(graded.scores.in_scenes(splits.scenes["test"]).sum())
+    kinds = graded.kinds[graded.scores.in_scenes(splits.scenes["test"])]
     with collect_warnings() as notices:
-        warn_of_results(calibration, metrics, asked)
+        warn_of_results(calibration, metrics, kinds)
     return metrics | {"notices": notices}
 
 
@@ -93,11 +96,13 @@ def _require_comparable_sizes(
     calibration: Calibration, graded: GradedScores, splits: Splits
 ) -> None:
     """Check the test rooms that were not drawn from the same pool as the calibration rooms."""
-    if not splits.redrawable:
-        new = set(splits.scenes["test"]).difference(calibration.scenes["calibration"])
-        sizes = np.bincount(graded.room[graded.scores.in_scenes(list(new))])
-        if mismatch := calibration.size_mismatch(sizes[sizes > 0].tolist()):
-            raise MismatchError(mismatch)
+    if splits.redrawable or not calibration.terms().bounds_any_error:
+        return
+    new = graded.in_scenes([*set(splits.scenes["test"]).difference(*calibration.scenes.values())])
+    for kind in calibration.by_kind or [None]:
+        sizes = np.bincount(new.room if kind is None else new.room[new.kinds == kind])
+        if mismatch := calibration.size_mismatch(sizes[sizes > 0].tolist(), kind):
+            raise MismatchError(mismatch if kind is None else f"For the kind {kind!r}: {mismatch}")
 
 
 def compared(graded: GradedScores, splits: Splits, answer_key: AnswerKey) -> GradedScores:
@@ -113,35 +118,43 @@ def _split_metrics(
     graded = asked.answered()
     fused = calibration.fused(graded)
     if len(graded):
-        block["test"] = _outcomes(*calibration.apply(graded, fused))
+        taken, stops = calibration.apply(graded, fused)
+        block["test"] = _outcomes(taken, stops)
+        block["by_kind"] = _by_kind(calibration, graded, taken, stops)
         draws = resamples(fused.room_count, rng_for(seed, "intervals"))
         for name in [calibration.rule] if truncated else calibration.thresholds_by_rule:
-            taken, stops = calibration.apply(graded, fused, name)
+            counted = tallies(*calibration.apply(graded, fused, name))
             block["rules"][name] = {
-                **measure(taken, stops),
+                **{metric: ratio(each) for metric, each in counted.items()},
                 **calibration.terms(name).model_dump(),
                 "thresholds": calibration.thresholds_by_rule[name],
-                "intervals": intervals(tallies(taken, stops), draws),
+                "intervals": intervals(counted, draws),
             }
-        kinds = sorted(kind for kind, _ in Counter(graded.kinds).most_common(_MOST_KINDS) if kind)
-        of_kind = ((kind, graded.subset(graded.kinds == kind)) for kind in kinds)
-        block["by_kind"] = {
-            kind: _outcomes(*calibration.apply(each, calibration.fused(each)))
-            for kind, each in of_kind
-        }
     if len(graded) and not truncated:
         block["by_round"] = diagnostics.by_round(graded, calibration)
         block["risk_curve"] = diagnostics.risk_curve(fused)
         block["reliability"] = diagnostics.reliability(graded, calibration)
     # Under leave-one-out the test rooms are the alarm's own reference.
-    if (
-        len(asked)
-        and calibration.room_scores
-        and not truncated
-        and not _is_reference(calibration, asked)
-    ):
+    has_reference = calibration.room_scores and not _is_reference(calibration, asked)
+    if len(asked) and has_reference and not truncated:
         block["shift_alarm"] = _alarm(calibration, calibration.fused(asked), seed)
     return block
+
+
+def _by_kind(
+    calibration: Calibration, graded: GradedScores, taken: Fused, stops: Stops
+) -> JsonObject:
+    """Break the chosen rule's outcomes down by kind, with any thresholds of that kind's own."""
+    commonest = {kind for kind, _ in Counter(graded.kinds).most_common(_MOST_KINDS)}
+    by_kind = {}
+    for kind, rows in rows_by_kind(graded.kinds).items():
+        if kind and kind in commonest:
+            by_kind[kind] = _outcomes(taken.subset(rows), stops.subset(rows))
+            if calibration.by_kind:
+                own = calibration.by_kind.get(kind)
+                by_kind[kind]["thresholds"] = (own or calibration).thresholds
+                by_kind[kind]["calibration_scenes"] = len(own.room_sizes) if own else 0
+    return by_kind
 
 
 def _is_reference(calibration: Calibration, asked: GradedScores) -> bool:

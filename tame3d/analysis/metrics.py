@@ -25,8 +25,8 @@ def tally(fused: Fused, numerator: ArrayLike) -> Tally:
 
 def tallies(fused: Fused, stops: Stops) -> dict[str, Tally]:
     """Return every metric's tally, by name."""
-    correct, accepted = stops.at_stop(fused.right), stops.accepted
-    errors, questions = tally(fused, accepted & ~correct)
+    credit, accepted = stops.at_stop(fused.credit), stops.accepted
+    errors, questions = tally(fused, accepted * (1 - credit))
 
     def per_question(values: ArrayLike) -> Tally:
         return np.bincount(fused.room, np.asarray(values, float)).astype(float), questions
@@ -34,11 +34,11 @@ def tallies(fused: Fused, stops: Stops) -> dict[str, Tally]:
     answers, _ = per_question(accepted)
     each_scene = np.ones_like(questions)
     counted = {
-        "forced_accuracy": per_question(correct),
+        "forced_accuracy": per_question(credit),
         "answer_rate": (answers, questions),
         "selective_accuracy": (answers - errors, answers),
         "joint_error": (errors, questions),
-        "scene_error": (errors.clip(max=1), each_scene),
+        "scene_error": (np.sign(errors), each_scene),
         "scene_joint_error": (errors / questions, each_scene),
         "scene_selective_error": (errors / answers.clip(min=1), answers.clip(max=1)),
         "acquisitions": per_question(stops.round),

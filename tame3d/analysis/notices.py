@@ -3,8 +3,10 @@
 from tame3d.calibration.calibrate import Calibration
 from tame3d.errors import warn
 from tame3d.records.record import JsonObject
+from tame3d.records.scores import Texts
 
 _NEARLY_NOTHING = 0.05
+_MOST_NAMED = 10
 
 _TOO_MANY_MISTAKES = "The calibration scenes hold too many confident mistakes for this level."
 _WHY_SO_FEW = {
@@ -15,10 +17,12 @@ _WHY_SO_FEW = {
 }
 
 
-def warn_of_results(calibration: Calibration, metrics: JsonObject, test_questions: int) -> None:
-    """Warn of anything that a reader of these metrics should know."""
+def warn_of_results(calibration: Calibration, metrics: JsonObject, kinds: Texts) -> None:
+    """Warn of anything that a reader of these metrics should know. `kinds` are the test's."""
     if not calibration.uncertified:
         _warn_of_answering_little(calibration, metrics)
+    if calibration.by_kind:
+        _warn_of_rare_kinds(calibration, set(kinds), metrics["leave_one_out"])
     if calibration.is_borderline():
         warn(
             "selective_risk is on the edge of certifying, and leaving one out then gives answers "
@@ -38,22 +42,44 @@ def warn_of_results(calibration: Calibration, metrics: JsonObject, test_question
             )
     if metrics["test"] is None:
         warn("No test question has an answer, so there are decisions and no metrics.")
-    elif (scored := metrics["test"]["questions"]) < test_questions:
-        warn(f"Metrics cover the {scored} of {test_questions} test questions with answers.")
+    elif (scored := metrics["test"]["questions"]) < len(kinds):
+        warn(f"Metrics cover the {scored} of {len(kinds)} test questions with answers.")
     if metrics["truncated"]:
         warn("Test episodes stopped at acceptance, so only their own rule is scored.")
 
 
 def _warn_of_answering_little(calibration: Calibration, metrics: JsonObject) -> None:
     rule, scenes = calibration.rule, len(calibration.room_scores)
-    needed = calibration.terms().scenes_needed + (calibration.left_out is not None)
-    if scenes < needed:
+    needed = calibration.terms().scenes_needed + metrics["leave_one_out"]
+    if calibration.other_half and scenes < needed:
+        both = scenes + len(calibration.other_half.room_scores)
+        warn(
+            f"{both} scenes are too few to cross-fit {rule}; {2 * needed} are needed. "
+            "A half with fewer scenes has an infinite threshold, so its questions are abstained on."
+        )
+    elif scenes < needed:
         warn(
             f"{scenes} calibration scenes certify nothing under {rule}; {needed} are needed. "
             "The threshold is infinite, so every question is abstained on."
         )
     elif metrics["test"] and metrics["test"]["answer_rate"] < _NEARLY_NOTHING:
         warn(f"{rule} answers nearly nothing. {_explain_answering_little(calibration, metrics)}")
+
+
+def _warn_of_rare_kinds(calibration: Calibration, kinds: set[str], leave_one_out: bool) -> None:
+    needed = calibration.terms().scenes_needed + leave_one_out
+    halves = [calibration, calibration.other_half or calibration]
+    counts = {
+        kind: min(len(h.by_kind[kind].room_sizes) if kind in h.by_kind else 0 for h in halves)
+        for kind in sorted(kinds)
+    }
+    if rare := [f"{kind!r} (in {count})" for kind, count in counts.items() if count < needed]:
+        more = f" and {len(rare) - _MOST_NAMED} more" if len(rare) > _MOST_NAMED else ""
+        where = " in each half" if calibration.other_half else ""
+        warn(
+            f"Some kinds of question are abstained on, since they are in too few calibration "
+            f"scenes; {needed} are needed{where}: {', '.join(rare[:_MOST_NAMED])}{more}."
+        )
 
 
 def _explain_answering_little(calibration: Calibration, metrics: JsonObject) -> str:

@@ -12,20 +12,22 @@ from tame3d.calibration.fusion import (
     Alignment,
     Fusion,
     expert_probabilities,
-    joint_logs,
     log_probabilities,
 )
 from tame3d.calibration.grading import GradedScores
-from tame3d.calibration.traits import QUESTION, confidence_traits, weight_traits
+from tame3d.calibration.traits import (
+    QUESTION,
+    confidence_traits,
+    top_answers,
+    top_candidates,
+)
 from tame3d.records.record import JsonObject
-from tame3d.records.scores import BARE_ANSWER, Bools, Floats, Ints, Texts
+from tame3d.records.scores import BARE_ANSWER, Bools, Floats
 
 _INVERSE_TEMPERATURE_RANGE = (1 / 50.0, 1 / 0.05)
 _WEIGHT_RANGE = (0.0, 10.0)
-_OFFSET_PRECISION = 30.0  # of the Gaussian prior that keeps a rare trait's weights near the rest
-_MARK_PRECISION = 0.5
 _LEAST_TRAIT_COUNT = 5
-_MOST_WEIGHT_TRAITS, _MOST_CONFIDENCE_TRAITS = 60, 2000
+_MOST_TRAITS = 2000
 _EXCLUDED = -1e30  # the logit of a label that is left out of a sum
 _MOST_QUESTIONS = 100_000  # more would not move these few numbers
 
@@ -40,14 +42,13 @@ def fit_alignment(development: GradedScores, fusion: Fusion) -> Alignment:
         for expert, form in scores.forms.items()
         if form == BARE_ANSWER
     }
-    probabilities = expert_probabilities(graded, confidences)
-    logs = log_probabilities(probabilities)
+    logs = log_probabilities(expert_probabilities(graded, confidences))
 
     def fit_weights(cases: Bools, used: list[int], bounds: tuple[float, float]) -> list[float]:
         weights = np.full(len(used), 1 / len(used))
         if cases.any():
             their_logs = logs[cases][:, used]
-            loss = _negative_log_likelihood(graded.correct[cases], scores.other[cases])
+            loss = _negative_log_likelihood(graded, cases)
             weights = _minimise(lambda w: loss(w @ their_logs), weights, [bounds] * len(used))
         return [round(float(weight), 6) for weight in weights]
 
@@ -59,34 +60,43 @@ def fit_alignment(development: GradedScores, fusion: Fusion) -> Alignment:
 
     pooling: JsonObject = {}
     if fusion.name == "log_pool" and scores.forms and len(experts) > 1 and len(graded):
-        pooling = _fit_joint_pool(graded, joint_logs(scores, probabilities))
+        from tame3d.calibration.pair_fitting import fit_pair_model  # imports scipy
+
+        pooling = {"pair_model": fit_pair_model(graded)}
     elif fusion.name == "log_pool":
         rounds, everyone = np.arange(scores.rounds), list(range(len(experts)))
-        rows = [
-            fit_weights(scores.reached & (rounds == r), everyone, _WEIGHT_RANGE) for r in rounds
-        ]
+        if len(scores.forms) == len(experts):  # a log's repeated last round must keep its score
+            rows = [fit_weights(scores.reached, everyone, _WEIGHT_RANGE)] * scores.rounds
+        else:
+            by_round = (scores.reached & (rounds == r) for r in rounds)
+            rows = [fit_weights(cases, everyone, _WEIGHT_RANGE) for cases in by_round]
         pooling = {"weights": dict(zip(experts, np.transpose(rows).tolist(), strict=True))}
-    traits = set(pooling.get("weight_offsets", ())).union(*confidences.values())
+    traits = set[str]().union(*confidences.values())
+    kinds = [k for k in set(graded.kinds) if "pair_model" in pooling or QUESTION + k in traits]
     return Alignment(
         fusion=fusion.name,
         ties=fusion.ties,
         temperatures=temperatures,
         confidences=confidences,
-        kinds=sorted(kind for kind in set(graded.kinds) if kind and QUESTION + kind in traits),
+        kinds=sorted(filter(None, kinds)),
         **pooling,
     )
 
 
-def _negative_log_likelihood(correct: Bools, other: Ints) -> Callable[[Floats], float]:
-    """Return the mean loss as a differentiable function of logits in the shape of `correct`."""
+def _negative_log_likelihood(graded: GradedScores, cases: Bools) -> Callable[[Floats], float]:
+    """Return the mean loss on some (question, round) cases, as a function of their logits."""
     from autograd.scipy.special import logsumexp  # slow to import, and `ask` fits nothing
 
-    listed = np.arange(correct.shape[-1]) <= other[..., None]
+    correct = graded.correct[cases]
+    listed = np.arange(correct.shape[-1]) <= graded.scores.other[cases][..., None]
     masks = np.where([listed, correct], 0.0, _EXCLUDED)
+    # A judge's score s moves that share of the target from `<OTHER>` to the answer.
+    share = 0.0 if graded.partial_credit is None else graded.partial_credit[cases] % 1
 
     def loss(logits: Floats) -> float:
         of_listed, of_correct = logsumexp(logits + masks, axis=-1)
-        return anp.mean(of_listed - of_correct)  # type: ignore[no-any-return]
+        of_target = (1 - share) * of_correct + share * logits[..., 0]
+        return anp.mean(of_listed - of_target)  # type: ignore[no-any-return]
 
     return loss
 
@@ -100,55 +110,18 @@ def _minimise(
     return np.asarray(fit.x)
 
 
-def _fit_joint_pool(graded: GradedScores, logs: Floats) -> JsonObject:
-    """Fit the fields of `Alignment` that weigh `joint_logs`, under Gaussian priors."""
-    columns, experts = weight_traits(graded), graded.scores.experts
-    traits = _common_traits(columns, _MOST_WEIGHT_TRAITS)
-    has_trait = np.zeros((len(graded), len(traits)))
-    for t, trait in enumerate(traits):
-        has_trait[:, t] = sum(column == trait for column in columns)
-    # The unknowns have a column for each expert, and a row for each round, trait and mark.
-    rounds, count = graded.scores.rounds, len(experts)
-    heights = [rounds, len(traits), 2]
-    precisions = np.repeat([0.0, _OFFSET_PRECISION, _MARK_PRECISION], heights)[:, None]
-
-    loss = _negative_log_likelihood(graded.correct, graded.scores.other)
-
-    def parts(flat: Floats) -> list[Floats]:
-        return list(anp.split(flat.reshape(-1, count), np.cumsum(heights)[:-1]))
-
-    def objective(flat: Floats) -> float:
-        by_round, offsets, marks = parts(flat)
-        weights = by_round + anp.dot(has_trait, offsets)[:, None]
-        logits = anp.einsum("qre,qrek->qrk", weights, logs[:, :, :count])
-        logits += anp.einsum("m,qrmk->qrk", marks.ravel(), logs[:, :, count:])
-        # A question's rounds are nearly the same, so together they count once against the prior.
-        prior: float = anp.sum(precisions * flat.reshape(-1, count) ** 2) / 2
-        return loss(logits) + prior / len(graded)
-
-    is_weight = precisions.repeat(count) == 0
-    bounds = [_WEIGHT_RANGE if each else (-np.inf, np.inf) for each in is_weight]
-    by_round, offsets, marks = parts(_minimise(objective, is_weight / count, bounds).round(3))
-
-    def by_expert(values: Floats) -> JsonObject:
-        return dict(zip(experts, values.T.tolist(), strict=True))
-
-    return {
-        "weights": by_expert(by_round),
-        "weight_offsets": dict(zip(traits, map(by_expert, offsets), strict=True)),
-        "unlisted_weights": by_expert(marks),
-    }
-
-
 def _fit_confidence(graded: GradedScores, expert: str) -> dict[str, float]:
     """Fit the log-odds, by trait, that an expert's bare answer is correct."""
-    e = graded.scores.experts.index(expert)
-    graded = graded.subset(~graded.scores.failed[:, 0, e])
-    correct = (graded.correct[:, 0] & (graded.scores.probabilities[:, 0, e] == 1)).any(axis=-1)
-    columns = confidence_traits(graded, expert)
-    traits = set(_common_traits(columns, _MOST_CONFIDENCE_TRAITS))
-    if not traits or correct.all() or not correct.any():
-        return {INTERCEPT: float(np.log((correct.sum() + 1) / ((~correct).sum() + 1)))}
+    scores, e = graded.scores, graded.scores.experts.index(expert)
+    answers = top_answers(graded, expert)
+    is_new = ~scores.failed[..., e]  # an answer that later rounds repeat counts once
+    is_new[:, 1:] &= answers[:, 1:] != answers[:, :-1]
+    credit = graded.credit_of(top_candidates(scores)[..., e])[is_new]
+    columns = [column[is_new] for column in confidence_traits(graded, expert)]
+    counts = Counter(trait for column in columns for trait in column)
+    traits = {trait for trait, n in counts.most_common(_MOST_TRAITS) if n >= _LEAST_TRAIT_COUNT}
+    if not traits or (credit == 1).all() or not credit.any():
+        return {INTERCEPT: float(np.log((credit.sum() + 1) / ((1 - credit).sum() + 1)))}
     from sklearn.feature_extraction import DictVectorizer  # slow to import
     from sklearn.linear_model import LogisticRegression
 
@@ -156,11 +129,10 @@ def _fit_confidence(graded: GradedScores, expert: str) -> dict[str, float]:
     rows = encoder.fit_transform(
         {trait: 1 for trait in row if trait in traits} for row in zip(*columns, strict=True)
     )
-    model = LogisticRegression(max_iter=1000, tol=1e-8).fit(rows, correct)
+    # An answer that scores s is a correct example of weight s, and an incorrect one of 1 − s.
+    weights = np.stack([1 - credit, credit], axis=1)
+    example, label = np.nonzero(weights)
+    model = LogisticRegression(max_iter=1000, tol=1e-8)
+    model.fit(rows[example], label, sample_weight=weights[example, label])
     log_odds = zip(encoder.feature_names_, model.coef_[0].round(3).tolist(), strict=True)
     return {INTERCEPT: round(float(model.intercept_[0]), 3), **dict(log_odds)}
-
-
-def _common_traits(columns: Sequence[Texts], most: int) -> list[str]:
-    counts = Counter(trait for column in columns for trait in column)
-    return sorted(trait for trait, n in counts.most_common(most) if n >= _LEAST_TRAIT_COUNT)

@@ -1,9 +1,7 @@
 """From development and calibration scores to everything that deciding needs."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,28 +9,21 @@ from tame3d.calibration.alarm import room_scores
 from tame3d.calibration.alignment import fit_alignment
 from tame3d.calibration.fusion import Alignment, Fused, Fusion, fuse
 from tame3d.calibration.giving_up import fit_floors
-from tame3d.calibration.grading import GradedScores
+from tame3d.calibration.grading import GradedScores, rows_by_kind
+from tame3d.calibration.rule_thresholds import RuleThresholds, fit_thresholds, with_infinities
 from tame3d.calibration.rules import LEVEL_NAMES, RULE_NAMES, Rule, Terms
 from tame3d.calibration.scene_sizes import describe_excess, require_labels
 from tame3d.calibration.stopping import Stops, stop
 from tame3d.calibration.thresholds import gate_sequence
 from tame3d.errors import InputError, MismatchError
-from tame3d.records.record import Record
-from tame3d.records.scores import Floats, is_text
+from tame3d.records.scores import Bools, Floats, Ints, is_text
 from tame3d.records.seeds import rng_for
 from tame3d.records.splits import Split, require_disjoint_rooms
 
-Thresholds: TypeAlias = list[float | None]  # null is infinite
+_MOST_KINDS = 200
 
 
-class LeftOutThresholds(Record):
-    """For each calibration room, the thresholds that all the other rooms give."""
-
-    rooms: list[str]
-    by_rule: dict[str, list[Thresholds]]  # a list over the rooms for each of a rule's thresholds
-
-
-class Calibration(Alignment):
+class Calibration(Alignment, RuleThresholds):
     """The content of `calibration.json`."""
 
     rule: str
@@ -40,17 +31,15 @@ class Calibration(Alignment):
     epsilon: float
     delta: float
     rounds: int
-    thresholds: Thresholds
-    thresholds_by_rule: dict[str, Thresholds]
-    gate_sequence: list[float]  # the walk of `selective_risk`, fixed on development
     scenes: dict[Split, list[str]]
     room_scores: list[float]  # the calibration rooms', for the shift alarm
-    room_sizes: list[int] = []  # their numbers of questions
     own_terms: Terms | None = None  # of a rule that is not built in
     withhold: bool = False  # questions that were not understood get no answer
-    withholding_thresholds: Thresholds | None = None  # the chosen rule's, if they get none
     give_up_floors: dict[str, list[float]] = {}  # by rule, for each round but the last
-    left_out: LeftOutThresholds | None = None
+    # Under `rule.per_kind`. The overall thresholds are then infinite, and serve any other kind.
+    by_kind: dict[str, RuleThresholds] = {}
+    partial_credit: bool = False  # whether a judge gave scores between 0 and 1
+    other_half: "Calibration | None" = None
     uncertified: list[str] = []  # why it does not apply to the run that holds it
 
     def terms(self, rule: str | None = None) -> Terms:
@@ -61,7 +50,7 @@ class Calibration(Alignment):
         terms = own_terms or Rule(name=name, **levels).terms(self.rounds)
         if self.uncertified:
             return terms.model_copy(update={"guarantee": self.why_uncertified})
-        return terms
+        return terms.qualified(bool(self.by_kind), self.partial_credit)
 
     @property
     def why_uncertified(self) -> str:
@@ -69,22 +58,20 @@ class Calibration(Alignment):
 
     def withholding(self) -> "Calibration":
         """Return the calibration that answers no question that was not understood."""
-        thresholds = self.withholding_thresholds or self.thresholds
-        changes = {"thresholds": thresholds, "thresholds_by_rule": {self.rule: thresholds}}
-        return self.model_copy(update=changes | {"withhold": True, "left_out": None})
+        by_kind = {kind: each.for_withholding(self.rule) for kind, each in self.by_kind.items()}
+        changes = {"withhold": True, "by_kind": by_kind, "other_half": None}
+        return self.for_withholding(self.rule).model_copy(update=changes)
 
     def void(self, reasons: Sequence[str] = ()) -> "Calibration":
         """Return the same fusion with every threshold infinite, so that it only gives guesses."""
-        by_rule = {name: [None] * len(each) for name, each in self.thresholds_by_rule.items()}
-        gone: dict[str, object] = {
-            "withholding_thresholds": None,
-            "left_out": None,
+        changes: dict[str, object] = {
             "room_scores": [],
             "give_up_floors": {},
+            "by_kind": {},
+            "other_half": None,
             "uncertified": list(reasons),
         }
-        changes = {"thresholds": by_rule[self.rule], "thresholds_by_rule": by_rule}
-        return self.model_copy(update=changes | gone)
+        return self.made_infinite().model_copy(update=changes)
 
     def matched(self, graded: GradedScores) -> GradedScores:
         """Return another run's scores, with their experts named as in this calibration.
@@ -104,9 +91,14 @@ class Calibration(Alignment):
                 f"the calibration's experts are {', '.join(ours)}, in that order, but this run's "
                 f"are {', '.join(theirs)}; give each model's file the same name and place"
             )
-        if self.kinds and len(graded) and not any(graded.kinds):
+        if graded.scores.rounds > self.rounds:
             raise MismatchError(
-                f"the calibration scores a question by its kind ({', '.join(self.kinds[:5])}), but "
+                f"the calibration covers {self.rounds} round(s), but these questions have up to "
+                f"{graded.scores.rounds}; each further round is another chance of a wrong answer"
+            )
+        if (kinds := self.kinds or [*self.by_kind]) and len(graded) and not any(graded.kinds):
+            raise MismatchError(
+                f"the calibration scores a question by its kind ({', '.join(kinds[:5])}), but "
                 "these questions have none; give them the same `kind` or `question` column"
             )
         return replace(graded, scores=graded.scores.renamed(ours))
@@ -118,20 +110,22 @@ class Calibration(Alignment):
     def limits(self, rule: str | None = None) -> list[float]:
         """Return a rule's thresholds for a new room, with inf for null."""
         name = rule or self.rule
-        return _with_infinities(
+        return with_infinities(
             self.thresholds if name == self.rule else self.thresholds_by_rule[name]
         )
 
     def thresholds_for(self, graded: GradedScores, rule: str | None = None) -> Floats:
         """Return thresholds for each question. A calibration room gets those that left it out."""
         name = rule or self.rule
-        by_room = np.tile(self.limits(name), (len(graded.rooms), 1))
-        if self.left_out:
-            index = {room: number for number, room in enumerate(self.left_out.rooms)}
-            rows = np.array([index.get(room, -1) for room in graded.rooms], np.int64)
-            left_out = np.transpose([_with_infinities(t) for t in self.left_out.by_rule[name]])
-            by_room[rows >= 0] = left_out[rows[rows >= 0]]
-        return by_room[graded.room]
+        thresholds = self.for_rooms(graded.rooms, name, name == self.rule)[graded.room]
+        for kind, rows in rows_by_kind(graded.kinds).items() if self.by_kind else ():
+            if own := self.by_kind.get(kind):
+                by_room = own.for_rooms(graded.rooms, name, name == self.rule)
+                thresholds[rows] = by_room[graded.room[rows]]
+        thresholds = thresholds[:, : graded.scores.rounds]
+        if self.other_half and (in_other := graded.in_rooms(self.other_rooms)).any():
+            thresholds[in_other] = self.other_half.thresholds_for(graded.subset(in_other), name)
+        return thresholds
 
     def apply(
         self, graded: GradedScores, fused: Fused, rule: str | None = None
@@ -148,16 +142,21 @@ class Calibration(Alignment):
         Those are the rooms with the most errors. As only they get answers, the error among the
         answers is then far above the one that the rule bounds.
         """
-        if (rule or self.rule) != "selective_risk" or not self.left_out:
-            return False
-        [gates] = self.left_out.by_rule["selective_risk"]
-        return 0 < gates.count(None) < len(gates)
+        parts = [self, *self.by_kind.values()]
+        return (rule or self.rule) == "selective_risk" and (
+            any(part.certifies_some_rooms_only for part in parts)
+            or bool(self.other_half and self.other_half.is_borderline(rule))
+        )
 
-    def size_mismatch(self, sizes: Sequence[int]) -> str | None:
-        """Say why the guarantee fails for new rooms with these numbers of questions, if it does."""
+    def size_mismatch(self, sizes: Sequence[int], kind: str | None = None) -> str | None:
+        """Say why the guarantee fails for new rooms with these numbers of questions, if it does.
+
+        Under `rule.per_kind`, give the `kind` and count only its questions.
+        """
         if self.uncertified or not self.terms().bounds_any_error:
             return None
-        return describe_excess(self.rule, self.room_sizes, sizes)
+        calibrated = self if kind is None else self.by_kind[kind]
+        return describe_excess(self.rule, calibrated.room_sizes, sizes)
 
 
 def calibrate(
@@ -197,76 +196,75 @@ def calibrate(
         {"development": development.rooms, "calibration": calibration.rooms}, str
     )
     development = development.answered()
-    calibration = calibration.subset(
-        np.isin(calibration.room, calibration.room[calibration.has_answer])
-    )
+    calibration = calibration.subset(calibration.in_labelled_rooms(np.arange(len(calibration))))
     require_labels(rule, calibration)
     rule.warn_of_unused_levels()
-    alignment, known = fit_alignment(development, fusion), calibration.has_answer
-    rounds, rooms = calibration.scores.rounds, calibration.rooms.tolist()
-    rules = {name: rule.named(name) for name in (*RULE_NAMES, rule.name)}
-
-    def fused_splits(withhold: bool) -> tuple[Fused, Fused, list[float]]:
-        """Fuse development and calibration, and choose the sequence of `selective_risk`."""
-        developed, asked = (fuse(each, alignment, withhold) for each in (development, calibration))
-        power = (asked.room_count, rule.epsilon, rule.delta, rng_for(seed, "power"))
-        return developed, asked, gate_sequence(developed, *power)
-
-    def calibrated_on(each: Rule, fused: Fused) -> Fused:
-        """Select the questions and rounds that set a rule's thresholds."""
-        counted = fused if each.terms(rounds).bounds_any_error else fused.subset(known)
-        return counted.giving_up(floors.get(each.name, ()))
-
-    developed, asked, sequence = fused_splits(withhold)
-    floors: dict[str, list[float]] = {}
-    by_rule, left_out = {}, {}
-    for name, each in rules.items():
-        if give_up:
-            floors[name] = fit_floors(developed, each, sequence)
-        taken = calibrated_on(each, asked)
-        by_rule[name] = _stored(each, each.thresholds(taken, sequence))
-        if leave_one_out and taken.room_count:
-            columns = each.left_out_thresholds(taken, sequence).T.tolist()
-            left_out[name] = [_stored(each, column) for column in columns]
-
-    withholding = None
+    alignment = fit_alignment(development, fusion)
+    rules = [rule.named(name) for name in dict.fromkeys((*RULE_NAMES, rule.name))]
+    fused = {withhold: [fuse(each, alignment, withhold) for each in (development, calibration)]}
     if not withhold and any(is_text(s.scores.withheld).any() for s in (development, calibration)):
-        _, understood, its_sequence = fused_splits(True)
-        withholding = _stored(rule, rule.thresholds(calibrated_on(rule, understood), its_sequence))
+        fused[True] = [fuse(each, alignment, True) for each in (development, calibration)]
+
+    def choose_sequence(developed: Fused, rooms: int) -> list[float]:
+        return gate_sequence(developed, rooms, rule.epsilon, rule.delta, rng_for(seed, "power"))
+
+    floors = {}
+    if give_up:
+        developed = fused[withhold][0]
+        sequence = choose_sequence(developed, len(calibration.rooms))
+        floors = {each.name: fit_floors(developed, each, sequence) for each in rules}
+
+    def fit(development_rows: Ints | Bools, rows: Ints | Bools) -> RuleThresholds:
+        """Fit the thresholds of some of the questions, and those that withholding would give."""
+        graded, fitted = calibration.subset(rows), {}
+        for withholds, (developed, asked) in fused.items():
+            sequence = choose_sequence(developed.subset(development_rows), len(graded.rooms))
+            wanted, leave_out = (rules, leave_one_out) if withholds == withhold else ([rule], False)
+            fitted[withholds] = fit_thresholds(
+                rule.name, wanted, graded, asked.subset(rows), sequence, floors, leave_out
+            )
+        withholding = fitted[True].thresholds if len(fitted) > 1 else None
+        return fitted[withhold].model_copy(update={"withholding_thresholds": withholding})
+
+    overall = fit(np.ones(len(development), bool), np.ones(len(calibration), bool))
+    kinds = _labelled_rows_by_kind(calibration) if rule.per_kind else {}
+    rounds = calibration.scores.rounds
     return Calibration(
-        **alignment.model_dump(),
+        **dict(alignment),
+        **dict(overall.made_infinite() if rule.per_kind else overall),
         **rule.model_dump(include={*LEVEL_NAMES}),
         rule=rule.name,
         rounds=rounds,
-        thresholds=by_rule[rule.name],
-        thresholds_by_rule=by_rule,
-        gate_sequence=sequence,
         scenes={
             "development": sorted(set(development.scores.scene_ids)),
             "calibration": sorted(set(calibration.scores.scene_ids)),
         },
         # Of every question, like a test room's. A mean of fewer would look like a shift.
-        room_scores=room_scores(asked).tolist(),
-        room_sizes=np.bincount(asked.room).tolist(),
+        room_scores=room_scores(fused[withhold][1]).tolist(),
         own_terms=None if rule.name in RULE_NAMES else rule.terms(rounds),
         withhold=withhold,
-        withholding_thresholds=withholding,
         give_up_floors=floors,
-        left_out=LeftOutThresholds(rooms=rooms, by_rule=left_out) if left_out else None,
+        by_kind={kind: fit(development.kinds == kind, rows) for kind, rows in kinds.items()},
+        partial_credit=calibration.partial_credit is not None,
     )
+
+
+def _labelled_rows_by_kind(calibration: GradedScores) -> dict[str, Ints]:
+    """Select each kind's questions, in the rooms that have a true answer for that kind."""
+    by_kind = rows_by_kind(calibration.kinds)
+    if [*by_kind] == [""]:
+        raise InputError(
+            "rule.per_kind needs each question's kind; add a `kind` column, or name one with "
+            "data.columns.kind=COLUMN"
+        )
+    if len(by_kind) > _MOST_KINDS:
+        raise InputError(
+            f"rule.per_kind takes up to {_MOST_KINDS} kinds of question, but there are "
+            f"{len(by_kind):,}; is the `kind` column the one that you meant?"
+        )
+    return {kind: calibration.in_labelled_rooms(rows) for kind, rows in by_kind.items()}
 
 
 def _is_same_file(name: str, other: str) -> bool:
     """Return whether two experts' names agree, where one may include more of its folders."""
     return f"/{name}".endswith(f"/{other}") or f"/{other}".endswith(f"/{name}")
-
-
-def _stored(rule: Rule, thresholds: Sequence[float]) -> Thresholds:
-    """Replace inf by null. Refuse a negative gate, which would accept a round without an answer."""
-    if not (len(thresholds) and all(threshold >= 0 for threshold in thresholds)):
-        raise InputError(f"rule {rule.name} must give a list of one threshold that is 0 or more")
-    return [None if math.isinf(threshold) else threshold for threshold in thresholds]
-
-
-def _with_infinities(thresholds: Thresholds) -> list[float]:
-    return [math.inf if threshold is None else threshold for threshold in thresholds]

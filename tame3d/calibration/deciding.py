@@ -12,7 +12,7 @@ from tame3d.calibration.grading import GradedScores
 from tame3d.calibration.stopping import Stops
 from tame3d.records.decision import Decision
 from tame3d.records.matching import OTHER
-from tame3d.records.scores import Bools, Floats, Scores
+from tame3d.records.scores import Bools, Floats, Scores, Texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,7 @@ class Decisions:
     thresholds: Floats  # a row for each question
     gave_up: Bools  # (Q,), abstained with looks to spare
     why_uncertified: str = ""  # if the calibration does not apply to these questions
+    kinds: Texts | None = None  # (Q,), where each kind of question has its own thresholds
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -59,7 +60,8 @@ class Decisions:
         confidence, accepted = self.fused.confidence[q, r], self.stops.accepted[q]
         threshold = self.thresholds[q, 0 if members is None else r]
         if math.isinf(threshold):
-            return "the calibration certifies nothing, so the threshold is infinite"
+            scope = "" if self.kinds is None else f" for the kind {self.kinds[q]!r}"
+            return f"the calibration certifies nothing{scope}, so the threshold is infinite"
         if confidence == 0:
             return "there is no candidate, or the experts failed"
         if self.gave_up[q]:
@@ -97,4 +99,5 @@ def decide(calibration: Calibration, graded: GradedScores) -> Decisions:
     too_low = stops.at_stop(taken.confidence) < np.array([*floors, 0.0])[stops.round]
     thresholds = calibration.thresholds_for(graded)
     why = calibration.why_uncertified if calibration.uncertified else ""
-    return Decisions(graded.scores, taken, stops, thresholds, too_low & ~stops.accepted, why)
+    gave_up, kinds = too_low & ~stops.accepted, graded.kinds if calibration.by_kind else None
+    return Decisions(graded.scores, taken, stops, thresholds, gave_up, why, kinds)

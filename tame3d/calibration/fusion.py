@@ -1,16 +1,20 @@
 """Fusing any number of experts' scores into one distribution."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Literal, TypeAlias
+from functools import partial
+from itertools import repeat
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tame3d.calibration.grading import GradedScores
-from tame3d.calibration.traits import confidence_traits, weight_traits
+from tame3d.calibration.pair_model import PairModel
+from tame3d.calibration.traits import confidence_traits, top_candidates, weight_traits
 from tame3d.errors import InputError
 from tame3d.records.record import Record
-from tame3d.records.scores import Bools, Floats, Ints, Scores, Texts, is_text, pick
+from tame3d.records.scores import Bools, Floats, Ints, Texts, is_text, pick
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import Expert
 from tame3d.settings import Settings
@@ -23,8 +27,6 @@ INTERCEPT = "intercept"
 # Far below any real difference in scores, and far above the last bit of exp and log, which varies
 # between machines. A score that tied with a threshold when it was stored still ties.
 DECIMALS = 12
-# Models write a confidence of 1 and are wrong. Taken at their word, they would get no weight.
-_LEAST_OUTSIDE_PROBABILITY = 1e-3
 
 
 class Fusion(Settings):
@@ -42,16 +44,22 @@ class Alignment(Record):
     fusion: str
     temperatures: dict[Expert, float]
     weights: dict[Expert, list[float]] | None = None  # by round, for `log_pool`
+    pair_model: PairModel | None = None  # `log_pool` with outside experts
+    # What version 0.2 fitted in its place; see `_pool_with_offsets`.
     weight_offsets: dict[str, dict[Expert, float]] = {}  # added for a question with that trait
-    # With outside experts, what `log_pool` adds for each expert's two marks; see `joint_logs`.
     unlisted_weights: dict[Expert, tuple[float, float]] = {}
     confidences: dict[Expert, dict[str, float]] = {}  # log-odds by trait, for bare answers
-    kinds: list[str] = []  # of question, on which those offsets and confidences depend
+    kinds: list[str] = []  # of question, on which any of these depend
     ties: Ties = "first"  # as in run format 1, which does not say
+    # Under cross-fitting, what applies instead to the rooms on which this one was fitted.
+    other_half: "Alignment | None" = None
+    other_rooms: list[str] = []
 
     def alone(self, expert: Expert) -> "Alignment":
         """Return the alignment that uses this expert and no other."""
-        return self.model_copy(update={"fusion": expert, "weights": None})
+        other_half = self.other_half and self.other_half.alone(expert)
+        changes = {"fusion": expert, "weights": None, "pair_model": None}
+        return self.model_copy(update=changes | {"other_half": other_half})
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +68,14 @@ class Fused:
 
     Args:
         probabilities: (Q, R, K), the fused distribution.
-        best: (Q, R), the likeliest candidate other than `<OTHER>`; −1 if there is none.
+        best: (Q, R), the answer: as a rule the likeliest candidate; −1 if there is none.
         confidence: (Q, R), its probability c_r; 0 where no answer may be given.
         other: (Q, R), the position of `<OTHER>`.
         mapped: (Q, R), the likeliest correct label; −1 if the true answer is unknown.
         reached: (Q, R), false once an episode has ended.
         withheld: (Q, R), rounds that may not answer since the question was not understood.
         room: (Q,), numbered from 0 without gaps.
+        credit: (Q, R), 1 if `best` is correct and 0 if not, or else a judge's score of it.
 
     Example:
         >>> fused = calibration.fused(graded)
@@ -81,6 +90,7 @@ class Fused:
     reached: Bools
     withheld: Bools
     room: Ints
+    credit: Floats
 
     @property
     def right(self) -> Bools:
@@ -106,7 +116,9 @@ class Fused:
         if not floors:
             return self
         reached = self.reached.copy()
-        reached[:, 1:] &= np.cumprod(self.confidence[:, :-1] >= floors, axis=1).astype(bool)
+        reached[:, 1:] &= np.cumprod(
+            self.confidence[:, :-1] >= floors[: reached.shape[1] - 1], axis=1
+        ).astype(bool)
         return replace(self, reached=reached, confidence=self.confidence * reached)
 
     def room_means(self, values: Floats) -> Floats:
@@ -121,17 +133,21 @@ def fuse(graded: GradedScores, alignment: Alignment, withhold: bool = False) -> 
         choices = ", ".join((*POOLS, *scores.experts))
         raise InputError(f"fusion={name} is no fusion or expert of this run; it has {choices}")
     used = list(range(len(scores.experts))) if name in POOLS else [scores.experts.index(name)]
-    probabilities = _fused_probabilities(graded, alignment, used).round(DECIMALS)
+    probabilities = _by_half(partial(_fused_probabilities, used=used), graded, alignment)
+    probabilities = probabilities.round(DECIMALS)
     candidates = np.arange(probabilities.shape[-1]) < scores.other[..., None]
     candidates &= scores.listed[:, :, used].any(axis=2)
     ranked = np.where(candidates, probabilities, -1)
     best = np.where(candidates.any(axis=-1), ranked.argmax(axis=-1), -1)
     if len(used) < len(scores.experts) and alignment.ties == "lot":
         _break_ties(best, candidates & (ranked == pick(ranked, best)[..., None]), graded)
+    leaders = _by_half(_leaders_answers, graded, alignment)
+    best = np.where(leaders >= 0, leaders, best)
     withheld = is_text(scores.withheld) & withhold
     may_answer = (best >= 0) & ~scores.failed[:, :, used].all(axis=-1) & ~withheld
     likeliest_correct = np.where(graded.correct, probabilities, -1).argmax(axis=-1)
-    mapped = np.where((best >= 0) & pick(graded.correct, best), best, likeliest_correct)
+    credit = graded.credit_of(best)
+    mapped = np.where(credit == 1, best, likeliest_correct)
     return Fused(
         probabilities=probabilities,
         best=best,
@@ -141,6 +157,34 @@ def fuse(graded: GradedScores, alignment: Alignment, withhold: bool = False) -> 
         reached=scores.reached,
         withheld=withheld,
         room=graded.room,
+        credit=credit,
+    )
+
+
+def _leaders_answers(graded: GradedScores, alignment: Alignment) -> Ints:
+    """Return the answers, (Q, R), of the expert that the pair model may not overrule, or −1."""
+    if not (leader := alignment.pair_model and alignment.pair_model.leader):
+        return np.full(graded.scores.other.shape, -1)
+    return top_candidates(graded.scores)[..., graded.scores.experts.index(leader)]
+
+
+def _by_half(
+    compute: Callable[[GradedScores, Alignment], NDArray[Any]],
+    graded: GradedScores,
+    alignment: Alignment,
+) -> NDArray[Any]:
+    """Compute a row for each question, under the alignment that was not fitted on its room."""
+    values = compute(graded, alignment)
+    if alignment.other_half and (in_other := graded.in_rooms(alignment.other_rooms)).any():
+        values = values.copy()
+        values[in_other] = compute(graded.subset(in_other), alignment.other_half)
+    return values
+
+
+def unscaled_probabilities(graded: GradedScores, alignment: Alignment) -> Floats:
+    """Return each expert's probabilities as they enter the fusion, (Q, R, E, K)."""
+    return _by_half(
+        lambda part, own: expert_probabilities(part, own.confidences), graded, alignment
     )
 
 
@@ -154,7 +198,7 @@ def expert_probabilities(
     probabilities = scores.probabilities.copy() if confidences else scores.probabilities
     for expert, log_odds in confidences.items():
         logit = log_odds[INTERCEPT] + _sum_by_trait(confidence_traits(graded, expert), log_odds)
-        confidence = (expit(logit))[:, None, None]
+        confidence = expit(logit)[..., None]
         e = scores.experts.index(expert)
         given = probabilities[:, :, e] == 1
         rest = (np.arange(given.shape[-1]) <= scores.other[..., None]) & ~given
@@ -169,32 +213,24 @@ def log_probabilities(probabilities: Floats) -> Floats:
     return np.asarray(np.log(probabilities.clip(min=10.0**-DECIMALS)))
 
 
-def pool(logs: Floats, weights: Floats, other: Ints) -> Floats:
+def _pool(logs: Floats, weights: Floats, other: Ints) -> Floats:
     """Compute p ∝ Π_e p_e^(w_e) up to `<OTHER>`, for logs (..., E, K) and weights (..., E)."""
-    from scipy.special import softmax  # slow to import
-
     logits = (logs * weights[..., None]).sum(axis=-2)
     logits[np.arange(logits.shape[-1]) > other[..., None]] = -np.inf
+    return _softmax(logits)
+
+
+def _softmax(logits: Floats) -> Floats:
+    from scipy.special import softmax  # slow to import
+
     # NumPy sums the first axis in order. On the last, rounding would depend on the padding.
-    pooled: Floats = softmax(np.moveaxis(logits, -1, 0).copy(), axis=0)
-    return np.moveaxis(pooled, 0, -1)
-
-
-def joint_logs(scores: Scores, probabilities: Floats) -> Floats:
-    """Return what `log_pool` weighs for experts that were asked apart, (Q, R, 3E, K).
-
-    First come their logarithms. Then each has two marks: on the candidates that it did not list,
-    and on `<OTHER>` if there are any. Their weights correct the even sharing of its `<OTHER>`.
-    """
-    least = [_LEAST_OUTSIDE_PROBABILITY * (expert in scores.forms) for expert in scores.experts]
-    logs = log_probabilities(np.maximum(probabilities, np.array(least)[:, None]))
-    places, other = np.arange(logs.shape[-1]), scores.other[..., None, None]
-    unlisted = (places < other) & ~scores.listed & ~scores.failed[..., None]
-    beside_unlisted = (places == other) & unlisted.any(axis=-1, keepdims=True)
-    return np.concatenate([logs, unlisted, beside_unlisted], axis=2)
+    probabilities: Floats = softmax(np.moveaxis(logits, -1, 0).copy(), axis=0)
+    return np.moveaxis(probabilities, 0, -1)
 
 
 def _fused_probabilities(graded: GradedScores, alignment: Alignment, used: list[int]) -> Floats:
+    if alignment.pair_model:
+        return _softmax(alignment.pair_model.logits(graded))
     experts, other = graded.scores.experts, graded.scores.other
     probabilities = expert_probabilities(graded, alignment.confidences)
     if alignment.fusion == "unscaled":
@@ -202,24 +238,42 @@ def _fused_probabilities(graded: GradedScores, alignment: Alignment, used: list[
     if alignment.weights is None:
         inverses = np.array([1 / alignment.temperatures[expert] for expert in experts])
         tempered = (
-            pool(log_probabilities(probabilities[:, :, [e]]), inverses[[e]], other) for e in used
+            _pool(log_probabilities(probabilities[:, :, [e]]), inverses[[e]], other) for e in used
         )
         return np.asarray(sum(tempered) / len(used))
-    weights = np.array([alignment.weights[expert] for expert in experts]).T
-    if not alignment.unlisted_weights:
-        return pool(log_probabilities(probabilities), weights, other)
-    traits, offsets = weight_traits(graded), alignment.weight_offsets
-    by_expert = [_sum_by_trait(traits, {t: offsets[t][e] for t in offsets}) for e in experts]
-    unlisted = np.array([alignment.unlisted_weights[expert] for expert in experts])
-    of_logs = weights + np.transpose(by_expert)[:, None]
-    of_marks = np.broadcast_to(unlisted.T.ravel(), (*of_logs.shape[:2], unlisted.size))
-    joint_weights = np.concatenate([of_logs, of_marks], axis=-1)
-    return pool(joint_logs(graded.scores, probabilities), joint_weights, other)
+    weights = np.array([alignment.weights[expert] for expert in experts]).T[: other.shape[1]]
+    if alignment.unlisted_weights:
+        return _pool_with_offsets(graded, alignment, probabilities, weights)
+    return _pool(log_probabilities(probabilities), weights, other)
+
+
+def _pool_with_offsets(
+    graded: GradedScores, alignment: Alignment, probabilities: Floats, weights: Floats
+) -> Floats:
+    """Apply a `log_pool` with outside experts that version 0.2 stored.
+
+    An expert's weight has offsets by trait. Two more weights are for the candidates that it did
+    not list, and for `<OTHER>` if there are any.
+    """
+    scores, offsets = graded.scores, alignment.weight_offsets
+    least = [1e-3 * (expert in scores.forms) for expert in scores.experts]
+    logs = log_probabilities(np.maximum(probabilities, np.array(least)[:, None]))
+    places, other = np.arange(logs.shape[-1]), scores.other[..., None, None]
+    unlisted = (places < other) & ~scores.listed & ~scores.failed[..., None]
+    beside_unlisted = (places == other) & unlisted.any(axis=-1, keepdims=True)
+    traits = weight_traits(graded)
+    added = [_sum_by_trait(traits, {t: offsets[t][e] for t in offsets}) for e in scores.experts]
+    of_logs = weights + np.transpose(added)[:, None]
+    of_marks = np.transpose([alignment.unlisted_weights[e] for e in scores.experts]).ravel()
+    of_marks = np.broadcast_to(of_marks, (*of_logs.shape[:2], len(of_marks)))
+    signals = np.concatenate([logs, unlisted, beside_unlisted], axis=2)
+    return _pool(signals, np.concatenate([of_logs, of_marks], axis=-1), scores.other)
 
 
 def _sum_by_trait(columns: Sequence[Texts], values: Mapping[str, float]) -> Floats:
     """Sum the values of each question's traits. A trait without one adds nothing."""
-    return np.asarray(sum(np.array([values.get(t, 0.0) for t in column]) for column in columns))
+    looked_up = (np.fromiter(map(values.get, each.flat, repeat(0.0)), float) for each in columns)
+    return np.reshape(sum(looked_up), columns[0].shape)
 
 
 def _break_ties(best: Ints, tied: Bools, graded: GradedScores) -> None:

@@ -1,12 +1,13 @@
 """Scores joined with what only calibration may know: the true answers, and the rooms."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from tame3d.records.questions import AnswerKey
-from tame3d.records.scores import Bools, Ints, Scores, Texts, texts
+from tame3d.records.scores import Bools, Floats, Ints, Scores, Texts, pick, texts
 from tame3d.records.splits import room_of
 
 
@@ -20,6 +21,9 @@ class GradedScores:
     kinds: Texts  # (Q,), of question; "" if the dataset names none
     room: Ints  # (Q,), an index into `rooms`
     rooms: Texts  # sorted
+    # (Q, R), a judge's score of the only candidate; None unless some score is between 0 and 1.
+    # `correct` then marks the answers that scored 1.
+    partial_credit: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.room)
@@ -28,13 +32,20 @@ class GradedScores:
     def has_answer(self) -> Bools:
         return np.asarray(self.correct[:, 0].any(axis=-1))
 
+    def credit_of(self, candidates: Ints) -> Floats:
+        """Score one candidate in each round, (Q, R), from 0 to 1. The position −1 scores 0."""
+        credit = self.partial_credit
+        credit = pick(self.correct, candidates) if credit is None else credit
+        return np.where(candidates >= 0, credit, 0.0)
+
     def subset(self, questions: Bools | Ints) -> "GradedScores":
         """Select questions by a mask or a list of rows, and number their rooms anew."""
         if questions.dtype == bool and questions.all():
             return self
         kept, room = np.unique(self.room[questions], return_inverse=True)
         scores, correct = self.scores.subset(questions), self.correct[questions]
-        return GradedScores(scores, correct, self.kinds[questions], room, self.rooms[kept])
+        credit = None if self.partial_credit is None else self.partial_credit[questions]
+        return GradedScores(scores, correct, self.kinds[questions], room, self.rooms[kept], credit)
 
     def in_scenes(self, scene_ids: list[str]) -> "GradedScores":
         return self.subset(self.scores.in_scenes(scene_ids))
@@ -42,6 +53,24 @@ class GradedScores:
     def answered(self) -> "GradedScores":
         """Return the questions that have a true answer."""
         return self.subset(self.has_answer)
+
+    def in_labelled_rooms(self, questions: Ints) -> Ints:
+        """Keep those of `questions` in whose room at least one of them has a true answer."""
+        room = self.room[questions]
+        return questions[np.isin(room, room[self.has_answer[questions]])]
+
+    def in_rooms(self, rooms: Collection[str]) -> Bools:
+        """Return which questions are in these rooms."""
+        wanted = set(rooms)
+        return np.array([room in wanted for room in self.rooms], bool)[self.room]
+
+
+def rows_by_kind(kinds: Texts) -> dict[str, Ints]:
+    """Group the questions' rows by their kind, with the kinds in sorted order."""
+    rows = defaultdict(list)
+    for row, kind in enumerate(kinds):
+        rows[kind].append(row)
+    return {kind: np.array(rows[kind]) for kind in sorted(rows)}
 
 
 def grade(
@@ -51,7 +80,8 @@ def grade(
 
     Args:
         scores: The experts' probabilities.
-        answer_key: The true answers. Without it, the result serves only for `decide`.
+        answer_key: The true answers, or a judge's verdicts. Without it, the result serves only
+            for `decide`.
         room_of: Gives a scene's room. Pass `splits.room_of` if the dataset groups its scenes.
 
     Returns:
@@ -61,17 +91,19 @@ def grade(
         >>> graded = grade(rollouts.scores, dataset.answer_key, dataset.splits.room_of)
     """
     key = answer_key or AnswerKey(matching="plain", answers={})
-    correct = np.zeros(scores.labels.shape, bool)
+    credit = np.zeros(scores.labels.shape)
     # Most rounds repeat the labels of the one before.
     repeats = np.zeros(scores.other.shape, bool)
     repeats[:, 1:] = (scores.labels[:, 1:] == scores.labels[:, :-1]).all(axis=-1)
-    known = np.array([question_id in key.answers for question_id in scores.question_ids], bool)
+    known = np.fromiter(map(key.is_graded, scores.question_ids), bool)
     candidates = np.arange(scores.labels.shape[-1]) < scores.other[..., None]
     marked = candidates & (known[:, None] & ~repeats)[..., None]
     asked = scores.question_ids[np.argwhere(marked)[:, 0]]
-    correct[marked] = np.fromiter(map(key.is_correct, asked, scores.labels[marked]), bool)
+    credit[marked] = np.fromiter(map(key.credit, asked, scores.labels[marked]), float)
     for r in range(1, scores.rounds):
-        correct[repeats[:, r], r] = correct[repeats[:, r], r - 1]
+        credit[repeats[:, r], r] = credit[repeats[:, r], r - 1]
+    correct = credit == 1
+    partial_credit = credit[..., 0] if (credit % 1).any() else None
     unlisted = known[:, None] & ~correct.any(axis=-1)
     np.put_along_axis(correct, scores.other[..., None], unlisted[..., None], axis=-1)
     correct &= scores.reached[..., None]
@@ -80,4 +112,4 @@ def grade(
     index = {room: number for number, room in enumerate(sorted(set(room_by_scene.values())))}
     room = np.array([index[room_by_scene[scene_id]] for scene_id in scores.scene_ids], np.int64)
     kinds = texts([key.kinds.get(question_id, "") for question_id in scores.question_ids])
-    return GradedScores(scores, correct, kinds, room, texts(list(index)))
+    return GradedScores(scores, correct, kinds, room, texts(list(index)), partial_credit)

@@ -30,11 +30,25 @@ class Terms(Record):
     bounded_metric: str  # a key of `metrics.json`'s `test`
     level: float
     scenes_needed: int  # with fewer calibration scenes, even flawless ones, nothing is certified
+    per_kind: bool = False  # the level holds in each of `by_kind`, and not for `test` as a whole
 
     @property
     def bounds_any_error(self) -> bool:
         """Whether one wrong answer spoils a scene, so that the risk grows with its size."""
         return self.bounded_metric == "scene_error"
+
+    def qualified(self, per_kind: bool, partial_credit: bool) -> "Terms":
+        """Add what the guarantee means for each kind of question, and for fractional verdicts."""
+        sentences = [self.guarantee]
+        if per_kind:
+            sentences.append(
+                "This holds for each kind of question separately, not for all at once."
+            )
+        if partial_credit and self.bounds_any_error:
+            sentences.append("An answer that scores below 1 counts as wrong.")
+        elif partial_credit:
+            sentences.append("An answer that scores s counts as 1 − s of a wrong one.")
+        return self.model_copy(update={"guarantee": " ".join(sentences), "per_kind": per_kind})
 
 
 class Rule(Settings):
@@ -49,6 +63,7 @@ class Rule(Settings):
         alpha: The bound of the first three.
         epsilon: The bound of `selective_risk`.
         delta: The chance that a calibration of `selective_risk` misses its bound.
+        per_kind: Keep the bound for each kind of question separately.
 
     Raises:
         pydantic.ValidationError: If the name is unknown, or a level is not between 0 and 1.
@@ -62,6 +77,7 @@ class Rule(Settings):
     alpha: Level = 0.1
     epsilon: Level = Field(0.3, ge=0.0001)
     delta: Level = 0.1
+    per_kind: bool = False
 
     @model_validator(mode="after")
     def _name_has_one_meaning(self) -> Self:
@@ -77,7 +93,7 @@ class Rule(Settings):
 
     def named(self, name: str) -> "Rule":
         """Return this rule, or a built-in one at the same levels."""
-        levels = self.model_dump(include={*LEVEL_NAMES})
+        levels = self.model_dump(include={*LEVEL_NAMES, "per_kind"})
         return self if name == self.name else Rule(name=name, **levels)
 
     def warn_of_unused_levels(self, stated: Iterable[str] | None = None) -> None:

@@ -25,6 +25,10 @@ class Stops:
         """Select each question's values in its stopping round, from an array that starts (Q, R)."""
         return by_round[np.arange(len(self.round)), self.round]
 
+    def subset(self, questions: Ints) -> "Stops":
+        sets = None if self.sets is None else self.sets[questions]
+        return Stops(self.round[questions], self.accepted[questions], sets, self.borderline)
+
 
 def stop(rule: str, thresholds: ArrayLike, fused: Fused) -> Stops:
     """Apply a rule's thresholds: one row for all questions, or a row for each."""

@@ -14,10 +14,11 @@ from itertools import accumulate
 import numpy as np
 
 from tame3d.calibration.fusion import Fused
-from tame3d.records.scores import Bools, Floats, pick
+from tame3d.records.scores import Bools, Floats, Ints, pick
 
 BETS = np.array([0.3, 0.5, 0.7, 0.9])
 
+_LOSS_UNITS = 10**9  # in one wrong answer
 _POWER_DRAWS = 400
 _NEARLY_BEST = 0.9
 _MOST_POWER_SCENES = 5000
@@ -49,9 +50,25 @@ def conformal_sets(fused: Fused, alpha: Fraction, leave_one_out: bool = False) -
 
 def worst_confidence(fused: Fused) -> Floats:
     """Compute w for each question: the gate accepts a wrong answer only if w > λ."""
+    is_mistake = _can_accept(fused) & ~fused.right
+    return np.asarray(np.where(is_mistake, fused.confidence, 0.0).max(axis=1))
+
+
+def _can_accept(fused: Fused) -> Bools:
+    """Mark the rounds that some gate would accept: those more confident than all before."""
     is_record = fused.confidence > 0
     is_record[:, 1:] = fused.confidence[:, 1:] > np.maximum.accumulate(fused.confidence, 1)[:, :-1]
-    return np.asarray(np.where(is_record & ~fused.right, fused.confidence, 0.0).max(axis=1))
+    return is_record
+
+
+def _loss_steps(fused: Fused) -> Ints:
+    """Compute what each round adds to its question's worst loss as λ falls below its confidence.
+
+    The result is (Q, R), in units of 1 / `_LOSS_UNITS`. Losses are rounded up.
+    """
+    losses = np.ceil(((1 - fused.credit) * _LOSS_UNITS).round(3)) * _can_accept(fused)
+    worst_from_here_on = np.maximum.accumulate(losses[:, ::-1].astype(np.int64), axis=1)
+    return np.diff(worst_from_here_on, axis=1, prepend=0)[:, ::-1]
 
 
 def scene_risk(fused: Fused, alpha: Fraction, leave_one_out: bool = False) -> Floats:
@@ -69,25 +86,30 @@ def question_risk(fused: Fused, alpha: Fraction, leave_one_out: bool = False) ->
     allowance = alpha * (rooms - leave_one_out + 1) - 1
     if allowance < 0:
         return np.full((rooms if leave_one_out else 1, 1), math.inf)
-    worst = worst_confidence(fused)
-    order = np.argsort(-worst)[: np.count_nonzero(worst)]
-    gates, room_at = np.append(worst[order], 0.0), fused.room[order].tolist()
+    steps = _loss_steps(fused)
+    question, r = np.nonzero(steps)
+    order = np.argsort(-fused.confidence[question, r])
+    question, r = question[order], r[order]
+    gates, room_at = np.append(fused.confidence[question, r], 0.0), fused.room[question].tolist()
     # Shares are counted in whole units of 1 / lcm(m_i), so that the comparison is exact.
     sizes = np.bincount(fused.room).tolist()
-    unit = math.lcm(*set(sizes))
-    costs, budget = [unit // size for size in sizes], math.floor(allowance * unit)
-    spent = list(accumulate(costs[room] for room in room_at))
+    multiple = math.lcm(*set(sizes))
+    weights, unit = [multiple // size for size in sizes], multiple * _LOSS_UNITS
+    at_each = zip(room_at, steps[question, r].tolist(), strict=True)
+    costs = [weights[room] * step for room, step in at_each]
+    spent, budget = list(accumulate(costs)), math.floor(allowance * unit)
     first_over = bisect_right(spent, budget)
     if not leave_one_out:
         return gates[[[first_over]]]
     places: dict[int, list[int]] = {}
     for place, room in enumerate(room_at):
         places.setdefault(room, []).append(place)
+    spent_by = {room: [0, *accumulate(costs[p] for p in own)] for room, own in places.items()}
     # Leaving a room out gives back one whole share at most.
     search = (range(len(spent)), budget, first_over, bisect_right(spent, budget + unit))
 
     def spent_without(room: int, place: int) -> int:
-        return int(spent[place] - costs[room] * bisect_right(places[room], place))
+        return int(spent[place] - spent_by[room][bisect_right(places[room], place)])
 
     chosen = np.full(rooms, first_over)
     chosen[list(places)] = [bisect_right(*search, key=partial(spent_without, r)) for r in places]
@@ -150,15 +172,16 @@ def _log_payoffs(fused: Fused, epsilon: float, gates: Floats) -> Floats:
     first = np.searchsorted(-gates, -peaks, side="right")
     end = np.concatenate([np.full((len(first), 1), len(gates)), first[:, :-1]], axis=1)
     shape = (fused.room_count, len(gates) + 1)
-    rows = fused.room[:, None] * shape[1]
+    rows, used = fused.room[:, None] * shape[1], first < end
 
-    def by_gate(counted: Bools) -> Floats:
+    def by_gate(counts: Floats) -> Floats:
         starts, ends = (
-            np.bincount((rows + edge)[counted], minlength=math.prod(shape)) for edge in (first, end)
+            np.bincount((rows + edge)[used], counts[used], math.prod(shape))
+            for edge in (first, end)
         )
         return np.asarray((starts - ends).reshape(shape).cumsum(axis=1)[:, :-1])
 
-    answers, errors = by_gate(first < end), by_gate((first < end) & ~fused.right)
+    answers, errors = by_gate(np.ones(used.shape)), by_gate(1 - fused.credit)
     excess = np.where(answers > 0, errors / answers.clip(min=1) - epsilon, 0.0)
     return np.asarray(np.log1p(-BETS[:, None, None] * excess / (1 - epsilon)))
 

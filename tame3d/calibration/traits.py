@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from tame3d.calibration.grading import GradedScores
-from tame3d.records.scores import Texts, pick, texts
+from tame3d.records.scores import Ints, Scores, Texts, pick, texts
 from tame3d.units import NUMBER_WORDS
 
 QUESTION = "question: "  # starts each trait that depends on the kind of question
@@ -30,27 +30,38 @@ def answer_kind(answer: str) -> str:
     return next((k for k, words in _ANSWER_KINDS.items() if re.fullmatch(words, answer)), "other")
 
 
+def answer_kinds(answers: Texts) -> Texts:
+    return texts(list(map(answer_kind, answers.flat))).reshape(answers.shape)
+
+
+def lower_case(labels: Texts) -> Texts:
+    return texts(list(map(str.lower, labels.flat))).reshape(labels.shape)
+
+
 def top_answers(graded: GradedScores, expert: str) -> Texts:
-    """Return an expert's likeliest candidate in round 0, in lower case; "" if it has none."""
-    scores, e = graded.scores, graded.scores.experts.index(expert)
-    own = scores.listed[:, 0, e] & (np.arange(scores.labels.shape[-1]) < scores.other[:, :1])
-    best = np.where(own, scores.probabilities[:, 0, e], -1).argmax(axis=-1)
-    labels = np.where(own.any(axis=-1), pick(scores.labels[:, 0], best), "")
-    return texts([label.lower() for label in labels])
+    """Return an expert's likeliest candidate, (Q, R), in lower case; "" if it has none."""
+    scores = graded.scores
+    top = top_candidates(scores)[..., scores.experts.index(expert)]
+    return lower_case(np.where(top >= 0, pick(scores.labels, top), ""))
+
+
+def top_candidates(scores: Scores) -> Ints:
+    """Return the position of each expert's likeliest candidate, (Q, R, E); −1 if it has none."""
+    own = scores.listed & (np.arange(scores.labels.shape[-1]) < scores.other[..., None, None])
+    return np.where(own.any(axis=-1), np.where(own, scores.probabilities, -1).argmax(axis=-1), -1)
 
 
 def weight_traits(graded: GradedScores) -> list[Texts]:
-    """Return columns of the traits on which `log_pool` weighs outside experts."""
+    """Return the traits, each (Q,), for which a stored calibration may have `weight_offsets`."""
     columns = [QUESTION + graded.kinds]
     for expert in graded.scores.forms:
-        kinds = texts([answer_kind(answer) for answer in top_answers(graded, expert)])
-        columns.append(f"{expert}: " + kinds)
+        columns.append(f"{expert}: " + answer_kinds(top_answers(graded, expert)[:, 0]))
     return columns
 
 
 def confidence_traits(graded: GradedScores, expert: str) -> list[Texts]:
-    """Return columns of the traits from which the confidence of a bare answer is learnt."""
+    """Return the traits, each (Q, R), from which the confidence of a bare answer is learnt."""
     answers = top_answers(graded, expert)
-    kinds = texts([answer_kind(answer) for answer in answers])
-    question = QUESTION + graded.kinds
+    kinds = answer_kinds(answers)
+    question = np.broadcast_to(QUESTION + graded.kinds[:, None], answers.shape)
     return [question, "kind: " + kinds, question + ", kind: " + kinds, "answer: " + answers]

@@ -106,7 +106,18 @@ class DataSource(Settings):
     @property
     def leaves_one_out(self) -> bool:
         """Whether it has a `protocol` that asks for each test room to be left out in turn."""
-        return getattr(self, "protocol", None) == "leave_one_out"
+        return getattr(self, "protocol", None) == "leave_one_out" or self.cross_fits
+
+    @property
+    def cross_fits(self) -> bool:
+        """Whether its `protocol` asks for the test rooms to fit one another's fusion."""
+        return getattr(self, "protocol", None) == "cross_fit"
+
+    def apply_protocol(self, splits: Splits) -> Splits:
+        """Return the splits that `load` gave as the `protocol` uses them."""
+        if self.cross_fits:
+            return splits.cross_fitting(self.split_seed)
+        return splits.leaving_one_out() if self.leaves_one_out else splits
 
     @abstractmethod
     def load(self, seed: int) -> Dataset:

@@ -15,7 +15,7 @@ from tame3d.records.splits import Splits, group_spellings
 class SplitByRoom(DataSource):
     """Data that comes with no splits of its own."""
 
-    protocol: Literal["split", "leave_one_out"] = "split"
+    protocol: Literal["split", "leave_one_out", "cross_fit"] = "split"
     development_share: float = Field(0.3, gt=0, lt=1)  # of the rooms that have answers
     calibration_share: float = Field(0.45, gt=0, lt=1)
     test_only: bool = False  # set when a stored calibration is applied
@@ -26,7 +26,7 @@ class SplitByRoom(DataSource):
         all_test = Splits(
             scenes={"development": [], "calibration": [], "test": scene_ids}, groups=groups
         )
-        if self.test_only:
+        if self.test_only or self.cross_fits:
             return all_test
         if self.development_share + self.calibration_share > 1:
             raise InputError("data.development_share and data.calibration_share add up to over 1")
@@ -56,7 +56,7 @@ class SplitByRoom(DataSource):
 
     def warn_of_undecided(self, splits: Splits, unlabelled: Mapping[str, str]) -> None:
         """Warn of questions without an answer, given as id and scene, that get no decision."""
-        decided = set((splits.leaving_one_out() if self.leaves_one_out else splits).scenes["test"])
+        decided = set(self.apply_protocol(splits).scenes["test"])
         if idle := [asked for asked, scene_id in unlabelled.items() if scene_id not in decided]:
             warn(
                 f"{len(idle):,} question(s) with no answer, such as {idle[0]}, "

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from tame3d.calibration.calibrate import Calibration, calibrate
+from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.grading import GradedScores, grade
+from tame3d.calibration.protocols import calibrate_splits
 from tame3d.datasets.dataset import Dataset
 from tame3d.pipeline.applicability import check_run
 from tame3d.pipeline.config import Config
@@ -61,16 +62,14 @@ def calibrate_rooms(
         if config.withhold and not calibration.withhold:
             calibration = calibration.withholding()
     else:
-        splits = dataset.splits
-        calibration = calibrate(
-            graded.in_scenes(splits.scenes["development"]),
-            graded.in_scenes(splits.scenes[splits.calibrating]),
+        calibration = calibrate_splits(
+            graded,
+            dataset.splits,
             config.rule,
             config.fusion,
             seed=config.seed,
             give_up=config.acquisition.give_up,
             withhold=config.withhold,
-            leave_one_out=splits.leave_one_out,
         )
     reasons = check_run(config, dataset, stored, graded)
     return calibration.void(reasons) if reasons else calibration, graded

@@ -39,8 +39,7 @@ def load_dataset(config: Config, stored: StoredInputs | None = None) -> Dataset:
     stored = stored or open_stored_inputs(config)
     with collect_warnings() as warnings:
         dataset = _read(config)
-        if config.data.leaves_one_out:
-            dataset = replace(dataset, splits=dataset.splits.leaving_one_out())
+        dataset = replace(dataset, splits=config.data.apply_protocol(dataset.splits))
         if config.needs_episodes(dataset) and not config.source:
             dataset = _add_signatures_and_checksums(config, dataset, stored)
         if stored.calibrated_by:
@@ -136,6 +135,8 @@ def _require_enough_calibration(config: Config, dataset: Dataset) -> None:
     splits = dataset.splits
     have = len({splits.room_of(q.scene_id) for q in dataset.answered_in(splits.calibrating)})
     needed = config.rule.terms(config.acquisition.budget + 1).scenes_needed + splits.leave_one_out
+    if splits.cross_fit_seed is not None:
+        needed *= 2
     if have < needed:
         raise InputError(
             f"{have} calibration scenes can certify nothing under rule={config.rule.name}: "

@@ -83,6 +83,8 @@ class Splits(Record):
         redrawable: Whether calibration and test were drawn from one pool by the split seed.
         groups: A scene's room, where it is not the one that `room_of` gives.
         leave_one_out: Whether each test room is calibrated on all the others.
+        cross_fit_seed: If set, it splits the test rooms into halves. Each half fits the fusion of
+            the other, and a room is calibrated on the rest of its own half.
 
     Raises:
         MismatchError: If a room is in two splits.
@@ -95,6 +97,7 @@ class Splits(Record):
     redrawable: bool = False
     groups: dict[str, str] = {}
     leave_one_out: bool = False
+    cross_fit_seed: int | None = None
 
     def model_post_init(self, context: object, /) -> None:
         named = {str(split): scene_ids for split, scene_ids in self.scenes.items()}
@@ -127,6 +130,8 @@ class Splits(Record):
 
     def redrawn(self, seed: int) -> "Splits":
         """Return the splits that the same data gets under another split seed."""
+        if self.cross_fit_seed is not None:
+            return self.cross_fitting(seed)
         if not self.redrawable:
             return self
         held_out = self.scenes["calibration"] + self.scenes["test"]
@@ -138,6 +143,16 @@ class Splits(Record):
         held_out = sorted(self.scenes["calibration"] + self.scenes["test"])
         scenes = self.scenes | {"calibration": [], "test": held_out}
         return Splits(scenes=scenes, groups=self.groups, leave_one_out=True)
+
+    def cross_fitting(self, seed: int) -> "Splits":
+        """Return splits that test every room, and cross-fit it on the others."""
+        tested = [*self.scenes["development"], *self.scenes["calibration"], *self.scenes["test"]]
+        return Splits(
+            scenes={"development": [], "calibration": [], "test": sorted(tested)},
+            groups=self.groups,
+            leave_one_out=True,
+            cross_fit_seed=seed,
+        )
 
     @property
     def calibrating(self) -> Split:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from tame3d.analysis.metrics import intervals, measure, resamples, tallies
 from tame3d.analysis.resplits import measures_over_splits
 from tame3d.analysis.summary.statistics import Spread
-from tame3d.calibration.calibrate import Calibration, calibrate
+from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.grading import grade
+from tame3d.calibration.protocols import calibrate_splits
 from tame3d.calibration.rules import RULE_NAMES, Rule
 from tame3d.errors import InputError
 from tame3d.records.run_folder import RunFolder
@@ -49,22 +50,19 @@ def level_curves(folder: RunFolder) -> LevelCurves:
     stored = read_record(folder.checked(folder.calibration_path), Calibration)
     splits, seed = folder.splits(), folder.manifest().config["seed"]
     graded = grade(folder.scores(), folder.answer_key(), splits.room_of)
-    development = graded.in_scenes(splits.scenes["development"])
-    calibrating = graded.in_scenes(splits.scenes[splits.calibrating])
     held_out = graded.in_scenes(splits.scenes["calibration"] + splits.scenes["test"]).answered()
     fused, points = stored.fused(held_out), []
     draws = resamples(fused.room_count, rng_for(seed, "intervals"))
     for level in sorted({*LEVELS, stored.alpha, stored.epsilon}):
         rule = Rule(alpha=level, epsilon=max(level, 0.0001), delta=stored.delta)
-        calibration = calibrate(
-            development,
-            calibrating,
+        calibration = calibrate_splits(
+            graded,
+            splits,
             rule,
             Fusion(name=stored.fusion, ties=stored.ties),
             seed=seed,
             give_up=bool(stored.give_up_floors),
             withhold=stored.withhold,
-            leave_one_out=splits.leave_one_out,
         )
         if splits.leave_one_out:
             measured = {n: [measure(*calibration.apply(held_out, fused, n))] for n in RULE_NAMES}
@@ -88,7 +86,8 @@ def level_curves(folder: RunFolder) -> LevelCurves:
             )
     rooms, calibration_rooms = fused.room_count, len(stored.room_scores)
     basis = (
-        f"Each of the {rooms:,} test scenes is decided under thresholds from all the others. "
+        f"Each of the {rooms:,} test scenes is decided under thresholds from all the others"
+        f"{' in its half' if stored.other_half else ''}. "
         "That is one sample of scenes, so a point may lie a little above the diagonal. Bars are "
         "95% intervals from resampling the scenes."
         if splits.leave_one_out
@@ -111,5 +110,7 @@ def _require_recalibrable(folder: RunFolder) -> None:
         raise InputError("the run took its thresholds from another")
     if not metrics["test"] or not metrics["calibration_scenes"]:
         raise InputError("the run has no answers in its calibration or its test scenes")
+    if metrics.get("per_kind"):
+        raise InputError("the run bounds each kind of question, and no overall error")
     if metrics["truncated"]:
         raise InputError("the run's episodes stopped at acceptance")

@@ -35,7 +35,7 @@ class Sqa3d(DataSource):
     name: Literal["sqa3d"] = "sqa3d"
     root: InputPath
     scenes: InputPath | None = None  # without them, no question has a pose
-    protocol: Literal["halves", "leave_one_out", "official"] = "halves"
+    protocol: Literal["halves", "leave_one_out", "cross_fit", "official"] = "halves"
     train: bool = False  # also learn from the training split
     situations: InputPath | None = None  # the localization_task folder, to train `pose=text`
     train_scenes: int | None = Field(None, ge=1)  # of the training split, with their geometry
@@ -47,6 +47,8 @@ class Sqa3d(DataSource):
         self._check_settings()
         official = self.protocol == "official"
         names = ("train", "val", "test") if self.train or official else ("val", "test")
+        if self.cross_fits and not self.scenes:  # no expert of ours is there to learn
+            names = names[-1:]
         files = {name: split_files(self.root, name) for name in names}
         whole = {name: read_split(*files[name]) for name in names}
         paths = [path for pair in files.values() for path in pair]
@@ -72,7 +74,7 @@ class Sqa3d(DataSource):
             scene_ids = [*entries, *(each.scene_id for each in described)]
             folder = SceneFolder.open(self.scenes, scene_ids, self.cache_dir)
             frames = _frames(folder)
-        fitted_scenes = [*used.get("train", ()), *splits.scenes["development"]]
+        fitted_scenes = [*used.get("train", ()), *(() if official else used.get("val", ()))]
         described += (
             entry.situation for name in dict.fromkeys(fitted_scenes) for entry in entries[name]
         )
@@ -148,7 +150,9 @@ class Sqa3d(DataSource):
             raise InputError(
                 f"data.protocol={self.protocol} needs two or more rooms in the test split"
             )
-        return Splits.draw(used["val"], used["test"], (rooms + 1) // 2, self.split_seed)
+        # Under cross-fitting, the validation split only trains the experts.
+        development = () if self.cross_fits else used["val"]
+        return Splits.draw(development, used["test"], (rooms + 1) // 2, self.split_seed)
 
     def _caveats(
         self, whole: dict[str, ByScene], used: dict[str, ByScene], texts: ByScene
