@@ -17,6 +17,7 @@ seed: 17
 
 outside: []  # other models' answers, as files or finished runs, each of which joins as an expert
 withhold: auto  # answer no question that was not understood; auto is true for your own questions
+conventions: auto  # everyday or sqa3d: what words such as "the chair" mean; auto is sqa3d for SQA3D
 
 reuse: null  # a finished run, whose scores are decided again
 calibration: null  # a finished run, whose experts and thresholds are applied to new questions

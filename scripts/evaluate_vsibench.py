@@ -27,8 +27,8 @@ UNANSWERABLE = "room_size_estimation"  # no table has a floor
 
 
 def answer(text: str, options: list[str], room: World) -> tuple[str | None, str | None]:
-    """The result for a question that comes with no pose, or else the reason why there is none."""
-    parse = read(text, options=options)
+    """Return the result for a question without a pose, or else the reason why there is none."""
+    parse = read(text, options=options, world=room)
     if (reason := reason_to_withhold(parse, room)) or parse.program is None:
         return None, reason
     if needs_pose(parse.program, room):
@@ -42,7 +42,9 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="print each question that is missed")
     arguments = parser.parse_args()
     rooms = {
-        path.stem: World(read_scene(path).objects, Pose(0, 0, 0), Camera(), complete=True)
+        path.stem: World(
+            read_scene(path).objects, Pose(0, 0, 0), Camera(), True, everyday=True, has_pose=False
+        )
         for path in (arguments.data / "scenes").glob("*.json")
     }
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
@@ -51,16 +53,16 @@ def main() -> None:
         row, start_s = json.loads(line), time.process_time()
         result, reason = answer(row["question"], row.get("options", []), rooms[row["scene_id"]])
         times_s.append(time.process_time() - start_s)
-        right = matches(result, row["answer"], "plain", row.get("tolerance"))
-        outcome = "right" if right else "withheld" if result is None else "wrong"
+        correct = matches(result, row["answer"], "plain", row.get("tolerance"))
+        outcome = "correct" if correct else "withheld" if result is None else "wrong"
         tallies[row["kind"]][outcome] += 1
         if row["kind"] != UNANSWERABLE:
             tallies["all answerable"][outcome] += 1
-            if arguments.misses and not right:
+            if arguments.misses and not correct:
                 print(f"{row['question']!r}: {result or reason} for {row['answer']}")
     for kind, tally in sorted(tallies.items()):
         print(
-            f"{kind:28} {tally.total():5} questions {tally['right'] / tally.total():7.1%} right"
+            f"{kind:28} {tally.total():5} questions {tally['correct'] / tally.total():7.1%} correct"
             f" {tally['wrong']:4} wrong {tally['withheld']:4} withheld"
         )
     print(f"Median CPU time of a question: {1000 * statistics.median(times_s):.1f} ms")

@@ -108,6 +108,12 @@ def write_measure(length_m: float, unit: Unit = "m", power: int = 1) -> str:
     return f"{number} {('', 'square ', 'cubic ')[power - 1]}{unit}"
 
 
+def write_dimensions(sizes_m: Sequence[float], unit: Unit = "m") -> str:
+    """Write several lengths in one unit, as `2.0 x 1.6 m`."""
+    numbers = (write_measure(size_m, unit).split()[0] for size_m in sizes_m)
+    return f"{' x '.join(numbers)} {unit}"
+
+
 def may_start_a_number(word: str) -> bool:
     return word in NUMBER_WORDS or word in _SHARES or word[-1].isdigit()
 

@@ -40,10 +40,21 @@ def is_known_label(label: str) -> bool:
     return kind_of(label).rpartition(" ")[2] in _noun_words()
 
 
+def find_corrections(words: Iterable[str], labels: Set[str]) -> tuple[tuple[str, str], ...]:
+    """Return each word that `correct_spelling` changes, with what it becomes."""
+    pairs = ((word, " ".join(correct_spelling([word], labels))) for word in words)
+    return tuple(dict.fromkeys(pair for pair in pairs if pair[0] != pair[1]))
+
+
 def correct_spelling(words: Iterable[str], labels: Set[str] = frozenset()) -> list[str]:
     """Correct typos. A word that occurs in one of `labels` is never changed."""
-    kept = {word for label in labels for word in label.split()}
+    kept = _words_of(frozenset(labels))
     return [part for w in words for part in ((w,) if singular(w) in kept else _corrected(w))]
+
+
+@lru_cache(maxsize=64)
+def _words_of(labels: frozenset[str]) -> frozenset[str]:
+    return frozenset(word for label in labels for word in label.split())
 
 
 @lru_cache(maxsize=4096)

@@ -59,6 +59,7 @@ valued_tags:
     tallest: [tallest, tall]
     shortest: [shortest]
     longest: [longest, long, widest]
+    narrowest: [narrowest]
     highest: [highest]
     lowest: [lowest]
   rank:
@@ -71,22 +72,21 @@ valued_tags:
 # The quantity of a program that a word asks for. Which side is the width depends on the object.
 dimensions:
   {tall: height, height: height, high: top, long: longer_side, length: longer_side, wide: width,
-   width: width, deep: shorter_side, depth: shorter_side, thick: shortest_dimension,
+   width: width, deep: depth, depth: depth, thick: shortest_dimension,
    thickness: shortest_dimension, longest dimension: longest_dimension,
    largest dimension: longest_dimension, biggest dimension: longest_dimension,
    longest side: longest_dimension, longest edge: longest_dimension,
    shortest dimension: shortest_dimension, smallest dimension: shortest_dimension,
    shortest side: shortest_dimension, area: area, floor area: area, footprint: area, volume: volume}
-lengthwise: [bed, table, bathtub, rug, mat, floor]  # their width is their shorter side
 
 # The quantity and the test of a word before "than", or between "as" and "as".
 graded:
   {taller: [height, more_than], shorter: [height, less_than], higher: [top, more_than],
    lower: [top, less_than], longer: [longer_side, more_than], wider: [width, more_than],
-   narrower: [width, less_than], deeper: [shorter_side, more_than], larger: [volume, more_than],
+   narrower: [width, less_than], deeper: [depth, more_than], larger: [volume, more_than],
    bigger: [volume, more_than], smaller: [volume, less_than], closer: [distance, less_than],
    farther: [distance, more_than], tall: [height, at_least], high: [top, at_least],
-   long: [longer_side, at_least], wide: [width, at_least], deep: [shorter_side, at_least],
+   long: [longer_side, at_least], wide: [width, at_least], deep: [depth, at_least],
    thick: [shortest_dimension, at_least], big: [volume, at_least], large: [volume, at_least],
    far: [distance, at_least], close: [distance, at_most]}
 
@@ -189,6 +189,10 @@ phrases:
   answering: [answer, reply, respond]
   terms_of_form: [answer, reply, respond, question, with, in, using, only, one, single, word, phrase,
                   number, "yes", or, "no", briefly, please, short]
+  # What may be said of a thing whose size is stated, and has no bearing on whether it fits.
+  acquiring: [buy, buying, bought, order, ordered, want, like, get, getting, got, new, thinking, need,
+              about, measures, measuring, someone, somebody, who, will, would]
+  people: [i, me, someone, somebody, person, man, woman, guest, friend, adult, child, kid, lying]
   # What cannot change an answer.
   harmless:
     [",", ";", ".", "?", ":", "-", "(", ")", the, a, an, any, some, my, your, this, that, these,
@@ -254,6 +258,12 @@ cues:
   measured: [measured, measure, expressed, answer, give the answer]
   off_the_floor: [above the floor, off the floor, from the floor, above the ground, off the ground,
                   from the ground]
+  top: [top of]
+  bottom: [bottom of, bottom edge of, underside of]
+  travelling: [travel, travels, go, going, walk, walking, drive, driving, move, moving, roll, run, get,
+               head, step, continue, keep, path, route, way, line, robot, will, still, first, straight,
+               toward, towards]
+  collision: [hit, in my way, in the way, in its way, on the way, block, blocking, blocked, obstacle]
   which_room: [which room, what room]
   facing: [facing, looking at]
   seeking: [get to, to get, to reach, to find, to see, to face, want, wanted, need, in order]

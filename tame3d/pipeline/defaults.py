@@ -38,6 +38,7 @@ _ADDED_KEYS: JsonObject = {
     "outside": [],
     "withhold": False,
     "assume_exchangeable": False,
+    "conventions": "sqa3d",
     "fusion": {"ties": "first"},
     "acquisition": {"give_up": False},
 }
@@ -70,11 +71,17 @@ def complete_agents(
     inherited = without_operational(stored or {})
     if "backend" in inherited:  # the run has a copy of its checkpoint
         inherited["backend"] = inherited["backend"] | {"checkpoint": None}
-    return {
+    groups = {
         key: _merge(key, inherited.get(key), given.get(key, {}), find_class)
         for key in AGENT_KEYS
         if key in given or key in inherited
     }
+    # Conventions belong to the questions, so they are never taken over.
+    return groups | {key: given[key] for key in ("conventions",) if key in given}
+
+
+def default_conventions(data_name: str) -> str:
+    return "sqa3d" if data_name == "sqa3d" else "everyday"
 
 
 def complete_config(
@@ -90,6 +97,7 @@ def complete_config(
     values["data"] = _complete_data(values["data"], values.get("seed"), run)
 
     defaults = dict(_DEFAULTS_BY_DATA.get(values["data"].name, _PAPER_DEFAULTS))
+    values.setdefault("conventions", default_conventions(values["data"].name))
     if values.get("outside"):
         defaults["fusion"] = "log_pool"
     if run:

@@ -5,7 +5,7 @@ from tame3d.calibration.rules import RULE_NAMES
 from tame3d.datasets.stored_run import StoredRun
 from tame3d.errors import warn
 from tame3d.pipeline.config import Config
-from tame3d.pipeline.defaults import AGENT_KEYS, stored_settings
+from tame3d.pipeline.defaults import AGENT_KEYS, default_conventions, stored_settings
 from tame3d.pipeline.fingerprints import code_versions, is_current
 from tame3d.readers.scenes.cache import default_cache_dir
 from tame3d.records.hashes import digest, file_checksum
@@ -62,5 +62,7 @@ def _rebuilding_config(run: RunFolder) -> Config:
         for group in ("pose", "instances")
     }
     agents = {key: stored[key] for key in AGENT_KEYS}
+    conventions = run.manifest().config.get("conventions")
+    agents["conventions"] = conventions or default_conventions(stored["data"]["name"])
     data = StoredRun(path=run.path, scored=False)
     return Config.reusing(run.path, data=data, report=False, **regimes, **agents)

@@ -1,10 +1,13 @@
 """The primitives that give counts, yes or no, and text."""
 
+from functools import cache
+
 import numpy as np
 
 from tame3d.programs import relations
 from tame3d.programs.colors import COLOR_NAMES, color_index
-from tame3d.programs.draws import Indices, Mask, WorldDraws
+from tame3d.programs.draws import Indices, Mask, WorldDraws, exact_draw
+from tame3d.programs.floor_plan.layout import layout_of
 from tame3d.programs.graph import CheckCount, Compare, Connect, Describe, MatchOption
 from tame3d.programs.labels import BROADER, affinity, singular
 from tame3d.programs.picking import MEASURES, closest_member, open_codes
@@ -14,6 +17,7 @@ from tame3d.units import read_measure
 
 SQUARE_ASPECT = 1.25
 SAME_SIZE_RATIO = 1.25
+SAME_SIDE_SHARE = 0.1  # by which any side may differ, under the everyday conventions
 SHAPE_NAMES = ("square", "rectangular")
 OPTION_SHARE = 0.25  # how far a measure may be from the option that is closest to it
 _HOURS = tuple(f"{hour or 12} o'clock" for hour in range(12))
@@ -129,6 +133,11 @@ def describe(node: Describe, draws: WorldDraws, source: Objects, viewpoint: View
         case "room":
             words = section_names(draws.world)
             codes = section_codes(draws.world)[single.argmax(axis=1)]
+        case "support":
+            layout = layout_of(draws.world.objects)
+            names = list(map(cache(layout.support_name), single.argmax(axis=1).tolist()))
+            words = tuple(dict.fromkeys(filter(None, names)))
+            codes = np.array([words.index(name) if name else -1 for name in names])
         case "distance":
             words = tuple(f"{metres:.1f} m" for metres in np.abs(offset))
             codes = np.arange(len(offset))
@@ -157,6 +166,14 @@ def compare(
         own = _color(draws, first)
         holds = np.asarray(~(others & (colors != own[:, None])).any(axis=1))
         known = known & (own >= 0) & ~(others & (colors < 0)).any(axis=1)
+    elif node.by == "same_size" and draws.world.everyday:
+        boxes = exact_draw(draws.world).boxes
+        unlike = np.zeros_like(others)
+        for side_m in (boxes.longer_side_m, boxes.shorter_side_m, boxes.height_m):
+            own_m = of_member(side_m, first)[:, None]
+            allowed_m = SAME_SIDE_SHARE * np.maximum(own_m, side_m) * draws.slack + 0.01
+            unlike = unlike | (np.abs(own_m - side_m) > allowed_m)
+        holds = np.asarray(~(others & unlike).any(axis=1))
     elif node.by == "same_size":
         side = np.log(draws.boxes.volume + 1e-6) / 3
         apart = np.abs(of_member(side, first)[:, None] - side)
@@ -167,7 +184,7 @@ def compare(
         if node.by == "nearer":
             measure = -np.abs(draws.offsets(viewpoint.frame))
         else:
-            measure = np.log(MEASURES[node.by](draws.boxes).clip(1e-6)) + 0.2 * draws.salience
+            measure = np.log(MEASURES[node.by](draws).clip(1e-6)) + 0.2 * draws.salience
         holds = of_member(measure, first) > of_member(measure, second) + 1e-7
     return truth(holds, known, known)
 

@@ -1,6 +1,6 @@
 """Checks a program before it runs. The messages are written for whoever has to fix it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal, TypeAlias
 
 from tame3d.programs import graph
@@ -35,6 +35,14 @@ _SIGNATURES: dict[str, tuple[Type | None, Type]] = {
     "not": ("yes or no", "yes or no"),
     "connect": ("yes or no", "yes or no"),
     "match_option": ("an answer", "text"),
+    "measure_room": (None, "text"),
+    "clearance": ("objects", "text"),
+    "list": ("objects", "text"),
+    "locate": ("objects", "text"),
+    "fit": (None, "yes or no"),
+    "blocking": (None, "objects"),
+    "travel": (None, "text"),
+    "route": (None, "yes or no"),
 }
 _OBJECT_FIELDS = (
     "anchor",
@@ -45,6 +53,9 @@ _OBJECT_FIELDS = (
     "face",
     "than",
     "minus",
+    "place",
+    "item",
+    "target",
 )
 
 
@@ -91,6 +102,13 @@ def references(node: Node) -> Iterator[tuple[str, str, Type]]:
         yield "frame", fields["frame"], "a frame"
 
 
+def labels_of(node: Node, nodes: Mapping[str, Node]) -> tuple[str, ...]:
+    """Return the labels that were detected on the way to a node; none for any object."""
+    while "source" in vars(node):
+        node = nodes[vars(node)["source"]]
+    return tuple(label for label in vars(node).get("labels", ()) if label != graph.ANYTHING)
+
+
 def _reference_errors(node: Node, earlier: dict[str, Type], ids: set[str]) -> Iterator[str]:
     for field, name, wanted in references(node):
         if name in earlier:
@@ -119,6 +137,13 @@ def _argument_errors(node: Node) -> Iterator[str]:
             yield "limit needs either metres or than"
         case graph.Limit() | graph.Measure() if node.anchor and node.quantity != "distance":
             yield "only a distance takes an anchor"
+        case graph.Measure(quantity="dimensions", minus=str()):
+            yield "dimensions take no minus"
+        case graph.Fit():
+            if bool(node.item) == any((node.size_m, node.width_m, node.length_m, node.height_m)):
+                yield "fit needs either an item or stated sizes"
+            if not node.place and node.where != "floor":
+                yield "fit needs a place, unless it is the floor"
         case graph.MatchOption() if len(node.meanings) not in (0, len(node.options)):
             yield "meanings must be empty, or as many as options"
         case graph.CheckCount(test="divisible_by", number=0):

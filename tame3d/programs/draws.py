@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tame3d.geometry.frames import Floats
+from tame3d.programs.labels import is_in_group, is_structure
 from tame3d.programs.world import World
 
 Points: TypeAlias = NDArray[np.complex128]
@@ -98,7 +99,10 @@ class WorldDraws:
     def offsets(self, frame: Frame) -> Points:
         """Return where each object is in `frame`, of shape (draws, objects)."""
         center = self.boxes.center
-        place = center + self.edge * (self.closest(frame) - center)
+        edge = self.edge
+        if self.world.everyday:  # the centre of a long wall may lie far to the side
+            edge = np.where(structure_mask(self.labels), 1.0, edge)
+        place = center + edge * (self.closest(frame) - center)
         return (place - frame.origin) * frame.forward.conj()
 
     def closest(self, frame: Frame) -> Points:
@@ -107,9 +111,31 @@ class WorldDraws:
             return self._closest_to_observer
         return self.boxes.closest_to(frame.origin)
 
+    def sides_m(self) -> tuple[Floats, Floats]:
+        """Return each object's width and depth, as the scan states them or else by its kind."""
+        boxes, objects = self.boxes, self.world.objects
+        lengthwise = group_mask("lengthwise", self.labels) & ~group_mask("crosswise", self.labels)
+        first_is_width = np.array([item.is_oriented for item in objects], dtype=bool) | (
+            np.array([item.size[0] >= item.size[1] for item in objects], dtype=bool) != lengthwise
+        )
+        first_m, second_m = 2 * boxes.half_length, 2 * boxes.half_width
+        return np.where(first_is_width, first_m, second_m), np.where(
+            first_is_width, second_m, first_m
+        )
+
     @cached_property
     def _closest_to_observer(self) -> Points:
         return self.boxes.closest_to(self.observer.origin)
+
+
+@lru_cache(maxsize=256)
+def group_mask(group: str, labels: tuple[str, ...]) -> Mask:
+    return np.array([is_in_group(group, label) for label in labels], dtype=bool)
+
+
+@lru_cache(maxsize=64)
+def structure_mask(labels: tuple[str, ...]) -> Mask:
+    return np.array(list(map(is_structure, labels)), dtype=bool)
 
 
 @lru_cache(maxsize=64)

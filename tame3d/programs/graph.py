@@ -11,8 +11,10 @@ ANYTHING = "*"
 MAX_NAME_LENGTH = 60
 MAX_OPTIONS = 32
 MAX_LENGTH_M = 10_000
+BODY_WIDTH_M = 0.5
 
 Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
+Size: TypeAlias = Annotated[float, Field(gt=0, le=MAX_LENGTH_M)]
 Direction: TypeAlias = Literal[
     "front", "left", "behind", "right", "front_left", "front_right", "back_left", "back_right"
 ]
@@ -20,16 +22,25 @@ Relation: TypeAlias = Literal[
     Direction, "clock", "on", "above", "under", "near", "between", "within_reach", "in_path"
 ]
 Extreme: TypeAlias = Literal[
-    "largest", "smallest", "tallest", "shortest", "longest", "highest", "lowest"
+    "largest",
+    "smallest",
+    "tallest",
+    "shortest",
+    "longest",
+    "highest",
+    "lowest",
+    "widest",
+    "narrowest",
 ]
 Attribute: TypeAlias = Literal[
-    "label", "color", "shape", "direction", "clock", "distance", "state", "room"
+    "label", "color", "shape", "direction", "clock", "distance", "state", "room", "support"
 ]
 Comparison: TypeAlias = Literal[
     "nearer",
     "larger",
     "taller",
     "longer",
+    "wider",
     "higher",
     "more",
     "same_count",
@@ -48,7 +59,11 @@ Quantity: TypeAlias = Literal[
     "top",
     "area",
     "volume",
+    "width",
+    "depth",
+    "elevation",
 ]
+FreeSpace: TypeAlias = Literal["above", "below", "in_front", "behind"]
 LengthTest: TypeAlias = Literal[
     "more_than", "less_than", "at_least", "at_most", "equal_to", "about"
 ]
@@ -82,7 +97,7 @@ class Select(_Node):
     extreme: Extreme | None = None
     rank: int = Field(1, ge=1, le=20, description="2 for the second most extreme")
     is_open: bool | None = Field(None, description="of doors and windows, where the table says")
-    or_any: bool = Field(False, description="if none has the colour, keep them all")
+    or_any: bool = Field(False, description="if the colour or `without` leaves none, keep all")
 
 
 class Join(_Node):
@@ -94,13 +109,12 @@ class Join(_Node):
 
 
 class InRoom(_Node):
-    """Objects of `source` in a named `room`, or else in the room where `frame` is.
-    If the table names no rooms, all are kept.
-    """
+    """Objects of `source` in a named `room`, or else in the room where `frame` is."""
 
     op: Literal["in_room"] = "in_room"
     source: Name
     room: Name | None = None
+    fittings: tuple[Name, ...] = Field((), max_length=16, description="as in located")
     frame: Name = OBSERVER
 
 
@@ -169,12 +183,15 @@ class Nearest(_Node):
     anchor: Name | None = None
     farthest: bool = False
     rank: int = Field(1, ge=1, le=20, description="2 for the second nearest or farthest")
+    unique: bool = Field(False, description='for "the chair": no answer if the choice matters')
     between: Between | None = Field(None, description="if the question says; else centers")
     frame: Name = OBSERVER
 
 
 class Describe(_Node):
-    """An attribute of the nearest object of `source`, as text. Its state is open or closed."""
+    """An attribute of the nearest object of `source`, as text.
+    Its state is open or closed, and its support is what it stands or hangs on.
+    """
 
     op: Literal["describe"] = "describe"
     source: Name
@@ -189,15 +206,96 @@ class Measure(_Node):
     """A size or distance of the nearest object of `source`, as text such as "1.8 m".
     A distance is to the closest `anchor`, or else to the observer. The sides and area are the
     footprint's, the dimensions include the height, and bottom and top are heights above the floor.
+    Width and depth are the object's own. Elevation is the bottom of a raised object, else the top.
     """
 
     op: Literal["measure"] = "measure"
     source: Name
-    quantity: Quantity
+    quantity: Literal[Quantity, "dimensions"]
     unit: Unit = "m"
     anchor: Name | None = None
     between: Between | None = Field(None, description="if the question says; else centers")
     minus: Name | None = Field(None, description="an object whose same quantity is taken off")
+    frame: Name = OBSERVER
+
+
+class MeasureRoom(_Node):
+    """A size of the whole floor or of a named `room`, as text such as "36.0 square m"."""
+
+    op: Literal["measure_room"] = "measure_room"
+    quantity: Literal["length", "width", "height", "area", "volume", "dimensions"]
+    unit: Unit = "m"
+    room: Name | None = None
+    fittings: tuple[Name, ...] = Field((), max_length=16, description="as in located")
+
+
+class Clearance(_Node):
+    """The free space on one `side` of the object `source`, as text such as "0.3 m"."""
+
+    op: Literal["clearance"] = "clearance"
+    source: Name
+    side: FreeSpace
+    unit: Unit = "m"
+
+
+class ListObjects(_Node):
+    """All objects of `source` with their counts, as text such as "2 books, lamp"."""
+
+    op: Literal["list"] = "list"
+    source: Name
+    skip_resting: bool = Field(False, description="leave out what rests on another of them")
+
+
+class Locate(_Node):
+    """What the objects `source` are on or beside, and in which room, as text."""
+
+    op: Literal["locate"] = "locate"
+    source: Name
+
+
+class Fit(_Node):
+    """Yes or no: does the object `item`, or a thing of the stated size, fit `where` the `place` is?
+    State only the sizes that the question gives. Use `size_m` where it does not say which they are.
+    """
+
+    op: Literal["fit"] = "fit"
+    where: Literal["through", "between", "under", "on", "in", "beside", "floor"]
+    place: Name | None = Field(None, description="for floor, the objects of one room or null")
+    second_anchor: Name | None = Field(None, description="only for between")
+    item: Name | None = None
+    size_m: tuple[Size, ...] = Field((), max_length=3)
+    width_m: Size | None = None
+    length_m: Size | None = None
+    height_m: Size | None = None
+    any_place: bool = Field(False, description="one of `place` is enough; else each must do")
+
+
+class Blocking(_Node):
+    """Objects, walls too, in the way of going straight to the object `target`, or else ahead."""
+
+    op: Literal["blocking"] = "blocking"
+    target: Name | None = None
+    width_m: Size = BODY_WIDTH_M
+    length_m: Size | None = Field(None, description="how far ahead; null for no limit")
+    first: bool = Field(False, description="keep only the one that is hit first")
+    frame: Name = OBSERVER
+
+
+class Travel(_Node):
+    """How far one can go straight ahead before hitting something, as text such as "1.8 m"."""
+
+    op: Literal["travel"] = "travel"
+    width_m: Size = BODY_WIDTH_M
+    unit: Unit = "m"
+    frame: Name = OBSERVER
+
+
+class Route(_Node):
+    """Yes or no: is there any way to the object `target`, around obstacles and through doors?"""
+
+    op: Literal["route"] = "route"
+    target: Name
+    width_m: Size = BODY_WIDTH_M
     frame: Name = OBSERVER
 
 
@@ -318,11 +416,19 @@ Node: TypeAlias = (
     | Not
     | Connect
     | MatchOption
+    | MeasureRoom
+    | Clearance
+    | ListObjects
+    | Locate
+    | Fit
+    | Blocking
+    | Travel
+    | Route
 )
 
 
 class Program(_Data):
-    """Nodes refer to earlier nodes by id, and the last gives the result.
+    """Nodes refer to earlier nodes by id, and the last gives the result, unless it gives objects.
 
     A `frame` is "observer" or the id of a transform.
 

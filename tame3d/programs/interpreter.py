@@ -1,6 +1,7 @@
 """Runs a checked program. A program is data: nothing in it is executed as code."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,8 +11,10 @@ from tame3d.programs import answering, graph, measuring, picking, sections
 from tame3d.programs.checker import references
 from tame3d.programs.draws import WorldDraws, exact_draw
 from tame3d.programs.evidence import Evidence, Step
+from tame3d.programs.explanation import explain
+from tame3d.programs.floor_plan import fitting, paths, places, spaces
 from tame3d.programs.graph import OBSERVER, Node, Program
-from tame3d.programs.values import Objects, Outcome, Value, Viewpoint
+from tame3d.programs.values import Note, Objects, Outcome, Value, Viewpoint
 from tame3d.programs.world import World
 
 _NAMED_OBJECTS = 6  # in a step's value; more are only counted
@@ -44,7 +47,7 @@ def _without_windows(world: World) -> World:
     """Return one world for equal tables, as a cache key. Close views only reduce noise."""
     if world.sightings:
         return world
-    return _object_table(world.objects, world.pose, world.camera, world.complete)
+    return _object_table(**vars(replace(world, windows=(), pose_sample=())))
 
 
 _object_table = lru_cache(maxsize=16)(World)
@@ -62,33 +65,52 @@ def _execute(program: Program, world: World) -> Evidence:
     last = program.nodes[-1]
     outcome = final_outcome(program, draws, values)
     turned = [name for node in program.nodes if (name := vars(node).get("frame", OBSERVER))]
+    result = outcome.text(outcome.codes[0]) if outcome.settled[0] else None
+    note = explain(program, draws, values) if result and world.everyday else Note()
     return Evidence(
         steps=tuple(Step(_call(node), _shown(values[node.id], world)) for node in program.nodes),
-        result=outcome.text(outcome.codes[0]) if outcome.settled[0] else None,
+        result=result,
         cited=tuple(world.objects[index].id for index in _cited(program, last, values)),
         frame=next((name for name in reversed(turned) if name != OBSERVER), OBSERVER),
+        sentence=note.sentence,
+        lines=note.lines,
     )
 
 
-def evaluate(program: Program, draws: WorldDraws) -> dict[str, Value]:
-    """Return every node's value, in each draw."""
+def evaluate(
+    program: Program, draws: WorldDraws, given: Mapping[str, Value] | None = None
+) -> dict[str, Value]:
+    """Return every node's value in each draw. The nodes in `given` take those values instead."""
     everywhere = np.ones(len(draws.slack), dtype=bool)
     values: dict[str, Value] = {OBSERVER: Viewpoint(draws.observer, everywhere, 0.0)}
     for node in program.nodes:
         inputs = {field: values[name] for field, name, _ in references(node)}
-        values[node.id] = _apply(node, draws, inputs)
+        values[node.id] = (given or {}).get(node.id) or _apply(node, draws, inputs)
     return values
 
 
 def final_outcome(program: Program, draws: WorldDraws, values: Mapping[str, Value]) -> Outcome:
-    """Return each draw's result. A program that ends in objects gives the nearest's label."""
-    value, observer = values[program.nodes[-1].id], values[OBSERVER]
-    if isinstance(value, Outcome):
-        return value
-    label = graph.Describe(id="result", source=program.nodes[-1].id, attribute="label")
-    outcome = _apply(label, draws, {"source": value, "frame": observer})
-    assert isinstance(outcome, Outcome)
-    return outcome
+    """Return each draw's result. A program that only finds objects has none."""
+    value, nowhere = values[program.nodes[-1].id], np.zeros(len(draws.slack), dtype=bool)
+    if not isinstance(value, Outcome):
+        return Outcome(np.full(len(nowhere), -1), nowhere)
+    if draws.world.everyday and not draws.world.complete and any(map(_ranks, program.nodes)):
+        return replace(value, settled=nowhere)
+    return value
+
+
+def _ranks(node: Node) -> bool:
+    """Return whether a node picks by degree, so that an unseen object could take the place."""
+    match node:
+        case graph.Nearest():
+            return not node.unique
+        case graph.Select():
+            return node.extreme is not None
+        case graph.Relate():
+            return node.best
+        case graph.Blocking():
+            return node.first
+    return False
 
 
 def _apply(node: Node, draws: WorldDraws, inputs: Mapping[str, Any]) -> Value:
@@ -142,6 +164,23 @@ def _apply(node: Node, draws: WorldDraws, inputs: Mapping[str, Any]) -> Value:
             return answering.connect(node, source, inputs["second"])
         case graph.MatchOption():
             return answering.match_option(node, source)
+        case graph.MeasureRoom():
+            return spaces.measure_room(node, draws)
+        case graph.Clearance():
+            return spaces.clearance(node, draws, source)
+        case graph.ListObjects():
+            return places.list_objects(node, draws, source)
+        case graph.Locate():
+            return places.locate(draws, source)
+        case graph.Fit():
+            place, second, item = map(inputs.get, ("place", "second_anchor", "item"))
+            return fitting.fit(node, draws, place, second, item)
+        case graph.Blocking():
+            return paths.blocking(node, draws, frame, inputs.get("target"))
+        case graph.Travel():
+            return paths.travel(node, draws, frame)
+        case graph.Route():
+            return paths.route(node, draws, frame, inputs["target"])
 
 
 def _cited(program: Program, node: Node, values: Mapping[str, Value]) -> list[int]:
@@ -176,7 +215,7 @@ def _argument(name: str, value: object) -> str:
         return name
     if isinstance(value, float) and name != "turn_left_deg":
         value = round(value, 3)
-    text = " | ".join(value) if isinstance(value, tuple) else str(value)
+    text = " | ".join(map(str, value)) if isinstance(value, tuple) else str(value)
     return (
         text
         if name in ("source", "labels", "relation", "attribute", "quantity")

@@ -125,3 +125,28 @@ def _takes_in(general: str, label: str) -> bool:
 def _similar_groups(kind: str) -> frozenset[int]:
     groups = enumerate(_tables()["similar"])
     return frozenset(i for i, group in groups if any(f" {kind}".endswith(f" {n}") for n in group))
+
+
+@lru_cache(maxsize=16_384)
+def is_in_group(group: str, label: str) -> bool:
+    """Return whether a label is of a kind that `labels.yaml` lists under `groups`."""
+    return any(affinity(kind, label) >= SUBKIND for kind in _tables()["groups"][group])
+
+
+def would_be_listed(wanted: str, listed_labels: tuple[str, ...] | None) -> bool:
+    """Return whether a scan that lacks this kind of object shows that there is none."""
+    if listed_labels is None:
+        return is_in_group("always_listed", wanted)
+    return any(affinity(wanted, label) >= BROADER for label in listed_labels)
+
+
+def count_in_words(label: str, count: int) -> str:
+    """Write `lamp` for one, and `2 lamps` for more."""
+    if count == 1:
+        return label
+    lead, _, noun = label.rpartition(" ")
+    plurals = {one: many for many, one in _tables()["irregular_plurals"].items()}
+    if singular(noun) == noun:
+        regular = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(ch|sh|x|s)$", r"\1e", noun)) + "s"
+        noun = plurals.get(noun, regular)
+    return " ".join(filter(None, (str(count), lead, noun)))

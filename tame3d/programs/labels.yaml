@@ -93,6 +93,19 @@ includes:
   appliance: [refrigerator, stove, oven, microwave, dishwasher, washing machine, clothe dryer,
               toaster, coffee maker, water heater]
 
+# Kinds that play a part in the everyday conventions.
+groups:
+  # What any object table is trusted to list. A table that lacks another kind says nothing of it.
+  always_listed: [furniture, appliance, seat, door, window, tv, sink, toilet, bathtub, counter, stair,
+                  fireplace, piano, bicycle, treadmill, crib, kitchen island]
+  lengthwise: [bed, table, bathtub, rug, mat, floor]  # their width is their shorter side
+  crosswise: [coffee table, end table, console table, dressing table]  # exceptions to that
+  legged: [table, desk, counter, island, bench]  # open underneath, though their box is not
+  surfaces: [table, desk, counter, island, bathroom vanity, sink, bed, seat]  # as high as their top
+  hung: [picture, poster, mirror, board, window, door, curtain, blind, radiator]
+  passages: [door, doorframe, opening, archway]  # gaps in walls
+  flat: [rug, mat, floor, ceiling]  # never in the way
+
 # Kinds that people and detectors take for one another.
 similar:
   - [table, desk, counter, kitchen island]

@@ -4,13 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import shapely
 
 from tame3d.geometry.frames import Floats
-from tame3d.programs.draws import BoxDraws, Frame, WorldDraws, exact_draw
+from tame3d.programs.draws import BoxDraws, Frame, WorldDraws, exact_draw, group_mask
+from tame3d.programs.floor_plan.cases import Case, Finding, for_each_draw, outcome_of
+from tame3d.programs.floor_plan.layout import layout_of
 from tame3d.programs.graph import Limit, Measure
 from tame3d.programs.picking import closest_member, distances_m
+from tame3d.programs.relations import RESTING_M
 from tame3d.programs.values import Objects, Outcome, Viewpoint, of_member
-from tame3d.units import write_measure
+from tame3d.units import write_dimensions, write_measure
 
 EQUAL_SHARE = 0.03  # of the length that is compared with
 ABOUT_SHARE = 0.15
@@ -27,7 +31,7 @@ _SIZES: dict[str, Callable[[BoxDraws], Floats]] = {
     "volume": lambda boxes: boxes.volume,
 }
 _FAR_M = 1e9  # for the distance to no anchor
-_POWERS = {"area": 2, "volume": 3}
+POWERS = {"area": 2, "volume": 3}
 
 
 def measure(
@@ -41,10 +45,12 @@ def measure(
     """Read a size or distance off the table. Draws differ only in which objects they measure."""
     frame, defined = viewpoint.frame, viewpoint.defined
     measured = replace(source, members=closest_member(draws, source, frame))
+    if node.quantity == "dimensions":
+        return _dimensions(node, draws, measured)
     if anchor:  # "between the two chairs" gives one set as both
         anchor = replace(anchor, members=anchor.members & ~measured.members)
     tabled = replace(draws, boxes=exact_draw(draws.world).boxes, edge=np.zeros((1, 1)))
-    values = _values(node, tabled, frame, anchor)
+    values = quantities(node, tabled, frame, anchor)
     amounts = of_member(values, measured.members)
     if minus:
         amounts = amounts - of_member(values, closest_member(draws, minus, frame))
@@ -52,9 +58,24 @@ def measure(
         defined = defined & objects.nonempty
     defined = defined & (amounts > -1e-6)
     distinct, codes = np.unique(np.where(defined, amounts, 0).clip(0), return_inverse=True)
-    power = _POWERS.get(node.quantity, 1)
+    power = POWERS.get(node.quantity, 1)
     texts = [write_measure(round(amount, 7), node.unit, power) for amount in distinct.tolist()]
     return Outcome(np.where(defined, codes, -1), defined, texts)
+
+
+def _dimensions(node: Measure, draws: WorldDraws, measured: Objects) -> Outcome:
+    """Write the longer side, the shorter side and the height. A flat box has only two."""
+
+    def find(case: Case) -> Finding:
+        item = case.layout.objects[case.sets[0][0]]
+        shorter_m, longer_m = sorted(item.size[:2])
+        sizes_m = [size_m for size_m in (longer_m, shorter_m, item.size[2]) if size_m >= 0.005]
+        sides = write_dimensions(sizes_m[:-1] or [0], node.unit)
+        height = write_measure(item.size[2], node.unit)
+        sentence = f"The {item.label} takes {sides} of the floor plan, and is {height} tall."
+        return Finding(write_dimensions(sizes_m, node.unit) if sizes_m else None, sentence)
+
+    return outcome_of(for_each_draw(find, draws, [measured]), whole=True)
 
 
 def limit(
@@ -67,7 +88,7 @@ def limit(
 ) -> Objects:
     """Keep the objects whose size or distance passes a test."""
     members, defined = source.members, source.defined & viewpoint.defined
-    values = np.minimum(_values(node, draws, viewpoint.frame, anchor), _FAR_M)
+    values = np.minimum(quantities(node, draws, viewpoint.frame, anchor), _FAR_M)
     bound = np.full((1, 1), node.metres or 0.0)
     if anchor:
         members, defined = members & ~anchor.members, defined & anchor.nonempty
@@ -93,10 +114,19 @@ def limit(
     return Objects(members & passes & defined[:, None], source.whole, defined)
 
 
-def _values(
+def quantities(
     node: Measure | Limit, draws: WorldDraws, frame: Frame, anchor: Objects | None
 ) -> Floats:
     """Return each object's quantity, in a shape that broadcasts to (draws, objects)."""
     if node.quantity == "distance":
         return distances_m(draws, frame, anchor, node.between)
-    return _SIZES[node.quantity](draws.boxes)
+    boxes = draws.boxes
+    match node.quantity:
+        case "width" | "depth":
+            return draws.sides_m()[node.quantity == "depth"]
+        case "elevation":
+            raised = (boxes.bottom > RESTING_M) & ~group_mask("surfaces", draws.labels)
+            return np.where(raised, boxes.bottom, boxes.top)
+        case "area" if any(item.outline for item in draws.world.objects):
+            return np.asarray(shapely.area(layout_of(draws.world.objects).footprints))[None]
+    return _SIZES[node.quantity](boxes)

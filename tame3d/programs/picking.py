@@ -8,16 +8,18 @@ from tame3d.geometry.frames import Floats, angle_between_deg
 from tame3d.programs import relations
 from tame3d.programs.colors import COLOR_NAMES, color_index, color_word
 from tame3d.programs.draws import BoxDraws, Frame, Indices, Mask, Points, WorldDraws
-from tame3d.programs.graph import Between, Detect, Nearest, Relate, Select, Transform
-from tame3d.programs.labels import SUBKIND, affinities
+from tame3d.programs.floor_plan import everyday
+from tame3d.programs.graph import ANYTHING, Between, Detect, Nearest, Relate, Select, Transform
+from tame3d.programs.labels import SUBKIND, affinities, would_be_listed
 from tame3d.programs.values import Objects, Viewpoint, least
 from tame3d.programs.world import World
 
-MEASURES: dict[str, Callable[[BoxDraws], Floats]] = {
-    "larger": lambda boxes: boxes.volume,
-    "taller": lambda boxes: boxes.height_m,
-    "longer": lambda boxes: boxes.longer_side_m,
-    "higher": lambda boxes: (boxes.top + boxes.bottom) / 2,
+MEASURES: dict[str, Callable[[WorldDraws], Floats]] = {
+    "larger": lambda draws: draws.boxes.volume,
+    "taller": lambda draws: draws.boxes.height_m,
+    "longer": lambda draws: draws.boxes.longer_side_m,
+    "wider": lambda draws: draws.sides_m()[0],
+    "higher": lambda draws: (draws.boxes.top + draws.boxes.bottom) / 2,
 }
 _EXTREMES = {
     "largest": ("larger", -1),
@@ -27,6 +29,8 @@ _EXTREMES = {
     "longest": ("longer", -1),
     "highest": ("higher", -1),
     "lowest": ("higher", 1),
+    "widest": ("wider", -1),
+    "narrowest": ("wider", 1),
 }
 BEST_DEVIATION = 2.5  # one who says "the chair on my left" means the best fit, even if it is poor
 _SAME_VIEW_M, _SAME_VIEW_DEG = 0.25, 15.0  # an observer further off would see other things
@@ -36,14 +40,29 @@ _PAIRS_AT_ONCE = 2**16  # over all draws; thousands of objects would take gigaby
 
 def detect(node: Detect, draws: WorldDraws) -> Objects:
     fit = affinities(node.labels, draws.labels) * draws.present
-    needed = draws.least_affinity
-    if node.or_similar:
+    needed, world = draws.least_affinity, draws.world
+    if world.everyday:  # another kind never stands in: the object may only be out of view
+        needed = np.maximum(needed, SUBKIND)
+    elif node.or_similar:
         needed = np.minimum(needed, fit.max(axis=1, keepdims=True, initial=0.01))
     members = fit >= needed
     if node.preferred:
         narrower = (affinities((node.preferred,), draws.labels) >= SUBKIND) & draws.present
         members = np.where(narrower.any(axis=1, keepdims=True), narrower, members)
-    return Objects(members, draws.world.complete, np.ones(len(fit), dtype=bool))
+    whole = world.complete and not unlisted_labels(node, draws)
+    return Objects(members, whole, np.ones(len(fit), dtype=bool))
+
+
+def unlisted_labels(node: Detect, draws: WorldDraws) -> list[str]:
+    """Return the labels of which the scan says nothing: it has none, and need not list any."""
+    if not draws.world.everyday:
+        return []
+    absent = [
+        label
+        for label in node.labels
+        if label != ANYTHING and affinities((label,), draws.labels).max(initial=0) < SUBKIND
+    ]
+    return [label for label in absent if not would_be_listed(label, draws.world.listed_labels)]
 
 
 def select(node: Select, draws: WorldDraws, source: Objects, without: Objects | None) -> Objects:
@@ -51,7 +70,8 @@ def select(node: Select, draws: WorldDraws, source: Objects, without: Objects | 
     if without:
         # Where the whole table leaves open what to take away, it leaves open what remains.
         known = without.whole or not draws.world.complete
-        members, defined = members & ~without.members, defined & without.defined & known
+        rest, defined = members & ~without.members, defined & without.defined & known
+        members = rest | (members & node.or_any & ~rest.any(axis=1, keepdims=True))
     if node.is_open is not None:
         states = open_codes(draws.world)
         whole = whole and not (members & (states < 0)).any()
@@ -66,7 +86,7 @@ def select(node: Select, draws: WorldDraws, source: Objects, without: Objects | 
         members = colored | (members & node.or_any & ~colored.any(axis=1, keepdims=True))
     if node.extreme:
         measure, sign = _EXTREMES[node.extreme]
-        size = np.log(MEASURES[measure](draws.boxes).clip(1e-6))
+        size = np.log(MEASURES[measure](draws).clip(1e-6))
         members = least(sign * size - 0.2 * draws.salience, members, node.rank)
     return Objects(members, whole, defined)
 
@@ -152,6 +172,10 @@ def relate(
         deviation, remoteness = _to_anchor(node, draws, viewpoint.frame, members, anchor)
     members = members & defined[:, None]
     if node.best:
+        if draws.world.everyday and node.relation not in ("on", "above"):
+            remoteness = remoteness + everyday.remoteness(
+                draws, None if anchor else viewpoint.frame
+            )
         plausible = members & (deviation <= BEST_DEVIATION * draws.slack * reach_of_best(node))
         members = least(deviation / reach_of_best(node) + remoteness - draws.salience, plausible)
     else:
@@ -170,6 +194,9 @@ def nearest(
             anchor = Objects(closest_member(draws, anchor, frame), anchor.whole, anchor.defined)
         else:
             frame, anchor = Frame(_place(draws, anchor, frame), frame.forward), None
+    elif draws.world.everyday and not node.unique:  # one's own seat is not the nearest thing
+        rest = members & ~everyday.occupied(draws, frame)
+        members = np.where(rest.any(axis=1, keepdims=True), rest, members)
     cost = distances_m(draws, frame, anchor, node.between) * (-1 if node.farthest else 1)
     members = least(cost - 0.5 * draws.salience, members & defined[:, None], node.rank)
     return Objects(members, source.whole, defined)
@@ -241,6 +268,8 @@ def _to_observer(node: Relate, draws: WorldDraws, frame: Frame) -> tuple[Floats,
             deviation = range_m / relations.NEAR_M + np.maximum(1.5 - boxes.bottom, 0) / 0.2
         case _:
             deviation = _direction_deviation(node, draws.offsets(frame))
+            if draws.world.everyday:  # one's own seat is in no direction
+                deviation = np.where(everyday.occupied(draws, frame), np.inf, deviation)
     return deviation, 0.4 * range_m
 
 
@@ -255,6 +284,8 @@ def _to_anchor(
         item = draws.boxes[:, rows, None]
         gap_m = relations.gap_m(item, other)
         pairs = _pair_deviation(node, frame, item, other, gap_m)
+        if draws.world.everyday:
+            pairs = everyday.pair_deviation(node.relation, draws, rows, columns, pairs)
         if node.best and node.relation == "near":  # what lies on a bed is not what is next to it
             gap_m = gap_m + _ON_IT_M * (relations.on(item, other) <= 1)
         deviation[:, rows] = np.where(anchored, pairs, np.inf).min(axis=2, initial=np.inf)
@@ -301,4 +332,7 @@ def _between(
     rest = Objects((second or anchor).members & ~first, anchor.whole, anchor.defined)
     end = np.where(rest.nonempty[:, None], _place(draws, rest, frame), frame.origin)
     deviation = relations.between(draws.boxes, _place(draws, anchor, frame), end)
+    if draws.world.everyday and rest.nonempty.any():
+        in_gap = everyday.between(draws, first, closest_member(draws, rest, frame))
+        deviation = np.where(rest.nonempty[:, None], in_gap, deviation)
     return deviation, np.zeros_like(deviation)

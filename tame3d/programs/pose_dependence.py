@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 from enum import Flag, auto
+from typing import Any
 
 import numpy as np
 
 from tame3d.programs import graph
 from tame3d.programs.draws import Frame, exact_draw
 from tame3d.programs.graph import OBSERVER, Node, Program
-from tame3d.programs.interpreter import evaluate, final_outcome
+from tame3d.programs.interpreter import evaluate, exact_values, final_outcome
 from tame3d.programs.relations import DIRECTION_TURNS_DEG
+from tame3d.programs.unclear import is_same_result
+from tame3d.programs.values import Objects
 from tame3d.programs.world import World
 
 _TRIED_PLACES = 64
@@ -34,11 +37,18 @@ def needs_pose(program: Program, world: World | None = None) -> bool:
     for node in program.nodes:
         if isinstance(node, graph.Transform):
             borrowed[node.id] = _borrowed_by(node, borrowed[node.frame])
-        elif world and isinstance(node, graph.Nearest):
+        elif world and _depends_on_the_room(node, world):
             continue
         elif _used_by(node) & borrowed[vars(node).get("frame", OBSERVER)]:
             return True
     return world is not None and _varies_with_place(program, world)
+
+
+def _depends_on_the_room(node: Node, world: World) -> bool:
+    """Return whether only the room can tell if a node needs the observer."""
+    if world.everyday and isinstance(node, graph.Relate) and node.anchor:
+        return node.relation in ("front", "behind", "between")
+    return node.op == "nearest"
 
 
 def _borrowed_by(node: graph.Transform, borrowed: _Part) -> _Part:
@@ -56,6 +66,8 @@ def _used_by(node: Node) -> _Part:
     match node:
         case graph.Visible() | graph.Describe(attribute="direction" | "clock"):
             return _Part.BOTH
+        case graph.Travel() | graph.Blocking(target=None):
+            return _Part.BOTH
         case graph.Relate(anchor=None):
             aimed = node.relation in (*DIRECTION_TURNS_DEG, "clock", "in_path")
             return _Part.BOTH if aimed else _Part.PLACE
@@ -71,6 +83,8 @@ def _used_by(node: Node) -> _Part:
             | graph.Measure(quantity="distance", anchor=None)
             | graph.Limit(quantity="distance", anchor=None)
             | graph.Located()
+            | graph.Blocking()
+            | graph.Route()
         ):
             return _Part.PLACE
     return _Part.NONE
@@ -90,5 +104,14 @@ def _varies_with_place(program: Program, world: World) -> bool:
         rgb=exact.rgb.repeat(len(places), axis=0),
         slack=ones,
     )
-    outcome = final_outcome(program, draws, evaluate(program, draws))
-    return len(set(map(outcome.text, outcome.codes))) > 1
+    # Which of several "the chair" means is a question for the user, and not for a pose.
+    values = exact_values(program, world)
+    unique = (node.id for node in program.nodes if vars(node).get("unique") and world.everyday)
+    given = {name: _repeated(values[name], len(places)) for name in unique}
+    outcome = final_outcome(program, draws, evaluate(program, draws, given))
+    first, *others = set(map(outcome.text, outcome.codes))
+    return not all(world.everyday and is_same_result(first, other) for other in others)
+
+
+def _repeated(objects: Any, count: int) -> Objects:
+    return Objects(objects.members.repeat(count, 0), objects.whole, objects.defined.repeat(count))

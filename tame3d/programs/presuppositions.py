@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from tame3d.programs import graph
-from tame3d.programs.checker import references
+from tame3d.programs.checker import labels_of, references
 from tame3d.programs.colors import COLOR_NAMES, color_index, color_word
 from tame3d.programs.draws import exact_draw
+from tame3d.programs.evidence import Cause
 from tame3d.programs.graph import Node, Program
 from tame3d.programs.interpreter import exact_values, execute
 from tame3d.programs.labels import BROADER, affinities, names_room
-from tame3d.programs.picking import closest_member, reach_of_best
+from tame3d.programs.picking import closest_member, reach_of_best, unlisted_labels
 from tame3d.programs.relations import DIRECTION_TURNS_DEG, degrees_off
 from tame3d.programs.sections import section_names
-from tame3d.programs.values import NO_YES, Objects
+from tame3d.programs.unclear import is_same_result, unclear_cases
+from tame3d.programs.values import NO_YES, Note, Objects
 from tame3d.programs.world import World
 
 # A best fit that is further out than this, in multiples of its limit, is no fit at all.
@@ -30,42 +32,82 @@ _NEEDED = {
     "describe": ("source",),
     "measure": ("source", "minus"),
     "every": ("source",),
+    "list": ("source",),
+    "locate": ("source",),
+    "clearance": ("source",),
 }
-_ALWAYS_NEEDED = ("anchor", "second_anchor", "stand_at", "face", "than")
+_ALWAYS_NEEDED = ("anchor", "second_anchor", "stand_at", "face", "than", "place", "item", "target")
+_TIE_BREAKING = ("nearest", "select", "relate", "describe", "measure", "compare", "transform")
 
 
-def failed_presupposition(program: Program, world: World) -> str | None:
-    """Return one sentence on what a checked program presupposes and the whole room lacks, or None.
+def failed_presupposition(program: Program, world: World) -> Cause | None:
+    """Return what a checked program presupposes and the whole room lacks, or None.
 
     The program may still give a result, such as the colour of the most similar object.
     """
     nodes = {node.id: node for node in program.nodes}
-    values = exact_values(program, world)
+    values, last = exact_values(program, world), program.nodes[-1]
+    if world.everyday and (unclear := next(unclear_cases(program, world), None)):
+        return unclear
+    result = execute(program, world).result
     for node in program.nodes:
-        for failure in chain(
-            _missing(node, nodes, values),
-            _underfoot(node, nodes, values, world),
-            _false(node, nodes, values, world),
+        false = chain(_underfoot(node, nodes, values, world), _false(node, nodes, values, world))
+        for cause in chain(
+            _unlisted(node, values, world, result),
+            _missing(node, nodes, values, world),
+            (Cause("no_result", message) for message in false),
         ):
-            return failure
-    if (result := execute(program, world).result) is None:
-        return "The object table does not settle it."
-    last = program.nodes[-1]
+            return cause
+    if isinstance(values[last.id], Objects):
+        return None  # it only finds the objects, at which a model may then look
+    if result is None:
+        notes = (vars(values[node.id]).get("note", Note()).sentence for node in program.nodes)
+        return Cause("no_result", next(filter(None, notes), "The object table does not settle it."))
     if vars(last).get("attribute") == "label" and nodes[vars(last)["source"]].op == "relate":
         return None  # any of the things on the desk answers "what is on the desk"
     # Among equals the table's order decides, which is no answer.
-    if (other := execute(program, replace(world, objects=world.objects[::-1])).result) != result:
-        return f'Two objects fit equally well, and they give "{result}" and "{other}".'
+    if any(node.op in _TIE_BREAKING for node in program.nodes):
+        other = execute(program, replace(world, objects=world.objects[::-1])).result
+        if not is_same_result(other, result):
+            message = f'Two objects fit equally well, and they give "{result}" and "{other}".'
+            return Cause("ambiguous", message)
     return None
 
 
-def _missing(node: Node, nodes: Mapping[str, Node], values: Mapping[str, Any]) -> Iterator[str]:
+def _unlisted(
+    node: Node, values: Mapping[str, Any], world: World, result: str | None
+) -> Iterator[Cause]:
+    """Yield a cause where the result would rest on the scan's silence."""
+    exact = exact_draw(world)
+    if result is None and isinstance(node, graph.Detect) and not values[node.id].nonempty[0]:
+        is_broader = affinities(node.labels, exact.labels).max(initial=0) == BROADER
+        for label in () if is_broader else unlisted_labels(node, exact):
+            message = f'The scan lists no "{label}" at all, and may leave such things out.'
+            yield Cause("not_listed", message, (label,))
+
+
+def _missing(
+    node: Node, nodes: Mapping[str, Node], values: Mapping[str, Any], world: World
+) -> Iterator[Cause]:
     needed = (*_ALWAYS_NEEDED, *_NEEDED.get(node.op, ()))
     if isinstance(node, graph.Compare) and node.by not in ("more", "same_count"):
         needed += ("source", "other")
     for field, name, _ in references(node):
         if field in needed and not values[name].nonempty[0]:
             yield _none_fits(nodes[name], nodes)
+    if isinstance(node, graph.Detect):
+        labels = exact_draw(world).labels
+        fits = affinities(node.labels, labels)
+        if fits.max(initial=0) == BROADER:
+            broader = labels[fits.argmax()]
+            message = f'The room has no {_kind(node, nodes)}, unless "{broader}" is meant.'
+            yield Cause("missing", message, node.labels)
+        elif node.or_similar and fits.max(initial=0) < BROADER:
+            yield _none_fits(node, nodes)
+    elif isinstance(node, graph.Relate) and node.best:
+        value = values[node.id]
+        if (value.deviation[value.members] > LOOSEST_DEVIATION * reach_of_best(node)).any():
+            yield _none_fits(node, nodes)
 
 
 def _underfoot(
@@ -88,13 +130,6 @@ def _false(
 ) -> Iterator[str]:
     value, exact = values[node.id], exact_draw(world)
     match node:
-        case graph.Detect():
-            fits = affinities(node.labels, exact.labels)
-            if fits.max(initial=0) == BROADER:
-                broader = exact.labels[fits.argmax()]
-                yield f'The room has no {_kind(node, nodes)}, unless "{broader}" is meant.'
-            elif node.or_similar and fits.max(initial=0) < BROADER:
-                yield _none_fits(node, nodes)
         case graph.Select(color=str(color)):
             word, given = color_word(color), values[node.source].members[0]
             colors = color_index(exact.rgb[0, given])
@@ -111,19 +146,19 @@ def _false(
         case graph.Describe(attribute="color" | "room") if not value.settled[0]:
             what = "colour" if node.attribute == "color" else "room"
             yield f"The object table does not give the {what} of the {_kind(node, nodes)}."
+        case graph.Describe(attribute="support") if not value.settled[0]:
+            yield f"The scan does not show what the {_kind(node, nodes)} is on."
         case graph.Describe(attribute="direction") if node.directions and value.settled[0]:
             frame, side = values[node.frame].frame, node.directions[value.codes[0]]
             offset = exact.offsets(frame)[closest_member(exact, values[node.source], frame)]
             if degrees_off(offset, DIRECTION_TURNS_DEG[side])[0] > _WIDEST_SIDE_DEG:
                 yield f"The {_kind(node, nodes)} is in none of the directions offered."
-        case graph.Relate(best=True):
-            if (value.deviation[value.members] > LOOSEST_DEVIATION * reach_of_best(node)).any():
-                yield _none_fits(node, nodes)
         case graph.Nearest() if values[node.source].nonempty[0] and not value.nonempty[0]:
             yield f"The room has too few of the kind: {_kind(node, nodes)}."
         case graph.InRoom(room=str(room)):
             if not (names := section_names(world)):
-                yield f'The object table names no rooms, so "{room}" cannot be placed.'
+                if not (world.everyday and value.defined[0]):
+                    yield f'The object table names no rooms, so "{room}" cannot be placed.'
             elif not any(names_room(room, name) for name in names):
                 yield f'The object table names no "{room}"; its rooms are {", ".join(names)}.'
         case graph.Every(expected=int(expected)):
@@ -134,7 +169,9 @@ def _false(
                 yield f'Neither "{node.if_yes}" nor "{node.if_no}" is correct: they are equal.'
         case graph.Measure(minus=str()) | graph.Count(minus=str()) if value.codes[0] < 0:
             yield "The difference is the other way round."
-        case graph.Measure() if node.quantity not in ("distance", "bottom") and not node.minus:
+        case graph.Measure() if (
+            node.quantity not in ("distance", "bottom", "elevation") and not node.minus
+        ):
             if (text := value.text(value.codes[0])) and float(text.split()[0]) == 0:
                 yield f"The object table does not give that size of the {_kind(node, nodes)}."
         case graph.Compare(by="higher") if value.settled[0]:
@@ -163,14 +200,15 @@ def _ties(test: Node, world: World, nodes: Mapping[str, Node]) -> bool:
     return all(execute(Program(nodes=(*earlier, t)), world).result == "no" for t in (test, swapped))
 
 
-def _none_fits(node: Node, nodes: Mapping[str, Node]) -> str:
+def _none_fits(node: Node, nodes: Mapping[str, Node]) -> Cause:
+    labels = labels_of(node, nodes)
+    if isinstance(node, graph.Blocking):
+        return Cause("missing", "The scan lists nothing in the way.")
+    if not labels:
+        return Cause("missing", "The scan lists no object that fits the description.")
     fitting = "" if isinstance(node, graph.Detect) else " that fits the description"
-    return f"The room has no {_kind(node, nodes)}{fitting}."
+    return Cause("missing", f"The room has no {_kind(node, nodes)}{fitting}.", labels)
 
 
 def _kind(node: Node, nodes: Mapping[str, Node]) -> str:
-    """Return the labels from which a node's objects come, in quotes."""
-    while not isinstance(node, graph.Detect):
-        node = nodes[vars(node)["source"]]
-    labels = [f'"{label}"' for label in node.labels if label != graph.ANYTHING]
-    return " or ".join(labels) or "object"
+    return " or ".join(f'"{label}"' for label in labels_of(node, nodes)) or "object"

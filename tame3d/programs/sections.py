@@ -1,11 +1,13 @@
 """The primitives for named rooms, which an object table may give as each object's `section`."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from tame3d.programs import relations
 from tame3d.programs.draws import Frame, Indices, WorldDraws
+from tame3d.programs.floor_plan.layout import layout_of
 from tame3d.programs.graph import InRoom, Located
 from tame3d.programs.labels import affinities, is_structure, names_room
 from tame3d.programs.values import Objects, Outcome, Viewpoint, truth
@@ -27,11 +29,19 @@ def section_codes(world: World) -> Indices:
 def in_room(node: InRoom, draws: WorldDraws, source: Objects, viewpoint: Viewpoint) -> Objects:
     """Keep the objects of one room. A table that names no rooms is taken as one room."""
     if not section_names(draws.world):
-        return source
+        return _walled_off(node, draws, source) if draws.world.everyday and node.room else source
     wanted = _codes_named(node.room, draws.world) if node.room else _here(draws, viewpoint.frame)
     inside = (section_codes(draws.world) == wanted[..., None]).any(axis=1)
     defined = source.defined & viewpoint.defined & bool(wanted.size or not draws.world.complete)
     return Objects(source.members & inside, source.whole, defined, source.deviation)
+
+
+def _walled_off(node: InRoom, draws: WorldDraws, source: Objects) -> Objects:
+    """Keep the objects that no wall parts from the room's fittings."""
+    inside = layout_of(draws.world.objects).room_around(node.fittings)
+    if inside is None:
+        return replace(source, defined=np.zeros_like(source.defined))
+    return replace(source, members=source.members & inside)
 
 
 def located(node: Located, draws: WorldDraws, viewpoint: Viewpoint) -> Outcome:

@@ -8,8 +8,17 @@ import numpy as np
 
 from tame3d.geometry.frames import Floats
 from tame3d.programs.draws import Frame, Indices, Mask
+from tame3d.programs.evidence import Line
 
 NO_YES = ("no", "yes")
+
+
+@dataclass(frozen=True)
+class Note:
+    """What a value rests on or, if there is no value, why not."""
+
+    sentence: str = ""
+    lines: tuple[Line, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,7 @@ class Objects:
     whole: bool  # nothing unseen could belong to it
     defined: Mask  # (draws,): whatever it was described by, such as an anchor, exists
     deviation: Floats | None = None  # (draws, objects), of the relation that picked the members
+    note: Note = Note()  # on the first draw
 
     @property
     def nonempty(self) -> Mask:
@@ -42,6 +52,7 @@ class Outcome:
     codes: Indices
     settled: Mask  # no unseen object could change it
     words: Sequence[str] | None = None
+    note: Note = Note()  # on the first draw
 
     def text(self, code: int) -> str | None:
         if code < 0:

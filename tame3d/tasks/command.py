@@ -144,7 +144,11 @@ def _refuse_renaming(overrides: list[str]) -> None:
 
 def _stated_keys(written: JsonObject, overrides: list[str]) -> frozenset[str]:
     """Return the keys named on the command line, and those that an option or experiment set."""
-    defaults: JsonObject = defaults_of(Config) | {"withhold": AUTO, "reuse": None}
+    defaults: JsonObject = defaults_of(Config) | {
+        "withhold": AUTO,
+        "conventions": AUTO,
+        "reuse": None,
+    }
     for group in OPTIONS:
         defaults[group] = defaults_of(target_of(written[group])) | {"name": defaults[group]["name"]}
     defaults["data"]["split_seed"] = "${seed}"

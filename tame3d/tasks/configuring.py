@@ -50,13 +50,13 @@ def agents_of(command: Command) -> Agents:
         stored = stored_settings(run)
     elif checkpoint := values["backend"].get("checkpoint"):
         stored = Checkpoint.open(checkpoint).provenance.config
-    given = command.stated_values(*AGENT_KEYS) if stored else _given_values(command)
+    given = command.stated_values(*AGENT_KEYS, "conventions") if stored else _given_values(command)
     return validate_settings(Agents, complete_agents(given, stored, command.find_class))
 
 
 def _given_values(command: Command) -> JsonObject:
     """Return the command's values, less the defaults that the data or a calibration may replace."""
-    open_keys = ["rule", "fusion", "withhold"]
+    open_keys = ["rule", "fusion", "withhold", "conventions"]
     if command.values["calibration"] is not None:
         open_keys += AGENT_KEYS
     fixed = [key for key in command.values if key not in ("task", "reuse", *open_keys)]

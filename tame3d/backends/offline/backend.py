@@ -4,20 +4,25 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
 from tame3d.backends.offline.experts.beliefs import Experts
 from tame3d.backends.offline.experts.fits import Fits
 from tame3d.backends.offline.grammar.parsing import Parse, read
-from tame3d.backends.offline.grammar.withholding import reason_to_withhold
+from tame3d.backends.offline.grammar.withholding import find_cause
 from tame3d.backends.offline.request_keys import request_key
 from tame3d.backends.recording import Responses
 from tame3d.geometry.frames import Floats
+from tame3d.programs.evidence import Cause
 from tame3d.programs.graph import OBSERVER, Program
+from tame3d.programs.world import World
 from tame3d.records.matching import Matching
 from tame3d.records.questions import Question
 from tame3d.records.record import JsonObject
 from tame3d.records.trajectory import Claim, Expert, Round
+
+_CAUSE: TypeAdapter[Cause | None] = TypeAdapter(Cause | None)
 
 
 class OfflineBackend:
@@ -28,16 +33,15 @@ class OfflineBackend:
         self.responses = responses
         self.samples = samples
         self._experts = lru_cache(maxsize=4)(self._new_experts)
+        self._room: World | None = None  # of the last plan; its labels are the grammar's nouns
 
     def plan(self, request: PlanRequest) -> Plan:
         """Write round 0's plan, and repeat it: more views change neither the text nor the table."""
         question, room = request.question, request.worlds["global"]
         if request.earlier:
-            last = request.earlier[-1]
-            programs = {e: Program.model_validate(p) for e, p in last.programs.items()}
-            candidates = tuple(last.candidates[:-1])
-            return Plan(candidates, programs, last.unplanned, last.unread, last.withheld)
+            return Plan.from_round(request.earlier[-1])
         self._experts.cache_clear()  # the same question may now be asked of another table
+        self._room = room
         key = request_key("plan", question, room, request.matching, request.seed)
         response = self.responses.fetch(question.scene_id, key, lambda: self._plan(request))
         program = response["program"] and Program.model_validate(response["program"])
@@ -47,6 +51,8 @@ class OfflineBackend:
             unplanned=response.get("unplanned"),
             unread=tuple(response.get("unread", ())),
             withheld=response.get("withheld"),
+            cause=_CAUSE.validate_python(response.get("cause")),
+            corrections=tuple(map(tuple, response.get("corrections", ()))),
         )
 
     def claim(self, request: ExpertRequest) -> Claim:
@@ -82,13 +88,16 @@ class OfflineBackend:
 
     def _plan(self, request: PlanRequest) -> JsonObject:
         question, room = request.question, request.worlds["global"]
-        parse = parse_of(question)
+        parse = parse_of(question, room)
+        cause = find_cause(parse, room)
         return {
             "candidates": self._experts(question, request.matching).candidates(room),
             "program": parse.program and parse.program.model_dump(mode="json", exclude_none=True),
             "unplanned": None if parse.program else "no rule can answer it from labelled boxes",
             "unread": parse.unread,
-            "withheld": reason_to_withhold(parse, room),
+            "withheld": cause and cause.message,
+            "cause": _CAUSE.dump_python(cause, mode="json"),
+            "corrections": parse.sentence.corrections,
         }
 
     def _vote(self, request: ExpertRequest) -> JsonObject:
@@ -103,12 +112,12 @@ class OfflineBackend:
 
     def _new_experts(self, question: Question, matching: Matching) -> Experts:
         fit = self.fits.for_scene(question.scene_id)
-        return Experts(question, parse_of(question), fit, matching)
+        return Experts(question, parse_of(question, self._room), fit, matching)
 
 
-def parse_of(question: Question) -> Parse:
+def parse_of(question: Question, room: World | None = None) -> Parse:
     """Return what the grammar makes of a question's text, situation and options."""
-    return read(question.text, question.situation, question.options)
+    return read(question.text, question.situation, question.options, room)
 
 
 def sample_votes(chances: Floats, samples: int, rng: np.random.Generator) -> list[int]:

@@ -1,6 +1,7 @@
 """Generators of questions that negate, quantify, measure, imagine a move or name a room."""
 
 import math
+from collections import Counter
 from random import Random
 
 from tame3d.datasets.rooms.layout import Box, Thing
@@ -68,7 +69,7 @@ def only(at: Viewpoint, rng: Random) -> Query | None:
 def exception(at: Viewpoint, rng: Random) -> Query | None:
     thing = rng.choice(at.room.things)
     if (host := thing.rests_on) in at.unique and host:
-        rest = {other.label for other in at.carried_by(host)} - {thing.label}
+        rest = [other.label for other in at.carried_by(host) if other.label != thing.label]
         named = thing.label if thing in at.unique else plural(thing.label)
         templates = ("What is on the {} except the {}?", "Apart from the {1}, what is on the {0}?")
         answer = rest.pop() if len(rest) == 1 else None
@@ -177,7 +178,11 @@ def several(at: Viewpoint, rng: Random) -> Query | None:
     labels = sorted({thing.label for thing in at.carried_by(host)})
     if not labels[1:]:
         return None
-    text = rng.choice(("What is on the {}?", "Name one thing on the {}.")).format(host.label)
+    if rng.random() < 0.5:
+        counts = Counter(thing.label for thing in at.carried_by(host))
+        listed = (f"{n} {plural(label)}" if n > 1 else label for label, n in sorted(counts.items()))
+        return Query(f"What is on the {host.label}?", ", ".join(listed), needs_pose=False)
+    text = f"Name one thing on the {host.label}."
     return Query(text, labels[0], tuple(labels[1:]), needs_pose=False)
 
 

@@ -7,6 +7,7 @@ from typing import Any, get_args
 from tame3d.backends.http.client.prompts import render
 from tame3d.programs import answering, colors, measuring, picking, relations
 from tame3d.programs.checker import references
+from tame3d.programs.floor_plan import fitting
 from tame3d.programs.graph import Node, Program
 from tame3d.records.record import JsonObject
 
@@ -23,6 +24,7 @@ def language_facts() -> str:
         "language_facts",
         relations=relations,
         measuring=measuring,
+        fitting=fitting,
         colors=colors.COLOR_NAMES,
         shapes=answering.SHAPE_NAMES,
         square_aspect=answering.SQUARE_ASPECT,

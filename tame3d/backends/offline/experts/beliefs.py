@@ -28,6 +28,7 @@ from tame3d.records.questions import Question
 # The share of an expert's belief that is kept for each unread word. The scorer is trained to allow
 # for such words, especially those in the text model's vocabulary.
 _KEPT_UNSCORED, _KEPT_BY_NEW_WORD, _KEPT_BY_KNOWN_WORD = 0.75, 0.93, 0.99
+_LEAST_LEAD = 1.5  # of a plain result over any other answer, as a ratio
 _AGREEMENT, _MAJORITY = 0.9, 0.6
 
 
@@ -92,6 +93,8 @@ class Experts:
                 f" With the language prior and measurements, “{labels[best]}” goes from"
                 f" {by_draws[best]:.0%} to {scores[best]:.0%}."
             )
+        if geometry.plain_result and not self._parse.unread:
+            scores = _keep_plain_result(scores, candidates, geometry.plain_result)
         possible = np.ones(len(labels))
         possible[-1] = not (self._options and candidates)
         scores, kept = (scores + 1e-9) * possible, self._kept_despite_unread_words(scored)
@@ -101,6 +104,9 @@ class Experts:
     def _is_scored(self, geometry: GeometryFeatures) -> bool:
         if self._fit.scorer is None or asks_for_measure(self._parse):
             return False
+        is_understood = self._parse.program is not None and not self._parse.unread
+        if self._parse.sentence.context.everyday and is_understood and not geometry.plain_result:
+            return False  # what is unseen or unlisted is unknown, whatever the prior expects
         return question_types(self._parse, geometry) <= self._fit.question_types
 
     def _kept_despite_unread_words(self, scored: bool) -> float:
@@ -138,6 +144,16 @@ def _keep_agreed_answer(scores: Floats, by_draws: Floats) -> Floats:
         return scores
     step = (_MAJORITY - scores[agreed]) / (by_draws[agreed] - scores[agreed])
     return np.asarray(scores + step * (by_draws - scores))
+
+
+def _keep_plain_result(scores: Floats, candidates: Sequence[str], result: str) -> Floats:
+    """Move towards the program's result until it leads. Noise and the prior only lower its lead."""
+    same = [index for index, each in enumerate(candidates) if meaning(each) == meaning(result)]
+    if not same:
+        return scores
+    best, raised = max(same, key=lambda index: scores[index]), scores.copy()
+    raised[best] = max(scores[best], _LEAST_LEAD * np.delete(scores, same).max())
+    return np.asarray(raised / raised.sum())
 
 
 def _describe_draws(geometry: GeometryFeatures) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from tame3d.agents.backend import ExpertRequest, Plan, PlanRequest, Votes
 from tame3d.agents.critic import Critic
-from tame3d.agents.episode import Episode, Policy
+from tame3d.agents.episode import Episode, Policy, whole_room
 from tame3d.backends.offline.backend import OfflineBackend, parse_of
 from tame3d.backends.offline.experts.fits import Fits
 from tame3d.backends.offline.experts.geometry_features import GeometryFeatures, geometry_features
@@ -15,8 +15,6 @@ from tame3d.backends.offline.experts.question_types import question_types
 from tame3d.backends.offline.experts.text_features import QuestionCues
 from tame3d.backends.recording import Responses
 from tame3d.geometry.scene import Scene
-from tame3d.geometry.views import nominal_viewpoint
-from tame3d.programs.world import World
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import Claim
@@ -47,8 +45,8 @@ def observe(
     observed = []
     policy = replace(policy, critic=Critic(name="none"))
     for question in questions:
-        parse, pose = parse_of(question), question.pose or nominal_viewpoint(scene)
-        worlds = [World(scene.objects, pose, policy.camera, True, (), (), question.pose_sample)]
+        worlds = [whole_room(scene, question, policy)]
+        parse = parse_of(question, worlds[0])
         draw, skipped = divmod(derive_seed(seed, question.question_id), 2)
         if not skipped:
             episode = Episode(scene, question, _Abstaining(policy.samples), policy, seed)
@@ -69,7 +67,7 @@ class _Abstaining(OfflineBackend):
         super().__init__(Fits(None), Responses(), samples)
 
     def plan(self, request: PlanRequest) -> Plan:
-        program = parse_of(request.question).program
+        program = parse_of(request.question, request.worlds["global"]).program
         return Plan((), dict.fromkeys(request.worlds, program) if program else {})
 
     def choose(self, request: ExpertRequest, claim: Claim) -> Votes:

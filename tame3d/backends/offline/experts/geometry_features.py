@@ -65,6 +65,7 @@ class GeometryFeatures:
     table: NDArray[np.float32]  # (meanings + 1, ANSWER_FEATURES); the last row is all zeros
     context: Floats  # (CONTEXT_FEATURES,)
     suggestions: tuple[str, ...]  # labels of objects that may be the answer, the likeliest first
+    plain_result: str | None  # under the everyday conventions, the result without noise
     vivid: bool  # the question asks for a colour, and no lighting could explain its subject's
 
 
@@ -72,6 +73,7 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
     """Run the question's program on noisy draws of `world`, and measure the objects it concerns."""
     context = _world_features(parse, world)
     results: dict[str, float] = {}
+    result = None
     described: list[Columns] = []
     suggestions: list[str] = []
     draws = noisy_draws(world, parse.situation)
@@ -84,6 +86,8 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
         described.append(shares)
         if result:
             described.append(([meaning(result)], {"is_result": np.ones(1)}))
+        if result and world.everyday:  # so that it is the first candidate
+            results = {result: 0.0} | results
         context["unsettled"] = np.count_nonzero((outcome.codes >= 0) & ~outcome.settled) / DRAWS
     context |= {"undefined": 1 - sum(results.values()), "agreement": max([0, *results.values()])}
     if values and world.objects and parse.match.node:
@@ -111,6 +115,7 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
         table=table,
         context=np.array([context.get(name, 0.0) for name in CONTEXT_FEATURES]),
         suggestions=tuple(suggestions),
+        plain_result=result if world.everyday else None,
         vivid=math.hypot(context.get("redness", 0), context.get("yellowness", 0)) >= _VIVID_CHROMA,
     )
 

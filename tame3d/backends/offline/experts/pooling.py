@@ -4,12 +4,13 @@ import math
 
 from tame3d.backends.offline.grammar.parsing import Parse
 
+_MEASURING = ("measure", "measure_room", "clearance", "travel")
 _TOLERANCE = 0.1  # draws within this share of a measure count for it
 
 
 def asks_for_measure(parse: Parse) -> bool:
     """Return whether the question's program gives a number with its unit."""
-    return parse.program is not None and parse.program.nodes[-1].op == "measure"
+    return parse.program is not None and parse.program.nodes[-1].op in _MEASURING
 
 
 def pool_measures(draws: list[str | None], result: str | None) -> list[str | None]:

@@ -29,7 +29,7 @@ def ambiguity(parse: Parse, room: World) -> str | None:
         for label in subject.labels:
             if affinities((label,), labels).max(initial=0) < SUBKIND:
                 return f'The room has no "{label}" to compare.'
-    if _speaks_of_several(parse, subject):
+    if _speaks_of_several(parse, subject) and not (room.everyday and _is_unique(parse)):
         for other in _results_for_each(program, parse.match.node or "", room):
             if other not in (result, None):
                 return f'Several objects fit, and they give both "{result}" and "{other}".'
@@ -56,6 +56,12 @@ def _places_of_two_meanings(words: Sequence[str], program: Program, room: World)
 def _changed(program: Program, node: graph.Node, **fields: object) -> Program:
     nodes = (each.model_copy(update=fields) if each is node else each for each in program.nodes)
     return program.model_copy(update={"nodes": tuple(nodes)})
+
+
+def _is_unique(parse: Parse) -> bool:
+    """Return whether the program itself requires that the choice of subject does not matter."""
+    nodes = parse.program.nodes if parse.program else ()
+    return any(node.id == parse.match.node and vars(node).get("unique") for node in nodes)
 
 
 def _speaks_of_several(parse: Parse, subject: Mention) -> bool:

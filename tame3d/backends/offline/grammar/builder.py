@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
-from tame3d.backends.offline.grammar.sentence import Sentence
+from tame3d.backends.offline.grammar.sentence import Sentence, fittings_of
 from tame3d.backends.offline.grammar.situation import stated
 from tame3d.backends.offline.grammar.suppositions import Move
 from tame3d.backends.offline.grammar.writer import ProgramWriter
 from tame3d.language.vocabulary import is_one_of
 from tame3d.programs import graph
 from tame3d.programs.graph import MAX_NAME_LENGTH, OBSERVER, Between
-from tame3d.programs.labels import is_structure, kind_of
+from tame3d.programs.labels import is_in_group, is_structure, kind_of
 from tame3d.programs.relations import RESTING_M
 
 _PLACES = ("hour", "direction", "observer", "anchor")  # the most specific last
@@ -28,6 +28,7 @@ class Match:
     answered: bool = True  # false if the nodes only find the subject
     options: tuple[str, ...] = ()  # the alternatives, if the rule words them itself
     purposive: bool = False  # it may say what the object is for, which only hints at the answer
+    hint: str = ""  # how to ask it, if it is not answered
 
 
 class ProgramBuilder(ProgramWriter):
@@ -92,7 +93,9 @@ class ProgramBuilder(ProgramWriter):
         rank = int(mention.mark("ordinal") or 1)
         if sized:
             self.read_marks(mention, "extreme", "ordinal")
-            return self.add(graph.Select, source=objects, extreme=mention.extreme, rank=rank)
+            widest = self.everyday and mention.marks["extreme"].text == "widest"
+            extreme = "widest" if widest else mention.extreme
+            return self.add(graph.Select, source=objects, extreme=extreme, rank=rank)
         self.read_marks(mention, "rank")
         return objects if places and not ranked else self._ranked(objects, mention, rank)
 
@@ -170,6 +173,7 @@ class ProgramBuilder(ProgramWriter):
             farthest=mention.rank == "farthest",
             rank=rank if mention.rank else 1,
             between=self.between(*anchors) if mention.rank else None,
+            unique=self.everyday and _names_one(mention),
         )
 
     def _keep(
@@ -195,7 +199,9 @@ class ProgramBuilder(ProgramWriter):
             case "state":
                 return self.add(graph.Select, source=objects, is_open=value == "open")
             case "room":
-                return self.add(graph.InRoom, source=objects, room=value[:MAX_NAME_LENGTH] or None)
+                room = value[:MAX_NAME_LENGTH] or None
+                fittings = fittings_of(value) if self.everyday else ()
+                return self.add(graph.InRoom, source=objects, room=room, fittings=fittings)
             case "visible":
                 return self.add(graph.Visible, source=objects)
             case "except":
@@ -205,7 +211,10 @@ class ProgramBuilder(ProgramWriter):
                 return self._limited(objects, restriction, of)
             case "support":
                 return self._supported(objects, restriction, of)
-        first, second, *_ = *map(self.anchor, restriction.anchors), None, None
+        # "Is there a lamp on the desk" holds for any desk, but "what is on the desk" asks of one.
+        of_one = not of.labels or value == "between" or self.sentence.cues("count")
+        anchors = (self.anchor(anchor, of_one) for anchor in restriction.anchors)
+        first, second, *_ = *anchors, None, None
         return self.add(
             graph.Relate,
             source=objects,
@@ -218,11 +227,11 @@ class ProgramBuilder(ProgramWriter):
         )
 
     def _limited(self, objects: str, limit: Restriction, of: Mention) -> str:
-        quantity, than = quantity_of(limit.value, of), limit.than
+        quantity, than = self.quantity(limit.value, of), limit.than
         anchor = next(iter(limit.anchors), None)
         if anchor and of.definite and not (of.plural or of.rank or self.sentence.tagged("me")):
             anchor = anchor.ranked_from(of.without(of.of_kind("limit")))
-        if than and quantity_of(limit.value, than) != quantity:  # a bed's width, and a sofa's
+        if than and self.quantity(limit.value, than) != quantity:  # a bed's width, and a sofa's
             self.words_read -= limit.span
         measured = {
             "quantity": quantity,
@@ -250,6 +259,9 @@ class ProgramBuilder(ProgramWriter):
                 graph.Limit, source=objects, quantity="bottom", test=test, metres=RESTING_M
             )
         on_a_wall = support.value == "on" and surface.labels == ("wall",)
+        if on_a_wall and self.everyday and of.labels not in (("door",), ("window",)):
+            walls = self.every(surface, presumed=True)
+            return self.add(graph.Relate, source=objects, relation="on", anchor=walls)
         if not (on_a_wall and is_one_of("hung", of.labels)):
             relation = "near" if support.value in ("on", "near") else support.value
             surfaces = self.every(surface, presumed=True)
@@ -260,18 +272,40 @@ class ProgramBuilder(ProgramWriter):
             graph.Limit, source=objects, quantity="top", test="more_than", metres=_LOWEST_HUNG_TOP_M
         )
 
-    def anchor(self, anchor: Mention) -> str:
-        """`On the desks`, or `on the desk` with nothing to tell which, takes in every desk."""
+    def anchor(self, anchor: Mention, of_one: bool = False) -> str:
+        """Find an anchor. With nothing to tell which, `the desk` takes in every desk.
+
+        Under the everyday conventions and with `of_one`, it means one desk.
+        """
+        if self.everyday and of_one and is_one_object(anchor):
+            return self.one(anchor)
         if anchor.plural or not (anchor.singled_out or stated(anchor.labels, self.situation)):
             return self.every(anchor, presumed=True)
         return self.one(anchor)
 
+    def quantity(self, name: str, of: Mention) -> str:
+        """Translate a word's quantity. SQA3D's conventions know only longer and shorter sides."""
+        if self.everyday or name not in ("width", "depth"):
+            return name
+        return "shorter_side" if name == "depth" or is_lengthwise(of) else "longer_side"
 
-def quantity_of(name: str, mention: Mention) -> str:
-    """Translate a word's quantity. A sofa's width is its longer side, but a bed's is not."""
-    if name != "width":
-        return name
-    return "shorter_side" if is_one_of("lengthwise", mention.labels) else "longer_side"
+
+def is_lengthwise(mention: Mention) -> bool:
+    """Return whether its width is its shorter side, as a bed's is and a sofa's is not."""
+    return bool(mention.labels) and is_in_group("lengthwise", mention.labels[0])
+
+
+def is_one_object(mention: Mention) -> bool:
+    """Return whether it speaks of one particular object, other than a wall or the floor."""
+    single = mention.definite and not (mention.plural or mention.mark("quantifier"))
+    return single and bool(mention.labels) and not is_structure(mention.labels[0])
+
+
+def _names_one(mention: Mention) -> bool:
+    """Return whether the speaker takes it as clear which is meant: `the bed`, or `bed width`."""
+    head = mention.marks.get("head")
+    is_bare = "determiner" not in mention.marks and head is not None and head.tag == "noun"
+    return bool(mention.labels) and not mention.rank and (mention.definite or is_bare)
 
 
 def _is_pulled_up(restriction: Restriction, of: Mention) -> bool:

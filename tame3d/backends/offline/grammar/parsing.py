@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeAlias
 
 from tame3d.backends.offline.grammar.accounting import Account, account_for
 from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
@@ -12,15 +13,23 @@ from tame3d.backends.offline.grammar.rules import (
     attributes,
     comparisons,
     counts,
+    fits,
     measures,
     objects,
+    paths,
+    places,
     polar,
+    spaces,
 )
-from tame3d.backends.offline.grammar.sentence import Sentence, read_sentence
+from tame3d.backends.offline.grammar.sentence import Context, Sentence, read_sentence
 from tame3d.backends.offline.grammar.situation import read_situation
 from tame3d.language.words import is_cut_short
 from tame3d.programs.checker import check
 from tame3d.programs.graph import Program
+from tame3d.programs.labels import kind_of
+from tame3d.programs.world import World
+
+Rule: TypeAlias = Callable[[Sentence, ProgramBuilder], Match | None]
 
 _COMPOSING_TAGS = ("negation", "quantifier", "except", "length", "ordinal")
 
@@ -85,7 +94,7 @@ def other(s: Sentence, builder: ProgramBuilder) -> Match:
     return Match(subject, builder.one(subject) if subject else None, answered=False)
 
 
-RULES: tuple[Callable[[Sentence, ProgramBuilder], Match | None], ...] = (
+RULES: tuple[Rule, ...] = (
     measures.how_much_more,
     measures.how_far,
     measures.how_large,
@@ -121,13 +130,33 @@ RULES: tuple[Callable[[Sentence, ProgramBuilder], Match | None], ...] = (
 )
 
 
-def read(question: str, situation: str = "", options: Sequence[str] = ()) -> Parse:
-    """Parse a question and write its program, from the texts alone.
+# These come first under the everyday conventions.
+EVERYDAY_RULES: tuple[Rule, ...] = (
+    fits.does_it_fit,
+    paths.how_far_ahead,
+    paths.what_is_in_the_way,
+    paths.is_the_way_clear,
+    paths.can_get_to,
+    spaces.how_much_space,
+    spaces.room_size,
+    spaces.what_dimensions,
+    places.where_is,
+    places.what_is_it_on,
+    places.list_all,
+)
+
+
+def read(
+    question: str, situation: str = "", options: Sequence[str] = (), world: World | None = None
+) -> Parse:
+    """Parse a question and write its program.
 
     Args:
         question: The question, in English.
         situation: Where the observer is. It tells which chair "the chair" is.
         options: The answers to choose from, if any. The program's result is then one of them.
+        world: The room. If it has the everyday conventions, they apply and its labels are nouns.
+            Otherwise SQA3D's apply, and the texts alone decide the program.
 
     Returns:
         The parse. Its `program` is None if no rule applies, and `unread` lists the words that were
@@ -137,23 +166,28 @@ def read(question: str, situation: str = "", options: Sequence[str] = ()) -> Par
         >>> read("Is the wooden chair behind me?").unread
         ('wooden',)
     """
-    return _read(question, situation, tuple(options))
+    context = Context()
+    if world and world.everyday:
+        context = Context(True, frozenset(kind_of(o.label) for o in world.objects), world.has_pose)
+    return _read(question, situation, tuple(options), context)
 
 
 @lru_cache(maxsize=8192)
-def _read(question: str, situation: str, options: tuple[str, ...]) -> Parse:
-    sentence, said = read_sentence(question, options), read_situation(situation)
+def _read(question: str, situation: str, options: tuple[str, ...], context: Context) -> Parse:
+    sentence = read_sentence(question, options, context)
+    said = read_situation(situation, context.labels)
     start = ProgramBuilder(sentence, said)
-    attempts = ((rule, start.copy()) for rule in RULES)
+    rules = (*EVERYDAY_RULES, *RULES) if context.everyday else RULES
+    attempts = ((rule, start.copy()) for rule in rules)
     rule, builder, match = next((r, b, m) for r, b in attempts if (m := r(sentence, b)))
     if match.node and match.answered:
         end_with_a_choice(builder, options)
     program = Program(nodes=tuple(builder.nodes))
     # A long description can outgrow the size bound.
     draft = program if match.node and not check(program) else None
-    match = match if draft else Match(match.subject, answered=False)
+    match = match if draft else Match(match.subject, answered=False, hint=match.hint)
     account = account_for(sentence, builder.words_read, builder.modifiers, match.purposive)
-    composed = match.answered and _is_composed(builder)
+    composed = match.answered and (rule in EVERYDAY_RULES or _is_composed(builder))
     return Parse(
         rule.__name__, sentence, said, draft, match, account, composed, is_cut_short(question)
     )

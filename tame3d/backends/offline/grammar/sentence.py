@@ -11,9 +11,11 @@ from tame3d.backends.offline.grammar.framing import without_framing
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction, combined
 from tame3d.backends.offline.grammar.noun_phrases import find_mentions
 from tame3d.backends.offline.grammar.suppositions import Move, without_moves
+from tame3d.language.paraphrases import paraphrase, paraphrased_words
 from tame3d.language.tokens import END, Token, is_unknown, span_of, tokenise
 from tame3d.language.vocabulary import (
     correct_spelling,
+    find_corrections,
     is_one_of,
     phrase_group,
     stemmed_table,
@@ -31,7 +33,18 @@ _CONVENTIONS: tuple[Between, ...] = ("closest_points", "centers")
 
 
 @dataclass(frozen=True)
+class Context:
+    """What the grammar knows of the room. Under SQA3D's conventions it knows nothing."""
+
+    everyday: bool = False
+    labels: frozenset[str] = frozenset()  # as `kind_of` spells them
+    has_pose: bool = True
+
+
+@dataclass(frozen=True)
 class Sentence:
+    context: Context
+    corrections: tuple[tuple[str, str], ...]  # each typo, and the word that it was read as
     words: tuple[str, ...]  # without its framing
     framing: tuple[str, ...]  # courtesies and the like
     all_tokens: tuple[Token, ...]  # of `words`
@@ -169,7 +182,18 @@ class Sentence:
         openers += self.words[:1]
         if any(word in _POLAR for word in openers) and phrase_group("asking").isdisjoint(openers):
             return True
+        if self.context.everyday and not self._is_statement:
+            return False
         return not (self._asking or self.terse or "many" in self.words)
+
+    @property
+    def _is_statement(self) -> bool:
+        """Whether it has a main verb, unlike a request such as `all the things on the desk`."""
+        verbs = (*_POLAR, "have", "fit", "fits", "any", "anything")
+        pairs = pairwise(("", *self.words))
+        return self.words[:1] != ("list",) and any(
+            word in verbs and before not in ("that", "which") for before, word in pairs
+        )
 
     @cached_property
     def terse(self) -> bool:
@@ -178,19 +202,27 @@ class Sentence:
         return bool(named) and phrase_group("auxiliaries").isdisjoint(self.words)
 
 
-def read_sentence(text: str, choices: tuple[str, ...] = ()) -> Sentence:
-    words, framing = without_framing(correct_spelling(split_words(text)))
+def read_sentence(text: str, choices: tuple[str, ...], context: Context) -> Sentence:
+    typed = split_words(text)
+    known = context.labels | paraphrased_words() if context.everyday else context.labels
+    words, framing = without_framing(correct_spelling(typed, known))
+    if context.everyday:
+        words = correct_spelling(paraphrase(words, context.labels), context.labels)
     if words[:1] in (["which"], ["what"]) and {"than", "or", "and"}.isdisjoint(words):
         words = [vocabulary()["superlatives"].get(word, word) for word in words]
     phrases = phrases_in([singular(word) for word in words])
     all_tokens = _with_unknown_nouns(
-        _without_leading_nt(tokenise(words)), named_by_use=bool(_uses(phrases)[0])
+        _without_leading_nt(tokenise(words, context.labels)),
+        bool(_uses(phrases)[0]),
+        context.everyday,
     )
     tokens, between, between_span = _without_convention(all_tokens)
     tokens, moves = without_moves(tokens)
     moved = frozenset[int]().union(*(move.span for move in moves))
     uses, uses_span = _uses({p: span for p, span in phrases.items() if moved.isdisjoint(span)})
     return Sentence(
+        context=context,
+        corrections=find_corrections(typed, known),
         words=tuple(words),
         framing=tuple(framing),
         all_tokens=tuple(all_tokens),
@@ -215,12 +247,12 @@ def _without_leading_nt(tokens: Sequence[Token]) -> list[Token]:
     ]
 
 
-def _with_unknown_nouns(tokens: Sequence[Token], named_by_use: bool) -> list[Token]:
+def _with_unknown_nouns(tokens: Sequence[Token], named_by_use: bool, everyday: bool) -> list[Token]:
     """Take unknown words for a noun where one must stand, since users bring their own labels."""
     result: list[Token] = []
     for unknown, group in groupby(enumerate(tokens), lambda pair: is_unknown(pair[1])):
         indices, run = zip(*group, strict=True)
-        if unknown and _noun_due(Cursor(tokens, indices[0]), len(run), named_by_use):
+        if unknown and _noun_due(Cursor(tokens, indices[0]), len(run), named_by_use, everyday):
             value, text = " ".join(t.value for t in run[:2]), " ".join(t.text for t in run[:2])
             result += [Token("noun", value, text, span_of(run[:2]), coined=True), *run[2:]]
         elif unknown and _room_due(Cursor(tokens, indices[0]), len(run)):
@@ -236,7 +268,7 @@ def _room_due(at: Cursor, length: int) -> bool:
     return led and length == 1 and at.peek(1).tag in ("boundary", "filler")
 
 
-def _noun_due(at: Cursor, length: int, named_by_use: bool) -> bool:
+def _noun_due(at: Cursor, length: int, named_by_use: bool, everyday: bool) -> bool:
     earlier, before, after = at.peek(-2), at.peek(-1), at.peek(length)
     described = at.peek(length + 1) if after.tag in ("color", "extreme") else after
     # Not "the wooden chair", "the edge of the desk" or "in the house".
@@ -247,6 +279,7 @@ def _noun_due(at: Cursor, length: int, named_by_use: bool) -> bool:
     counted = before.text in ("many", "more", "fewer") or earlier.text in ("number", "amount")
     listed = before.text in ("there", "than") and at.peek(length - 1).text.endswith("s")
     led = before.tag in _LEADING_A_NOUN and before.text not in _NO_ARTICLES
+    led = led or (everyday and (earlier.text, before.text) in (("is", "my"), ("are", "my")))
     return counted or listed or (led and not named_by_use)
 
 
@@ -276,6 +309,12 @@ def _use_labels() -> dict[str, tuple[int, tuple[str, ...]]]:
     pairs = [(stems(p), tuple(use["labels"])) for use in vocabulary()["uses"] for p in use["for"]]
     ranked = list(enumerate(sorted(pairs, key=lambda pair: -len(pair[0].split()))))
     return {phrase: (rank, labels) for rank, (phrase, labels) in reversed(ranked)}
+
+
+def fittings_of(room: str) -> tuple[str, ...]:
+    """Return the labels that mark a kind of room, such as a toilet for `bathroom`."""
+    table = _use_labels()
+    return (table.get(stems(room)) or table.get(f"the {room}") or (0, ()))[1]
 
 
 def _uses(phrases: Mapping[str, Span]) -> tuple[tuple[str, ...], Span]:

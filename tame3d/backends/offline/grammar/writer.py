@@ -19,6 +19,7 @@ class ProgramWriter:
 
     def __init__(self, sentence: Sentence) -> None:
         self.sentence = sentence
+        self.everyday = sentence.context.everyday
         self.nodes: list[Node] = []
         self.words_read: set[int] = set()
         self.modifiers: dict[Span, str] = {}  # unknown words before a noun, and the label they make

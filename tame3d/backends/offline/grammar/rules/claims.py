@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
-from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder, is_one_object
 from tame3d.backends.offline.grammar.coordination import after_head, coordinated
 from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
@@ -108,6 +108,7 @@ def _claim(
         negated, predicate = True, [replace(predicate[0], negated=False)]
     reached = verb is not None and verb.kind == "observer" and bool(mention.labels)
     picked = of_one or reached or (not verb and subject.placed) or subject.of_kind("room")
+    picked = picked or (builder.everyday and is_one_object(mention))
     if picked and mention.definite and not quantifier:
         objects = builder.one(subject)
     else:

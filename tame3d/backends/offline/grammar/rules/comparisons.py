@@ -3,14 +3,14 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder, quantity_of
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder, is_lengthwise
 from tame3d.backends.offline.grammar.choices import choice_token, end_with_a_choice
 from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.noun_phrases import find_mentions, said_of
 from tame3d.backends.offline.grammar.sentence import Sentence
 from tame3d.language.tokens import END, Token, span_of, tokenise
-from tame3d.language.vocabulary import is_one_of, stemmed_table, vocabulary
+from tame3d.language.vocabulary import stemmed_table, vocabulary
 from tame3d.programs import graph
 
 # For each comparative: the comparison to make, and whether it is made the other way round.
@@ -38,8 +38,17 @@ def sameness(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     first = builder.one(subject) if others else builder.all_of(subject)
     dimension = next((word for word in s.words if word in vocabulary()["dimensions"]), None)
-    if dimension and others:
-        quantity = quantity_of(vocabulary()["dimensions"][dimension], subject)
+    if dimension and not others and builder.everyday:  # "are both beds the same length"
+        quantity = vocabulary()["dimensions"][dimension]
+        nearest = builder.add(graph.Nearest, source=first, unique=True)
+        equal = builder.add(
+            graph.Limit, source=first, quantity=quantity, test="equal_to", than=nearest
+        )
+        rest = builder.add(graph.Select, source=first, without=nearest)
+        test = builder.add(graph.Every, source=rest, other=equal)
+        builder.read_words(dimension)
+    elif dimension and others:
+        quantity = builder.quantity(vocabulary()["dimensions"][dimension], subject)
         limit = Restriction(
             "limit", quantity, span=s.word_span(dimension), test="equal_to", than=others[0]
         )
@@ -77,6 +86,8 @@ def which_of_two(s: Sentence, builder: ProgramBuilder) -> Match | None:
     ):
         return None
     by, reverse = _COMPARISONS[s.comparative]
+    if builder.everyday and "wider" in s.words:
+        by = "wider"
     landmark = _landmark(lead) if by == "nearer" else None
     # In "is the lamp closer to the bed than the door is", distances are from the bed.
     if landmark and s.polar and s.tokens[joins[-1] + 1].text not in ("to", "from", "it"):
@@ -91,7 +102,7 @@ def which_of_two(s: Sentence, builder: ProgramBuilder) -> Match | None:
     comparatives = stemmed_table("comparatives")[s.comparative]
     builder.read(s.tokens[joins[-1]].span, *(s.phrases.get(c, frozenset()) for c in comparatives))
     builder.read_words("between", "away", "one")
-    if pair[0].labels != pair[1].labels and any(is_one_of("lengthwise", m.labels) for m in pair):
+    if by != "wider" and pair[0].labels != pair[1].labels and any(map(is_lengthwise, pair)):
         builder.words_read -= s.word_span("wider")  # longer sides are compared, and not widths
     if s.polar:
         builder.say(test)

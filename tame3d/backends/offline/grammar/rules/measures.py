@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder, quantity_of
+from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.mentions import Mention
 from tame3d.backends.offline.grammar.restrictions import bound_around
@@ -30,13 +30,15 @@ def how_much_more(s: Sentence, builder: ProgramBuilder) -> Match | None:
     first, second = builder.one(pair[0]), builder.one(pair[1])
     source, minus = (first, second) if test == "more_than" else (second, first)
     between = builder.between() if quantity == "distance" else None
-    _measure(s, builder, source, quantity_of(quantity, pair[0]), minus=minus, between=between)
+    end_with_measure(
+        s, builder, source, builder.quantity(quantity, pair[0]), minus=minus, between=between
+    )
     return Match(pair[0], first)
 
 
 def how_far(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """How far is the door? What is the distance between the desk and the bed, in feet?"""
-    in_units = s.asks("how") and _asks_amount(s) and s.tagged("unit") and not _dimensions(s)
+    in_units = s.asks("how") and _asks_amount(s) and s.tagged("unit") and not asked_dimensions(s)
     # "How many inches is the TV" may ask for its size.
     spanning = s.word_span("from", "away", "to", "between", "apart")
     if s.polar or s.options or not (s.cues("distance") or (in_units and spanning)):
@@ -44,7 +46,7 @@ def how_far(s: Sentence, builder: ProgramBuilder) -> Match | None:
     if not (ends := _ends(s, builder)):
         return None
     subject, measured, arguments = ends
-    _measure(s, builder, measured, **arguments)
+    end_with_measure(s, builder, measured, **arguments)
     return Match(subject, measured)
 
 
@@ -57,10 +59,13 @@ def measure_test(s: Sentence, builder: ProgramBuilder) -> Match | None:
     if (s.cues("distance") or s.cues("apart")) and (ends := _ends(s, builder)):
         subject, measured, arguments = ends
         builder.read_cues("apart")
-    elif dimensions := _dimensions(s):
+    elif dimensions := asked_dimensions(s):
         subject, (quantity, span) = s.named[0], next(iter(dimensions.items()))
         builder.read(span)
-        measured, arguments = builder.one(subject), {"quantity": quantity_of(quantity, subject)}
+        measured, arguments = (
+            builder.one(subject),
+            {"quantity": builder.quantity(quantity, subject)},
+        )
     else:
         return None
     if arguments["quantity"] in _POWER_WORDS or arguments.get("anchor") == measured:
@@ -75,7 +80,7 @@ def measure_test(s: Sentence, builder: ProgramBuilder) -> Match | None:
 
 def how_large(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """How tall is the fridge? What is the longest dimension of the bed, in centimetres?"""
-    dimensions = {} if s.polar or s.options else _dimensions(s)
+    dimensions = {} if s.polar or s.options else asked_dimensions(s)
     if not dimensions:
         return None
     span = frozenset().union(*dimensions.values())
@@ -90,13 +95,29 @@ def how_large(s: Sentence, builder: ProgramBuilder) -> Match | None:
     builder.read_words("length" if quantity.endswith("dimension") else "")
     subject = next((m for m in subjects if m.labels != ("floor",)), subjects[0])
     subject = subject.without_words(span)
-    if quantity == "top" and s.cues("off_the_floor"):
+    if (quantity == "top" or (builder.everyday and quantity == "height")) and s.cues(
+        "off_the_floor"
+    ):
         builder.read_cues("off_the_floor")
         quantity, subject = "bottom", subject.without(subject.of_kind("support"))
+    if builder.everyday and quantity in ("top", "bottom", "height"):
+        quantity = _height_meant(s, builder, quantity)
     builder.read_words("how", "many")
     measured = builder.one(subject)
-    _measure(s, builder, measured, quantity_of(quantity, subject))
+    if quantity == "elevation":  # "how high is the mirror above the desk" may be from the desk
+        builder.words_read.difference_update(
+            *(r.span for r in subject.restrictions if r.value == "above")
+        )
+    end_with_measure(s, builder, measured, builder.quantity(quantity, subject))
     return Match(subject, measured)
+
+
+def _height_meant(s: Sentence, builder: ProgramBuilder, quantity: str) -> str:
+    """Tell `how high is the shelf` from `how high is the top of the shelf`."""
+    if end := next((end for end in ("top", "bottom") if s.cues(end)), None):
+        builder.read_cues(end)
+        return end
+    return quantity if quantity == "height" else "elevation"
 
 
 def _ends(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, dict[str, Any]] | None:
@@ -124,7 +145,8 @@ def _ends(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, dict[str,
     builder.read_words("how", "many", "away", "apart", "between", "and" if other or from_me else "")
     if other and other.labels == ("floor",):
         builder.read_marks(other, "head")
-        return subject, builder.one(subject), {"quantity": "bottom"}
+        quantity = _height_meant(s, builder, "bottom") if builder.everyday else "bottom"
+        return subject, builder.one(subject), {"quantity": quantity}
     if not (other or from_me) and subject.plural and s.word_span("between", "apart"):
         measured = builder.all_of(subject, expected=2)
         arguments = {"anchor": measured}
@@ -143,7 +165,7 @@ def _asks_amount(s: Sentence) -> bool:
     return "how much" in s.phrases or bool(after_many & span_of(s.tagged("unit")))
 
 
-def _dimensions(s: Sentence) -> dict[str, Span]:
+def asked_dimensions(s: Sentence) -> dict[str, Span]:
     """Return the quantities that it asks for by name, in order, with their words."""
     named: dict[str, Span] = {}
     at, table = Cursor(s.tokens), vocabulary()["dimensions"]
@@ -162,8 +184,16 @@ def _dimensions(s: Sentence) -> dict[str, Span]:
     return named
 
 
-def _measure(s: Sentence, builder: ProgramBuilder, source: str, quantity: str, **more: Any) -> None:
+def end_with_measure(
+    s: Sentence, builder: ProgramBuilder, source: str, quantity: str, **more: Any
+) -> None:
     """End with the measure, in the unit that the question names, or else in metres."""
+    unit = read_unit(s, builder, quantity)
+    builder.add(graph.Measure, source=source, quantity=quantity, unit=unit, **more)
+
+
+def read_unit(s: Sentence, builder: ProgramBuilder, quantity: str = "") -> str:
+    """Return the unit that the question names, or else metres."""
     units = s.tagged("unit")
     if [token.value for token in units] == ["ft", "in"]:
         builder.read_words("and")
@@ -171,5 +201,4 @@ def _measure(s: Sentence, builder: ProgramBuilder, source: str, quantity: str, *
         units = units[:1]
     builder.read(span_of(units), s.cue_span("measured"))
     builder.read_words(*([_POWER_WORDS[quantity], "in"] if quantity in _POWER_WORDS else []))
-    unit = units[0].value if units else "m"
-    builder.add(graph.Measure, source=source, quantity=quantity, unit=unit, **more)
+    return units[0].value if units else "m"

@@ -14,7 +14,7 @@ _INVERSES = {"on": "under", "under": "above", "above": "under", "near": "near"}
 
 def what_for(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What on my left can I sit on?"""
-    subject = _sought(s)
+    subject = sought(s)
     if subject is None or not s.uses or (subject.anchors and not s.unknown_words):
         return None
     if s.uses_span <= s.word_span(
@@ -29,13 +29,13 @@ def what_for(s: Sentence, builder: ProgramBuilder) -> Match | None:
 
 def what_by_anchor(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What is on the desk? What is left of the door? What is the printer standing on?"""
-    subject = _sought(s)
+    subject = sought(s)
     return _name(subject, builder) if subject and subject.anchors else None
 
 
 def what_object(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """What is behind me? What is the nearest object?"""
-    subject = _sought(s)
+    subject = sought(s)
     return _name(subject, builder) if subject and (subject.labels or subject.singled_out) else None
 
 
@@ -49,7 +49,7 @@ def _name(subject: Mention, builder: ProgramBuilder) -> Match:
     return Match(subject, objects)
 
 
-def _sought(s: Sentence) -> Mention | None:
+def sought(s: Sentence) -> Mention | None:
     """Return what a what-question seeks, if it is an object."""
     if s.polar or s.cues("property") or (s.options and s.words[0] != "what"):
         return None

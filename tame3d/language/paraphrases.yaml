@@ -1,0 +1,183 @@
+# Everyday phrasings, rewritten in order into those that the grammar reads.
+#
+# A pattern is a regular expression on lower-case words, with one space between words and marks. It
+# matches whole words only. A name in capitals stands for one of the `parts`. A rewrite is skipped
+# where the group `label` is a label in the room.
+
+parts:
+  START: (?:^|(?<=[,.?:;-] ))
+  END: (?= [?.,]|$)
+  WORDS: (?:[^?.,]|\.(?=\d))+?
+  NOUN_PHRASE: (?:the|my|this|that|these|those|all|every|each|both|any|either) (?:[^?.,]|\.(?=\d))+?
+  ROOM: (?:living room|dining room|bedroom|bathroom|kitchen|lounge|hallway|office|study|garage)
+  HOME: (?:hotel room|place|home|house|flat|apartment|studio|suite|scan)
+  MODAL: (?:can|could|will|would|do|does|might)
+  PLACE: (?:through|between|in between|under|underneath|beneath|below|on top of|on|onto|in|into|inside|next to|beside|by|against|along|here)
+  DOOR: (?:doors?|doorways?|doorframes?|openings?|windows?|entrance)
+  SIDE: (?:length|width|depth|height)
+  SIZED: (?:long|wide|deep|tall|high)
+  NUMBER: '[\d.]*\d'
+  UNIT: (?:[cm]?m|ft|feet|foot|in|inch|inches|(?:centi|milli)?met(?:er|re)s?)
+  GO: (?:go|goes|going|went|walk|walks|walked|walking|drive|drives|drove|driving|move|moves|moved|moving|roll|rolls|rolled|head|headed|run|ran|step|stepped|travel|continue|(?:keep|keeps|kept) (?:going|walking|driving|moving))
+  MOVER: (?:i|we|it|you|(?:my|the|a) (?:[^?.,]|\.(?=\d))*?(?:robot|wheelchair|vacuum|roomba|cart))
+  BLOCKED: (?:hit|in my way|in the way|blocks?|blocking|blocked|obstacles?|clear)
+
+rewrites:
+  # Fillers, and other words for the same thing.
+  - ['(?:can|could|would|will) you (?=find|locate|list|show|measure|describe|help|spot)', '']
+  - ['(?:roughly|approximately|about|exactly|just) (?=how|where|what)', '']
+  - ['our', 'my']
+  - ['approx(?: \.)?', 'approximately']
+  - ['(?:again|mate|anyway)END', '']
+  - ['(?:the|my|this) (?:whole |entire )?HOME|this space|(?:the|my) (?:whole|entire) room',
+     'the room']
+  - ['my room(?! is)', 'the room']
+  - ['(?:the|my) loo', 'the toilet']
+  - ['(?P<label>(?:front|back|main) door)', 'entry door']
+  - ['(?:sqm|m²|m 2|m \^ 2|square m)', 'square meters']
+  - ['(?:sqft|ft²|ft 2|square \. ft)', 'square feet']
+  - ['square footage', 'area in square feet']
+  - ['(?:floor space|floor area|floorspace|surface area|living space)(?! is there| do)', 'area']
+  - ['(NUMBER) (?:x|×|by) (NUMBER) (?:x|×|by) (NUMBER) (UNIT)', '\1 \4 x \2 \4 x \3 \4']
+  - ['(NUMBER) (?:x|×|by) (NUMBER) (UNIT)', '\1 \3 x \2 \3']
+  - ['the (tall|short|long|narrow|high|low)er (?!than|of|one)', 'the \1est']
+  - ['the (wid|clos)er (?!than|of|one)', 'the \1est']
+  - ['the (bigg|larg|small|tall|short|long|wid|narrow)er of the (?:two|2)', 'the \1est']
+
+  # "And the wardrobe? How tall is that?"
+  - ['^(?:and |what about |how about )?((?:the|my) (?:\w+ ){0,2}\w+) [?,:-] ((?:how|what|where|which|is) WORDS) (?:it|that one|that)(?= [?.]|$| in )',
+     '\2 \1']
+  # Indirect questions, left over from "do you know how tall the fridge is".
+  - ['^(how SIZED|how big|how large|where|what size) (NOUN_PHRASE) (is|are)END', '\1 \3 \2']
+
+  # Names that tell an object by its place.
+  - ['the (?P<label>(?:bedside|nightstand) (lamps?))', 'the \2 on the nightstand']
+  - ['the (?P<label>desk (lamps?))', 'the \2 on the desk']
+  - ['the (?P<label>desk (chairs?))', 'the \2 by the desk']
+  - ['(?P<label>dining (chairs?))', '\2 by the dining table']
+  - ['(?P<label>(kitchen|bathroom) (cabinets?|cupboards?|counters?))', '\3 in the \2']
+  - ['(?P<label>(sofa|couch|bed) (cushions?|pillows?))', '\3 on the \2']
+  - ['(?P<label>doorway)(s?)', 'door\2']
+  - ['(?:pieces?|items?|bits?) of furniture', 'furniture']
+
+  # Having and counting.
+  - ['(how many WORDS (?:on|at|by)|how SIZED is|how big is) each', '\1 the']
+  - ['START(?:have (?:i|we) got|do we have|do (?:i|we) own|got)', 'do i have']
+  - ['(how many WORDS) (?:have (?:i|we) got|do (?:i|we) (?:have|own|get)|did (?:i|we) (?:bring|pack)|can you (?:find|count)|(?:i|we) have)',
+     '\1 are there']
+  - ['(how many WORDS) (?:does|has) (?:the|this|my) (ROOM|room) (?:have|got|contain)',
+     '\1 are in the \2']
+  - ['(?:does|has) (?:the|this|my) (ROOM|room) (?:have|got|contain|include|come with) (WORDS)END',
+     'is there \2 in the \1']
+  - ['how many \w+ (are there|do i have)(?: in total)?(?: ,)? (?:counting|if you count|if i count) (?:the |both )?(WORDS)END',
+     'how many \2 \1']
+  - ['(?:do i have|are there) enough ((?:\w+ )?(?:chairs|stools)WORDS|chairs|stools) (?:for|to seat) (\w+)(?: (?:people|persons|guests|friends|adults|of us))?(?: to sit(?: down| on)?)?END',
+     'are there at least \2 \1']
+  - ['(?:do|does) (NOUN_PHRASE) match (NOUN_PHRASE) in color', 'is \1 the same color as \2']
+  - ['(?:do|does) the color of (NOUN_PHRASE) match (?:the color of |that of )?',
+     'is \1 the same color as ']
+  - ['(?:equally|just as) (?:big|large)END', 'the same size']
+
+  # Finding and listing.
+  - ['^what (?:can|do) i see(?: from here)?END', 'list everything visible']
+  - ['where (?:did|have|do) (?:i|we|you) (?:leave|left|put|keep|set|drop)(?: down)? (?:the|my)',
+     'where is my']
+  - ['where (?:i|we) (?:left|put) (?:the|my)', 'where is my']
+  - ['where (?:can|could|do|would|will) (?:i|we|you) find|whereabouts (?:is|are)|what is the location of',
+     'where is']
+  - ['^(?:(?:help me )?(?:find|locate)|i can n''t find|i have lost|i lost|i am looking for|have you seen) (NOUN_PHRASE)(?: [,.?-] (?:where (?:is it|are they|it is|they are)|any idea|help))?(?: [?.])*$',
+     'where is \1 ?']
+  - ['^(?:what is )?(?:make |write )?(?:an? (?:list|inventory) of|list out|list|enumerate|show me|show|inventory)(?: for me)?(?: what is| what are| what)?',
+     'list']
+  - ['^(?=all |everything|every (?:thing|object|item))(?!.*(?<!that) (?:is|are) )', 'list ']
+  - ['^what (?:is|are) (?=all |everything)', 'list ']
+  - ['^list (?=PLACE |above )', 'list everything ']
+  - ['^what (?:do i have|have i got|is there|is kept|is stored) (?=PLACE |above )', 'what is ']
+  - ['^what (?:is|are) in (?:the room|this room|here)END', 'list everything']
+  - ['^what (?:does|has) (?:the|my) (ROOM|room) (?:have|got|contain)(?: in it)?END',
+     'list everything in the \1']
+  - ['^(?:what|which) (?:kinds? of |sorts? of |types? of |pieces of )?(furniture|appliances|objects|things|items|stuff)(?: (?:is|are)(?: there)?| do (?:i|we) have| have i got)(?= PLACE |END| above )',
+     'list \1']
+  - ['^(?:what|which) (furniture|appliances) does the (ROOM|room) have', 'list \1 in the \2']
+
+  # Sizes.
+  - ['how far (?:up )?(?:off|above|from) the (?:floor|ground) (is|are)', 'how high \1']
+  - ['(?:SIDE (?:, and|,|and|x|by) )+SIDE(?! ,? ?or)(?! , SIDE)', 'dimensions']
+  - ['how SIZED (?:(?:, and|,|and) (?:how )?SIZED )+(is|are)', 'what are the dimensions of']
+  - ['how (?:big|large) (is|are)(?! the (?:gap|space|distance))|what size (is|are)',
+     'what is the size of']
+  - ['measurements|dims', 'dimensions']
+  - ['^(?:measure|what does) (NOUN_PHRASE)(?: measure)?END', 'dimensions of \1']
+  - ['(?:at what height|how high up|how far up) (is|are|does|do)', 'how high \1']
+  - ['what height (?:is|are) (NOUN_PHRASE)(?: (?:mounted|hung|hanging|placed))? atEND',
+     'how high is \1']
+  - ['(how high WORDS) (?:hang|sit)END', '\1']
+  - ['(?:the )?window ?sill', 'the bottom of the window']
+  - ['how (?:many|much) (square|cubic) (\w+) (?:is|are|does|do|has)(?: there)?(?: in)? (WORDS)(?: (?:have|got|cover|take up|occupy))?END',
+     'what is the \1 of \3 in \1 \2']
+  - ['the square of', 'the area of']
+  - ['the cubic of', 'the volume of']
+  - ['the area of i in', 'the area of the room in']
+  - ['how much (?:area|space|room|floor space|floor) (?:does|do) (NOUN_PHRASE) (?:take up|take|occupy|cover|use)',
+     'what is the area of \1']
+  - ['how much (?:area|floor space|floor area) (?:is there|do i have)(?: in total)?END',
+     'what is the area of the room']
+
+  # Fitting.
+  - ['(?:is|are) (?:the (?:gap|space) )?(between WORDS) (?:wide|big|large) enough (?:for|to fit) (WORDS)(?: to (?:get|go|pass|fit|walk|squeeze)(?: through)?)?END',
+     'will \2 fit \1']
+  - ['(?:is|are) ((?:\w+ ){1,4}DOOR(?: WORDS)??) (?:wide|big|large|tall|high) enough (?:for|to fit|to get) (WORDS)(?: to (?:get|go|pass|fit|walk))?(?: through)?END',
+     'will \2 fit through \1']
+  - ['(?:is|are) (NOUN_PHRASE) (?:high|tall) enough for (WORDS) to (?:fit|go|slide|pass|drive) (?:under|underneath|beneath)(?: it)?END',
+     'will \2 fit under \1']
+  - ['(?:is|are) (NOUN_PHRASE) (?:long|big|large|(?<!bed )wide) enough (?:for|to hold|to fit) (WORDS)(?: to (?:lie|sleep|stretch out)(?: down)?(?: on| in)?(?: it)?)?END',
+     'will \2 fit on \1']
+  - ['fit on the (ROOM|room)', 'fit in the \1']
+  - ['(?:is there|do i have|would there be|will there be) (?:enough |still )?(?:room|space) (PLACE WORDS|here) (?:for|to put|to fit|to place) (WORDS)(?: to (?:get|go|pass|fit|walk|squeeze)(?: through)?)?END',
+     'will \2 fit \1']
+  - ['(?:is there|do i have) (?:enough )?(?:room|space) (?:for me )?to (?:walk|pass|get|squeeze) (?=between|through)',
+     'will i fit ']
+  - ['(?:is there|do i have|would there be|will there be) (?:enough |still )?(?:room|space) (?:for|to put|to fit|to place) (WORDS)(?: to (?:get|go|pass|fit|walk))?(?= PLACE |END| here)',
+     'will \1 fit']
+  - ['MODAL (?:i|we|you) (?:be able to )?(?:fit|put|place|get|squeeze|move|carry|bring|take|slide|push|roll|drive|store|tuck|set) ((?:an?|the|my|this|it|them|something)(?: WORDS)??)(?: in| out)? (?=PLACE(?: |$))',
+     'will \1 fit ']
+  - ['(?:be able to )?(?:GO|get|pass|squeeze|make it|come|be carried|be moved)(?: in| out| through)? (?=through |between |in between )',
+     'fit ']
+  - ['(?:be able to )?(?:GO|get|pass|slide|tuck|squeeze|be pushed|be tucked|be stored)(?: in)? (?=under |underneath |beneath )',
+     'fit ']
+  - ['(?:lie|lay|sleep|stretch out)(?: down| flat| out)?(?: comfortably| fully)? (?:on|in)',
+     'fit lying on']
+  - ['fit(?: in| into)? (?:through |in |into )?the (?:gap|space) between', 'fit between']
+  - ['fit (?:out of|in through|out through)', 'fit through']
+  - ['fit (?:in|into|onto) (the|my) (bed|sofa|couch|tv stand)', 'fit on \1 \2']
+  - ['MODAL (NOUN_PHRASE) fit through an? (NUMBER UNIT)(?: wide)? (?:DOOR|gap)END',
+     'is the shortest dimension of \1 less than \2']
+
+  # Gaps.
+  - ['how much (?:free |empty |spare |walking |floor )?(?:legroom|leg room|headroom|head room|room|space|clearance|of a gap|gap)(?: (?:is there|do i have|do we have|have i got|is|there is))?(?: (?:left|free|available))?(?: to walk)?',
+     'what is the gap']
+  - ['how (?:wide|big|large|narrow|tall|high) is the (?:gap|space|passage|aisle|walkway|path|clearance)',
+     'what is the gap']
+  - ['(?:the )?(?:width|size) of the (?:gap|space|passage|aisle|walkway)', 'the gap']
+  - ['(?:^|(?<=what is ))(?:the )?(?:free )?(?:space|clearance|headroom|legroom|gap)(?= between| above| over| under| below| in front| behind)',
+     'what is the gap']
+  - ['what is what is', 'what is']
+  - ['(?:what is the (?:gap|distance)|how far is it) (?:between|from) (?:the top of )?(NOUN_PHRASE) (?:and|to) the ceiling',
+     'what is the gap above \1']
+  - ['how far is (?:the top of )?(NOUN_PHRASE) (?:from|below) the ceiling',
+     'what is the gap above \1']
+  - ['the gap on top of', 'the gap above']
+  - ['what is the gap (?:(ahead|in front) of|(behind)) me', 'how far can i go \1\2']
+  - ['what is the gap (?:on|to) my (left|right)', 'how far can i go to my \1']
+
+  # Paths.
+  - ['(GO|straight) backEND', '\1 backward']
+  - ['reverse|back up', 'go backward']
+  - ['(?:run|runs|running|bump|bumps|bumping|crash|crashes|crashing|walk|walking|drive|driving) into(?! the ROOM)|(?:collide|collides|colliding) with|hits|hitting',
+     'hit']
+  - ['(?:in|on) a (?:straight|direct) line', 'straight']
+  - ['(?:obstructed|obstructing|obstructs)', 'blocked']
+  - ['(?:unobstructed|unblocked|free of obstacles|clear of obstacles)', 'clear']
+  - ['^(?:if|when) (MOVER) GO (WORDS)(?: ,)? ((?:what|will|would|do|does|is|are) (?=.*BLOCKED)WORDS)END',
+     '\3 as \1 travels \2']
+  - ['(BLOCKED(?: WORDS)??)(?: ,)? (?:if|when) (MOVER) GO', '\1 as \2 travels']

@@ -1,0 +1,1 @@
+"""The operations that work on footprints: places, clearances, fitting and paths."""
