@@ -6,7 +6,7 @@ from typing import Protocol, TypeAlias
 
 from PIL.Image import Image
 
-from tame3d.programs.evidence import Evidence
+from tame3d.programs.evidence import Cause, Evidence
 from tame3d.programs.graph import Program
 from tame3d.programs.world import World
 from tame3d.records.matching import Matching
@@ -46,6 +46,8 @@ class Plan:
     unplanned: str | None = None  # why there are no programs
     unread: tuple[str, ...] = ()  # words of the question that the manager could not read
     withheld: str | None = None  # why the question counts as not understood
+    cause: Cause | None = None  # the same, with its kind and the words or objects concerned
+    corrections: tuple[tuple[str, str], ...] = ()  # each typo, and the word it was read as
     open_ended: bool = False  # whether the experts' own answers join the candidates
 
     @classmethod
@@ -53,7 +55,8 @@ class Plan:
         """Return the plan that an earlier round followed."""
         programs = {e: Program.model_validate(program) for e, program in previous.programs.items()}
         candidates = tuple(previous.candidates[:-1])
-        return cls(candidates, programs, previous.unplanned, previous.unread, previous.withheld)
+        remarks = ("unplanned", "unread", "withheld", "cause", "corrections")
+        return cls(candidates, programs, **{name: getattr(previous, name) for name in remarks})
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,10 @@ from tame3d.geometry.birds_eye import draw_birds_eye
 from tame3d.geometry.camera import Camera, Sighting
 from tame3d.geometry.scene import Scene
 from tame3d.geometry.views import draw_view, nominal_viewpoint, visible_shares
+from tame3d.programs.evidence import Cause
 from tame3d.programs.interpreter import execute
 from tame3d.programs.pose_dependence import needs_pose
-from tame3d.programs.world import World
+from tame3d.programs.world import Conventions, World
 from tame3d.records.matching import Matching, labels_for
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
@@ -53,6 +54,21 @@ class Policy:
     smoothing: float = 0.25
     experts: Mapping[Expert, Reach] = field(default_factory=lambda: dict(USUAL_EXPERTS))
     independent_experts: tuple[Expert, ...] = ()  # they answer on their own, after each round
+    conventions: Conventions = "everyday"
+
+
+def whole_room(scene: Scene, question: Question, policy: Policy) -> World:
+    """Return the world of the whole object table, from the question's pose or a nominal one."""
+    return World(
+        scene.objects,
+        question.pose or nominal_viewpoint(scene),
+        policy.camera,
+        complete=True,
+        pose_sample=question.pose_sample,
+        everyday=policy.conventions == "everyday",
+        listed_labels=scene.listed_labels,
+        has_pose=question.pose is not None,
+    )
 
 
 class Episode:
@@ -69,11 +85,11 @@ class Episode:
         self.rounds: list[Round] = []
         self._planned_rounds: list[Round] = []  # before the independent experts joined
         self.last_requests: dict[Expert, ExpertRequest] = {}
-        self._pose = question.pose or nominal_viewpoint(scene)
-        nothing = World((), self._pose, policy.camera, False, pose_sample=question.pose_sample)
+        room = whole_room(scene, question, policy)
+        self._pose = room.pose
         self._worlds: dict[str, World] = {
-            "egocentric": nothing,
-            "global": replace(nothing, objects=scene.objects, complete=True),
+            "egocentric": replace(room, objects=(), complete=False),
+            "global": room,
         }
         self._drawings: dict[str, list[Drawing]] = {reach: [] for reach in self._worlds}
 
@@ -148,6 +164,8 @@ class Episode:
                 unplanned=plan.unplanned,
                 unread=plan.unread,
                 withheld=NO_POSE if unanswerable else plan.withheld,
+                cause=Cause("needs_pose", NO_POSE) if unanswerable else plan.cause,
+                corrections=plan.corrections,
                 programs={e: program.model_dump(mode="json") for e, program in programs.items()},
                 evidence=evidence,
                 verdicts={e: opinion.verdicts for e, opinion in opinions.items()},

@@ -26,6 +26,7 @@ from tame3d.pipeline.defaults import (
     complete_reuse,
     stored_settings,
 )
+from tame3d.programs.world import Conventions
 from tame3d.records.hashes import without_operational
 from tame3d.records.matching import Matching
 from tame3d.records.record import JsonObject
@@ -46,6 +47,8 @@ class Agents(Settings):
         critic: Whether the experts' claims are checked.
         acquisition: How many further looks an episode may take, and how it chooses them.
         camera: The picture size, field of view, eye height and pitch.
+        conventions: `everyday` or `sqa3d`: what words such as "the chair" and "on" mean. A run's
+            default is `sqa3d` for SQA3D.
 
     Raises:
         Tame3DError: An option is unknown, or its values are invalid.
@@ -59,6 +62,7 @@ class Agents(Settings):
     critic: Critic = Field(default_factory=Critic)
     acquisition: Acquisition = Field(default_factory=Acquisition)
     camera: Camera = Field(default_factory=Camera)
+    conventions: Conventions = "everyday"
 
     @model_validator(mode="before")
     @classmethod
@@ -68,7 +72,14 @@ class Agents(Settings):
     def policy(self, matching: Matching) -> Policy:
         """Return everything but the backend that decides an episode's course."""
         voting = (self.backend.samples, self.backend.smoothing, self.backend.experts)
-        return Policy(self.camera, self.acquisition, self.critic, matching, *voting)
+        return Policy(
+            self.camera,
+            self.acquisition,
+            self.critic,
+            matching,
+            *voting,
+            conventions=self.conventions,
+        )
 
 
 class Config(Agents):
@@ -205,6 +216,8 @@ class Config(Agents):
         stored = stored_settings(self.data.folder)
         split = self.data.model_dump(include={"split_seed", "protocol"}, exclude_none=True)
         own = {key: values[key] for key in REUSE_KEYS}
+        if not self.data.scored:  # its episodes are run again
+            own["conventions"] = self.conventions
         outside = stored["outside"] + values["outside"]
         return stored | own | {"data": stored["data"] | split, "outside": outside}
 

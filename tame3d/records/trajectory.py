@@ -5,7 +5,7 @@ from typing import Self, TypeAlias
 from pydantic import Field, model_validator
 
 from tame3d.geometry.camera import Window
-from tame3d.programs.evidence import Evidence
+from tame3d.programs.evidence import Cause, Evidence
 from tame3d.records.matching import OTHER
 from tame3d.records.record import JsonObject, Record
 
@@ -51,6 +51,8 @@ class Round(Record):
     unplanned: str | None = None  # why the manager wrote no program
     unread: tuple[str, ...] = ()  # words of the question that the manager could not read
     withheld: str | None = None  # why the question counts as not understood
+    cause: Cause | None = None  # the same, with its kind and the words or objects concerned
+    corrections: tuple[tuple[str, str], ...] = ()  # each typo, and the word it was read as
     programs: dict[Expert, JsonObject] = Field(default_factory=dict)
     evidence: dict[Expert, Evidence] = Field(default_factory=dict)
     verdicts: dict[Expert, list[Verdict]] = Field(default_factory=dict)

@@ -16,6 +16,7 @@ from tame3d.backends.http.roles.phrasings import group_by_meaning
 from tame3d.backends.http.roles.program_reference import language_facts, language_reference
 from tame3d.backends.offline.meanings import meaning
 from tame3d.programs.checker import MAX_NODES, check
+from tame3d.programs.evidence import Cause
 from tame3d.programs.graph import Program
 from tame3d.programs.presuppositions import failed_presupposition
 from tame3d.records.record import JsonObject
@@ -54,12 +55,14 @@ def read_plan(reply: PlanReply, request: PlanRequest) -> Plan:
         for word in dict.fromkeys(map(str.strip, reply.unread))
         if word and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", request.question.text, re.I)
     )
-    withheld = None
+    cause = None
     if unread:
-        withheld = f"The manager could not read: {', '.join(unread)}."
+        cause = Cause("not_understood", f"The manager could not read: {', '.join(unread)}.", unread)
     elif "global" in programs and not check(programs["global"]):
-        withheld = failed_presupposition(programs["global"], request.worlds["global"])
-    return Plan(reply.candidates, programs, unplanned, unread, withheld)
+        cause = failed_presupposition(programs["global"], request.worlds["global"])
+    return Plan(
+        reply.candidates, programs, unplanned, unread, cause.message if cause else None, cause
+    )
 
 
 def example_plans() -> list[JsonObject]:
