@@ -19,9 +19,9 @@ def rooms(development, calibration, test):
     ]
 
 
-def server(url, model):
+def server(url, model, backend="http"):
     named = {"base_url": url, "text_model": model, "vision_model": model}
-    return ["backend=http", *(f"backend.{key}='{value}'" for key, value in named.items())]
+    return [f"backend={backend}", *(f"backend.{key}='{value}'" for key, value in named.items())]
 
 
 def into(folder):

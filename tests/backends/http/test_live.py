@@ -14,30 +14,40 @@ URL = os.environ.get("TAME3D_SERVER_URL")
 pytestmark = pytest.mark.skipif(not URL, reason="set TAME3D_SERVER_URL and TAME3D_SERVER_MODEL")
 
 
-def live_experts():
+def live(backend):
     return [
-        *server(URL, os.environ["TAME3D_SERVER_MODEL"]),
+        *server(URL, os.environ["TAME3D_SERVER_MODEL"], backend),
         f"backend/profile={os.environ.get('TAME3D_SERVER_PROFILE', 'ollama')}",
         # What keeps this to minutes on two cores, and within a tiny model's powers.
         "backend.manager=offline",
-        "critic=none",
         "acquisition=none",
-        "backend.scoring=logprobs",
-        "backend.sampling.logprob_rotations=2",
-        "backend.sampling.repairs=1",
         "backend.profile.context_check=usage",
         "backend.concurrency=1",
         "backend.timeout_s=900",
     ]
 
 
-def test_a_real_model_scores_one_question_as_both_experts(tmp_path):
+def live_experts():
+    cheap = ["backend.sampling.logprob_rotations=2", "backend.sampling.repairs=1", "critic=none"]
+    return [*live("http"), "backend.scoring=logprobs", *cheap]
+
+
+def test_a_real_model_joins_the_offline_experts_on_one_question(tmp_path):
     question = [f"task.scene='{KITCHEN.as_posix()}'", "task.question='Is there a fridge?'"]
-    run("task=ask", *question, *live_experts(), into(tmp_path / "ask"))
+    run("task=ask", *question, *live("hybrid"), into(tmp_path / "ask"))
     (played,) = json.loads((tmp_path / "ask/answer.json").read_text(encoding="utf-8"))["rounds"]
-    for expert in ("egocentric", "global"):
-        assert len(set(played["scores"][expert])) > 1
-        assert sum(played["scores"][expert]) == pytest.approx(1)
+    assert played["forms"] == {"model": "logprobs"}
+    assert list(played["scores"]) == ["egocentric", "global", "model"]
+    assert 0 < max(played["scores"]["model"]) < 1
+    assert len(played["unlisted"]["model"]) < len(played["candidates"]) - 1
+
+
+def test_a_hybrid_run_on_a_real_model_is_replayed(tmp_path):
+    run(*live("hybrid"), *rooms(1, 1, 1), "allow_uncertified=true", into(tmp_path / "run"))
+    folder = RunFolder.finished(tmp_path / "run")
+    assert 3 <= folder.metrics()["usage"]["total"]["requests"] <= 3 * 3
+    assert folder.scores().forms == {"model": "logprobs"}
+    assert replay(folder.path, tmp_path / "replay") == results(folder.path)
 
 
 def test_a_complete_run_on_a_real_model_is_replayed_and_fused_with_the_offline_experts(tmp_path):

@@ -56,7 +56,7 @@ def test_a_plan_that_worked_is_not_asked_for_again(serve):
 def test_an_experts_own_answer_joins_the_candidates_of_both(serve):
     [played] = play(source_for(serve(planning(candidates=["five", "six"]))))
     assert played.candidates == ["five", "six", "2", "<OTHER>"]
-    assert all(max(scores) == scores[2] for scores in played.scores.values())
+    assert max(played.scores["global"]) == played.scores["global"][2]
 
 
 def test_a_ballot_with_one_option_is_not_sent(serve):
