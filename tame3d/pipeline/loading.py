@@ -44,7 +44,8 @@ def load_dataset(config: Config, stored: StoredInputs | None = None) -> Dataset:
             dataset = _add_signatures_and_checksums(config, dataset, stored)
         if stored.calibrated_by:
             dataset = _keep_test_split(dataset, stored.calibrated_by)
-        own = config.backend.experts if dataset.scores is None else dataset.scores.experts
+        asked = (*config.backend.experts, *config.backend.independent_experts)
+        own = asked if dataset.scores is None else dataset.scores.experts
         dataset = with_outside(dataset, config.outside, list(own))
         _require_new_rooms(dataset, stored)
         _require_enough_calibration(config, dataset)
@@ -76,7 +77,7 @@ def _add_signatures_and_checksums(
         scene = dataset.scenes.load(scene_id)
         signatures[scene_id] = room_signature(scene)
         labels += (item.label for item in scene.objects)
-    if config.backend.name == "offline":
+    if (config.backend.local_part or config.backend).name == "offline":
         warn_unknown_labels(labels, is_known_label)
         if config.critic.name == "none":
             warn("An offline claim only repeats its evidence, so critic=none changes nothing.")
