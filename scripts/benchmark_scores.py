@@ -9,6 +9,7 @@ The peer is the script that a user would otherwise write; it reads the form `con
 """
 
 import argparse
+import compileall
 import json
 import math
 import os
@@ -83,6 +84,7 @@ def main() -> None:
         write_rows(options.write, options.rows[0], options.per_scene[0], options.form)
         return
     print("| Rows | Per scene | Figure | Run | Peer | Ratio |\n" + "| --- " * 6 + "|")
+    compileall.compile_dir(ROOT / "tame3d", quiet=1)  # so that neither is timed while compiling
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     for count, per_scene in product(options.rows, options.per_scene):
         with tempfile.TemporaryDirectory() as scratch:

@@ -68,5 +68,8 @@ class AnswerKey(Record):
             return self.credit(question_id, answer) == 1
         if self.accepted is not None:
             return answer in self.accepted.get(question_id, ())
-        tolerance, truths = self.tolerances.get(question_id), self.truths(question_id)
-        return any(matches(answer, truth, self.matching, tolerance) for truth in truths)
+        tolerance = self.tolerances.get(question_id)
+        for truth in self.truths(question_id):
+            if matches(answer, truth, self.matching, tolerance):
+                return True
+        return False

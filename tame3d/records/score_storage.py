@@ -19,10 +19,10 @@ def write_scores(path: Path, scores: Scores, config_hash: str) -> None:
     vocabularies = {}
     for name, array in arrays.items():
         if array.dtype == object:
-            codes: dict[object, int] = {}
-            flat = (codes.setdefault(text, len(codes)) for text in array.flat)
-            arrays[name] = np.fromiter(flat, np.int32, array.size).reshape(array.shape)
-            vocabularies[name] = list(codes)
+            flat = array.ravel().tolist()
+            vocabularies[name] = words = list(dict.fromkeys(flat))
+            codes = dict(zip(words, range(len(words)), strict=True))
+            arrays[name] = np.fromiter(map(codes.__getitem__, flat), np.int32).reshape(array.shape)
     with replacing(path.with_suffix(".npz")) as partial, partial.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, **arrays)
     index = {"experts": scores.experts, "forms": scores.forms, "baselines": list(scores.baselines)}

@@ -147,7 +147,7 @@ class Scores:
     def in_scenes(self, scene_ids: Sequence[str]) -> Bools:
         """Return a mask of the questions that belong to these scenes."""
         wanted = set(scene_ids)
-        return np.fromiter((scene_id in wanted for scene_id in self.scene_ids), bool, len(self))
+        return np.fromiter(map(wanted.__contains__, self.scene_ids.tolist()), bool, len(self))
 
     def renamed(self, experts: Sequence[str]) -> "Scores":
         """Return the same scores with new names for the experts."""
@@ -157,22 +157,26 @@ class Scores:
 
     def trajectories(self) -> Iterator[JsonObject]:
         """Yield each question as a trajectory's fields, for scores that no episode made."""
-        rows = zip(self.labels, self.probabilities, self.other.tolist(), strict=True)
-        for q, (labels, probabilities, others) in enumerate(rows):
-            rounds = [
-                {
-                    "candidates": labels[r, : other + 1].tolist(),
-                    "scores": dict(
-                        zip(self.experts, probabilities[r, :, : other + 1].tolist(), strict=True)
-                    ),
+        arrays = self.question_ids, self.scene_ids, self.labels, self.probabilities, self.other + 1
+        for start in range(0, len(self), _CHUNK):  # Python's lists are far quicker to walk
+            chunk = (array[start : start + _CHUNK].tolist() for array in arrays)
+            for question_id, scene_id, *by_round in zip(*chunk, strict=True):
+                yield {
+                    "question_id": question_id,
+                    "scene_id": scene_id,
+                    "rounds": list(map(self._untraced_round, *by_round)),
+                    "truncated": False,
+                    "baselines": {},
                 }
-                | _UNTRACED_ROUND
-                for r, other in enumerate(others)
-            ]
-            ids = {"question_id": self.question_ids[q], "scene_id": self.scene_ids[q]}
-            yield ids | {"rounds": rounds, "truncated": False, "baselines": {}}
+
+    def _untraced_round(
+        self, labels: list[str], scores: list[list[float]], width: int
+    ) -> JsonObject:
+        by_expert = {expert: scores[e][:width] for e, expert in enumerate(self.experts)}
+        return {"candidates": labels[:width], "scores": by_expert, **_UNTRACED_ROUND}
 
 
+_CHUNK = 1_000
 _UNTRACED_ROUND: JsonObject = {"observation": None, "unplanned": None} | {
     key: {} for key in ("programs", "evidence", "verdicts", "explanations", "failures")
 }

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -104,12 +105,13 @@ def read_table(source: Path | pd.DataFrame, names: Names, rows: str | None = Non
     placed = _read_files(files, names, rows)
     while chunk := list(islice(placed, _CHUNK_ROWS)):
         numbers = range(len(places), len(places) + len(chunk))
-        places += (place for place, _ in chunk)
+        places += map(itemgetter(0), chunk)
         if len(places) > MAX_ROWS:
             raise too_many_records(name, MAX_ROWS)
-        records = [record for _, record in chunk]
-        if bad := [each for each in chunk if not isinstance(each[1], dict)]:
-            raise InputError(f"{name}, {bad[0][0]}: expected a JSON object, got {bad[0][1]!r:.60}")
+        records = list(map(itemgetter(1), chunk))
+        if set(map(type, records)) != {dict}:
+            place, bad = next(each for each in chunk if type(each[1]) is not dict)
+            raise InputError(f"{name}, {place}: expected a JSON object, got {bad!r:.60}")
         keys = dict.fromkeys([*records[0], *sorted(set().union(*records))])
         available |= keys | _nested_keys(records[0])
         for column, paths in names.items():
@@ -122,7 +124,8 @@ def read_table(source: Path | pd.DataFrame, names: Names, rows: str | None = Non
                 values = found
                 if column not in sources and any(cell not in (None, "") for cell in found):
                     sources[column] = path
-            cells[column] += values
+            if column in sources:
+                cells[column] += [None] * (numbers.start - len(cells[column])) + values
     if not places:
         raise InputError(f"{name} holds no records")
     filled = {column: as_cells(cells.pop(column)) for column in sources}
