@@ -39,7 +39,6 @@ def with_outside(
     """Return the dataset with each entry's experts added. Each must cover every question."""
     if not entries:
         return dataset
-    entries = [PredictionFile(path=each) if isinstance(each, Path) else each for each in entries]
     _require_truths(dataset)
     asked = {question.question_id: question.scene_id for question in dataset.questions}
     if dataset.scores is not None:

@@ -27,6 +27,7 @@ from tame3d.pipeline.defaults import (
     stored_settings,
 )
 from tame3d.programs.world import Conventions
+from tame3d.readers.predictions.settings import OutsideEntry
 from tame3d.records.hashes import without_operational
 from tame3d.records.matching import Matching
 from tame3d.records.record import JsonObject
@@ -93,7 +94,8 @@ class Config(Agents):
         data: The questions, their answers and their rooms.
         pose: Where the observer's pose comes from.
         instances: Where a room's objects come from.
-        outside: Other models' answers, as files or finished runs. Each joins as an expert.
+        outside: Other models' answers, each of which joins as an expert: a file, a DataFrame,
+            a finished run, or a dict with its `path` and a `preset`, `columns` or `model`.
         fusion: How the experts' scores are combined. The default depends on the data.
         rule: The stopping rule and its levels. The default depends on the data.
         withhold: Answer no question that was not understood. The default depends on the data.
@@ -121,7 +123,7 @@ class Config(Agents):
     data: SerializeAsAny[DataSource] = Field(default_factory=GeneratedRooms)
     pose: SerializeAsAny[Regime] = Field(default_factory=OraclePose)
     instances: SerializeAsAny[Regime] = Field(default_factory=OracleInstances)
-    outside: tuple[InputPath, ...] = ()
+    outside: tuple[OutsideEntry, ...] = ()
     fusion: Fusion = Field(default_factory=Fusion)
     rule: SerializeAsAny[Rule] = Field(default_factory=Rule)
     withhold: bool = False

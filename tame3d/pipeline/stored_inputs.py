@@ -55,7 +55,7 @@ def open_stored_inputs(config: Config) -> StoredInputs:
         replayed = RunFolder.finished(config.replay)
         checkpoint, origin = Checkpoint.of_run(replayed), origin_of("replay", replayed)
         stored = replace(stored, checkpoint=checkpoint, origin=origin)
-    folders = [RunFolder.finished(path) for path in config.outside if path.is_dir()]
+    folders = [RunFolder.finished(each.path) for each in config.outside if each.run_folder]
     joined = [each for folder in folders for each in as_outside_runs(folder)]
     return replace(
         stored,
