@@ -12,6 +12,7 @@ import safetensors.numpy
 from autograd import grad
 from autograd.extend import defvjp, primitive
 from autograd.misc.optimizers import adam
+from scipy import special
 from scipy.sparse import csr_array
 
 from tame3d.errors import InputError
@@ -61,6 +62,22 @@ def embed(bags: csr_array, table: Array) -> Array:
 
 # Autograd's own derivative of indexing takes ten times as long as this sparse product.
 defvjp(embed, lambda _, bags, table: lambda gradient: bags.T @ gradient, argnums=[1])
+
+
+@primitive  # type: ignore[untyped-decorator]
+def logsumexp(logits: Array, axis: int | tuple[int, ...]) -> Array:
+    """Differentiate SciPy's `logsumexp`. Importing autograd's own takes half a second."""
+    return special.logsumexp(logits, axis)
+
+
+defvjp(
+    logsumexp,
+    lambda total, logits, axis: (
+        lambda gradient: (
+            np.expand_dims(gradient, axis) * np.exp(logits - np.expand_dims(total, axis))
+        )
+    ),
+)
 
 
 def train(

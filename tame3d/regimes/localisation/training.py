@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import autograd.numpy as anp
 import numpy as np
-from autograd.scipy.special import logsumexp
 from scipy import sparse
 
 from tame3d import nn
@@ -139,4 +138,4 @@ class _TrainingBatch:
         off_deg = angle_between_deg(self.headings_deg[:, None], HEADINGS_DEG)
         targets = np.exp(-0.5 * (off_deg / _HEADING_SD_DEG) ** 2, dtype=np.float32)
         true = anp.sum(scores[:, 0] * (targets / targets.sum(axis=1, keepdims=True)), axis=1)
-        return anp.mean(logsumexp(scores, axis=(1, 2)) - true)
+        return anp.mean(nn.logsumexp(scores, axis=(1, 2)) - true)
