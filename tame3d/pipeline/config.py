@@ -148,7 +148,9 @@ class Config(Agents):
         if self.stop_at_acceptance and getattr(self.backend, "baselines", False):
             raise ValueError("baselines are compared at the last round; drop stop_at_acceptance")
         if self.stop_at_acceptance and self.data.leaves_one_out:
-            raise ValueError("leave_one_out calibrates on every round; drop stop_at_acceptance")
+            raise ValueError("this protocol calibrates on every round; drop stop_at_acceptance")
+        if self.acquisition.give_up and self.data.cross_fits:
+            raise ValueError("cross_fit has no development split for acquisition.give_up")
         if self.stop_at_acceptance and self.outside:
             raise ValueError("outside experts join after the episodes; drop stop_at_acceptance")
         if self.calibration and (self.backend.checkpoint or self.data.leaves_one_out):

@@ -40,6 +40,7 @@ _ADDED_KEYS: JsonObject = {
     "assume_exchangeable": False,
     "conventions": "sqa3d",
     "fusion": {"ties": "first"},
+    "rule": {"per_kind": False},
     "acquisition": {"give_up": False},
 }
 
