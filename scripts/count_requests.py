@@ -23,11 +23,11 @@ from tempfile import TemporaryDirectory
 
 from tame3d.agents.backend import PlanRequest
 from tame3d.backends.http.client.prompts import render
-from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.datasets.rooms.source import GeneratedRooms
 from tame3d.geometry.camera import Camera
+from tame3d.language.meanings import meaning
 from tame3d.programs.world import World
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder

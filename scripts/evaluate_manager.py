@@ -21,12 +21,12 @@ from tame3d.backends.http.client.settings import Profile, Sampling
 from tame3d.backends.http.roles.manager import read_plan
 from tame3d.backends.http.roles.phrasings import Phrasings, count_phrasings
 from tame3d.backends.http.source import HttpSource
-from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import Development
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.sqa3d.source import Sqa3d
 from tame3d.geometry.camera import Camera
+from tame3d.language.meanings import meaning
 from tame3d.programs.checker import check
 from tame3d.programs.interpreter import execute
 from tame3d.programs.world import World

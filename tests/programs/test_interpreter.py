@@ -55,6 +55,7 @@ def describe(attribute):
     return "describe", {"attribute": attribute}
 
 
+LABEL = describe("label")
 COUNT, EXISTS, AROUND = ("count", {}), ("exists", {}), ("transform", {"turn_left_deg": 180})
 
 
@@ -71,7 +72,7 @@ def every_operation():
     for by in get_args(Comparison):
         yield program(detect("lamp"), detect("door"), ("compare", {"other": "a", "by": by}))
     for extreme in get_args(Extreme):
-        yield program(detect(), ("select", {"extreme": extreme}))
+        yield program(detect(), ("select", {"extreme": extreme}), LABEL)
     moved = ("transform", {"stand_at": "a", "face": "b"})
     yield program(detect("lamp"), detect("door"), moved, detect(), ("visible", {"frame": "c"}))
     yield program(detect(), ("select", {"color": "red"}), COUNT, ("parity", {}))
@@ -84,7 +85,7 @@ def every_operation():
         distance = {"between": between, "anchor": anchor}
         near = {"quantity": "distance", "test": "less_than", "metres": 2, **distance}
         yield program(detect("door"), detect(), ("limit", near), COUNT)
-        yield program(detect("door"), detect(), ("nearest", {"rank": 2, **distance}))
+        yield program(detect("door"), detect(), ("nearest", {"rank": 2, **distance}), LABEL)
     left = ("every", {"source": "a", "other": "b"})
     either = ("connect", {"second": "c", "by": "or"})
     yield program(detect("lamp"), relate("left"), left, ("not", {}), either)
@@ -100,21 +101,22 @@ def every_operation():
         ([detect("sofa"), describe("color")], "blue"),
         ([detect(), COUNT], "13"),
         ([detect("chair"), COUNT, ("parity", {})], "even"),
-        ([detect("chair"), ("select", {"color": "Red"})], "office chair"),
+        ([detect("chair"), ("select", {"color": "Red"}), LABEL], "office chair"),
         ([detect("chair"), ("nearest", {"farthest": True}), describe("distance")], "2.5 m"),
-        ([detect("desk"), detect(), relate("on", anchor="a")], "lamp"),
-        ([detect("couch"), detect(), relate("on", anchor="a")], "pillow"),
-        ([detect("desk"), detect(), relate("under", anchor="a")], "trash can"),
+        ([detect("desk"), detect(), relate("on", anchor="a"), LABEL], "lamp"),
+        ([detect("couch"), detect(), relate("on", anchor="a"), LABEL], "pillow"),
+        ([detect("desk"), detect(), relate("under", anchor="a"), LABEL], "trash can"),
         ([detect("desk"), detect("picture"), relate("above", anchor="a"), EXISTS], "yes"),
         ([detect("desk"), detect("bookshelf"), relate("right", anchor="a"), EXISTS], "yes"),
-        ([detect("door"), detect(), relate("between", anchor="a")], "plant"),
-        ([detect("door"), detect(), relate("front", anchor="a", best=True)], "plant"),
+        ([detect("door"), detect(), relate("between", anchor="a"), LABEL], "plant"),
+        ([detect("door"), detect(), relate("front", anchor="a", best=True), LABEL], "plant"),
         ([detect(), relate("within_reach"), COUNT], "1"),
-        ([detect(), relate("clock", hour=8)], "sink"),
+        ([detect(), relate("clock", hour=8), LABEL], "sink"),
         ([detect("sink"), describe("clock")], "8 o'clock"),
         ([detect("door"), ("visible", {}), EXISTS], "no"),
         ([AROUND, detect("door"), ("visible", {"frame": "a"}), EXISTS], "yes"),
         ([detect(), relate("in_path"), EXISTS], "no"),
+        ([detect("couch", "pillow")], None),
         ([detect("piano"), EXISTS], "no"),
         ([detect("piano"), describe("color")], None),
         ([detect("piano"), detect(), relate("on", anchor="a"), COUNT], None),

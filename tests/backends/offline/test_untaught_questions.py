@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from tame3d.backends.offline.meanings import meaning
 from tame3d.datasets.rooms.source import GeneratedRooms
 from tame3d.datasets.sqa3d.source import Sqa3d
 from tame3d.geometry.frames import Pose, WeightedPose
+from tame3d.language.meanings import meaning
 from tame3d.pipeline import fitting
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.loading import load_dataset

@@ -14,7 +14,7 @@ from tame3d.backends.http.client.prompts import TEMPLATES, Prompt, render
 from tame3d.backends.http.client.schemas import PlanReply
 from tame3d.backends.http.roles.phrasings import group_by_meaning
 from tame3d.backends.http.roles.program_reference import language_facts, language_reference
-from tame3d.backends.offline.meanings import meaning
+from tame3d.language.meanings import meaning
 from tame3d.programs.checker import MAX_NODES, check
 from tame3d.programs.evidence import Cause
 from tame3d.programs.graph import Program

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tame3d.agents.manager import MAX_CANDIDATES
-from tame3d.backends.offline.meanings import meaning
 from tame3d.backends.source import Development
+from tame3d.language.meanings import meaning
 from tame3d.records.matching import Matching, canonical, labels_for
 from tame3d.records.questions import Question
 from tame3d.records.record import Record

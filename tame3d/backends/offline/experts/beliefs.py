@@ -19,8 +19,8 @@ from tame3d.backends.offline.experts.pooling import asks_for_measure
 from tame3d.backends.offline.experts.question_types import question_types
 from tame3d.backends.offline.experts.text_features import QuestionCues, TextFeatures
 from tame3d.backends.offline.grammar.parsing import Parse
-from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.frames import Floats
+from tame3d.language.meanings import meaning
 from tame3d.programs.world import World
 from tame3d.records.matching import Matching, canonical
 from tame3d.records.questions import Question

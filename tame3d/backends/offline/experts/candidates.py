@@ -6,8 +6,8 @@ from tame3d.backends.offline.experts.geometry_features import GeometryFeatures
 from tame3d.backends.offline.experts.pooling import asks_for_measure
 from tame3d.backends.offline.experts.text_model import TextModel, TextPrediction
 from tame3d.backends.offline.grammar.parsing import Parse
-from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.frames import Floats
+from tame3d.language.meanings import meaning
 from tame3d.language.words import stems
 from tame3d.records.matching import Matching, canonical, labels_for
 

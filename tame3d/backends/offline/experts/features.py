@@ -11,8 +11,8 @@ from tame3d.backends.offline.experts.geometry_features import (
     GeometryFeatures,
 )
 from tame3d.backends.offline.experts.text_features import TextFeatures
-from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.frames import Floats
+from tame3d.language.meanings import meaning
 from tame3d.programs.labels import BROADER, affinity
 
 STARTING_LOGS = [0, 5]  # the columns with the log-probabilities of the draws and the text model

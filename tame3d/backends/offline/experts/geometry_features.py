@@ -20,8 +20,8 @@ from tame3d.backends.offline.experts.pooling import asks_for_measure, pool_measu
 from tame3d.backends.offline.experts.scope import Scope, asked_turn_deg, mean
 from tame3d.backends.offline.experts.subject_features import Columns
 from tame3d.backends.offline.grammar.parsing import Parse
-from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.frames import Floats, angle_between_deg
+from tame3d.language.meanings import meaning
 from tame3d.programs.interpreter import evaluate, execute, final_outcome
 from tame3d.programs.world import World
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from tame3d.backends.offline.experts.scope import Scope, mean
 from tame3d.backends.offline.experts.subject_features import Columns
-from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.frames import Floats
+from tame3d.language.meanings import meaning
 from tame3d.programs.colors import COLOR_NAMES, color_distances
 from tame3d.programs.labels import affinities
 from tame3d.programs.relations import DIRECTION_TURNS_DEG, gap_m, heading, unit

@@ -12,7 +12,7 @@ from tame3d.backends.offline.experts.noise import stated_turn_deg
 from tame3d.backends.offline.experts.text_model import TextPrediction, terms
 from tame3d.backends.offline.grammar.parsing import Parse
 from tame3d.backends.offline.grammar.situation import stated
-from tame3d.backends.offline.meanings import meaning
+from tame3d.language.meanings import meaning
 from tame3d.language.tokens import is_unknown
 from tame3d.language.words import split_words, stems
 from tame3d.programs.labels import BROADER, affinity, singular

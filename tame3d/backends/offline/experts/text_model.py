@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from tame3d import nn
 from tame3d.backends.offline.grammar.parsing import Parse
-from tame3d.backends.offline.meanings import meaning
+from tame3d.language.meanings import meaning
 from tame3d.language.words import stems
 from tame3d.nn import Array, Weights
 

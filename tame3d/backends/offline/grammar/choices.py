@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tame3d.backends.offline.grammar.builder import ProgramBuilder
-from tame3d.backends.offline.grammar.mentions import combined
+from tame3d.language.meanings import combined
 from tame3d.language.tokens import Token, tokenise
 from tame3d.language.vocabulary import stemmed_table
 from tame3d.language.words import split_words, stems

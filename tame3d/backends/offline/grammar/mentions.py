@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
+from tame3d.language.meanings import combined, direction_parts
 from tame3d.language.tokens import Token
 from tame3d.language.words import Span
 
@@ -118,7 +119,7 @@ class Mention:
 
     @property
     def directions(self) -> list[str]:
-        return _parts([each.value for each in self.of_kind("direction")])
+        return direction_parts([each.value for each in self.of_kind("direction")])
 
     @property
     def direction(self) -> str | None:
@@ -168,18 +169,3 @@ class Mention:
 
     def _value(self, kind: Kind) -> str | None:
         return next((each.value for each in self.of_kind(kind)), None)
-
-
-def combined(directions: Sequence[str]) -> str | None:
-    """Return one direction for several: `behind` and `left` as `back_left`."""
-    directions = _parts(directions)
-    side = next((d for d in directions if d in ("left", "right")), None)
-    end = next((d for d in directions if d in ("front", "behind")), None)
-    if side and end:
-        return f"{'front' if end == 'front' else 'back'}_{side}"
-    return side or end
-
-
-def _parts(directions: Sequence[str]) -> list[str]:
-    parts = (part for direction in directions for part in direction.split("_"))
-    return ["behind" if part == "back" else part for part in parts]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tame3d.backends.offline.grammar.cursor import Cursor
-from tame3d.backends.offline.grammar.mentions import Kind, Mention, Restriction, combined
+from tame3d.backends.offline.grammar.mentions import Kind, Mention, Restriction
 from tame3d.backends.offline.grammar.restrictions import RestrictionReader
+from tame3d.language.meanings import combined
 from tame3d.language.tokens import Token
 from tame3d.language.vocabulary import phrase_group
 from tame3d.programs.labels import singular

@@ -8,9 +8,10 @@ from itertools import groupby, pairwise
 from tame3d.backends.offline.grammar.alternatives import alternatives
 from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.framing import without_framing
-from tame3d.backends.offline.grammar.mentions import Mention, Restriction, combined
+from tame3d.backends.offline.grammar.mentions import Mention, Restriction
 from tame3d.backends.offline.grammar.noun_phrases import find_mentions
 from tame3d.backends.offline.grammar.suppositions import Move, without_moves
+from tame3d.language.meanings import combined
 from tame3d.language.paraphrases import paraphrase, paraphrased_words
 from tame3d.language.tokens import END, Token, is_unknown, span_of, tokenise
 from tame3d.language.vocabulary import (

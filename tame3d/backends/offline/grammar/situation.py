@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
 
-from tame3d.backends.offline.grammar.mentions import Mention, Restriction, combined
+from tame3d.backends.offline.grammar.mentions import Mention, Restriction
+from tame3d.language.meanings import combined
 from tame3d.language.situation import NounContext, find_nouns
 from tame3d.language.tokens import Token
 from tame3d.language.vocabulary import vocabulary

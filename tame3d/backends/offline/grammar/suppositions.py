@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tame3d.backends.offline.grammar.cursor import Cursor
-from tame3d.backends.offline.grammar.mentions import Mention, combined
+from tame3d.backends.offline.grammar.mentions import Mention
 from tame3d.backends.offline.grammar.noun_phrases import NounPhraseReader
+from tame3d.language.meanings import combined
 from tame3d.language.tokens import Token
 from tame3d.language.vocabulary import phrase_group
 from tame3d.language.words import Span

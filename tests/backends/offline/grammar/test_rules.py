@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from tame3d.backends.offline.experts.geometry_features import geometry_features
 from tame3d.backends.offline.grammar import read
-from tame3d.backends.offline.meanings import meaning
 from tame3d.geometry.scene import SceneObject
+from tame3d.language.meanings import meaning
 from tame3d.language.vocabulary import lexicon
 from tame3d.programs.checker import check
 from tame3d.programs.interpreter import execute

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
-from tame3d.backends.offline.grammar.mentions import Mention, combined
+from tame3d.backends.offline.grammar.mentions import Mention
 from tame3d.backends.offline.grammar.noun_phrases import NounPhraseReader
 from tame3d.backends.offline.grammar.rules.measures import read_unit
 from tame3d.backends.offline.grammar.sentence import Sentence
 from tame3d.backends.offline.grammar.stated_sizes import describing_span, find_sizes
+from tame3d.language.meanings import combined
 from tame3d.language.tokens import Token, span_of
 from tame3d.language.vocabulary import phrase_group
 from tame3d.programs import graph

@@ -1,8 +1,8 @@
 """What an answer means, so that `backward`, `behind me` and `turn around` share their evidence."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
-from tame3d.backends.offline.grammar.mentions import combined
 from tame3d.language.tokens import tokenise
 from tame3d.language.vocabulary import stemmed_table
 from tame3d.language.words import split_words, stems
@@ -27,3 +27,18 @@ def meaning(answer: str) -> str:
     if tags in (["number"], ["noun"], ["color"], ["word", "color"]):
         return tokens[-1].value
     return kind_of(answer) or answer
+
+
+def combined(directions: Sequence[str]) -> str | None:
+    """Return one direction for several: `behind` and `left` as `back_left`."""
+    directions = direction_parts(directions)
+    side = next((d for d in directions if d in ("left", "right")), None)
+    end = next((d for d in directions if d in ("front", "behind")), None)
+    if side and end:
+        return f"{'front' if end == 'front' else 'back'}_{side}"
+    return side or end
+
+
+def direction_parts(directions: Sequence[str]) -> list[str]:
+    parts = (part for direction in directions for part in direction.split("_"))
+    return ["behind" if part == "back" else part for part in parts]
