@@ -19,6 +19,7 @@ def test_a_notebook_is_committed_without_outputs(path):
 def test_a_notebook_runs_top_to_bottom(path, tmp_path):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     shutil.copytree(ROOT / "outputs" / "synthetic_study", tmp_path / "outputs" / "synthetic_study")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (cwd := tmp_path / "notebooks").mkdir()
     notebook = nbclient.execute(nbformat.read(path, as_version=4), cwd=cwd, timeout=600)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]

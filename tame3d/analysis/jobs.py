@@ -2,8 +2,9 @@
 
 import glob
 import re
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
 
 from tame3d.errors import InputError, Tame3DError
 from tame3d.records.hashes import digest, file_checksum
@@ -72,6 +73,29 @@ def require_jobs(root: Path) -> list[JobState]:
     if not (jobs := find_jobs(root)):
         raise InputError(f"{root} holds no run: there is no manifest.json in or under it")
     return jobs
+
+
+def listed_jobs(paths: Sequence[Path]) -> list[JobState]:
+    """List the runs in or under each of `paths`, in that order, under names that differ."""
+    jobs = {job.folder.path: job for path in paths for job in require_jobs(path)}
+    names = shortest_endings(map(str, jobs))
+    return [replace(job, name=names[str(path)]) for path, job in jobs.items()]
+
+
+def is_list_of_runs(paths: Path | Sequence[Path]) -> bool:
+    """Tell whether the user named single runs, as opposed to sweeps or folders of runs."""
+    return not isinstance(paths, Path) and all(RunFolder(p).manifest_path.exists() for p in paths)
+
+
+def shortest_endings(paths: Iterable[str]) -> dict[str, str]:
+    """Shorten each POSIX or Windows path to as few of its last parts as tell it from the rest."""
+    parts = {path: PureWindowsPath(path).parts[1:] for path in paths}
+    endings = {}
+    for path, own in parts.items():
+        others = [each for each in parts.values() if each != own]
+        unique = (n for n in range(1, len(own)) if all(each[-n:] != own[-n:] for each in others))
+        endings[path] = "/".join(own[-next(unique, len(own)) :])
+    return endings
 
 
 def _status(folder: RunFolder, planned_config: JsonObject | None) -> str:

@@ -1,6 +1,6 @@
 """A run, a sweep or a folder of either as tidy pandas tables."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tame3d.analysis.jobs import find_jobs, require_jobs
+from tame3d.analysis.jobs import JobState, find_jobs, is_list_of_runs, listed_jobs, require_jobs
+from tame3d.analysis.summary.comparison import Comparison
 from tame3d.analysis.summary.grouping import group_runs
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary, metrics_of
 from tame3d.analysis.summary.tables import caveats
@@ -22,11 +23,12 @@ from tame3d.records.storage import read_json, read_record
 from tame3d.records.trajectory import Round, Trajectory
 
 
-def load(path: str | Path) -> "Results":
+def load(path: str | Path | Sequence[str | Path]) -> "Results":
     """Open finished runs as pandas tables. Warn of their caveats and of runs that are left out.
 
     Args:
         path: A run, a sweep, a folder with either under it, or a summary without its runs.
+            Or a list of runs, of which the first is the reference of `comparisons`.
 
     Returns:
         The tables, each of which is read when it is first used.
@@ -37,21 +39,23 @@ def load(path: str | Path) -> "Results":
     Example:
         >>> tame3d.load("outputs/fusion").metrics.query("metric == 'test.answer_rate'")
     """
-    root = Path(path).expanduser().resolve()
-    if not root.is_dir():
-        raise InputError(f"{root} is not a folder")
-    if (root / SUMMARY_NAME).exists() and not find_jobs(root):
-        summary, runs_dir = _sealed_summary(root / SUMMARY_NAME), None
+    single = isinstance(path, str | Path)
+    paths = [path] if isinstance(path, str | Path) else path
+    root, *_ = roots = [Path(each).expanduser().resolve() for each in paths]
+    if missing := [each for each in roots if not each.is_dir()]:
+        raise InputError(f"{missing[0]} is not a folder")
+    if single and (root / SUMMARY_NAME).exists() and not find_jobs(root):
+        summary, jobs = _sealed_summary(root / SUMMARY_NAME), []
     else:
-        jobs = require_jobs(root)
-        summary, runs_dir = Summary.of_jobs(jobs, metrics_of(jobs)), root
+        jobs = require_jobs(root) if single else listed_jobs(roots)
+        summary = Summary.of_jobs(jobs, metrics_of(jobs))
     summary.require_runs(root)
     if summary.left_out:
         named = "; ".join(job.describe(root) for job in summary.left_out)
         warn(f"The tables leave out {named}")
     if text := caveats(summary):
         warn(f"These results have caveats. {text}")
-    return Results(summary, runs_dir)
+    return Results(summary, jobs, not single and is_list_of_runs(roots))
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,12 +67,14 @@ class Results:
     """
 
     _summary: Summary
-    _runs_dir: Path | None
+    _jobs: Sequence[JobState]  # none for a summary without its runs
+    _listed: bool
 
     def __repr__(self) -> str:
         return (
             f"<{len(self._keys)} run(s) under {len(self._summary.groups)} label(s): runs, metrics, "
-            "summary, differences, predictions, rounds, scores, left_out, trajectory()>"
+            "summary, differences, comparisons, predictions, rounds, scores, left_out, "
+            "trajectory()>"
         )
 
     @cached_property
@@ -121,6 +127,17 @@ class Results:
         return pd.DataFrame(rows, columns=columns).astype({"mean": float, "sd": float})
 
     @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """A row per run and metric: its `difference` from the `reference` run, with an interval."""
+        summary = self._summary
+        if self._jobs:
+            summary, _ = summary.compare(self._jobs, self._listed)
+        for note in summary.comparison_notes:
+            warn(note)
+        rows = [each.model_dump() for each in summary.comparisons]
+        return pd.DataFrame(rows, columns=list(Comparison.model_fields))
+
+    @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row per run and test question, with its text, its `truth` and whether it was correct.
 
@@ -142,13 +159,13 @@ class Results:
 
     def folder(self, run: str | None = None) -> RunFolder:
         """Open a run's folder. `run` is needed only where there are several."""
-        if self._runs_dir is None:
+        if not self._jobs:
             raise InputError("this is a summary without its runs; load the sweep's own folder")
         if run is None and len(self._keys) == 1:
             run = next(iter(self._keys))
         if str(run) not in self._keys:
             raise InputError(f"name one of these runs: {', '.join(self._keys)}")
-        return RunFolder(self._runs_dir / str(run))
+        return next(job.folder for job in self._jobs if job.name == str(run))
 
     def trajectory(self, question_id: str, run: str | None = None) -> Trajectory:
         """Read one question's whole record, with its programs, evidence and verdicts."""
@@ -193,6 +210,7 @@ def _prediction_rows(folder: RunFolder) -> Iterator[JsonObject]:
     for split in tested:
         for decision in folder.decisions(split):
             truth, answer = key.answers.get(decision.question_id), decision.answer
+            graded = key.is_graded(decision.question_id)
             is_correct = partial(key.is_correct, decision.question_id)
             yield {
                 "split": split,
@@ -201,8 +219,11 @@ def _prediction_rows(folder: RunFolder) -> Iterator[JsonObject]:
                 "truth": truth,
                 # An abstention is neither correct nor incorrect, so this column's mean is the
                 # selective accuracy.
-                "correct": None if truth is None or answer is None else is_correct(answer),
-                "forced_correct": None if truth is None else is_correct(decision.forced_answer),
+                "correct": is_correct(answer) if graded and answer is not None else None,
+                "forced_correct": is_correct(decision.forced_answer) if graded else None,
+                "credit": key.credit(decision.question_id, decision.forced_answer)
+                if graded
+                else None,
                 "kind": key.kinds.get(decision.question_id),
                 **questions.get(decision.question_id, {}),
             }

@@ -4,10 +4,11 @@ import copy
 from dataclasses import field, make_dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING
+from pydantic import Field, TypeAdapter, field_validator
 from pydantic_core import to_jsonable_python
 
 from tame3d.agents.acquisition import Acquisition
@@ -42,8 +43,16 @@ class VerifyTask(Settings):
 
 class SummarizeTask(Settings):
     name: Literal["summarize"] = "summarize"
-    path: InputPath
+    path: InputPath | Annotated[tuple[InputPath, ...], Field(min_length=1)]
     output: Path | None = None
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _paths_exist(cls, path: object) -> object:
+        """Check each path here, since a union would report a missing one twice and obscurely."""
+        for each in path if isinstance(path, list) else [path]:
+            TypeAdapter(InputPath).validate_python(each)
+        return path
 
 
 class AskTask(Settings):
@@ -55,7 +64,9 @@ class AskTask(Settings):
     x: float | None = None
     y: float | None = None
     heading_deg: float | None = None
+    storey: int | None = None
     floor_plan: bool = False
+    details: bool = False
 
 
 class PrepareTask(Settings):

@@ -64,7 +64,8 @@ def _summary_problems(path: Path, summary: Summary) -> Iterator[str]:
     content = read_json(path)
     fresh = Summary.of(summary.runs, summary.unfinished)
     if place := first_difference(
-        summary.model_dump(exclude={"detached", "files"}), fresh.model_dump()
+        summary.model_dump(exclude={"detached", "files", "comparisons", "comparison_notes"}),
+        fresh.model_dump(),
     ):
         yield f"{path}: {place} does not follow from the runs that it lists"
     elif content.get("seal") != seal_of(content):
@@ -81,6 +82,8 @@ def _summary_problems(path: Path, summary: Summary) -> Iterator[str]:
 def _disagreements(path: Path, summary: Summary, runs_dir: Path) -> Iterator[str]:
     """Compare the figures that a summary lists for each run with that run's own."""
     jobs = {job.name: job for job in find_jobs(runs_dir)}
+    names = {entry.run for entry in summary.runs}
+    finished = [job for name, job in jobs.items() if job.complete and name in names]
     for entry in summary.runs:
         if (job := jobs.pop(entry.run, None)) is None:
             yield f"{path}: its run {runs_dir / entry.run} is gone"
@@ -90,5 +93,10 @@ def _disagreements(path: Path, summary: Summary, runs_dir: Path) -> Iterator[str
             fresh = RunEntry.of(job, job.folder.metrics()).model_dump(include=compared)
             if place := first_difference(entry.model_dump(include=compared), fresh):
                 yield f"{path}: {place} of run {entry.run} differs in {job.folder.metrics_path}"
+    if summary.comparisons and not summary.detached and len(finished) == len(summary.runs):
+        again, _ = summary.compare(finished, listed=False)
+        old, new = (each.model_dump(include={"comparisons"}) for each in (summary, again))
+        if place := first_difference(old, new):
+            yield f"{path}: {place} does not follow from the runs' decisions"
     if unlisted := [name for name, job in jobs.items() if job.complete]:
         yield f"{path} is out of date: it lacks run(s) {', '.join(unlisted)}; run task=summarize"

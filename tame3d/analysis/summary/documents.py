@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from tame3d.analysis.summary.comparison import Comparison
 from tame3d.analysis.summary.levels import LevelCurves
 from tame3d.analysis.summary.markup import (
     Table,
@@ -23,6 +24,7 @@ def markdown(summary: Summary, tables: Sequence[Table], captions: Mapping[str, s
         for name, caption in captions.items()
     ]
     parts = ["# Summary", *map(markdown_table, tables)]
+    parts += [] if summary.comparisons else map(markdown_text, summary.comparison_notes)
     parts += ["## Figures", *pictures] if pictures else []
     parts += ["## The runs"] if summary.groups else []
     versions = {entry.run: entry.versions for entry in summary.runs}
@@ -103,5 +105,22 @@ def differences_csv(summary: Summary) -> str:
             ]
             for pair in summary.differences
             for metric, spread in pair.metrics.items()
+        ),
+    )
+
+
+def comparisons_csv(summary: Summary) -> str:
+    """Render comparisons.csv: a row for each pair of runs and metric."""
+    hashes = {entry.run: entry.config_hash for entry in summary.runs}
+    names = [name for name in Comparison.model_fields if name != "interval"]
+    return csv_text(
+        [*names, "interval_low", "interval_high", "config_hash"],
+        (
+            [
+                *(getattr(each, name) for name in names),
+                *(each.interval or (None, None)),
+                f"{hashes[each.reference]} {hashes[each.run]}",
+            ]
+            for each in summary.comparisons
         ),
     )

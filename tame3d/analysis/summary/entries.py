@@ -1,10 +1,10 @@
 """One finished run as a summary holds it: what it was and its numbers, with no machine's paths."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 
-from tame3d.analysis.jobs import JobState
+from tame3d.analysis.jobs import JobState, shortest_endings
 from tame3d.records.hashes import OPERATIONAL_KEYS, digest, flatten, without_operational
 from tame3d.records.manifest import Manifest
 from tame3d.records.record import JsonObject, Record
@@ -37,16 +37,20 @@ class RunEntry(Record):
     values: dict[str, float | None]  # the numbers of metrics.json, by dotted key
 
     @classmethod
-    def of(cls, job: JobState, metrics: JsonObject) -> "RunEntry":
+    def of(
+        cls, job: JobState, metrics: JsonObject, names: Mapping[str, str] | None = None
+    ) -> "RunEntry":
+        """Describe a finished job. `names` are those that `file_names` gives its input files."""
         manifest = job.folder.manifest()
         config = flatten(without_operational(manifest.config))
-        paths = [*config.get("outside", ()), *config.values()]
+        paths = _paths_in(config)
         return cls(
             run=job.name,
             config_hash=manifest.config_hash,
             seed=config.pop("seed"),
             split_seed=config.pop("data.split_seed"),
-            setting={key: _portable(value) for key, value in config.items()} | _digests(manifest),
+            setting={key: _portable(value, names) for key, value in config.items()}
+            | _digests(manifest),
             evidence=metrics["evidence"],
             caveats=[_without_folders(caveat, paths) for caveat in metrics["caveats"]],
             notices=metrics["notices"],
@@ -102,11 +106,37 @@ def _digests(manifest: Manifest) -> dict[str, str]:
     return {name: digest(fact)[:8] for name, fact in facts.items()}
 
 
-def _portable(value: object) -> object:
-    """Shorten a POSIX or Windows absolute path to its last name."""
+def file_names(manifests: Sequence[Manifest]) -> dict[str, str]:
+    """Name the runs' input files by path, with the folders that tell equal names apart.
+
+    Runs that read the same content get the same name, wherever each one's copy was.
+    """
+    first_paths: dict[tuple[str, str, str], str] = {}
+    first_path_of = {}
+    for manifest in manifests:
+        inputs = _digests(manifest)["inputs"]
+        for key, value in flatten(without_operational(manifest.config)).items():
+            for place, path in enumerate(_paths_in(value)):
+                same_file = (f"{key}.{place}", PureWindowsPath(path).name, inputs)
+                first_path_of[path] = first_paths.setdefault(same_file, path)
+    endings = shortest_endings(first_path_of.values())
+    return {path: endings[first] for path, first in first_path_of.items()}
+
+
+def _paths_in(value: object) -> list[str]:
+    if isinstance(value, list | dict):
+        parts = value.values() if isinstance(value, dict) else value
+        return [path for part in parts for path in _paths_in(part)]
+    return [value] if isinstance(value, str) and PureWindowsPath(value).root else []
+
+
+def _portable(value: object, names: Mapping[str, str] | None = None) -> object:
+    """Replace each POSIX or Windows absolute path by its entry in `names`, or its last name."""
     if isinstance(value, str) and (path := PureWindowsPath(value)).root:
-        return path.name
-    return [_portable(each) for each in value] if isinstance(value, list) else value
+        return (names or {}).get(value, path.name)
+    if isinstance(value, dict):
+        return {key: _portable(each, names) for key, each in value.items()}
+    return [_portable(each, names) for each in value] if isinstance(value, list) else value
 
 
 def _portable_override(value: str) -> str:
@@ -115,9 +145,8 @@ def _portable_override(value: str) -> str:
     return str(_portable(value.strip("'\" ")))
 
 
-def _without_folders(text: str, settings: Iterable[object]) -> str:
-    """Cut each absolute path in `text` to its last name. Those of `settings` may hold spaces."""
-    for path in settings:
-        if isinstance(path, str) and PureWindowsPath(path).root:
-            text = text.replace(path, str(_portable(path)))
+def _without_folders(text: str, paths: Iterable[str]) -> str:
+    """Cut each absolute path in `text` to its last name. The known `paths` may hold spaces."""
+    for path in paths:
+        text = text.replace(path, PureWindowsPath(path).name)
     return _FOLDERS.sub("", text)

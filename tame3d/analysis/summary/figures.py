@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +24,21 @@ from tame3d.analysis.chart_style import (
     marks_for,
 )
 from tame3d.analysis.summary.canvas import WIDTH_IN, add_legend, in_words, new_figure, save
+from tame3d.analysis.summary.comparison import Compared
 from tame3d.analysis.summary.levels import LevelCurves
 from tame3d.analysis.summary.statistics import GroupStatistics, Spread
 from tame3d.analysis.summary.summary import Summary
 from tame3d.analysis.summary.tables import HEADINGS, caveats, provenance
 from tame3d.records.record import JsonObject
 
-FIGURES = ("levels", "risk_and_answer_rate", "reliability", "acquisition_cost", "clean_and_shifted")
+FIGURES = (
+    "risk_coverage",
+    "levels",
+    "risk_and_answer_rate",
+    "reliability",
+    "acquisition_cost",
+    "clean_and_shifted",
+)
 
 _ERRORS = {
     "scene_error": "scenes with an error",
@@ -71,7 +80,11 @@ class _Series:
 
 
 def write_figures(
-    summary: Summary, metrics: Mapping[str, JsonObject], curves: LevelCurves | None, folder: Path
+    summary: Summary,
+    metrics: Mapping[str, JsonObject],
+    curves: LevelCurves | None,
+    compared: Compared,
+    folder: Path,
 ) -> dict[str, str]:
     """Draw, as PNG and PDF, each figure that there are numbers for; return the captions by name."""
     settings = {entry.run: entry.setting for entry in summary.runs}
@@ -82,6 +95,8 @@ def write_figures(
         for group, label, mark in zip(summary.groups, labels, marks_for(rules), strict=True)
     ]
     drawings: dict[str, Callable[[Figure], str]] = {}
+    if compared.outcomes:
+        drawings["risk_coverage"] = partial(_risk_coverage, compared=compared)
     if curves:
         drawings["levels"] = partial(_levels, curves=curves)
     for name, draw, has_numbers in (
@@ -96,7 +111,7 @@ def write_figures(
         drawings.pop("acquisition_cost", None)
     captions = {}
     for name, drawing in drawings.items():
-        source = provenance(summary, of_all_rules=name == "levels")
+        source = provenance(summary, name == "levels", with_spread=name != "risk_coverage")
         with new_figure() as figure:
             captions[name] = f"{drawing(figure)} {source} {caveats(summary)}".strip()
             save(figure, folder / name, captions[name], summary.config_hashes)
@@ -129,6 +144,31 @@ def _levels(figure: Figure, curves: LevelCurves) -> str:
         "calibrated at each level. The guarantees keep the expected error under the diagonal; "
         f"that of selective_risk holds with {100 * (1 - curves.delta):g}% confidence. Errors per "
         f"question and per answer are taken in each scene, and then averaged. {curves.basis}"
+    )
+
+
+def _risk_coverage(figure: Figure, compared: Compared) -> str:
+    figure.set_size_inches(WIDTH_IN, 3)
+    axes, entries, top = figure.subplots(), [], 0.01
+    styles = zip(cycle(COLORS), cycle(("-", "--", "-.", ":")), cycle("osD^v"))
+    for (run, outcomes), (color, line, marker) in zip(
+        compared.outcomes.items(), styles, strict=False
+    ):
+        (coverage, risk), values = outcomes.risk_coverage(), outcomes.measure()
+        axes.plot(100 * coverage, 100 * risk, color=color, linestyle=line)
+        point = 100 * values["answer_rate"], 100 * (1 - values["selective_accuracy"])
+        axes.plot(*point, color=color, marker=marker, markersize=7, markeredgecolor="white")
+        # The first few answers swing between 0 and 100%, which must not set the scale.
+        top = max(top, risk[coverage >= 0.05].max())
+        label = f"{compared.names[run]} (AURC {100 * values['aurc']:.1f})"
+        entries.append((Line2D([], [], color=color, linestyle=line, marker=marker), label))
+    axes.set(xlabel="Coverage: questions answered (%)", ylabel="Risk: errors per answer (%)")
+    axes.set(xlim=(0, 101), ylim=(0, 112 * top))
+    add_legend(figure, entries)
+    return (
+        f"Risk against coverage on the {len(outcomes):,} test questions common to all. A line "
+        "answers the most confident questions first, and is not certified. A point is where the "
+        "run's calibrated rule answers; a rule that answers nothing has none."
     )
 
 

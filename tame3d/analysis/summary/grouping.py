@@ -14,8 +14,10 @@ T = TypeVar("T")
 _FOLLOWS = "seed"  # as a split seed: each run's is its own seed
 _REPEATS = "varied"  # as a split seed: one seed's scenes, split in several ways
 
-# A digest that only changes along with these keys tells a reader nothing new.
+# A value that only changes along with these keys tells a reader nothing new.
 _DECIDED_BY = {
+    "data.columns": ("data.path",),
+    "data.preset": ("data.path",),
     "inputs": ("data.", "pose.", "instances.", "calibration", "outside", "backend.checkpoint"),
     "code": ("data.name", "backend.name"),
     "policy": (
@@ -68,7 +70,8 @@ class Group:
 def setting_text(key: str, value: object) -> str:
     """Format a setting as it would be typed: `fusion=aligned`, `outside=[a.jsonl,b.jsonl]`."""
     if isinstance(value, list):
-        value = f"[{','.join(map(str, value))}]"
+        items = (each.get("path", each) if isinstance(each, dict) else each for each in value)
+        value = f"[{','.join(map(str, items))}]"
     elif isinstance(value, bool):
         value = str(value).lower()
     return f"{key.removesuffix('.name')}={value}"
@@ -131,12 +134,11 @@ def _by_split_seed(entries: list[RunEntry]) -> dict[int | str, list[RunEntry]]:
 
 
 def _explained(key: str, settings: Sequence[JsonObject]) -> bool:
-    if key not in _DECIDED_BY:
+    causes = next((each for start, each in _DECIDED_BY.items() if key.startswith(start)), None)
+    if causes is None:
         return False
-    alike = _group_by(
-        settings, lambda s: digest({k: s[k] for k in s if k.startswith(_DECIDED_BY[key])})
-    )
-    return all(len({setting[key] for setting in same}) == 1 for same in alike.values())
+    alike = _group_by(settings, lambda s: digest({k: s[k] for k in s if k.startswith(causes)}))
+    return all(len({repr(each.get(key)) for each in same}) == 1 for same in alike.values())
 
 
 def _repeat(entry: RunEntry, first: RunEntry) -> LeftOut:

@@ -6,7 +6,8 @@ from pathlib import Path
 from pydantic import Field
 
 from tame3d.analysis.jobs import JobState
-from tame3d.analysis.summary.entries import LeftOut, RunEntry
+from tame3d.analysis.summary.comparison import Compared, Comparison, compare_runs
+from tame3d.analysis.summary.entries import LeftOut, RunEntry, file_names
 from tame3d.analysis.summary.grouping import group_runs, pair_groups
 from tame3d.analysis.summary.statistics import GroupStatistics, PairedDifference
 from tame3d.errors import InputError
@@ -22,6 +23,8 @@ class Summary(Record):
     left_out: list[LeftOut]
     groups: list[GroupStatistics]
     differences: list[PairedDifference]
+    comparisons: list[Comparison] = []
+    comparison_notes: list[str] = []
     runs: list[RunEntry]
     detached: bool = False  # written into another folder than its runs'
     files: dict[str, str] = Field(default_factory=dict)  # checksums of its tables and figures
@@ -42,10 +45,18 @@ class Summary(Record):
 
     @classmethod
     def of_jobs(cls, jobs: Sequence[JobState], metrics: Mapping[str, JsonObject]) -> "Summary":
+        finished = [job for job in jobs if job.complete]
+        names = file_names([job.folder.manifest() for job in finished])
         return cls.of(
-            [RunEntry.of(job, metrics[job.name]) for job in jobs if job.complete],
+            [RunEntry.of(job, metrics[job.name], names) for job in finished],
             [LeftOut.of(job) for job in jobs if not job.complete],
         )
+
+    def compare(self, jobs: Sequence[JobState], listed: bool) -> tuple["Summary", Compared]:
+        """Compare the runs question by question, and return the summary with the results."""
+        compared = compare_runs(self.runs, {job.name: job.folder for job in jobs}, listed)
+        results = {"comparisons": compared.comparisons, "comparison_notes": compared.notes}
+        return self.model_copy(update=results), compared
 
     def require_runs(self, root: Path) -> None:
         """Refuse a summary of `root` that leaves every job out."""

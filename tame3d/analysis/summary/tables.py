@@ -61,7 +61,7 @@ def left_out_table(summary: Summary) -> Table:
     return Table(title, ["Job", "Overrides", "Why"], rows, text_columns=3)
 
 
-def provenance(summary: Summary, of_all_rules: bool = False) -> str:
+def provenance(summary: Summary, of_all_rules: bool = False, with_spread: bool = True) -> str:
     """Describe the shared settings, the spread and the evidence, for a caption.
 
     A figure `of_all_rules` has its own rules, levels and spread, so those are left out.
@@ -71,7 +71,7 @@ def provenance(summary: Summary, of_all_rules: bool = False) -> str:
     lacking = "" if summary.complete else f" Incomplete: {len(summary.unfinished)} job(s) lacking."
     shared = [s for s in _shared_settings(summary) if not (of_all_rules and s.startswith("rule"))]
     common = f"Throughout: {', '.join(shared)}. " if shared else ""
-    if not of_all_rules:
+    if with_spread and not of_all_rules:
         common += f"Spread: {spread}. "
     return f"{common}Evidence: {evidence}.{lacking}"
 
@@ -92,7 +92,8 @@ def cell(spread: Spread, runs: int, metric: str = "", sign: str = "") -> str:
         return "–"
     scale, digits = (1, 2) if metric in _COUNTS else (100, 1)
     text = f"{scale * spread.mean:{sign}z.{digits}f}".replace("-", "−")
-    if spread.sd is not None:
+    # A difference that no seed changes is one measurement, and "± 0.0" would claim certainty.
+    if spread.sd is not None and not (sign and round(scale * spread.sd, digits) == 0):
         text += f" ± {scale * spread.sd:.{digits}f}"
     return text if spread.n == runs else f"{text} ({spread.n} of {runs})"
 
@@ -116,8 +117,9 @@ def _main_tables(summary: Summary) -> Iterator[Table]:
         rows = [
             _Row([pair.label, pair.reference], len(pair.seeds), pair.metrics, prefix)
             for pair in summary.differences
+            if len(pair.seeds) > 1 or prefix != "test" or not summary.comparisons
         ]
-        title, note = f"{title}: paired differences", _note(_DIFFERENCES, summary)
+        title, note = f"{title}: differences by seed", _note(_DIFFERENCES, summary)
         yield _table(title, ["Setting", "Reference"], rows, note, sign="+")
 
 

@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tame3d.analysis.jobs import JobState, require_jobs
+from tame3d.analysis.jobs import JobState, is_list_of_runs, listed_jobs, require_jobs
 from tame3d.analysis.study_tables import study_tables
 from tame3d.analysis.summary import documents
+from tame3d.analysis.summary.comparison_tables import comparison_tables
 from tame3d.analysis.summary.figures import FIGURES, write_figures
 from tame3d.analysis.summary.levels import LevelCurves, level_curves
 from tame3d.analysis.summary.markup import Table
@@ -20,39 +21,47 @@ from tame3d.records.storage import read_record, write_json, write_text
 
 # All that a summary may write beside summary.json.
 _FILES = (
-    *("summary.md", "summary.tex", "summary.csv", "differences.csv", "levels.csv"),
+    *("summary.md", "summary.tex", "summary.csv", "differences.csv"),
+    *("comparisons.csv", "levels.csv"),
     *(f"figures/{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")),
 )
 
 
-def write_summary(runs_dir: Path, folder: Path) -> tuple[Summary, list[Table]]:
-    """Summarise the runs under `runs_dir` into `folder`, in place of an earlier summary there.
+def write_summary(runs: Path | Sequence[Path], folder: Path) -> tuple[Summary, list[Table]]:
+    """Summarise a folder of runs, or a list of them, into `folder`, replacing a summary there.
 
     A single run is also recalibrated at several levels, which is too slow for a sweep.
     """
-    jobs = require_jobs(runs_dir)
+    jobs = require_jobs(runs) if isinstance(runs, Path) else listed_jobs(runs)
     _require_room_in(folder)
     metrics = metrics_of(jobs)
-    summary = Summary.of_jobs(jobs, metrics).model_copy(update={"detached": folder != runs_dir})
+    summary, compared = Summary.of_jobs(jobs, metrics).compare(jobs, is_list_of_runs(runs))
+    summary = summary.model_copy(update={"detached": folder != runs})
     # First, so that an interrupted summary is still recognised as ours and can be made again.
     write_json(folder / SUMMARY_NAME, summary.model_dump(mode="json"))
     tables = [left_out_table(summary)] if summary.left_out else []
     results, study = result_tables(summary, metrics), _study_tables(summary, metrics)
     # An ablation on simulated scenes is about its settings, and a single setting about the study.
-    tables += results + study if len(summary.groups) > 1 else study + results
+    by_seed = results + study if len(summary.groups) > 1 else study + results
+    by_question = list(comparison_tables(summary, compared))
+    tables += by_question + by_seed if compared.outcomes else by_seed + by_question
     curves = _curves_of_single_run(jobs)
-    captions = write_figures(summary, metrics, curves, folder / "figures")
+    captions = write_figures(summary, metrics, curves, compared, folder / "figures")
     texts = {
         "summary.md": documents.markdown(summary, tables, captions),
         "summary.tex": documents.latex(summary, tables, captions),
         "summary.csv": documents.means_csv(summary),
         "differences.csv": documents.differences_csv(summary),
-    } | ({"levels.csv": documents.levels_csv(summary, curves)} if curves else {})
+    }
+    if summary.comparisons:
+        texts["comparisons.csv"] = documents.comparisons_csv(summary)
+    if curves:
+        texts["levels.csv"] = documents.levels_csv(summary, curves)
     for name, text in texts.items():
         write_text(folder / name, text)
     files = {}
     for name in _FILES:
-        if name in texts or Path(name).stem in captions:
+        if name in texts or (name.startswith("figures/") and Path(name).stem in captions):
             files[name] = file_checksum(folder / name)
         else:
             (folder / name).unlink(missing_ok=True)
