@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from tame3d.errors import InputError, MismatchError
+from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.records.combining import combine
 from tame3d.records.decision import Decision
@@ -27,6 +28,7 @@ _LAYOUT = (
     "benchmark_answers.json",
     "calibration.json",
     "constructed_examples.json",
+    "data/annotations.json",
     "data/answers.json",
     "data/outside_runs.json",
     "data/questions.jsonl",
@@ -52,6 +54,14 @@ class StoredScene(Record):
 
     scene_id: str
     objects: tuple[SceneObject, ...]
+    classes: tuple[str, ...] | None = None  # `Scene.listed_labels`
+
+
+class Annotations(Record):
+    """The truth that a run's regimes kept from its episodes. Only the report reads it."""
+
+    poses: dict[str, Pose] = {}  # by question, where the episodes were given another
+    objects: dict[str, tuple[SceneObject, ...]] = {}  # by scene, where they were given others
 
 
 @dataclass(frozen=True)
@@ -100,6 +110,10 @@ class RunFolder:
     @property
     def splits_path(self) -> Path:
         return self.data_dir / "splits.json"
+
+    @property
+    def annotations_path(self) -> Path:
+        return self.data_dir / "annotations.json"
 
     @property
     def answers_path(self) -> Path:
@@ -193,6 +207,11 @@ class RunFolder:
     def answer_key(self) -> AnswerKey:
         return read_record(self.checked(self.answers_path), AnswerKey)
 
+    def annotations(self) -> Annotations:
+        if not self.annotations_path.exists():
+            return Annotations()
+        return read_record(self.checked(self.annotations_path), Annotations)
+
     def questions(self) -> list[Question]:
         """Read the questions as the episodes received them. The simulation has none."""
         return list(read_lines(self.checked(self.questions_path), Question))
@@ -200,7 +219,7 @@ class RunFolder:
     def scene(self, scene_id: str) -> Scene:
         """Read a scene's boxes as the episodes saw them."""
         stored = read_record(self.checked(self.scene_path(scene_id)), StoredScene)
-        return Scene(scene_id, stored.objects)
+        return Scene(scene_id, stored.objects, listed_labels=stored.classes)
 
     def trajectories(self, split: Split) -> Iterator[Trajectory]:
         return read_lines(self.checked(self.trajectories_path(split)), Trajectory)

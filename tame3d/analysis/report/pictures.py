@@ -8,6 +8,7 @@ from pathlib import Path
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from tame3d.analysis.report.detections import DetectionErrors
 from tame3d.geometry.camera import Camera, Window
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.overhead import MapFrame, draw_overhead, footprints_world, is_shell, whole_room
@@ -59,21 +60,31 @@ def draw_missing(
     list(map_in_processes(draw, jobs, workers if len(jobs) > 1 else 1))
 
 
-def map_of(run: RunFolder, scene: Scene) -> JsonObject:
-    """What the page needs to draw over a scene's map, in world coordinates."""
-    scene_id = scene.scene_id
+def map_of(run: RunFolder, scene: Scene, errors: DetectionErrors | None) -> JsonObject:
+    """Return what the page draws over a scene's map, in world coordinates."""
     # A scan's extent cannot be worked out again from the stored boxes.
-    with Image.open(run.views_dir / map_name(scene_id)) as picture:
+    with Image.open(run.views_dir / map_name(scene.scene_id)) as picture:
         window = Window(*map(float, picture.info["window"].split()))
-    outlines = footprints_world(scene).round(2).tolist()
-    return {
-        "picture": map_name(scene_id),
+    drawn = {
+        "picture": map_name(scene.scene_id),
         "window": asdict(window),
-        "objects": [
-            {"id": item.id, "label": item.label, "shell": is_shell(item), "outline": outline}
-            for item, outline in zip(scene.objects, outlines, strict=True)
-        ],
+        "objects": _outlines(scene),
     }
+    if errors is None:
+        return drawn
+    return drawn | {
+        "missed": _outlines(Scene(scene.scene_id, errors.missed)),
+        "spurious": [item.id for item in errors.spurious],
+        "true_labels": list(errors.true_labels.items()),
+    }
+
+
+def _outlines(scene: Scene) -> list[JsonObject]:
+    outlines = footprints_world(scene).round(2).tolist()
+    return [
+        {"id": item.id, "label": item.label, "shell": is_shell(item), "outline": outline}
+        for item, outline in zip(scene.objects, outlines, strict=True)
+    ]
 
 
 def _draw_scene(

@@ -15,12 +15,12 @@ from tame3d.records.splits import Splits
 from tame3d.records.storage import duplicate, locked, read_json, replacing, write_json
 
 _EPISODE_FILES = (
+    "data/annotations",
     "data/questions",
     "data/scenes/",
     "data/signatures",
     "policy/",
     "replay/",
-    "scores/own",
 )
 
 
@@ -32,6 +32,8 @@ def take_over(source: RunFolder, folder: RunFolder, splits: Splits) -> None:
     copied = list(_EPISODE_FILES)
     if scanned or folder.manifest().config["report"]:
         copied.append("views/")
+    if sum(map(len, source.splits().scenes.values())) == sum(map(len, splits.scenes.values())):
+        copied.append("scores/own")  # else some scenes were dropped, and the run writes the rest
     if same_splits:
         copied.append("trajectories/")
     source.require_intact(*copied, "trajectories/")

@@ -18,7 +18,7 @@ from tame3d.pipeline.loading import load_dataset
 from tame3d.pipeline.method import RunOutcome, run
 from tame3d.pipeline.stored_inputs import StoredInputs, open_stored_inputs, origin_of
 from tame3d.pipeline.storing.lifecycle import amend, new_manifest, running
-from tame3d.pipeline.storing.reporting import add_report
+from tame3d.pipeline.storing.reporting import add_report, write_annotations
 from tame3d.pipeline.storing.sharing import shared_episodes, take_over
 from tame3d.pipeline.storing.writing import evidence_label, write_episodes, write_results
 from tame3d.records.checkpoint import Checkpoint
@@ -104,6 +104,7 @@ def _run_into(
         take_over(stored.episodes, folder, seen.splits)
     else:
         write_episodes(folder, outcome)
+        write_annotations(folder, dataset, seen)
         measurements = measurements | config.backend.measurements(folder.replay_dir)
     # `metrics.json` keeps the warnings about the results apart, as `notices`.
     caveats = [each for each in outcome.warnings if each not in outcome.metrics["notices"]]

@@ -8,6 +8,7 @@ from tame3d.backends.offline.source import OfflineSource
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import Rule
 from tame3d.datasets.rooms.source import GeneratedRooms
+from tame3d.datasets.scored_questions import ScoredQuestions
 from tame3d.errors import Tame3DWarning
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.storing import store_run
@@ -96,3 +97,10 @@ def open_report(tab):
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def scored(stored, scores_file):
+    """The file's run, in which each room is left out in turn."""
+    data = ScoredQuestions(path=scores_file, protocol="leave_one_out")
+    return stored(data=data, rule=Rule(name="question_risk"))

@@ -4,7 +4,6 @@ import json
 import math
 import shutil
 from itertools import combinations
-from urllib.parse import urlencode
 
 import pytest
 
@@ -21,32 +20,11 @@ from tame3d.pipeline.config import Config
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import read_record
 from tame3d.simulation.study import Simulation
+from tests.analysis.report.reading import explained, listed
 from tests.analysis.report.scripted import CHAIRS, MARKUP, POSE, SAMPLE, Cases, FixedGate, Script
 from tests.helpers import STORED_RUNS
 
 PLACE = "e => (m => [m.e, -m.f, Math.atan2(-m.b, m.a)])(e.transform.baseVal.consolidate().matrix)"
-
-
-def listed(page):
-    return page.locator(".question").evaluate_all("rows => rows.map(row => row.dataset.id)")
-
-
-def explained(page, question_id):
-    """Follow a link to the question, and return its explanation."""
-    page.goto(f"{page.url.split('#')[0]}#{urlencode({'q': question_id})}")
-    explanation = page.locator(f'.question[data-id="{question_id}"] .explanation')
-    explanation.wait_for()
-    return explanation
-
-
-def focused_question(page):
-    return page.evaluate("document.activeElement.closest('.question')?.dataset.id")
-
-
-@pytest.fixture(scope="module")
-def scored(stored, scores_file):
-    data = ScoredQuestions(path=scores_file, protocol="leave_one_out")
-    return stored(data=data, rule=Rule(name="question_risk"))
 
 
 def test_the_result_comes_first_and_is_labelled(finished_run, open_report):
@@ -57,7 +35,6 @@ def test_the_result_comes_first_and_is_labelled(finished_run, open_report):
     assert f"{metrics['test']['answer_rate']:.1%}\nAnswer rate" in page.inner_text("#measured")
     assert page.locator("#rules-table code").all_inner_texts() == list(metrics["rules"])
     assert "12 test questions in 3 scenes" in page.inner_text("#rules-table caption")
-    assert metrics["rules"]["selective_risk"]["guarantee"] in page.inner_text("#resplits")
     assert "± –" not in page.inner_text("main")
 
 
@@ -107,35 +84,6 @@ def test_search_needs_every_word_in_any_case_with_either_apostrophe(cases, open_
         assert listed(page) == wanted
 
 
-def test_the_address_holds_the_filters_and_the_open_question(cases, open_report):
-    page = open_report(cases)
-    page.fill("#search", "is it")
-    page.select_option("#kind", "plain")
-    page.click("#filters [value=wrong]")
-    page.click("nav a")
-    page.click(".question > summary")
-    page.wait_for_selector(".explanation")
-    assert page.url.endswith("#q=wrong&search=is+it&kind=plain&tags=wrong")
-    page.click(".explanation a")
-    page.wait_for_selector("[data-id=right]")
-    for step in (page.go_back, page.reload):
-        step()
-        page.wait_for_selector("[data-id=right]", state="detached")
-        page.wait_for_selector(".explanation")
-        assert (listed(page), page.input_value("#search")) == (["wrong"], "is it")
-
-
-def test_focus_follows_a_link_and_each_further_page(scored, open_report):
-    ids, page = [decision.question_id for decision in scored.decisions()], open_report(scored)
-    explained(page, ids[210])
-    page.keyboard.press("Tab")
-    assert (focused_question(page), listed(page)) == (ids[210], ids[200:250])
-    page.click("#more")
-    assert focused_question(page) == ids[250]
-    page.click("#earlier")
-    assert (focused_question(page), listed(page)) == (ids[199], ids[150:300])
-
-
 def test_it_says_which_question_or_picture_is_missing(run, open_report):
     shutil.rmtree(run.views_dir)
     page = open_report(run, "#q=999")
@@ -146,12 +94,12 @@ def test_it_says_which_question_or_picture_is_missing(run, open_report):
     assert (first.locator("img").count(), page.is_visible("#unknown")) == (0, False)
 
 
-def test_a_link_opens_a_wrong_answer_to_its_cause(cases, open_report):
+def test_a_link_opens_an_incorrect_answer_to_its_cause(cases, open_report):
     page = open_report(cases)
     explanation = explained(page, "wrong")
     first = explanation.locator(".round").first
-    cause = "The far program gave “1”, which is right; its expert favoured “2” (0.980) over the"
-    assert cause in page.inner_text(".findings")
+    said = "The far program gave “1” (correct), and its expert favoured “2” (incorrect) with 0.980"
+    assert said in page.inner_text(".findings")
     assert first.locator(".passes").inner_text().split() == ["2", *["0.980"] * 4]
     assert first.locator(".threshold").first.get_attribute("style").startswith("left: 90")
     assert (first.locator(".expert").count(), first.locator(".steps").count()) == (3, 1)
@@ -163,7 +111,7 @@ def test_each_case_is_put_into_words(cases, open_report):
     page = open_report(cases)
     for case, phrases in {
         "right": ["heading 0°", "single_vlm “2”"],
-        "failed": ["The near expert failed: timed out", "The best candidate is right"],
+        "failed": ["The near expert failed: timed out", "The best guess is correct"],
         "no plan": ["the manager timed out"],
         "rejected": ["critic rejected", "has not observed", "critic passed"],
         "unread": ["could not read: “wobbly”", "withhold=true: A word was not understood."],
@@ -172,7 +120,7 @@ def test_each_case_is_put_into_words(cases, open_report):
         "second truth": ["“1” or “2”", "2 ✓ true"],
         "tolerance": ["within 100%", "2 ✓ true"],
         "other": ["never given as the answer, even when it is past the line"],
-        "rounding": ["confidence 0.757", "0.757\t0.757\t0.757\t0.757"],
+        "rounding": ["confidence 0.757", "0.757\t0.757\t0.757"],
     }.items():
         text = explained(page, case).inner_text()
         assert [phrase for phrase in phrases if phrase not in text] == [], text
@@ -252,7 +200,7 @@ def test_outside_experts_show_beside_ours_or_alone(finished_run, stored, open_re
     )
     page = open_report(stored(Config.reusing(finished_run.path, outside=[path])))
     scores = explained(page, others[0]).locator(".scores").first
-    assert scores.locator("th").all_inner_texts()[1:] == ["egocentric", "global", "theirs", "Fused"]
+    assert scores.locator("th").all_inner_texts()[1:] == ["Fused", "egocentric", "global", "theirs"]
     assert scores.locator("tr", has_text="zeppelin").locator(".unsaid").count() == 2
     assert "The theirs expert failed: it gave no answer" in explained(page, silent).inner_text()
 
@@ -272,6 +220,13 @@ def test_a_room_that_was_left_out_shows_its_own_threshold(scored, open_report):
     for threshold, decision in list(by_threshold.items())[:2]:
         words = f"more than {threshold} (the red line, set by all the other scenes)"
         assert words in explained(page, decision.question_id).inner_text()
+
+
+def test_every_rules_guarantee_is_visible_text(scored, open_report):
+    visible = open_report(scored).inner_text("main")
+    assert [rule["guarantee"] in visible for rule in scored.metrics()["rules"].values()] == [
+        True
+    ] * 4
 
 
 def test_a_long_file_is_sampled_and_renamed_experts_show(
@@ -326,6 +281,6 @@ def test_fused_probabilities_are_as_fine_as_a_tiny_threshold(stored, open_report
     shown = explained(page, listed(page)[0])
     assert "at least 0.0004" in shown.inner_text()
     assert [text.strip() for text in shown.locator(".fused").all_inner_texts()] == [
-        "1.000",
+        "0.9996",
         "0.0004",
     ]

@@ -16,28 +16,44 @@ function explanation(question, details) {
       html("a", { href: `#${new URLSearchParams({ q: question.id })}` }, question.id),
       [question.scene_id, question.kind, placeInWords(details)].map((part) => part && ` · ${part}`),
     ),
+    fact("True pose", details.true_pose && `${poseInWords(details.true_pose)}. The estimate is ${details.pose_error} off.`),
+    fact("Detections", scene?.missed && detectionsInWords(scene)),
     fact("Options", details.options.map(quoted).join(", ")),
     fact("True answer", question.truths.map(quoted).join(" or ") + within),
+    fact("Judge’s verdict", details.verdict !== null && verdictInWords(details.verdict)),
     fact("Baselines", baselines.join(", ")),
     html(
       "div",
       { class: "findings" },
       fact("Why it stopped", details.reason),
+      fact("Likely cause", details.cause?.sentence),
       details.findings.map((finding) => html("p", {}, finding)),
     ),
-    details.rounds.map((_, r) => roundPanel(details, r, scene)),
+    details.rounds.map((_, r) => roundPanel(question.id, details, r, scene)),
   );
 }
 
-function placeInWords({ pose, has_pose, pose_sample }) {
-  if (!pose) return null;
-  if (!has_pose) return "no pose was given, so the views are taken from the middle of the room";
-  const heading = ((Math.round(pose.heading_deg) % 360) + 360) % 360;
-  const place = `x = ${pose.x.toFixed(2)} m, y = ${pose.y.toFixed(2)} m, heading ${heading}°`;
-  return `${pose_sample.length > 1 ? "best guess of the pose:" : "at"} ${place}`;
+function verdictInWords(score) {
+  const grade = { 0: "Incorrect", 1: "Correct" }[score] ?? `Partly correct, with a score of ${+score.toFixed(3)} out of 1`;
+  return `${grade}. It grades this model’s own answer, and no true answer is known.`;
 }
 
-function roundPanel(details, r, scene) {
+function detectionsInWords({ missed, spurious, true_labels }) {
+  const counts = `${missed.length} missed, ${spurious.length} spurious and ${true_labels.length} mislabelled`;
+  return `Against this room’s annotations: ${counts}. The enlarged map names them.`;
+}
+
+function poseInWords({ x, y, heading_deg }) {
+  return `x = ${x.toFixed(2)} m, y = ${y.toFixed(2)} m, heading ${((Math.round(heading_deg) % 360) + 360) % 360}°`;
+}
+
+function placeInWords({ pose, has_pose, pose_sample, true_pose }) {
+  if (!pose) return null;
+  if (!has_pose) return "no pose was given, so the views are taken from the middle of the room";
+  return `${pose_sample.length > 1 || true_pose ? "estimated pose:" : "at"} ${poseInWords(pose)}`;
+}
+
+function roundPanel(id, details, r, scene) {
   const round = details.rounds[r];
   const course = [
     "undecided, so it looked again",
@@ -46,13 +62,14 @@ function roundPanel(details, r, scene) {
   ][Math.sign(r - details.stop) + 1];
   const panel = html(
     "details",
-    { class: r > details.stop ? "round unused" : "round" },
+    { class: r > details.stop ? "round unused" : "round", "data-key": `${r}:${id}` },
     html("summary", {}, html("b", {}, `Round ${r}`), html("span", { class: "faint" }, course)),
-    html("div", { class: "columns" }, round.trace && pictures(details, r, scene), scoreTable(round)),
-    round.trace?.unplanned && html("p", { class: "wrong" }, `No program: ${round.trace.unplanned}`),
+    html("div", { class: "columns" }, round.trace && pictures(id, details, r, scene), scoreTable(round)),
+    round.trace?.unplanned && html("p", { class: "incorrect" }, `No program: ${round.trace.unplanned}`),
     html("div", { class: "columns" }, run.experts.map((_, e) => expertPanel(round, e, scene))),
   );
-  panel.open = r <= details.stop;
+  setOpen(panel, r <= details.stop);
+  bindToAddress(panel, "round", `${r}:${id}`);
   return panel;
 }
 
@@ -90,7 +107,7 @@ function turnInWords(turnDeg) {
   return left < 180 ? `Turned ${left}° left` : `Turned ${360 - left}° right`;
 }
 
-function pictures(details, r, scene) {
+function pictures(id, details, r, scene) {
   const { trace, view } = details.rounds[r];
   const { turn_deg, visible, reason } = trace.observation;
   const marks = marksOf(trace, scene);
@@ -109,7 +126,7 @@ function pictures(details, r, scene) {
         html("p", { class: "in-view" }, "In view: ", inView, "."),
       ),
     ),
-    mapFigure(scene, details, r, marks),
+    mapFigure(id, scene, details, r, marks),
   ];
 }
 
@@ -126,25 +143,25 @@ function expertPanel({ trace, failed }, e, scene) {
     ...(own(trace?.verdicts, expert) ?? []).map(verdictLine),
     note && html("p", { class: "faint" }, note),
     failed[e] &&
-      html("p", { class: "wrong" }, `Failed, so its scores are uniform: ${failure ?? "it gave no answer"}`),
+      html("p", { class: "incorrect" }, `Failed, so its scores are uniform: ${failure ?? "it gave no answer"}`),
   ];
   const heading = html("h4", {}, "Expert ", html("code", {}, expert));
   return parts.some(Boolean) && html("div", { class: "expert" }, heading, parts);
 }
 
 function formInWords(form) {
-  if (form === "answer") return "Another model’s bare answer. Its confidence was learnt on development.";
+  if (form === "answer") return "Another model’s bare answer. Its confidence was fitted on the development split.";
   return `Another model’s answer, given with ${form}. Its reasoning is not part of this run.`;
 }
 
 function verdictLine({ claim, accepted, reasons }) {
-  const [style, verdict] = accepted ? ["right", "passed"] : ["wrong", "rejected"];
+  const [style, verdict] = accepted ? ["correct", "passed"] : ["incorrect", "rejected"];
   return html(
     "p",
     {},
     html("span", { class: `badge ${style}` }, `critic ${verdict}`),
     claim.statement === null ? " It could not tell." : [" It claimed ", html("b", {}, claim.statement), "."],
     claim.rationale && html("i", {}, ` ${claim.rationale}`),
-    reasons.length > 0 && html("span", { class: "wrong" }, ` ${reasons.join("; ")}`),
+    reasons.length > 0 && html("span", { class: "incorrect" }, ` ${reasons.join("; ")}`),
   );
 }

@@ -14,21 +14,19 @@ function scoreTable(round) {
     html(
       "tr",
       round.passing[k] ? { class: "passes" } : {},
-      html("td", {}, label, " ", round.correct[k] && html("span", { class: "right" }, "✓ true")),
-      round.scores.map((scores, e) =>
-        html("td", round.listed[e][k] && !round.failed[e] ? {} : { class: "unsaid" }, scores[k]),
-      ),
+      html("td", {}, label, " ", round.correct[k] && mark(label) && html("span", { class: "correct" }, mark(label))),
       html("td", { class: "fused" }, round.fused[k], bar(round.fused[k])),
+      round.scores.map((scores) => html("td", scores[k] ? {} : { class: "unsaid" }, scores[k] ?? "–")),
     );
-  const headings = ["Candidate", ...run.experts, "Fused"].map((name) => html("th", {}, name));
+  const mark = (label) => (run.judged ? label !== OTHER && "✓ judged correct" : "✓ true");
+  const headings = ["Candidate", "Fused", ...run.experts].map((name) => html("th", {}, name));
+  const weights =
+    round.weights &&
+    html("tr", { class: "weights" }, ["Weight for this question", "", ...round.weights].map((x) => html("td", {}, x)));
   return html(
     "figure",
-    {},
-    html(
-      "div",
-      { class: "scrolls" },
-      html("table", { class: "scores" }, html("tr", {}, headings), round.labels.map(row)),
-    ),
+    run.experts.length > 2 ? { class: "wide" } : {},
+    html("table", { class: "scores" }, html("tr", {}, headings), round.labels.map(row), weights),
     html("figcaption", {}, html("p", {}, ruleInWords(round)), html("p", {}, tableInWords(round))),
   );
 }
@@ -36,7 +34,7 @@ function scoreTable(round) {
 function ruleInWords({ needed, floor, withheld }) {
   if (withheld) return "The question was not understood, so no probability can get it answered.";
   if (!needed) return "The threshold is infinite, so nothing is accepted.";
-  const line = `${needed} (the red line${run.left_out ? ", set by all the other scenes" : ""})`;
+  const line = `${needed} (the red line${run.threshold_source})`;
   const rule = run.sets
     ? `Labels fused to at least ${line} form the prediction set, which is shaded. ` +
       "It answers only if the set is one candidate and nothing else."
@@ -44,14 +42,14 @@ function ruleInWords({ needed, floor, withheld }) {
   return floor ? `${rule} If the best is below ${floor}, it gives up and looks no further.` : rule;
 }
 
-function tableInWords({ listed, failed }) {
+function tableInWords({ scores, failed, weights }) {
   return [
     `${OTHER} stands for every answer that is not listed. It is never given as the answer` +
       (run.sets ? ", and blocks one while it is in the set." : ", even when it is past the line."),
-    "The experts’ own probabilities are shown before alignment.",
-    listed.flat().includes(false) &&
-      `In italics, an expert did not name the label, which gets a share of its ${OTHER}.`,
-    failed.includes(true) && "An expert that failed has uniform scores, in italics.",
+    "Each expert’s own probabilities are shown, before any temperature or weight.",
+    scores.some((each, e) => !failed[e] && each.includes(null)) && "A dash is a label that the expert did not name.",
+    failed.includes(true) && "An expert that failed counts as undecided among all labels.",
+    weights && "The fusion raises each expert’s probabilities to the power of its weight, and multiplies them.",
   ]
     .filter(Boolean)
     .join(" ");
