@@ -1,0 +1,7 @@
+# SQA3D, with further figures on Real-3DQA's subset of its test questions.
+# For a finished SQA3D run, `reuse=RUN data.subset=FILE` gives them without new episodes.
+defaults:
+  - sqa3d
+  - _self_
+
+subset: ???  # a JSON list of Real-3DQA's question ids
