@@ -5,7 +5,12 @@ from collections import Counter
 import numpy as np
 
 from tame3d.analysis import diagnostics
-from tame3d.analysis.benchmark import last_forced_answers, paired_comparison, sqa3d_scores
+from tame3d.analysis.benchmark import (
+    last_forced_answers,
+    paired_comparison,
+    sqa3d_scores,
+    vsibench_scores,
+)
 from tame3d.analysis.metrics import auroc, intervals, measure, ratio, resamples, tallies
 from tame3d.analysis.notices import warn_of_results
 from tame3d.analysis.resplits import repeated_splits
@@ -83,6 +88,8 @@ def evaluate(
             fused, rng = calibration.fused(held_out.answered()), rng_for(seed, "splits")
             metrics["repeated_splits"] = repeated_splits(calibration, rule, fused, rng)
         metrics |= _comparisons(calibration, compared(graded, splits, answer_key), answer_key, seed)
+        if answer_key.subset:
+            metrics["subset"] = _subset_metrics(calibration, graded, splits, answer_key)
     if rule and "test_shifted" in splits.scenes:
         fusion = Fusion(name=calibration.fusion, ties=calibration.ties)
         metrics["study"] = study_metrics(graded, splits, rule, fusion, seed=seed)
@@ -173,6 +180,17 @@ def _outcomes(fused: Fused, stops: Stops) -> JsonObject:
     }
 
 
+def _subset_metrics(
+    calibration: Calibration, graded: GradedScores, splits: Splits, answer_key: AnswerKey
+) -> JsonObject:
+    """Score a subset of questions under the whole calibration, whose bound does not cover it."""
+    chosen = graded.subset(np.isin(graded.scores.question_ids, answer_key.subset))
+    answers = last_forced_answers(compared(chosen, splits, answer_key), calibration)
+    tested = chosen.in_scenes(splits.scenes["test"]).answered()
+    decided = _outcomes(*calibration.apply(tested, calibration.fused(tested))) if tested else None
+    return sqa3d_scores(answers, answer_key) | {"test": decided}
+
+
 def _alarm(calibration: Calibration, fused: Fused, seed: int) -> JsonObject:
     path = log_martingale(calibration.room_scores, room_scores(fused), rng_for(seed, "alarm"))
     after_rooms = rooms_until_alarm(path)
@@ -190,7 +208,9 @@ def _comparisons(
 ) -> JsonObject:
     paired = paired_comparison(graded, calibration, answer_key, seed)
     metrics: JsonObject = {"experts": paired["experts"], "baselines": paired["baselines"]}
-    if answer_key.benchmark_splits:
+    if answer_key.benchmark == "vsibench":
+        metrics["vsibench"] = vsibench_scores(last_forced_answers(graded, calibration), answer_key)
+    elif answer_key.benchmark_splits:
         scores = sqa3d_scores(last_forced_answers(graded, calibration), answer_key)
         metrics["benchmark"] = scores | {
             "em_interval": paired["interval"],

@@ -1,4 +1,4 @@
-"""`data=scanqa` and `data=vsibench`: benchmarks that only measure, and are never trained on."""
+"""Benchmarks that only measure, and are never trained on: ScanQA, VSI-Bench and Real-3DQA."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,15 +10,20 @@ from pydantic import Field
 from tame3d.datasets.dataset import Dataset, DataSource
 from tame3d.datasets.question_tables import QuestionRow
 from tame3d.datasets.sqa3d.source import Sqa3d
-from tame3d.errors import InputError
+from tame3d.errors import InputError, warn
+from tame3d.readers.cells import Text
 from tame3d.readers.scenes.files import SceneFolder
-from tame3d.readers.tables import by_column, parse_rows, stream_records
+from tame3d.readers.tables import by_column, load_json, parse_rows, stream_records
 from tame3d.records.hashes import file_checksum
 from tame3d.records.matching import Matching
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.splits import Splits, room_of
 from tame3d.records.sqa3d_scoring import question_type
 from tame3d.settings import InputPath
+
+
+class _Row(QuestionRow):
+    answers: tuple[Text, ...] = ()  # taken literally, since one of ScanQA's is "na"
 
 
 class _Benchmark(DataSource):
@@ -59,19 +64,19 @@ class _Benchmark(DataSource):
         folder = SceneFolder.open(self.scenes, scene_ids, self.cache_dir)
         return replace(dataset, scenes=folder, checksums=dataset.checksums | folder.checksums())
 
-    def _read_rows(self) -> list[QuestionRow]:
+    def _read_rows(self) -> list[_Row]:
         records = []
-        for place, record in stream_records(self.questions, QuestionRow):
+        for place, record in stream_records(self.questions, _Row):
             cells = by_column(f"{self.questions}, {place}", record)
             records.append((place, {self.columns.get(k, k): v for k, v in cells.items()}))
-        rows = parse_rows(self.questions, records, QuestionRow)
+        rows = parse_rows(self.questions, records, _Row)
         if unanswered := [row.question_id for row in rows if not row.truths]:
             raise InputError(f"{self.questions}: question {unanswered[0]} has no true answer")
         return rows
 
-    def _with_scenes(self, rows: list[QuestionRow]) -> list[QuestionRow]:
+    def _with_scenes(self, rows: list[_Row]) -> list[_Row]:
         """Keep the rows whose scene is given, up to `max_questions` in each."""
-        by_scene: dict[str, list[QuestionRow]] = {}
+        by_scene: dict[str, list[_Row]] = {}
         given = {path.stem for path in self.scenes.glob("*")} if self.scenes else None
         for row in rows:
             if given is None or row.scene_id in given:
@@ -80,7 +85,7 @@ class _Benchmark(DataSource):
             raise InputError(f"{self.scenes} has no scene that {self.questions} asks about")
         return [row for each in by_scene.values() for row in each[: self.max_questions]]
 
-    def _answer_key(self, rows: list[QuestionRow]) -> AnswerKey:
+    def _answer_key(self, rows: list[_Row]) -> AnswerKey:
         return AnswerKey(
             matching=self.matching,
             answers={row.question_id: row.truths[0] for row in rows},
@@ -94,7 +99,9 @@ class _Benchmark(DataSource):
         """Add SQA3D's training and validation questions, except those in the benchmark's rooms."""
         if not self.scenes:
             raise InputError("data.sqa3d trains the experts, which need data.scenes")
-        sqa3d = Sqa3d(root=root, scenes=self.scenes, train=True, cache_dir=self.cache_dir).load(seed)
+        sqa3d = Sqa3d(root=root, scenes=self.scenes, train=True, cache_dir=self.cache_dir).load(
+            seed
+        )
         tested = dataset.splits.rooms("test")
         posed = (*sqa3d.questions_in("development"), *sqa3d.training)
         training = tuple(q for q in posed if room_of(q.scene_id) not in tested)
@@ -136,13 +143,38 @@ class VsiBench(_Benchmark):
     # The official metric gives partial credit, but a guarantee needs each answer correct or not.
     tolerance: float = Field(0.2, ge=0, le=1)  # of a measure, as a share of the truth
 
-    def _answer_key(self, rows: list[QuestionRow]) -> AnswerKey:
+    def _answer_key(self, rows: list[_Row]) -> AnswerKey:
         measures = (r.question_id for r in rows if not r.options and r.kind != "object_counting")
         tolerances = dict.fromkeys(measures, self.tolerance)
         return super()._answer_key(rows).model_copy(update={"tolerances": tolerances})
 
 
-def _question(row: QuestionRow) -> Question:
+def with_subset(dataset: Dataset, path: Path) -> Dataset:
+    """Mark the questions that a JSON file lists, such as Real-3DQA's, for figures of their own."""
+    listed = load_json(path)
+    if not (isinstance(listed, list) and all(isinstance(each, int | str) for each in listed)):
+        raise InputError(f"{path} must hold a JSON list of question ids")
+    key, splits, scores = dataset.answer_key, dataset.splits, dataset.scores
+    if not key.benchmark_splits:
+        raise InputError("data.subset is for runs on a benchmark, such as SQA3D")
+    scene_of = {q.question_id: q.scene_id for q in dataset.questions}
+    if scores is not None:
+        scene_of = dict(zip(scores.question_ids, scores.scene_ids, strict=True))
+    scored = {scene_id for split in key.benchmark_splits for scene_id in splits.scenes[split]}
+    wanted = set(map(str, listed))
+    subset = tuple(sorted(each for each in wanted if scene_of.get(each) in scored))
+    if not subset:
+        raise InputError(f"{path} lists none of this run's test questions")
+    if len(subset) < len(wanted):
+        warn(f"Only {len(subset):,} of the {len(wanted):,} questions in {path.name} were run.")
+    return replace(
+        dataset,
+        answer_key=key.model_copy(update={"subset": subset}),
+        checksums=dataset.checksums | {"subset": file_checksum(path)},
+    )
+
+
+def _question(row: _Row) -> Question:
     return Question(
         question_id=row.question_id, scene_id=row.scene_id, text=row.question, options=row.options
     )

@@ -51,6 +51,7 @@ class StoredRun(DataSource):
     path: InputPath
     split_seed: int | None = None  # type: ignore[assignment]
     protocol: Literal["leave_one_out", "cross_fit"] | None = None
+    subset: InputPath | None = None  # a JSON list of question ids that get figures of their own
     scored: bool = True  # if not, its questions and boxes serve for new episodes
 
     @property

@@ -49,7 +49,7 @@ class Agents(Settings):
         acquisition: How many further looks an episode may take, and how it chooses them.
         camera: The picture size, field of view, eye height and pitch.
         conventions: `everyday` or `sqa3d`: what words such as "the chair" and "on" mean. A run's
-            default is `sqa3d` for SQA3D.
+            default is `sqa3d` for SQA3D and ScanQA.
 
     Raises:
         Tame3DError: An option is unknown, or its values are invalid.
@@ -218,7 +218,9 @@ class Config(Agents):
         if not isinstance(self.data, StoredRun):
             return values
         stored = stored_settings(self.data.folder)
-        split = self.data.model_dump(include={"split_seed", "protocol"}, exclude_none=True)
+        split = self.data.model_dump(
+            include={"split_seed", "protocol", "subset"}, exclude_none=True
+        )
         own = {key: values[key] for key in REUSE_KEYS}
         if not self.data.scored:  # its episodes are run again
             own["conventions"] = self.conventions

@@ -30,6 +30,8 @@ _PAPER_DEFAULTS = {"rule": "conformal_sets", "fusion": "aligned", "withhold": Fa
 _BENCHMARK_DEFAULTS = {"rule": "question_risk", "fusion": "log_pool", "withhold": False}
 _DEFAULTS_BY_DATA = {
     "sqa3d": _BENCHMARK_DEFAULTS,
+    "scanqa": _BENCHMARK_DEFAULTS,
+    "vsibench": _BENCHMARK_DEFAULTS,
     "files": _BENCHMARK_DEFAULTS | {"withhold": True},
     "scores": _BENCHMARK_DEFAULTS | {"withhold": True},
 }
@@ -82,7 +84,7 @@ def complete_agents(
 
 
 def default_conventions(data_name: str) -> str:
-    return "sqa3d" if data_name == "sqa3d" else "everyday"
+    return "sqa3d" if data_name in ("sqa3d", "scanqa") else "everyday"
 
 
 def complete_config(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from tame3d.datasets.benchmarks import with_subset
 from tame3d.datasets.copies import room_signature
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.outside import with_outside
@@ -40,6 +41,8 @@ def load_dataset(config: Config, stored: StoredInputs | None = None) -> Dataset:
     with collect_warnings() as warnings:
         dataset = _read(config)
         dataset = replace(dataset, splits=config.data.apply_protocol(dataset.splits))
+        if subset := getattr(config.data, "subset", None):
+            dataset = with_subset(dataset, subset)
         if config.needs_episodes(dataset) and not config.source:
             dataset = _add_signatures_and_checksums(config, dataset, stored)
         if stored.calibrated_by:

@@ -10,6 +10,7 @@ from tame3d.backends.hybrid.source import HybridSource
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.source import NoBackend
 from tame3d.calibration.rules import RULE_NAMES, Rule
+from tame3d.datasets.benchmarks import ScanQa, VsiBench
 from tame3d.datasets.files import UserFiles
 from tame3d.datasets.rooms.source import GeneratedRooms
 from tame3d.datasets.scored_questions import ScoredQuestions
@@ -33,7 +34,9 @@ def by_name(*options: type[Settings]) -> dict[str, type[Settings]]:
 # The groups whose options are classes, default first. A stored config names its options, and is
 # opened through this table: a run's folder never gets to say which code is imported.
 OPTIONS = {
-    "data": by_name(GeneratedRooms, Sqa3d, UserFiles, ScoredQuestions, Simulation),
+    "data": by_name(
+        GeneratedRooms, Sqa3d, ScanQa, VsiBench, UserFiles, ScoredQuestions, Simulation
+    ),
     "backend": by_name(OfflineSource, HybridSource, HttpSource, NoBackend),
     "pose": by_name(OraclePose, NoisyPose, PredictedPose, TextPose),
     "instances": by_name(OracleInstances, DegradedInstances, PredictedInstances),

@@ -1,6 +1,7 @@
 """Questions and their answers, as separate types so that an episode cannot see an answer."""
 
 from collections.abc import Container
+from typing import Literal
 
 from tame3d.geometry.frames import Pose, WeightedPose
 from tame3d.records.matching import Matching, matches
@@ -34,7 +35,9 @@ class AnswerKey(Record):
     # A judge's score, from 0 to 1, of each answer that the model gave. A key that has verdicts
     # has no `answers`.
     verdicts: dict[str, dict[str, float]] = {}
-    benchmark_splits: tuple[Split, ...] = ()  # those that make up SQA3D's test split
+    benchmark_splits: tuple[Split, ...] = ()  # those that a benchmark's official metric covers
+    benchmark: Literal["sqa3d", "scanqa", "vsibench"] = "sqa3d"  # whose metric that is
+    subset: tuple[str, ...] = ()  # questions that also get figures of their own
 
     def only(self, question_ids: Container[str]) -> "AnswerKey":
         """Return the key for these questions alone."""

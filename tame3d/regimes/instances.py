@@ -93,14 +93,12 @@ class PredictedInstances(Regime):
         if not undetected:
             return dataset
         annotated = _Annotated(base)
-        detector = SimulatedDetector.fit(
-            (annotated.load(scene_id), store.load(scene_id))
-            for scene_id in dataset.splits.scenes["development"]
-        )
+        examples = sorted({*dataset.splits.scenes["development"], *(training & listed)})
+        detector = SimulatedDetector.fit((annotated.load(n), store.load(n)) for n in examples)
         boxes = detector.detect(map(annotated.load, undetected), seed)
         caveat = (
             f"{len(undetected):,} training scenes have no detections. Theirs were simulated, "
-            "from their annotations and the detector's errors in the development scenes."
+            "from their annotations and the detector's errors where it was run."
         )
         simulated = _Simulated(base, store, self, boxes)
         return replace(dataset, scenes=simulated, caveats=(*dataset.caveats, caveat))

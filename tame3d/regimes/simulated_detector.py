@@ -42,7 +42,9 @@ class SimulatedDetector:
             donors += annotated.objects
             detections += map(tuple, owned)
         if not donors:
-            raise InputError("a detector can only be simulated from annotated development scenes")
+            raise InputError(
+                "to simulate detections, some development or training scene needs real ones"
+            )
         return cls(tuple(donors), tuple(detections))
 
     def detect(self, scenes: Iterable[Scene], seed: int) -> dict[str, tuple[SceneObject, ...]]:

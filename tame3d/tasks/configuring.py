@@ -73,12 +73,12 @@ def _build(command: Command, values: JsonObject) -> Config:
 def _reuse_config(command: Command, run: RunFolder, *ignored: str) -> Config:
     """Build the config of `reuse=`. Keys under `ignored` may be stated, and have no effect."""
     stored = stored_settings(run)
-    split = command.stated_values("data.split_seed", "data.protocol").get("data", {})
+    split = command.stated_values("data.split_seed", "data.protocol", "data.subset").get("data", {})
     if split.get("protocol") == stored["data"].get("protocol"):
         split.pop("protocol", None)
     free = () if stored["calibration"] else ("outside", "data.protocol")
     data = validate_settings(StoredRun, {"path": run.path, **split}, "data")
-    changes = _changes(command, run, "data.split_seed", *free, *ignored)
+    changes = _changes(command, run, "data.split_seed", "data.subset", *free, *ignored)
     changes |= {"data": data, "outside": command.values["outside"]}
     return validate_settings(Config, complete_reuse(run, changes, command.find_class))
 

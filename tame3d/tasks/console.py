@@ -58,9 +58,22 @@ def _findings(metrics: JsonObject) -> list[str]:
         )
     if benchmark := metrics.get("benchmark"):
         lines.append(
-            f"SQA3D, {benchmark['questions']} questions: EM {_percent(benchmark['em'])}, "
+            f"Benchmark, {benchmark['questions']} questions: EM {_percent(benchmark['em'])}, "
             f"EM-R {_percent(benchmark['em_refined'])}."
         )
+    if vsibench := metrics.get("vsibench"):
+        lines.append(
+            f"VSI-Bench, {vsibench['questions']} questions: score {_percent(vsibench['score'])}."
+        )
+        lines += [f"  {k}: {_percent(each['score'])}" for k, each in vsibench["by_kind"].items()]
+    if subset := metrics.get("subset"):
+        lines.append(f"Subset, {subset['questions']} questions: EM {_percent(subset['em'])}.")
+        if decided := subset["test"]:
+            lines.append(
+                f"Of its test questions, {_percent(decided['answer_rate'])} are answered, and "
+                f"{_percent(decided['selective_accuracy'])} of those answers are correct. "
+                "The bound does not cover a subset."
+            )
     experts = metrics.get("experts", {})
     if any(name not in EXPERTS for name in experts) and len(experts) > 1:
         alone = ", ".join(f"{name} {_percent(each['accuracy'])}" for name, each in experts.items())

@@ -38,6 +38,7 @@ class Sqa3d(DataSource):
     protocol: Literal["halves", "leave_one_out", "cross_fit", "official"] = "halves"
     train: bool = False  # also learn from the training split
     situations: InputPath | None = None  # the localization_task folder, to train `pose=text`
+    subset: InputPath | None = None  # a JSON list of question ids that get figures of their own
     train_scenes: int | None = Field(None, ge=1)  # of the training split, with their geometry
     max_scenes: int | None = Field(None, ge=1)  # in each split
     max_questions: int | None = Field(None, ge=1)  # in each scene

@@ -14,7 +14,12 @@ from tame3d.records.run_folder import RunFolder, StoredScene
 from tame3d.records.score_storage import write_scores
 from tame3d.records.storage import stamped, write_json, write_lines
 
-_SCENES = {"rooms": "generated rooms (simulated)", "sqa3d": "real data (SQA3D)"}
+_SCENES = {
+    "rooms": "generated rooms (simulated)",
+    "sqa3d": "real data (SQA3D)",
+    "scanqa": "real data (ScanQA)",
+    "vsibench": "real data (VSI-Bench)",
+}
 
 
 def write_episodes(folder: RunFolder, outcome: RunOutcome) -> None:
