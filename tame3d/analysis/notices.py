@@ -17,6 +17,16 @@ _WHY_SO_FEW = {
 }
 
 
+def is_uncertified(metrics: JsonObject) -> bool:
+    """Tell from a run's metrics whether its calibration did not apply to its questions."""
+    return str(metrics.get("guarantee")).startswith("Uncertified.")
+
+
+def has_overall_bound(metrics: JsonObject) -> bool:
+    """Tell whether a run's level bounds an error over all its questions together."""
+    return not (metrics.get("per_kind") or is_uncertified(metrics))
+
+
 def warn_of_results(calibration: Calibration, metrics: JsonObject, kinds: Texts) -> None:
     """Warn of anything that a reader of these metrics should know. `kinds` are the test's."""
     if not calibration.uncertified:

@@ -133,7 +133,7 @@ def fuse(graded: GradedScores, alignment: Alignment, withhold: bool = False) -> 
         choices = ", ".join((*POOLS, *scores.experts))
         raise InputError(f"fusion={name} is no fusion or expert of this run; it has {choices}")
     used = list(range(len(scores.experts))) if name in POOLS else [scores.experts.index(name)]
-    probabilities = _by_half(partial(_fused_probabilities, used=used), graded, alignment)
+    probabilities = by_half(partial(_fused_probabilities, used=used), graded, alignment)
     probabilities = probabilities.round(DECIMALS)
     candidates = np.arange(probabilities.shape[-1]) < scores.other[..., None]
     candidates &= scores.listed[:, :, used].any(axis=2)
@@ -141,7 +141,7 @@ def fuse(graded: GradedScores, alignment: Alignment, withhold: bool = False) -> 
     best = np.where(candidates.any(axis=-1), ranked.argmax(axis=-1), -1)
     if len(used) < len(scores.experts) and alignment.ties == "lot":
         _break_ties(best, candidates & (ranked == pick(ranked, best)[..., None]), graded)
-    leaders = _by_half(_leaders_answers, graded, alignment)
+    leaders = by_half(_leaders_answers, graded, alignment)
     best = np.where(leaders >= 0, leaders, best)
     withheld = is_text(scores.withheld) & withhold
     may_answer = (best >= 0) & ~scores.failed[:, :, used].all(axis=-1) & ~withheld
@@ -168,7 +168,7 @@ def _leaders_answers(graded: GradedScores, alignment: Alignment) -> Ints:
     return top_candidates(graded.scores)[..., graded.scores.experts.index(leader)]
 
 
-def _by_half(
+def by_half(
     compute: Callable[[GradedScores, Alignment], NDArray[Any]],
     graded: GradedScores,
     alignment: Alignment,
@@ -183,9 +183,7 @@ def _by_half(
 
 def unscaled_probabilities(graded: GradedScores, alignment: Alignment) -> Floats:
     """Return each expert's probabilities as they enter the fusion, (Q, R, E, K)."""
-    return _by_half(
-        lambda part, own: expert_probabilities(part, own.confidences), graded, alignment
-    )
+    return by_half(lambda part, own: expert_probabilities(part, own.confidences), graded, alignment)
 
 
 def expert_probabilities(

@@ -4,6 +4,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from tame3d.analysis.notices import has_overall_bound, is_uncertified
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.trajectory import EXPERTS
@@ -17,6 +18,8 @@ def print_results(folder: RunFolder, briefly: bool = False) -> None:
         console.print(f"Figures: {metrics['evidence']}")
         if metrics["test"]:
             console.print(_rules_table(metrics))
+        if metrics.get("per_kind") and metrics.get("by_kind"):
+            console.print(_kinds_table(metrics))
         for line in _findings(metrics):
             console.print(line)
         for note in (*metrics["notices"], *metrics["caveats"]):
@@ -30,20 +33,34 @@ def _rules_table(metrics: JsonObject) -> Table:
         table.add_column(heading, justify="right")
     for name, scored in metrics["rules"].items():
         chosen = name == metrics["rule"]
-        shown = ("answer_rate", "selective_accuracy", scored["bounded_metric"], "level")
+        bound = [_percent(scored[key]) for key in (scored["bounded_metric"], "level")]
+        if not has_overall_bound(metrics):
+            bound = ["-", "by kind" if metrics.get("per_kind") else "-"]
         table.add_row(
             f"{name} *" if chosen else name,
-            *(_percent(scored[key]) for key in shown),
+            *(_percent(scored[key]) for key in ("answer_rate", "selective_accuracy")),
+            *bound,
             style="bold" if chosen else None,
         )
+    return table
+
+
+def _kinds_table(metrics: JsonObject) -> Table:
+    table, terms = Table("Kind", box=box.SIMPLE_HEAD), metrics["rules"][metrics["rule"]]
+    for heading in ("Calibration scenes", "Answered", "Bounded error", "Bound"):
+        table.add_column(heading, justify="right")
+    for kind, scored in metrics["by_kind"].items():
+        rates = (scored["answer_rate"], scored[terms["bounded_metric"]], terms["level"])
+        table.add_row(kind, str(scored["calibration_scenes"]), *map(_percent, rates))
     return table
 
 
 def _findings(metrics: JsonObject) -> list[str]:
     lines = []
     if test := metrics["test"]:
+        caution = "" if is_uncertified(metrics) else " One run's test scenes may exceed the bound."
         lines += [
-            f"* {metrics['guarantee']} One run's test scenes may still exceed the bound.",
+            f"* {metrics['guarantee']}{caution}",
             f"{test['questions']} test questions in {test['scenes']} scenes: "
             f"{test['answered_at_once']} answered at once, "
             f"{test['answered_after_acquiring']} after acquiring, {test['abstained']} abstained. "

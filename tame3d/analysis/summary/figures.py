@@ -23,6 +23,7 @@ from tame3d.analysis.chart_style import (
     MarkerStyle,
     marks_for,
 )
+from tame3d.analysis.notices import has_overall_bound
 from tame3d.analysis.summary.canvas import WIDTH_IN, add_legend, in_words, new_figure, save
 from tame3d.analysis.summary.comparison import Compared
 from tame3d.analysis.summary.levels import LevelCurves
@@ -185,8 +186,9 @@ def _risk(figure: Figure, series: Sequence[_Series]) -> str:
         ]
         for one, color in _distinct_curves(gated, "risk_curve"):
             _draw_gate(axes, [run["risk_curve"] for run in one.runs], metric, color)
-        for level in {one.terms["level"]: None for one in shown}:
-            first, *others = (one for one in shown if one.terms["level"] == level)
+        bounded = [one for one in shown if all(map(has_overall_bound, one.runs))]
+        for level in {one.terms["level"]: None for one in bounded}:
+            first, *others = (one for one in bounded if one.terms["level"] == level)
             alone = not others and len(shown) > 1
             axes.axhline(100 * level, color=first.mark.color if alone else BLACK, **_LEVEL_LINE)
         for one in shown:
@@ -201,7 +203,8 @@ def _risk(figure: Figure, series: Sequence[_Series]) -> str:
     add_legend(figure, [*(one.legend_entry() for one in series), *guides])
     return (
         "The error that each rule bounds, against its answer rate on the test scenes. The dashed "
-        "level bounds the expected error, so a single split may lie above it. Solid lines: a "
+        "level bounds the expected error, so a single split may lie above it; a run that is "
+        "uncertified or bounded by kind has no level. Solid lines: a "
         f"confidence gate at every threshold, none of them certified. {_MEANS}"
     )
 

@@ -30,7 +30,7 @@ def model_names(entries: Sequence[RunEntry]) -> dict[str, str]:
 def _models_of(entry: RunEntry) -> str:
     setting = entry.setting
     if setting["data.name"] == "scores":
-        own = [_without_extensions(setting["data.path"])]
+        own = [setting.get("data.model") or _without_extensions(setting["data.path"])]
     elif setting["backend.name"] == "none":
         own = []
     else:
@@ -40,6 +40,8 @@ def _models_of(entry: RunEntry) -> str:
 
 def _without_extensions(source: object) -> str:
     """Drop `.jsonl` or `.json.gz` from a file's name, but not the `.5-7b` of a model's."""
-    name = str(source["path"] if isinstance(source, dict) else source).removesuffix(".gz")
+    if isinstance(source, dict):
+        return str(source.get("model") or _without_extensions(source["path"]))
+    name = str(source).removesuffix(".gz")
     suffix = PurePosixPath(name).suffix
     return name.removesuffix(suffix) if suffix[1:].isalpha() else name

@@ -104,7 +104,13 @@ def _shared_settings(summary: Summary) -> list[str]:
     for entry in summary.runs:
         selective = entry.setting["rule.name"] == "selective_risk"
         keys += ["rule.epsilon", "rule.delta"] if selective else ["rule.alpha"]
-    keys += ["withhold", "acquisition.give_up", "data.protocol"]
+    keys += [
+        "rule.per_kind",
+        "assume_exchangeable",
+        "withhold",
+        "acquisition.give_up",
+        "data.protocol",
+    ]
     values = {key: {entry.setting.get(key) for entry in summary.runs} for key in keys}
     shared = {key: each.pop() for key, each in values.items() if len(each) == 1}
     return [setting_text(key, value) for key, value in shared.items() if value]
