@@ -1,5 +1,7 @@
 """Made-up trajectories, and rooms whose questions are as awkward as real ones."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tame3d.calibration.calibrate import calibrate
@@ -9,7 +11,7 @@ from tame3d.calibration.grading import grade
 from tame3d.calibration.rules import Rule
 from tame3d.records.matching import OTHER
 from tame3d.records.questions import AnswerKey
-from tame3d.records.scores import Scores
+from tame3d.records.scores import BARE_ANSWER, Scores, texts
 from tame3d.records.trajectory import EXPERTS, Round, Trajectory
 
 LABELS = "abcdefghijklmnopqrstuvwxyz"
@@ -40,6 +42,19 @@ def key_of(trajectories, **answers):
 def graded(trajectories, key=None, rounds=None):
     rounds = rounds or max(len(each.rounds) for each in trajectories)
     return grade(Scores.from_trajectories(trajectories, rounds, EXPERTS), key)
+
+
+def judged(answers, verdicts, name="q"):
+    """One model's bare answers, a list of rounds for each question, with the judge's scores."""
+    ids = [f"{name}{n}" for n in range(len(answers))]
+    labels = texts([[[answer, OTHER] for answer in rounds] for rounds in answers])
+    probabilities = np.broadcast_to([1.0, 0.0], labels.shape)[:, :, None]
+    scores = Scores.from_arrays(["model"], ids, ids, labels, probabilities)
+    by_id = {
+        q: dict(zip(a, v, strict=True)) for q, a, v in zip(ids, answers, verdicts, strict=True)
+    }
+    key = AnswerKey(matching="plain", answers={}, verdicts=by_id)
+    return grade(replace(scores, forms={"model": BARE_ANSWER}), key)
 
 
 def calibrated(calibration, key=None, development=(), fusion="aligned", options=None, **rule):

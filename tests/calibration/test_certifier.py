@@ -180,3 +180,29 @@ def test_scenes_larger_than_the_calibrations_are_refused_if_any_error_is_bounded
 def test_a_certifier_saved_by_version_0_2_decides_as_it_did(name, accepted):
     gate = Certifier.load(Path(__file__).with_name("stored_certifiers") / f"{name}.json")
     assert gate.accepts(np.random.default_rng(0).random(400)).sum() == accepted
+
+
+def test_only_the_first_accepted_round_counts_and_a_short_log_repeats_its_last():
+    logs, verdicts = [[0.6, 0.9], [0.7], [0.5, 0.95]] * 20, [[0, 1], [0], [1, 1]] * 20
+    gate = Certifier().fit(logs, verdicts)
+    padded = Certifier().fit([(log * 2)[:2] for log in logs], [(v * 2)[:2] for v in verdicts])
+    assert gate.threshold == padded.threshold == 0.7
+    accepted = gate.accepts([[0.8, 0.9], [0.6, 0.9], [0.7], [0.8]])
+    assert accepted.tolist() == [[True, False], [False, True], [False, False], [True, False]]
+    assert gate.accepts([[0.8]]).tolist() == [[True]]
+    for other_shape in ([[0.1, 0.2, 0.9]], [0.8, 0.9]):
+        with pytest.raises(MismatchError, match="fitted on 2 round"):
+            gate.accepts(other_shape)
+
+
+def test_a_rare_or_new_kind_is_abstained_on_also_after_saving(tmp_path):
+    kinds = ["rare"] * 5 + ["usual"] * 95
+    with pytest.warns(Tame3DWarning, match="5 scenes certify nothing for the kind 'rare'.*9 are"):
+        gate = Certifier(per_kind=True).fit(*answers(100, 0), kinds=kinds)
+    gate.save(tmp_path / "gate.json")
+    loaded = Certifier.load(tmp_path / "gate.json")
+    with pytest.warns(Tame3DWarning, match="not fitted on the kind 'new'"):
+        accepted = loaded.accepts([1, 1, 1], kinds=["usual", "rare", "new"])
+    assert accepted.tolist() == [True, False, False]
+    with pytest.raises(InputError, match="kinds="):
+        loaded.accepts([1])

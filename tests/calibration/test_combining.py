@@ -133,3 +133,34 @@ def test_a_calibration_refuses_scores_that_it_would_read_in_another_way(three_ex
         calibration.matched(named("fair", "painter", "counter"))
     with pytest.raises(MismatchError, match=r"by its kind \(colour, count\)"):
         calibration.matched(grade(new.scores))
+
+
+def test_a_weaker_expert_does_not_overrule_a_better_one_but_informs_its_confidence():
+    rng, labels = np.random.default_rng(0), list("abcd")
+    truths = rng.choice(labels, 800).tolist()
+    strong, weak = (
+        expert(
+            name, *({"answer": t if rng.random() < p else str(rng.choice(labels))} for t in truths)
+        )
+        for name, p in (("strong", 0.6), ("weak", 0.45))
+    )
+    scores = grade(combine(weak, [strong], "plain"), key_to(truths))
+    alignment = fit_alignment(scores.subset(scores.room < 300), Fusion(name="log_pool"))
+    fused, agree = fuse(scores, alignment), scores.scores.other == 1
+    assert alignment.pair_model.leader == "strong"
+    assert np.array_equal(fused.best, fuse(scores, alignment.alone("strong")).best)
+    assert fused.confidence[agree].mean() > fused.confidence[~agree].mean() + 0.2
+
+
+def test_weights_that_version_0_2_stored_give_the_same_probabilities():
+    parts = [expert("a", {"answer": "left"}), expert("b", {"answer": "2", "confidence": 0.8})]
+    stored = {
+        "fusion": "log_pool",
+        "temperatures": {"a": 1, "b": 1},
+        "weights": {"a": [0.7], "b": [0.4]},
+        "weight_offsets": {"a: direction": {"a": 0.2, "b": -0.1}},
+        "unlisted_weights": {"a": [0.3, -0.2], "b": [-0.5, 0.1]},
+        "confidences": {"a": {"intercept": 0.5, "answer: left": 0.25}},
+    }
+    fused = fuse(grade(combine(parts[0], parts[1:], "plain")), Alignment(**stored))
+    assert fused.probabilities[0, 0].tolist() == [0.393670862938, 0.446087529356, 0.160241607706]
