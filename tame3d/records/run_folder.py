@@ -202,7 +202,7 @@ class RunFolder:
         return _read_manifest(self.manifest_path, file_checksum(self.manifest_path))
 
     def splits(self) -> Splits:
-        return read_record(self.checked(self.splits_path), Splits)
+        return Splits.from_stored(read_json(self.checked(self.splits_path)))
 
     def answer_key(self) -> AnswerKey:
         return read_record(self.checked(self.answers_path), AnswerKey)

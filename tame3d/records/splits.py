@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
+
+from pydantic import model_validator
 
 from tame3d.errors import MismatchError, warn
-from tame3d.records.record import Record
+from tame3d.records.record import JsonObject, Record
 from tame3d.records.seeds import derive_seed, rng_for
 
 Split: TypeAlias = Literal["development", "calibration", "test", "test_shifted"]
@@ -99,9 +101,20 @@ class Splits(Record):
     leave_one_out: bool = False
     cross_fit_seed: int | None = None
 
-    def model_post_init(self, context: object, /) -> None:
-        named = {str(split): scene_ids for split, scene_ids in self.scenes.items()}
-        require_disjoint_rooms(named, self.room_of)
+    @model_validator(mode="after")
+    def _require_disjoint(self) -> Self:
+        named = {str(split): scene_ids for split, scene_ids in self.scenes.items() if scene_ids}
+        if len(named) > 1:
+            require_disjoint_rooms(named, self.room_of)
+        return self
+
+    @classmethod
+    def from_stored(cls, stored: JsonObject) -> "Splits":
+        """Open a run's splits unchecked: an earlier release took some rooms' scans for two rooms.
+
+        Such a run can still be read. `calibrate` and `evaluate` refuse to decide it anew.
+        """
+        return cls.model_construct(**stored)
 
     @classmethod
     def draw(

@@ -38,6 +38,11 @@ def test_two_spellings_of_a_name_are_one_room(other):
         Splits(scenes={"calibration": ["room_7"], "test": [other]})
 
 
+def test_a_stored_run_that_split_a_room_in_two_still_opens():
+    scenes = {"calibration": ["a/scene0011_00"], "test": ["a/scene0011_01"]}
+    assert Splits.from_stored({"config_hash": "0", "scenes": scenes}).rooms("test") == {"scene0011"}
+
+
 def test_folds_are_even_and_depend_only_on_the_rooms_and_the_seed():
     folds = assign_folds(SCANS, 3, seed=1)
     assert sorted(Counter(folds.values()).values()) == [6, 7, 7]
