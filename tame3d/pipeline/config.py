@@ -79,6 +79,7 @@ class Agents(Settings):
             self.critic,
             matching,
             *voting,
+            independent_experts=self.backend.independent_experts,
             conventions=self.conventions,
         )
 

@@ -101,7 +101,7 @@ def complete_config(
 
     defaults = dict(_DEFAULTS_BY_DATA.get(values["data"].name, _PAPER_DEFAULTS))
     values.setdefault("conventions", default_conventions(values["data"].name))
-    if values.get("outside"):
+    if values.get("outside") or values["backend"].independent_experts:
         defaults["fusion"] = "log_pool"
     if run:
         _require_same_decisions(run, values)

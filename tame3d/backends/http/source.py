@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from tame3d.agents.backend import Plan, PlanRequest
 from tame3d.backends.http.client.chat import Chat
 from tame3d.backends.http.client.settings import (
     BASELINES,
@@ -95,10 +96,15 @@ class HttpSource(ServerSource):
         phrasings = read_phrasings(policy_dir if self.learn else None)
         monitors = {expert: BallotMonitor(expert) for expert in EXPERTS}
         scorer = BallotScorer(chat, phrasings, self.scoring, self.samples, monitors)
-        with OfflineSource().open(None, Responses()) as offline:
-            manager = offline if self.manager == "offline" else ModelManager(chat)
-            yield HttpBackend(chat, manager.plan, scorer, failures, baselines)
+        manager = _plan_offline if self.manager == "offline" else ModelManager(chat).plan
+        yield HttpBackend(chat, manager, scorer, failures, baselines)
         for monitor in monitors.values():
             monitor.check()
         for counted in (failures, *baseline_failures.values()):
             counted.check()
+
+
+def _plan_offline(request: PlanRequest) -> Plan:
+    """Plan with a new offline backend, since one cannot be shared between threads."""
+    with OfflineSource().open(None, Responses()) as offline:
+        return offline.plan(request)

@@ -1,8 +1,7 @@
 """The offline manager, experts and critic, with the model's answer joined to each round."""
 
 import threading
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -22,41 +21,46 @@ _PROGRAM_WEIGHT = 0.75  # of the result of a model's program, against the expert
 _SCORED_BY = {"logprobs": "log-probabilities", "samples": "samples"}
 
 
-@dataclass
-class _EpisodeState:
+class _CurrentEpisode(threading.local):
+    """The state of the episode that a thread is playing."""
+
+    offline: Backend  # which serves one episode at a time
     consultation: Consultation
-    model_plan: Plan | None = None  # if the grammar could not read the question
+    model_plan: Plan | None  # if the grammar could not read the question
 
 
 class HybridBackend:
     """Plays the offline roles, and asks the model at most three times for each question."""
 
-    def __init__(self, offline: Backend, model: ModelExpert, failures: FailureMonitor) -> None:
-        self._offline = offline
+    def __init__(
+        self, new_offline: Callable[[], Backend], model: ModelExpert, failures: FailureMonitor
+    ) -> None:
+        self._new_offline = new_offline
         self._model = model
         self._failures = failures
-        self._states: dict[tuple[str, str], _EpisodeState] = {}  # by scene and question
-        self._lock = threading.Lock()  # the offline backend serves one episode at a time
-        self.claim, self.review, self.note = offline.claim, offline.review, offline.note
+        self._current = _CurrentEpisode()
 
     def plan(self, request: PlanRequest) -> Plan:
-        question, chat = request.question, self._model.chat
-        with self._lock:
-            plan = self._offline.plan(request)
-        key = question.scene_id, question.question_id
-        if not request.earlier and not request.objections:
-            state = self._states[key] = _EpisodeState(Consultation())
-            if "manager" in chat.endpoints and is_unreadable(plan, question):
-                state.consultation.requests_left -= 1
-                state.model_plan = request_plan(chat, request)
-        model_plan = self._states[key].model_plan
-        return merge_plans(plan, model_plan, request) if model_plan else plan
+        current, chat = self._current, self._model.chat
+        is_first = not request.earlier and not request.objections
+        if is_first:
+            current.offline, current.consultation = self._new_offline(), Consultation()
+            current.model_plan = None
+        plan = current.offline.plan(request)
+        if is_first and "manager" in chat.endpoints and is_unreadable(plan, request.question):
+            current.consultation.requests_left -= 1
+            current.model_plan = request_plan(chat, request)
+        return merge_plans(plan, current.model_plan, request) if current.model_plan else plan
+
+    def claim(self, request: ExpertRequest) -> Claim:
+        return self._current.offline.claim(request)
+
+    def review(self, request: ExpertRequest, claim: Claim) -> list[str]:
+        return self._current.offline.review(request, claim)
 
     def choose(self, request: ExpertRequest, claim: Claim) -> Votes | Probabilities:
-        with self._lock:
-            votes = self._offline.choose(request, claim)
-        result = request.evidence and request.evidence.result
-        model_plan = self._state(request).model_plan
+        votes = self._current.offline.choose(request, claim)
+        result, model_plan = request.evidence and request.evidence.result, self._current.model_plan
         if not (result and model_plan and model_plan.programs):
             return votes
         # The offline scorer knows only the grammar's programs, so this one's result is added.
@@ -64,25 +68,21 @@ class HybridBackend:
         scores[label_index(result, request.labels, request.matching)] += _PROGRAM_WEIGHT
         return Probabilities(tuple(scores.tolist()), f"The model's program gave “{result}”.")
 
+    def note(self, played: Round) -> None:
+        self._current.offline.note(played)
+
     def baselines(self, last: Mapping[Expert, ExpertRequest]) -> dict[str, str | None]:
-        with self._lock:
-            return self._offline.baselines(last)
+        return self._current.offline.baselines(last)
 
     def join(self, finished: Round, last: Mapping[Expert, ExpertRequest], is_last: bool) -> Round:
-        request = last["egocentric"]
-        state = self._state(request).consultation
+        request, state = last["egocentric"], self._current.consultation
         if finished.withheld == NO_POSE:
             state.failure = "it was not asked, since the question has no pose"
         else:
             self._model.update(state, last, is_last)
             if request.round == 0:
                 self._failures.count(None if state.answers else state.failure)
-        if is_last:
-            del self._states[request.question.scene_id, request.question.question_id]
         return join_answers(finished, state, request.matching)
-
-    def _state(self, request: ExpertRequest) -> _EpisodeState:
-        return self._states[request.question.scene_id, request.question.question_id]
 
 
 def join_answers(finished: Round, state: Consultation, matching: Matching) -> Round:

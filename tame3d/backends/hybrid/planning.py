@@ -15,9 +15,13 @@ from tame3d.records.questions import Question
 
 
 def is_unreadable(plan: Plan, question: Question) -> bool:
-    """Return whether unread words left the grammar with no program, or are half the question."""
-    mostly_unread = 2 * len(plan.unread) >= len(question.text.split())
-    return bool(plan.withheld and plan.unread and (mostly_unread or not plan.programs))
+    """Return whether the question is in another language, or its unread words are too many.
+
+    They are if they leave the grammar with no program, or make up half of the question.
+    """
+    kind = plan.cause and plan.cause.kind
+    too_many = not plan.programs or 2 * len(plan.unread) >= len(question.text.split())
+    return kind == "other_language" or (kind == "not_understood" and bool(plan.unread) and too_many)
 
 
 def request_plan(chat: Chat, request: PlanRequest) -> Plan | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -15,6 +16,8 @@ from tame3d.backends.http.roles.phrasings import fit_phrasings, read_phrasings
 from tame3d.backends.http.server import ServerSource
 from tame3d.backends.hybrid.backend import HybridBackend
 from tame3d.backends.hybrid.expert import AnswerScoring, ModelExpert
+from tame3d.backends.offline.backend import OfflineBackend
+from tame3d.backends.offline.experts.fits import Fits
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.source import Development
 from tame3d.records.record import JsonObject
@@ -87,8 +90,9 @@ class HybridSource(ServerSource, OfflineSource):
         failures = self.failure_monitor(chat, "answers of the model")
         phrasings = read_phrasings(policy_dir if self.learn else None)
         model = ModelExpert(chat, phrasings, self.scoring, self.model_samples)
-        with self.local_part.open(policy_dir, chat.responses.local) as offline:
-            yield HybridBackend(offline, model, failures)
+        fits = Fits(policy_dir if self.learn else None)
+        new_offline = partial(OfflineBackend, fits, chat.responses.local, self.samples)
+        yield HybridBackend(new_offline, model, failures)
         failures.check()
 
     def _model_key(self, role: Role) -> str:

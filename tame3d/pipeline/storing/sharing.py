@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tame3d.analysis.jobs import PLAN_NAME, SweepPlan
+from tame3d.backends.recording import SweepLedger
 from tame3d.datasets.dataset import Dataset
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.defaults import DECISION_KEYS
 from tame3d.pipeline.fingerprints import code_versions
 from tame3d.records.hashes import digest, flatten, without_operational
+from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.splits import Splits
-from tame3d.records.storage import duplicate, locked, read_json, replacing, write_json
+from tame3d.records.storage import duplicate, locked, read_json, read_record, replacing, write_json
 
 _EPISODE_FILES = (
     "data/annotations",
@@ -51,6 +54,27 @@ def take_over(source: RunFolder, folder: RunFolder, splits: Splits) -> None:
             file.writelines(line for scene_id in sorted(scene_ids) for line in lines_of[scene_id])
 
 
+def sweep_ledger(sweep_dir: Path | None, config: Config) -> SweepLedger | None:
+    """Return where a sweep's jobs count their spending, and how many of them pay as this one."""
+    if sweep_dir is None or not config.calls_server:
+        return None
+    plan = sweep_dir / PLAN_NAME
+    jobs = read_record(plan, SweepPlan).jobs if plan.exists() else []
+    paid = {
+        digest(_episode_settings(job.config))
+        for job in jobs
+        if job.config and job.config["backend"]["name"] == config.backend.name
+    }
+    return SweepLedger(sweep_dir / ".shared" / "spending.json", len(paid))
+
+
+def _episode_settings(settings: JsonObject) -> JsonObject:
+    """Return the settings in which jobs must agree to share their episodes."""
+    free = (*DECISION_KEYS, "outside", "data.split_seed", "data.protocol")
+    flat = flatten(without_operational(settings))
+    return {key: value for key, value in flat.items() if not key.startswith(free)}
+
+
 @contextmanager
 def shared_episodes(
     sweep_dir: Path | None, config: Config, dataset: Dataset, folder: RunFolder
@@ -63,12 +87,7 @@ def shared_episodes(
     if sweep_dir is None or not shareable:
         yield None
         return
-    free = (*DECISION_KEYS, "outside", "data.split_seed", "data.protocol")
-    settings = {
-        k: v
-        for k, v in flatten(without_operational(config.settings())).items()
-        if not k.startswith(free)
-    }
+    settings = _episode_settings(config.settings())
     inputs = {
         name: value for name, value in dataset.checksums.items() if not name.startswith("outside/")
     }

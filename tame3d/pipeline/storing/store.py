@@ -19,7 +19,7 @@ from tame3d.pipeline.method import RunOutcome, run
 from tame3d.pipeline.stored_inputs import StoredInputs, open_stored_inputs, origin_of
 from tame3d.pipeline.storing.lifecycle import amend, new_manifest, running
 from tame3d.pipeline.storing.reporting import add_report, write_annotations
-from tame3d.pipeline.storing.sharing import shared_episodes, take_over
+from tame3d.pipeline.storing.sharing import shared_episodes, sweep_ledger, take_over
 from tame3d.pipeline.storing.writing import evidence_label, write_episodes, write_results
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.hashes import fingerprint, require_same
@@ -97,7 +97,9 @@ def _run_into(
     """Run the method and write its files."""
     earlier = _earlier_responses(config, dataset, folder, sweep_dir)
     stamp, is_replay = folder.manifest().config_hash, config.replay is not None
-    responses = partial(Responses, folder.replay_dir, stamp, earlier, is_replay)
+    responses = partial(
+        Responses, folder.replay_dir, stamp, earlier, is_replay, sweep_ledger(sweep_dir, config)
+    )
     outcome = run(config, dataset, responses, stored)
     seen, measurements = outcome.dataset, outcome.dataset.measurements
     if stored.episodes:
@@ -153,7 +155,9 @@ def _earlier_responses(
     else:
         if empty := [path for path in config.responses if not runs_with_responses(path)]:
             raise InputError(f"responses: {empty[0]} holds no run with recorded responses")
-        places = (*config.responses, *([sweep_dir] if sweep_dir and config.backend.remote else []))
+        places = list(config.responses)
+        if config.backend.remote:  # a calibration's also show which model it was made with
+            places += filter(None, (sweep_dir, config.calibration))
         runs = list({run: None for place in places for run in runs_with_responses(place)})
     for each in runs:
         if each.manifest().status == "complete":
