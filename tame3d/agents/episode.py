@@ -20,12 +20,13 @@ from tame3d.agents.backend import (
 )
 from tame3d.agents.critic import Critic
 from tame3d.agents.experts import Opinion, consult
+from tame3d.agents.exploring import LiveCamera, LiveView, hide_unseen
 from tame3d.agents.manager import checked_plan
 from tame3d.errors import invalid
 from tame3d.geometry.birds_eye import draw_birds_eye
 from tame3d.geometry.camera import Camera, Sighting
 from tame3d.geometry.scene import Scene
-from tame3d.geometry.views import draw_view, nominal_viewpoint, visible_shares
+from tame3d.geometry.views import nominal_viewpoint, take_view
 from tame3d.programs.evidence import Cause
 from tame3d.programs.interpreter import execute
 from tame3d.programs.pose_dependence import needs_pose
@@ -55,6 +56,7 @@ class Policy:
     experts: Mapping[Expert, Reach] = field(default_factory=lambda: dict(USUAL_EXPERTS))
     independent_experts: tuple[Expert, ...] = ()  # they answer on their own, after each round
     conventions: Conventions = "everyday"
+    explored: bool = False  # every role knows only what the looks so far have shown
 
 
 def whole_room(scene: Scene, question: Question, policy: Policy) -> World:
@@ -72,10 +74,20 @@ def whole_room(scene: Scene, question: Question, policy: Policy) -> World:
 
 
 class Episode:
-    """One question's rounds. Iterating yields one at a time, and does no work beyond it."""
+    """One question's rounds. Iterating yields one at a time, and does no work beyond it.
+
+    Views are taken of `scene`. With a `live_camera` they come from that instead, and `scene` holds
+    the objects that are known beforehand.
+    """
 
     def __init__(
-        self, scene: Scene, question: Question, backend: Backend, policy: Policy, seed: int
+        self,
+        scene: Scene,
+        question: Question,
+        backend: Backend,
+        policy: Policy,
+        seed: int,
+        live_camera: LiveCamera | None = None,
     ) -> None:
         self.scene = scene
         self.question = question
@@ -87,9 +99,12 @@ class Episode:
         self.last_requests: dict[Expert, ExpertRequest] = {}
         room = whole_room(scene, question, policy)
         self._pose = room.pose
+        self._live_camera = live_camera
+        self._is_explored = policy.explored or live_camera is not None
+        seen = replace(room, objects=scene.objects if live_camera else (), complete=False)
         self._worlds: dict[str, World] = {
-            "egocentric": replace(room, objects=(), complete=False),
-            "global": room,
+            "egocentric": seen,
+            "global": seen if self._is_explored else room,
         }
         self._drawings: dict[str, list[Drawing]] = {reach: [] for reach in self._worlds}
 
@@ -106,7 +121,7 @@ class Episode:
             yield finished
 
     def pictures(self, expert: Expert) -> list[Image]:
-        """One picture for each of the expert's observations so far."""
+        """Draw a picture for each of the expert's observations so far."""
         return [draw() for draw in self._drawings[self.policy.experts[expert]]]
 
     def _next_round(self) -> Round:
@@ -179,23 +194,49 @@ class Episode:
         """Take this round's look, and widen each world by it."""
         camera, seen, room = self.policy.camera, self._worlds["egocentric"], self._worlds["global"]
         look = self.policy.acquisition.next_look(self._worlds, self.last_requests)
-        turned = self._pose.turned(look.turn_deg)
-        shares = visible_shares(self.scene, turned, camera)
-        sightings = (*seen.sightings, Sighting(look.turn_deg, shares))
-        seen_ids = {object_id for sighting in sightings for object_id in sighting.shares}
-        objects = tuple(item for item in self.scene.objects if item.id in seen_ids)
-        self._worlds = {
-            "egocentric": replace(seen, objects=objects, sightings=sightings),
-            "global": replace(room, windows=room.windows + ((look.window,) if look.window else ())),
-        }
+        taken = self._look(self._pose.turned(look.turn_deg))
+        view, turn_deg = taken.view, look.turn_deg
+        if taken.pose:
+            turn_deg = (taken.pose.heading_deg - self._pose.heading_deg) % 360
+        photograph = view.photograph
+        sightings = (
+            *seen.sightings,
+            Sighting(turn_deg, view.shares, photograph and photograph.pose),
+        )
+        by_id = {item.id: item for item in (*seen.objects, *taken.objects)}
+        # In the scene's order, so that the order of the looks changes no result.
+        ordered = {item.id: item for item in self.scene.objects if item.id in by_id} | by_id
+        seen = replace(seen, objects=tuple(ordered.values()), sightings=sightings)
+        windows = (*room.windows, look.window) if look.window else room.windows
+        room = replace(seen if self._is_explored else room, windows=windows)
+        self._worlds = {"egocentric": seen, "global": room}
+
+        mapped = Scene(self.scene.scene_id, room.objects) if self._is_explored else self.scene
         turns_deg = [sighting.turn_deg for sighting in sightings]
-        self._drawings["egocentric"].append(partial(draw_view, self.scene, turned, camera))
+        self._drawings["egocentric"].append(view.draw)
         self._drawings["global"].append(
-            partial(draw_birds_eye, self.scene, self._pose, camera, turns_deg, look.window)
+            partial(draw_birds_eye, mapped, self._pose, camera, turns_deg, look.window)
         )
         return Observation(
-            turn_deg=look.turn_deg, visible=tuple(shares), window=look.window, reason=look.reason
+            turn_deg=turn_deg,
+            visible=tuple(view.shares),
+            window=look.window,
+            reason=look.reason,
+            photograph=photograph.name if photograph else None,
         )
+
+    def _look(self, pose: Pose) -> LiveView:
+        """Take a view from `pose`, with the live camera or else of the scene."""
+        if self._live_camera:
+            return self._live_camera(pose)
+        evidence = [request.evidence for request in self.last_requests.values() if request.evidence]
+        seen_ids = {item.id for item in self._worlds["egocentric"].objects}
+        wanted_ids = {object_id for each in evidence for object_id in each.cited} - seen_ids
+        used = [each.observation.photograph for each in self.rounds if each.observation]
+        view = take_view(self.scene, pose, self.policy.camera, wanted_ids, used)
+        if self._is_explored:
+            view = hide_unseen(view, self.scene, pose, self.policy.camera)
+        return LiveView(view, tuple(item for item in self.scene.objects if item.id in view.shares))
 
     def _seed(self, role: str) -> int:
         question = self.question

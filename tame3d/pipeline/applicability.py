@@ -135,12 +135,13 @@ def _check_policy(run: RunFolder, data: NewData) -> Iterator[Reason]:
     if run.manifest().fingerprint_parts["code"] != data.fingerprint_parts["code"]:
         yield Reason(_describe_rebuild(run))
         theirs, ours = _stated_by_user(theirs, ours), _stated_by_user(ours, theirs)
-    if (old := theirs.get("conventions")) and (new := ours.get("conventions", old)) != old:
-        ours["conventions"] = old
-        yield Reason(
-            f"The calibration was made under conventions={old}, and this question is read under "
-            f"conventions={new}. To read it as the calibration did, state conventions={old}."
-        )
+    for key in ("conventions", "map"):  # a `Room` chooses these, so a difference is no mistake
+        if (old := theirs.get(key)) and (new := ours.get(key, old)) != old:
+            ours[key] = old
+            yield Reason(
+                f"The calibration was made under {key}={old}, and this question is asked under "
+                f"{key}={new}. Ask under the same, or calibrate under {key}={new}."
+            )
     for group, tool in _TOOLS.items():
         key = f"{group}.identity"
         old, new = theirs.get(key), ours.get(key)

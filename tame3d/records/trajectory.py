@@ -22,6 +22,7 @@ class Observation(Record):
     visible: tuple[str, ...]  # ids of the objects in that view
     window: Window | None  # the bird's-eye view; None is the whole room
     reason: str
+    photograph: str | None = None  # its name, if the view is a real frame
 
 
 class Claim(Record):

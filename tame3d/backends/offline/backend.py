@@ -36,9 +36,9 @@ class OfflineBackend:
         self._room: World | None = None  # of the last plan; its labels are the grammar's nouns
 
     def plan(self, request: PlanRequest) -> Plan:
-        """Write round 0's plan, and repeat it: more views change neither the text nor the table."""
+        """Write a plan. If the whole room is known, more views cannot change it."""
         question, room = request.question, request.worlds["global"]
-        if request.earlier:
+        if request.earlier and room.complete:
             return Plan.from_round(request.earlier[-1])
         self._experts.cache_clear()  # the same question may now be asked of another table
         self._room = room
@@ -106,7 +106,7 @@ class OfflineBackend:
         rng = np.random.default_rng(request.seed + 1)
         counts = sample_votes(belief.probabilities, self.samples, rng)
         response: JsonObject = {"counts": counts, "explanation": belief.explanation}
-        if request.world.complete and (answer := experts.text_only_answer):
+        if request.expert == "global" and (answer := experts.text_only_answer):
             response["text_only"] = answer
         return response
 

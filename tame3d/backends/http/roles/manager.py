@@ -32,8 +32,10 @@ class ModelManager:
 
     def plan(self, request: PlanRequest) -> Plan:
         """Ask the model for a plan, unless the last round's worked."""
-        if request.earlier and not request.objections and _plan_worked(request.earlier[-1]):
-            return Plan.from_round(request.earlier[-1])
+        last = request.earlier[-1] if request.earlier and not request.objections else None
+        # In an explored room, a later look may show the object that was missing.
+        if last and _plan_worked(last) and (request.worlds["global"].complete or not last.withheld):
+            return Plan.from_round(last)
         seed = derive_seed(request.seed, "plan", len(request.objections))
         call = self.chat.make_call(
             "manager", request.question, manager_prompt(request), PlanReply, seed

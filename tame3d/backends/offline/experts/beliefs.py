@@ -20,6 +20,7 @@ from tame3d.backends.offline.experts.question_types import question_types
 from tame3d.backends.offline.experts.text_features import QuestionCues, TextFeatures
 from tame3d.backends.offline.grammar.parsing import Parse
 from tame3d.geometry.frames import Floats
+from tame3d.geometry.scene import SceneObject
 from tame3d.language.meanings import meaning
 from tame3d.programs.world import World
 from tame3d.records.matching import Matching, canonical
@@ -49,12 +50,15 @@ class Experts:
         self._cues = QuestionCues(parse, question.situation)
         [self._text] = fit.text_model.predict([self._cues.terms])
         self._room: GeometryFeatures | None = None
+        # Under `map=explored` both experts have the manager's objects, and share its features.
+        self._explored_objects: tuple[SceneObject, ...] | None = None
         self._text_features: dict[frozenset[str], TextFeatures] = {}
         self._room_scores: dict[frozenset[str], Floats] = {}
         self._room_beliefs: dict[tuple[str, ...], Belief] = {}
 
     def candidates(self, room: World) -> list[str]:
         """List the options if there are any, or else one inflection of each likely answer."""
+        self._explored_objects = None if room.complete else room.objects
         if self._options:
             return list(self._options)
         self._room = geometry_features(self._parse, room)
@@ -66,7 +70,7 @@ class Experts:
 
     def belief(self, world: World, labels: tuple[str, ...]) -> Belief:
         """Score the labels, of which `<OTHER>` is last, as the expert with this world."""
-        if not world.complete:
+        if not (world.complete or world.objects is self._explored_objects):
             return self._belief(geometry_features(self._parse, world), labels)
         if labels not in self._room_beliefs:  # the object table is the same in every round
             self._room = self._room or geometry_features(self._parse, world)

@@ -40,24 +40,33 @@ def observe(
 ) -> list[Observed]:
     """Describe each question by the whole room and, for half of them, by one egocentric round.
 
+    Under `map=explored` a random round stands in for the whole room.
     One scorer serves both experts, and rounds are so alike that more of them would add little.
     """
     observed = []
     policy = replace(policy, critic=Critic(name="none"))
     for question in questions:
-        worlds = [whole_room(scene, question, policy)]
+        worlds = _sample_worlds(policy, seed, scene, question)
         parse = parse_of(question, worlds[0])
-        draw, skipped = divmod(derive_seed(seed, question.question_id), 2)
-        if not skipped:
-            episode = Episode(scene, question, _Abstaining(policy.samples), policy, seed)
-            list(islice(episode, 1 + draw % (policy.acquisition.budget + 1)))
-            worlds.append(episode.last_requests["egocentric"].world)
         cues = QuestionCues(parse, question.situation)
         views = tuple(geometry_features(parse, world) for world in worlds)
         observed.append(
             Observed(question.question_id, question.scene_id, cues, question.options, views)
         )
     return observed
+
+
+def _sample_worlds(policy: Policy, seed: int, scene: Scene, question: Question) -> list[World]:
+    """Return the world that gives the candidates and, for half of the questions, another."""
+    draw, is_single = divmod(derive_seed(seed, question.question_id), 2)
+    if is_single and not policy.explored:
+        return [whole_room(scene, question, policy)]
+    earlier, looks = divmod(draw, policy.acquisition.budget + 1)
+    episode = Episode(scene, question, _Abstaining(policy.samples), policy, seed)
+    seen = [episode.last_requests["egocentric"].world for _ in islice(episode, 1 + looks)]
+    if not policy.explored:
+        return [whole_room(scene, question, policy), seen[-1]]
+    return [seen[-1]] if is_single or not looks else [seen[-1], seen[earlier % looks]]
 
 
 class _Abstaining(OfflineBackend):
