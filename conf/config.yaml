@@ -7,6 +7,7 @@ defaults:
   - critic: checked
   - pose: oracle
   - instances: oracle
+  - map: known
   - acquisition: two
   - fusion: auto
   - rule: auto

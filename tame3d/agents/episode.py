@@ -25,6 +25,7 @@ from tame3d.agents.manager import checked_plan
 from tame3d.errors import invalid
 from tame3d.geometry.birds_eye import draw_birds_eye
 from tame3d.geometry.camera import Camera, Sighting
+from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
 from tame3d.geometry.views import nominal_viewpoint, take_view
 from tame3d.programs.evidence import Cause

@@ -9,6 +9,7 @@ from pydantic import Field, SerializeAsAny, model_validator
 from tame3d.agents.acquisition import Acquisition
 from tame3d.agents.critic import Critic
 from tame3d.agents.episode import Policy
+from tame3d.agents.exploring import Map
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.source import BackendSource
 from tame3d.calibration.fusion import Fusion
@@ -47,6 +48,7 @@ class Agents(Settings):
         backend: Who plays the roles.
         critic: Whether the experts' claims are checked.
         acquisition: How many further looks an episode may take, and how it chooses them.
+        map: `known`, or `explored` if every role knows only what the looks so far have shown.
         camera: The picture size, field of view, eye height and pitch.
         conventions: `everyday` or `sqa3d`: what words such as "the chair" and "on" mean. A run's
             default is `sqa3d` for SQA3D and ScanQA.
@@ -62,6 +64,7 @@ class Agents(Settings):
     backend: SerializeAsAny[BackendSource] = Field(default_factory=OfflineSource)
     critic: Critic = Field(default_factory=Critic)
     acquisition: Acquisition = Field(default_factory=Acquisition)
+    map: Map = Field(default_factory=Map)
     camera: Camera = Field(default_factory=Camera)
     conventions: Conventions = "everyday"
 
@@ -81,6 +84,7 @@ class Agents(Settings):
             *voting,
             independent_experts=self.backend.independent_experts,
             conventions=self.conventions,
+            explored=self.map.name == "explored",
         )
 
 
@@ -88,7 +92,7 @@ class Config(Agents):
     """A run's settings. They have the same names and defaults as on the command line.
 
     Each group takes an option's name, a dict of its keys or a settings object. See `Agents` for
-    `backend`, `critic`, `acquisition` and `camera`.
+    `backend`, `critic`, `acquisition`, `map`, `camera` and `conventions`.
 
     Args:
         seed: The source of all randomness. `data.split_seed` follows it unless it is set.
@@ -160,6 +164,8 @@ class Config(Agents):
             stored_settings(self.source)
         ):
             require_every_round(self.source)
+        if self.map.name == "explored" and self.pose.name == "text":
+            raise ValueError("pose=text reads every box, so it would leak the room to map=explored")
         comes_scored = isinstance(self.data, Simulation | ScoredQuestions)
         if not (comes_scored or self.backend.experts or self.outside):
             raise ValueError("backend=none needs outside=[FILE], or there is no expert")
@@ -169,7 +175,7 @@ class Config(Agents):
 
     def _refuse_episode_settings(self) -> None:
         """Refuse the settings that a run without episodes would ignore."""
-        unused = ["critic", "camera", "pose", "instances", "stop_at_acceptance"]
+        unused = ["critic", "map", "camera", "pose", "instances", "stop_at_acceptance"]
         unused.append("calibration" if isinstance(self.data, Simulation) else "acquisition")
         if self.backend.experts:
             unused.append("backend")

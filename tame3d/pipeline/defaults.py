@@ -18,7 +18,7 @@ from tame3d.settings import Settings, config_dir, validate_settings
 
 AUTO = "auto"  # the value of a setting that the data decides
 # The settings of an episode, which new questions take from a calibration.
-AGENT_KEYS = ("backend", "critic", "acquisition", "camera")
+AGENT_KEYS = ("backend", "critic", "acquisition", "map", "camera")
 # What only acts on scores, and so may change in a reuse or between jobs that share episodes.
 DECISION_KEYS = ("rule", "fusion", "withhold", "acquisition.give_up")
 # What a reuse has in its own config. The rest of its settings are its source's.
@@ -41,6 +41,7 @@ _ADDED_KEYS: JsonObject = {
     "withhold": False,
     "assume_exchangeable": False,
     "conventions": "sqa3d",
+    "map": {"name": "known"},
     "fusion": {"ties": "first"},
     "rule": {"per_kind": False},
     "acquisition": {"give_up": False},

@@ -60,6 +60,7 @@ def policy_parts(agents: Agents, matching: Matching, geometry: str) -> JsonObjec
         "critic": agents.critic.model_dump(mode="json"),
         "acquisition": agents.acquisition.model_dump(mode="json", exclude={"give_up"}),
         "camera": agents.camera.model_dump(mode="json"),
+        "map": agents.map.name,
         "conventions": agents.conventions,
         "matching": matching,
         "geometry": geometry,

@@ -128,8 +128,9 @@ def _check_settings(config: Config, dataset: Dataset, fitted: Provenance) -> Non
     for group, regime in (("pose", config.pose), ("instances", config.instances)):
         if regime.learns and fitted.config[group]["name"] != regime.name:
             raise MismatchError(f"{where} was not fitted with {group}={regime.name}; train it so")
+    groups = ("pose", "instances", "map", "camera")
     theirs, ours = (
-        {group: each[group].get("name", each[group]) for group in ("pose", "instances", "camera")}
+        {group: each[group].get("name", each[group]) for group in groups}
         for each in (fitted.config, wanted)
     )
     if differing := differences(theirs, ours):

@@ -51,6 +51,8 @@ def load_dataset(config: Config, stored: StoredInputs | None = None) -> Dataset:
         own = asked if dataset.scores is None else dataset.scores.experts
         dataset = with_outside(dataset, config.outside, list(own))
         _require_new_rooms(dataset, stored)
+        if config.settings()["map"]["name"] == "explored":
+            _require_unknown_rooms(config, dataset)
         _require_enough_calibration(config, dataset)
         if dataset.scorer:  # no fingerprint can compare two scorers
             warn(f"{config.data.name}'s own scorer decides which answers the guarantee counts.")
@@ -130,6 +132,18 @@ def _require_new_rooms(dataset: Dataset, stored: StoredInputs) -> None:
     for used in stored.used_scenes:
         for found in find_used_rooms(used, held_out, dataset.signatures, splits.room_of):
             raise MismatchError(f"the held-out scene {found}, which would void the guarantee")
+
+
+def _require_unknown_rooms(config: Config, dataset: Dataset) -> None:
+    """Refuse what would tell an exploring episode about parts of the room that it has not seen."""
+    if dataset.outside:
+        raise InputError("an outside expert may have seen the whole room; drop it or map=explored")
+    if config.pose.name != "predicted":
+        for question in (each for each in dataset.questions if each.pose is None):
+            raise InputError(
+                f"question {question.question_id} has no pose, and choosing one would take the "
+                "whole room; map=explored needs x, y and heading_deg for every question"
+            )
 
 
 def _require_enough_calibration(config: Config, dataset: Dataset) -> None:

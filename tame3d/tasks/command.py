@@ -130,8 +130,12 @@ def _refuse_renaming(overrides: list[str]) -> None:
     typed = dict(override.partition("=")[::2] for override in overrides)
     for key, value in typed.items():
         group = key.removesuffix(".name")
-        # The options of `rule`, `fusion` and `critic` differ in nothing but their names.
-        if group == key or group in ("rule", "fusion", "critic") or f"{group}.budget" in typed:
+        # The options of these groups differ in nothing but their names.
+        if (
+            group == key
+            or group in ("rule", "fusion", "critic", "map")
+            or f"{group}.budget" in typed
+        ):
             continue
         folder = "backend/profile" if group.endswith(".profile") else group
         options = [file.stem for file in (config_dir() / folder).glob("*.yaml")]

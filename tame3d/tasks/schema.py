@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from tame3d.agents.acquisition import Acquisition
 from tame3d.agents.critic import Critic
+from tame3d.agents.exploring import Map
 from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import Rule
 from tame3d.pipeline.config import Config
@@ -91,6 +92,7 @@ CLASS_GROUPS = OPTIONS | {
 # Groups with one schema for all their options.
 VALUE_GROUPS: dict[str, type[Settings]] = {
     "critic": Critic,
+    "map": Map,
     "acquisition": Acquisition,
     "fusion": Fusion,
     "rule": Rule,

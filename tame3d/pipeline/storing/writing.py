@@ -111,4 +111,5 @@ def evidence_label(config: Config, source: RunFolder | None) -> str:
         return f"other models' answers on {scenes}"
     boxes = "annotated" if instances == "oracle" else instances
     posed = {"oracle": "true pose", "text": "pose from text"}.get(pose, f"{pose} pose")
-    return f"{config.backend.describe()} on {scenes}; {boxes} boxes, {posed}"
+    explored = ", explored map" if config.map.name == "explored" else ""
+    return f"{config.backend.describe()} on {scenes}; {boxes} boxes, {posed}{explored}"

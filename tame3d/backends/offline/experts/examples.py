@@ -15,6 +15,7 @@ from tame3d.backends.offline.experts.question_types import question_types
 from tame3d.backends.offline.experts.text_features import QuestionCues
 from tame3d.backends.recording import Responses
 from tame3d.geometry.scene import Scene
+from tame3d.programs.world import World
 from tame3d.records.questions import Question
 from tame3d.records.seeds import derive_seed
 from tame3d.records.trajectory import Claim
