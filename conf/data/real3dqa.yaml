@@ -1,5 +1,5 @@
 # SQA3D, with further figures on Real-3DQA's subset of its test questions.
-# For a finished SQA3D run, `reuse=RUN data.subset=FILE` gives them without new episodes.
+# For a finished SQA3D run, add reuse=RUN, which needs no new episodes.
 defaults:
   - sqa3d
   - _self_
