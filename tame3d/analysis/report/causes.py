@@ -125,13 +125,15 @@ class _Case:
         self.objects = listing.scenes[decision.scene_id].objects
         errors = listing.detections.get(decision.scene_id)
         self.repairs = list(_repairs(self.objects, errors)) if errors else []
+        # On an explored map, this differs from what was recorded.
+        self.on_whole_room = self._run(self.objects, self.pose)
         self.of_pose = (
             f"The pose is {pose_error(self.pose, self.true_pose)} off." if self.true_pose else ""
         )
 
     def sufficient_cause(self) -> Cause | None:
         """Find the smallest correction of the pose and the objects that gives the true answer."""
-        if gives := self._gives_truth(self._run(self.objects, self.pose)):
+        if gives := self._gives_truth(self.on_whole_room):
             if not self.listing.is_explored:  # the interpreter has changed since the run
                 return None
             return Cause(("unseen",), f"The looks had not shown enough. On the whole room {gives}")
@@ -140,7 +142,7 @@ class _Case:
         for pose, repair in product(filter(None, (self.pose, self.true_pose)), self.repairs):
             evidence = self._run(repair.objects, pose)
             if gives := self._gives_truth(evidence):
-                cited = {*self.recorded.cited, *evidence.cited}
+                cited = {*self.on_whole_room.cited, *evidence.cited}
                 blamed = [item for item in repair.changed if item.id in cited]
                 text, ids = repair.describe(blamed or self._asked_about(repair) or repair.changed)
                 if pose == self.pose:
@@ -155,18 +157,22 @@ class _Case:
         if self.true_pose:
             off_m, off_deg = _offsets(self.pose, self.true_pose)
             result = self._run(self.objects, self.true_pose).result
-            if (off_m > _FAR_M or off_deg > _FAR_DEG) and result != self.recorded.result:
+            if (off_m > _FAR_M or off_deg > _FAR_DEG) and result != self.on_whole_room.result:
                 return Cause(("pose",), f"{self.of_pose} {_not_enough(result)}")
         for repair in self.repairs:
             if blamed := self._asked_about(repair):
                 result = self._run(repair.objects, self.pose).result
-                if result != self.recorded.result or repair.tag == self._miscount():
+                if result != self.on_whole_room.result or repair.tag == self._miscount():
                     text, ids = repair.describe(blamed)
                     return Cause((repair.tag,), f"{text} {_not_enough(result)}", ids)
         return None
 
     def remaining_cause(self) -> Cause:
-        known = {"the true pose": self.true_pose, "the annotated objects": self.repairs}
+        known = {
+            "the whole room": self.listing.is_explored,
+            "the true pose": self.true_pose,
+            "the annotated objects": self.repairs,
+        }
         tried = " and ".join(name for name, value in known.items() if value)
         even = f", and misses the true answer even with {tried}" if tried else ""
         if self.recorded.result is None:

@@ -219,7 +219,7 @@ class Explanation:
     def _round(self, r: int) -> JsonObject:
         """Return a round's labels, likeliest first, and the threshold that this question met."""
         decisions, calibration, q = self.listing.decisions, self.listing.calibration, self.q
-        fused, sets, weights = decisions.fused, decisions.stops.sets, self.listing.weights
+        fused, sets, influence = decisions.fused, decisions.stops.sets, self.listing.influence
         threshold = float(decisions.thresholds[q, 0 if sets is None else r])
         order = (-fused.probabilities[q, r, : fused.other[q, r] + 1]).argsort(kind="stable")
         if sets is None:
@@ -229,9 +229,11 @@ class Explanation:
         needed = needed_probability(calibration.rule, threshold)
         floors = calibration.give_up_floors.get(calibration.rule, [])
         floor = floors[r] if r < len(floors) and floors[r] else None
+        best = fused.best[q, r]
         values = fused.probabilities[q, r, order].tolist()
         decimals = max(
-            decimals_to_separate(values, needed), decimals_to_separate(values[:1], floor)
+            decimals_to_separate(values, needed),
+            decimals_to_separate([fused.confidence[q, r]], floor),
         )
         return {
             "labels": self.scores.labels[q, r, order].tolist(),
@@ -239,7 +241,8 @@ class Explanation:
                 self._own_scores(r, e, order.tolist()) for e in range(len(self.scores.experts))
             ],
             "failed": self.scores.failed[q, r].tolist(),
-            "weights": None if weights is None else [f"{each:.2f}" for each in weights[q, r]],
+            "influence": influence and influence.values[q, r].round(2).tolist(),
+            "best": self.scores.labels[q, r, best] if best >= 0 else None,
             "fused": [f"{value:.{decimals}f}" for value in values],
             "passing": passing.tolist(),
             "correct": self.listing.correct[q, r, order].tolist(),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tame3d.analysis.report.detections import DetectionErrors, match_detections
+from tame3d.analysis.report.influence import Influence, measure_influence
 from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.deciding import Decisions, decide
 from tame3d.calibration.fusion import POOLS, Fusion, unscaled_probabilities
@@ -34,7 +35,7 @@ class Listing:
     calibration: Calibration
     decisions: Decisions
     probabilities: Floats  # (Q, R, E, K), each expert's as they entered the fusion
-    weights: Floats | None  # (Q, R, E), if the fusion has any
+    influence: Influence | None
     correct: Bools  # (Q, R, K)
     answer_key: AnswerKey
     before: Decisions | None  # without the outside experts, if the run has others
@@ -73,7 +74,7 @@ def read_listing(run: RunFolder, calibration: Calibration) -> Listing:
     # Without scenes there were no episodes, and the trajectories only repeat the scores.
     trajectories = run.trajectories("test") if scene_ids else ()
     listed = questions.keys() & set(scores.question_ids)
-    before = None
+    decisions, before = decide(calibration, graded), None
     if outside and own.experts:
         alone = grade(own, answer_key, splits.room_of)
         before = decide(
@@ -82,9 +83,9 @@ def read_listing(run: RunFolder, calibration: Calibration) -> Listing:
     return Listing(
         test_questions=len(tested),
         calibration=calibration,
-        decisions=decide(calibration, graded),
+        decisions=decisions,
         probabilities=unscaled_probabilities(graded, calibration),
-        weights=None,
+        influence=measure_influence(graded, calibration, decisions.fused),
         correct=graded.correct,
         answer_key=answer_key,
         before=before,

@@ -97,6 +97,7 @@ def write_report(run: RunFolder, load_scene: Callable[[str], Scene] | None, work
             "block_size": _QUESTIONS_PER_BLOCK,
             "fov_deg": listing.camera.fov_deg,
             "judged": bool(listing.answer_key.verdicts),
+            "influence": listing.influence and listing.influence.kind,
             "explored": listing.is_explored,
         },
         blocks=_detail_blocks(explanations),

@@ -1,14 +1,17 @@
 """A room, questions and experts that are written out, so that a run holds one of each outcome."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import ClassVar
+
+import numpy as np
 
 from tame3d.agents.backend import Plan, Probabilities, RoleFailedError
 from tame3d.backends.source import BackendSource
 from tame3d.calibration.rules import Rule, Terms
 from tame3d.datasets.dataset import Dataset, DataSource
 from tame3d.geometry.frames import Pose, WeightedPose
-from tame3d.geometry.scene import Scene, SceneObject
+from tame3d.geometry.scene import PointCloud, Scene, SceneObject
 from tame3d.programs.graph import Count, Detect, Nearest, Program
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.splits import Splits
@@ -87,6 +90,23 @@ class Cases(DataSource):
         caveats = (MARKUP, "/a/long/path" + "/that/cannot/break".replace("/", "_") * 8)
         poses = {"questions": 12, "acc@1m": 0.123, "best_of_three_acc@1m": 0.456}
         return Dataset(tuple(questions), key, splits, Rooms(), {}, caveats, {"pose": poses})
+
+
+MAGENTA = (255, 0, 255)
+
+
+class Scans(Rooms):
+    geometry = "points"
+
+    def load(self, scene_id):
+        floor = np.random.default_rng(0).random((500, 3), np.float32) * np.float32([4, 4, 0])
+        points = PointCloud(floor, np.full((500, 3), MAGENTA, np.uint8), np.full(500, -1, np.int32))
+        return replace(super().load(scene_id), points=points)
+
+
+class ScannedCases(Cases):
+    def load(self, seed):
+        return replace(super().load(seed), scenes=Scans())
 
 
 class Script(BackendSource):

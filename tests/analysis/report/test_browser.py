@@ -277,7 +277,11 @@ def test_fused_probabilities_are_as_fine_as_a_tiny_threshold(stored, open_report
         for n in range(40)
     ]
     (path := tmp_path / "sure.jsonl").write_text("\n".join(map(json.dumps, rows)), "utf-8")
-    page = open_report(stored(data=ScoredQuestions(path=path), fusion=Fusion(name="unscaled")))
+    page = open_report(
+        stored(
+            data=ScoredQuestions(path=path), fusion=Fusion(name="unscaled"), rule="conformal_sets"
+        )
+    )
     shown = explained(page, listed(page)[0])
     assert "at least 0.0004" in shown.inner_text()
     assert [text.strip() for text in shown.locator(".fused").all_inner_texts()] == [

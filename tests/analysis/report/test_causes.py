@@ -38,7 +38,7 @@ CASES = {
     "wording": ("Which direction is the sofa?", "forward", 90),
     "program": ("How many lamps are there?", "five", 90),
     "no_result": ("Why is the sofa here?", "comfort", 90),
-    "both": ("How many chairs are on my left?", "one", 0),
+    "both": ("How many chairs are on my left?", "one", 180),
     "partly": ("How many chairs are in the room?", "three", 90),
     "correct": ("How many sofas are there?", "one", 90),
 }

@@ -8,25 +8,8 @@ from tame3d.analysis.report.explaining import Explanation
 from tame3d.analysis.report.listing import read_listing
 from tame3d.analysis.report.page import write_report
 from tame3d.calibration.calibrate import Calibration
-from tame3d.geometry.scene import PointCloud
 from tame3d.records.storage import read_record
-from tests.analysis.report.scripted import CASES, Cases, FixedGate, Rooms, Script
-
-MAGENTA = (255, 0, 255)
-
-
-class Scans(Rooms):
-    geometry = "points"
-
-    def load(self, scene_id):
-        floor = np.random.default_rng(0).random((500, 3), np.float32) * np.float32([4, 4, 0])
-        points = PointCloud(floor, np.full((500, 3), MAGENTA, np.uint8), np.full(500, -1, np.int32))
-        return replace(super().load(scene_id), points=points)
-
-
-class ScannedCases(Cases):
-    def load(self, seed):
-        return replace(super().load(seed), scenes=Scans())
+from tests.analysis.report.scripted import CASES, Cases, FixedGate, ScannedCases, Script
 
 
 class BenchmarkCases(Cases):

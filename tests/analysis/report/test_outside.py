@@ -1,13 +1,14 @@
 """Other models beside our experts: what each said, and what they changed."""
 
 import json
+import re
 
 import pytest
 
-from tame3d.analysis.report.listing import read_listing
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.fusion import Fusion
+from tame3d.calibration.grading import grade
 from tame3d.datasets.rooms.source import GeneratedRooms
 from tame3d.pipeline.config import Config
 from tame3d.records.storage import read_record
@@ -42,8 +43,12 @@ def fused(alone, stored, tmp_path_factory):
 def test_a_model_of_low_confidence_is_quoted_with_its_own_answer(fused, open_report):
     page, ids = open_report(fused), [decision.question_id for decision in fused.decisions()]
     assert "The weak expert answered “banana” (incorrect)." in explained(page, ids[0]).inner_text()
-    column = explained(page, ids[0]).locator(".scores").first.locator("td[data-label=weak]")
-    named = [float(text) for text in column.all_inner_texts()[:-1] if text != "–"]
+    column = (
+        explained(page, ids[0])
+        .locator(".scores")
+        .first.locator("tr:not(.weights) [data-label=weak]")
+    )
+    named = [float(text) for text in column.all_inner_texts() if text[0].isdigit()]
     assert (len(named), sum(named)) == (2, pytest.approx(1, abs=0.002))  # with <OTHER>
     assert fused.decisions()[1].forced_answer == fused.answer_key().answers[ids[1]]
     disagreeing = listed(open_report(fused, "#tags=disagree"))
@@ -66,13 +71,28 @@ def test_changed_answers_are_listed_with_both_answers(alone, fused, open_report)
         assert f"{new} · was: {old}" in row
 
 
-def test_the_weights_shown_are_those_that_the_question_got(fused, open_report):
-    decision = fused.decisions()[0]
-    row = explained(open_report(fused), decision.question_id).locator(".weights").first
-    shown = [float(text) for text in row.locator("td").all_inner_texts()[2:]]
+@pytest.mark.filterwarnings("ignore:invalid value")  # of the padding
+def test_the_pulls_shown_add_up_to_the_fused_odds(fused, open_report):
     calibration = read_record(fused.calibration_path, Calibration)
-    assert shown == pytest.approx(read_listing(fused, calibration).weights[0, 0], abs=0.005)
-    assert len(shown) == 4
+    scores = grade(fused.scores(), fused.answer_key()).in_scenes(fused.splits().scenes["test"])
+    model = calibration.pair_model
+    constant = model.model_copy(update={"weights": {"constant": model.weights["constant"]}})
+    page, labels = open_report(fused), scores.scores.labels[0, 0].tolist()
+    figure = explained(page, scores.scores.question_ids[0]).locator("figure:has(.scores)").first
+    pulls = [float(text) for text in figure.locator(".weights td").all_inner_texts()[2:]]
+    named = re.search("log-odds of “(.*)” against “(.*)”", figure.inner_text()).groups()
+    best, rival = (model.logits(scores) - constant.logits(scores))[
+        0, 0, [*map(labels.index, named)]
+    ]
+    assert (len(pulls), sum(pulls)) == (4, pytest.approx(best - rival, abs=0.02))
+
+
+def test_without_outside_models_each_round_shows_its_weights(alone, stored, open_report):
+    run = stored(Config.reusing(alone.path, report=True))
+    page, weights = open_report(run), read_record(run.calibration_path, Calibration).weights
+    cells = explained(page, listed(page)[0]).locator(".weights").last.locator("td")
+    shown = [float(text) for text in cells.all_text_contents()[2:]]
+    assert shown == pytest.approx([each[-1] for each in weights.values()], abs=0.005)
 
 
 @pytest.mark.parametrize("width_px", [320, 700, 1020, 1400])

@@ -9,6 +9,7 @@ function mapFigure(id, scene, details, r, marks) {
     details.pose_sample.length > 1 && "Pink: other poses that fit, stronger if likelier.",
     "Blue: views. Amber: cited. Green: named by a step.",
     scene.missed && "Dashed red: missed. Dotted black: spurious or mislabelled.",
+    run.explored && "Blue outline: added by this look. Faded: not seen yet, so unknown to the experts.",
     closeUp && "Dashed purple: close-up.",
   ];
   const keyText = key.filter(Boolean).join(" ");
@@ -58,13 +59,16 @@ function birdsEye(scene, { pose, true_pose, pose_sample, rounds, cause }, r, cit
   const things = objectsWithErrors(scene).filter((item) => !item.shell || marks.has(item.id));
   things.sort((a, b) => area(b) - area(a));
   const labelled = things.filter((item) => size === "large" || marks.has(item.id));
+  const [before, known] = [seenIn({ rounds }, r), seenIn({ rounds }, r + 1)];
+  const discovery = ({ id, error }) =>
+    run.explored && error !== "missed" && !before.has(id) && (known.has(id) ? "added" : "unseen");
   const viewBox = Object.values(frame).join(" ");
   return svg(
     "svg",
     { class: `map ${size}`, viewBox, "font-size": unit, role: "img", "aria-label": "The room from above" },
     svg("image", { href: pictureUrl(scene.picture), ...squareOf(room) }),
     looks.map(({ turn_deg }, index) => cone(pose, turn_deg, index < r)),
-    things.map((item) => footprint(item, [marks.get(item.id), item.error, blamed.includes(item.id) && "blamed"])),
+    things.map((item) => footprint(item, [marks.get(item.id), item.error, blamed.includes(item.id) && "blamed", discovery(item)])),
     looks[r].window && svg("rect", { class: "window", ...squareOf(looks[r].window) }),
     sample.map((each) =>
       arrow(each, frame.width / 50, { class: "sampled", opacity: 0.3 + (0.7 * each.weight) / heaviest }),

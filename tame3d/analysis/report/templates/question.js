@@ -107,6 +107,16 @@ function turnInWords(turnDeg) {
   return left < 180 ? `Turned ${left}° left` : `Turned ${360 - left}° right`;
 }
 
+// The ids of the objects that the first `looks` looks showed.
+const seenIn = ({ rounds }, looks) => new Set(rounds.slice(0, looks).flatMap(({ trace }) => trace.observation.visible));
+
+function additionInWords(details, r, scene) {
+  const [before, known] = [seenIn(details, r), seenIn(details, r + 1)];
+  const added = [...known].filter((id) => !before.has(id));
+  const names = added.length ? objectNames(added, scene) : "nothing";
+  return html("p", { class: "added" }, "This look added ", names, `. The map now has ${known.size} of ${scene.objects.length} objects.`);
+}
+
 function pictures(id, details, r, scene) {
   const { trace, view } = details.rounds[r];
   const { turn_deg, visible, reason } = trace.observation;
@@ -124,6 +134,7 @@ function pictures(id, details, r, scene) {
         {},
         html("p", {}, `${turnInWords(turn_deg)}: ${reason}.`),
         html("p", { class: "in-view" }, "In view: ", inView, "."),
+        run.explored && additionInWords(details, r, scene),
       ),
     ),
     mapFigure(id, scene, details, r, marks),

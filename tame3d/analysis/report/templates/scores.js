@@ -20,9 +20,9 @@ function scoreTable(round) {
     );
   const mark = (label) => (run.judged ? label !== OTHER && "✓ judged correct" : "✓ true");
   const headings = ["Candidate", "Fused", ...run.experts].map((name) => html("th", {}, name));
-  const weights =
-    round.weights &&
-    html("tr", { class: "weights" }, ["Weight for this question", "", ...round.weights].map((x) => html("td", {}, x)));
+  const [title, signDisplay] = run.influence === "pull" ? [`Pull towards ${quoted(round.best)}`, "exceptZero"] : ["Weight", "auto"];
+  const amounts = round.influence?.map((x) => x.toLocaleString("en", { minimumFractionDigits: 2, signDisplay }));
+  const weights = round.best && amounts && html("tr", { class: "weights" }, [title, "", ...amounts].map((x) => html("td", {}, x)));
   return html(
     "figure",
     run.experts.length > 2 ? { class: "wide" } : {},
@@ -42,14 +42,17 @@ function ruleInWords({ needed, floor, withheld }) {
   return floor ? `${rule} If the best is below ${floor}, it gives up and looks no further.` : rule;
 }
 
-function tableInWords({ scores, failed, weights }) {
+function tableInWords({ scores, failed, labels, best }) {
   return [
     `${OTHER} stands for every answer that is not listed. It is never given as the answer` +
       (run.sets ? ", and blocks one while it is in the set." : ", even when it is past the line."),
     "Each expert’s own probabilities are shown, before any temperature or weight.",
     scores.some((each, e) => !failed[e] && each.includes(null)) && "A dash is a label that the expert did not name.",
     failed.includes(true) && "An expert that failed counts as undecided among all labels.",
-    weights && "The fusion raises each expert’s probabilities to the power of its weight, and multiplies them.",
+    run.influence === "weight" && "The fusion raises each expert’s probabilities to its weight, and multiplies them.",
+    run.influence === "pull" && best &&
+      `A pull is what the expert added to the log-odds of ${quoted(best)} against ` +
+        `${quoted(labels.find((label) => label !== best))}, in this question.`,
   ]
     .filter(Boolean)
     .join(" ");
