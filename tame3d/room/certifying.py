@@ -53,6 +53,10 @@ class RoomCertifier:
             self._calibration = calibrate(empty, empty, Rule(), Fusion(), seed=seed, withhold=True)
 
     @property
+    def is_calibrated(self) -> bool:
+        return self._stored.calibrated_by is not None
+
+    @property
     def was_made_from_text(self) -> bool:
         """Whether the calibration or checkpoint was made under `pose=text`."""
         return bool(self._parts.get("pose", {}).get("name") == "text")

@@ -11,7 +11,9 @@ from PIL.Image import Image
 from tame3d.errors import InputError, Tame3DError
 from tame3d.geometry.frames import Pose
 from tame3d.readers.scenes.cache import default_cache_dir
+from tame3d.readers.scenes.reading import select_storey
 from tame3d.records.storage import replacing
+from tame3d.room.observer import pose_from_coordinates
 from tame3d.room.reply import Reply
 from tame3d.room.room import Room
 
@@ -34,8 +36,9 @@ class Prompt:
     """Reads questions until the input ends, and prints each reply. Pictures go to `folder`."""
 
     def __init__(
-        self, room: Room, folder: Path, pose: Pose | None = None, situation: str = ""
+        self, room: Room, folder: Path, pose: Pose | None, situation: str, storey: int | None
     ) -> None:
+        self._storey = storey
         self._room, self._folder, self._pose, self._situation = room, folder, pose, situation
         self._last: Reply | None = None
 
@@ -79,7 +82,7 @@ class Prompt:
         said = _SITUATION.fullmatch(line)
         if said and not _QUESTION_WORD.search(said[1]):
             try:
-                found = self._room.locate(said[1])
+                found = self._room.locate(said[1], self._storey)
             except InputError:
                 if not said[2]:  # otherwise it may be part of the question: "I am 1.8 m tall."
                     raise
@@ -89,14 +92,14 @@ class Prompt:
                     return _describe(found)
         pose = self._pose
         place = (pose.x, pose.y, pose.heading_deg) if pose else (None, None, None)
-        self._last = self._room.ask(line, *place, self._situation)
+        self._last = self._room.ask(line, *place, self._situation, storey=self._storey)
         return str(self._last)
 
     def _run_command(self, command: str, *arguments: str) -> str:
         if command == "/pose":
             return self._set_pose(arguments)
         if command == "/plan":
-            return self._save(self._room.floor_plan(), "floor_plan.png")
+            return self._save(self._room.floor_plan(self._storey), "floor_plan.png")
         if command not in ("/picture", "/details"):
             return _HELP
         if self._last is None:
@@ -112,7 +115,9 @@ class Prompt:
                 x, y, heading_deg = map(float, arguments)
             except ValueError:
                 raise InputError("Give x, y and a heading in degrees: /pose 1.5 2 90") from None
-            pose = self._room.check_pose(x, y, heading_deg)
+            pose = pose_from_coordinates(x, y, heading_deg)
+            assert pose
+            check_poses(select_storey(self._room.scene, self._storey), {"the observer": pose})
         self._pose, self._situation = pose, ""
         return _describe(pose) if pose else "The pose is forgotten."
 

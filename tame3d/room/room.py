@@ -1,68 +1,88 @@
-"""One question at a time, from Python or `task=ask`."""
+"""Ask one question at a time about one room, from Python or `task=ask`."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, replace
-from functools import cached_property
+from functools import lru_cache, partial
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PIL.Image import Image
 from pydantic import Field
 
 from tame3d.agents.episode import Episode
+from tame3d.backends.offline.source import OfflineSource
+from tame3d.backends.recording import Responses
 from tame3d.calibration.deciding import decide
 from tame3d.calibration.grading import grade
 from tame3d.datasets.copies import room_signature
 from tame3d.errors import InputError, collect_warnings
 from tame3d.geometry.birds_eye import draw_floor_plan
-from tame3d.geometry.frames import Pose, WeightedPose
+from tame3d.geometry.frames import Pose
+from tame3d.geometry.scene import Scene
 from tame3d.language.vocabulary import is_known_label
 from tame3d.pipeline.config import Agents
 from tame3d.pipeline.rollout import finish_episode, scores_of
+from tame3d.programs.evidence import Cause
 from tame3d.readers.cells import Options, Text
 from tame3d.readers.scenes.checks import check_poses, warn_unknown_labels
 from tame3d.readers.scenes.files import read_scene
-from tame3d.records.decision import Decision
+from tame3d.readers.scenes.object_tables import scene_from_dicts
+from tame3d.readers.scenes.reading import select_storey
 from tame3d.records.hashes import digest
-from tame3d.records.matching import label_index
 from tame3d.records.questions import Question
-from tame3d.records.record import JsonObject
-from tame3d.records.trajectory import Round
 from tame3d.regimes.instances import PredictedInstances, require_annotated
 from tame3d.room.certifying import RoomCertifier
+from tame3d.room.guessing import drop_guess, find_cause, program_guess
+from tame3d.room.observer import Placement, PoseFinder, pose_from_coordinates
 from tame3d.room.reply import Reply
+from tame3d.room.suggestions import suggest_question
 from tame3d.settings import Settings, validate_settings
-
-if TYPE_CHECKING:
-    from tame3d.regimes.localisation.localiser import SceneLocaliser
 
 
 class _AskArguments(Settings):
     question: Text = Field(pattern=r"\S")
     situation: Text
     options: Options
-    x: float | None
-    y: float | None
-    heading_deg: float | None
 
 
 class Room:
-    """A scene to ask questions in, under a finished run's calibration if one is given.
+    """A room to ask questions about, under a finished run's calibration if one is given.
 
-    `scene` is an object table, a RoomPlan export, a labelled point cloud or a ScanNet scan's
-    folder. `checkpoint` gives fitted experts without a calibration. `pose` and `instances` name
-    the regimes that your poses and objects belong to, which must be the calibration's; `localiser`
-    and `detector` are their identities. `agents` is needed only to name a server; what it omits is
-    the calibration's.
+    Args:
+        scene: The path of an object table, a RoomPlan export, a labelled point cloud or a ScanNet
+            scan's folder; or a list of objects, as dicts with the keys of an object table.
+        calibration: A finished run. Its trained experts answer, and its thresholds certify.
+        checkpoint: Trained experts without a calibration, so that no reply is certified.
+        pose: The regime that your poses belong to, such as `predicted`.
+        instances: `oracle` for annotated objects or `predicted` for a detector's. By default,
+            objects with scores are a detector's.
+        localiser: The name of your localiser, as the calibration's `pose.identity` gives it.
+        detector: The name of your detector, as the calibration's `instances.identity` gives it.
+        agents: Settings such as a model server. What it omits is the calibration's.
+        assume_exchangeable: State that this room is like the calibration's rooms, although they
+            are another kind of data.
+        seed: Seeds every random choice, so that a question always gets the same reply.
+
+    Attributes:
+        scene: The objects that are known.
+
+    Raises:
+        Tame3DError: If a file cannot be read, or the settings contradict the calibration's.
+
+    Example:
+        >>> room = Room("examples/scenes/kitchen.json")
+        >>> room.ask("How many stoves are there?").forced_answer
+        '1'
     """
 
     def __init__(
         self,
-        scene: str | Path,
+        scene: str | Path | Iterable[Mapping[str, object]],
         calibration: str | Path | None = None,
         *,
         checkpoint: str | Path | None = None,
         pose: str = "oracle",
-        instances: str = "oracle",
+        instances: str | None = None,
         localiser: str | None = None,
         detector: str | None = None,
         agents: Agents | None = None,
@@ -70,23 +90,24 @@ class Room:
         seed: int = 17,
     ) -> None:
         self._seed = seed
-        self._certifier = RoomCertifier(
+        self._certifier = certifier = RoomCertifier(
             calibration, checkpoint, agents or Agents(), assume_exchangeable, seed
         )
-        self._agents, self._policy = self._certifier.agents, self._certifier.policy
-        self._checkpoint = self._certifier.checkpoint
-        self._locates = self._certifier.has_localiser and pose in ("oracle", "text")
-        if pose == "text" and not self._certifier.was_made_from_text:
+        if pose == "text" and not certifier.was_made_from_text:
             raise InputError("pose=text needs a calibration or checkpoint that was made with it")
-        regimes = self._certifier.regimes(pose, instances, localiser, detector)
+        locates = certifier.has_localiser and pose in ("oracle", "text")
+        self._finder = PoseFinder(certifier.checkpoint.path if locates else None)
+        self._storey = lru_cache(maxsize=8)(select_storey)
         with collect_warnings() as self._warnings:
-            self._open_scene(Path(scene).expanduser(), regimes["instances"])
-        self._data = self._certifier.describe(self.scene, self._signature, regimes)
-        self._reasons = self._certifier.reasons(self._data)
-
-    def floor_plan(self) -> Image:
-        """Draw a gridded plan with coordinates and headings, for choosing a pose."""
-        return draw_floor_plan(self.scene)
+            given = _read(scene)
+            has_scores = any(item.score not in (None, 1) for item in given.objects)
+            instances = instances or ("predicted" if has_scores else "oracle")
+            regimes = certifier.regimes(pose, instances, localiser, detector)
+            self.scene = _apply_regime(given, regimes["instances"])
+            if certifier.agents.backend.name == "offline":
+                warn_unknown_labels((item.label for item in self.scene.objects), is_known_label)
+        self._data = certifier.describe(self.scene, room_signature(given), regimes)
+        self._reasons = certifier.reasons(self._data)
 
     def ask(
         self,
@@ -96,95 +117,160 @@ class Room:
         heading_deg: float | None = None,
         situation: str = "",
         *,
-        options: list[str] | tuple[str, ...] = (),
+        options: Sequence[str] = (),
+        storey: int | None = None,
     ) -> Reply:
-        """Answer a question, or say why not.
+        """Answer a question, or say why there is no answer.
 
-        `x` and `y` are metres in the scene's frame, and the heading is counter-clockwise from +x.
-        Without them the pose is found from `situation`, if the calibration or checkpoint has a
-        localiser; many questions need none. With `options`, the answer is one of them.
+        Args:
+            question: The question, in English unless a model server is the backend.
+            x: The observer's position in metres, in the scene's frame. Many questions need none.
+            y: The other coordinate of that position.
+            heading_deg: The direction that the observer faces, counter-clockwise from +x.
+            situation: A sentence in place of coordinates, such as "I am on the sofa, facing the
+                TV". Without a trained localiser, the reply is then uncertified.
+            options: If given, the answer is one of them.
+            storey: The storey to ask about. By default an observer is on the lowest, and a
+                question without a pose is about the whole building.
+
+        Returns:
+            The reply. Its `answer` is None unless it is certified; see `forced_answer`.
+
+        Raises:
+            Tame3DError: If the question is empty, or the pose is incomplete or outside the room.
+
+        Example:
+            >>> room = Room("examples/scenes/kitchen.json")
+            >>> reply = room.ask("What is on my left?", situation="I am at the sink.")
         """
         given = {"question": question, "situation": situation, "options": options}
-        asked = self._question(
-            validate_settings(_AskArguments, given | {"x": x, "y": y, "heading_deg": heading_deg})
+        asked = validate_settings(_AskArguments, given)
+        pose = pose_from_coordinates(x, y, heading_deg)
+        is_placed = pose or asked.situation or storey is not None
+        scene = self._storey(self.scene, storey) if is_placed else self.scene
+        if pose:
+            check_poses(scene, {"the observer": pose})
+        placement = self._finder.place(scene, pose, asked.situation, asked.question)
+        notes = []
+        if scene is not self.scene and storey is None:
+            notes.append("This is about the lowest storey; give storey to choose another.")
+        return self._reply(scene, _make_question(scene, asked, placement), placement, notes)
+
+    def locate(self, situation: str, storey: int | None = None) -> Pose:
+        """Return the pose that `ask` takes from a situation.
+
+        Args:
+            situation: A sentence such as "I am on the sofa, facing the TV".
+            storey: The observer's storey, by default the lowest.
+
+        Returns:
+            The position in metres and the heading in degrees.
+
+        Raises:
+            Tame3DError: If the sentence does not settle the pose. The message says why.
+
+        Example:
+            >>> pose = Room("examples/scenes/kitchen.json").locate("I am at the sink.")
+        """
+        placement = self._finder.place(self._storey(self.scene, storey), None, situation, "")
+        if placement.pose is None:
+            raise InputError(placement.problem)
+        return placement.pose
+
+    def floor_plan(self, storey: int | None = None) -> Image:
+        """Draw the room on a grid of coordinates, for choosing a pose.
+
+        Args:
+            storey: The storey to draw, by default the lowest.
+
+        Returns:
+            A Pillow image.
+
+        Raises:
+            Tame3DError: If there is no such storey.
+
+        Example:
+            >>> Room("examples/scenes/kitchen.json").floor_plan().size
+            (1000, 1000)
+        """
+        return draw_floor_plan(self._storey(self.scene, storey))
+
+    def _reply(
+        self, scene: Scene, question: Question, placement: Placement, notes: list[str]
+    ) -> Reply:
+        certifier, reasons = self._certifier, self._reasons
+        source, policy, policy_dir = (
+            certifier.agents.backend,
+            certifier.policy,
+            certifier.checkpoint.policy_dir,
         )
-        reasons = self._reasons
-        if self._locates and x is not None:
-            reasons = self._certifier.reasons(
-                replace(self._data, pose_source="given as coordinates")
-            )
-        calibration = self._certifier.calibration(reasons)
-        responses = self._certifier.open_responses()
-        with self._agents.backend.open(self._checkpoint.policy_dir, responses) as backend:
-            episode = Episode(self.scene, asked, backend, self._policy, self._seed)
+        if placement.source:
+            reasons = certifier.reasons(replace(self._data, pose_source=placement.source))
+        calibration = certifier.calibration(reasons)
+        with source.open(policy_dir, certifier.open_responses()) as backend:
+            episode = Episode(scene, question, backend, policy, self._seed)
             trajectory = finish_episode(episode, None if reasons else calibration)
-        decision = decide(calibration, grade(scores_of([trajectory], self._policy)))[0]
+        last = trajectory.rounds[-1]
+        decision = decide(calibration, grade(scores_of([trajectory], policy)))[0]
         if reasons:
-            last = trajectory.rounds[-1]
-            decision = self._without_certificate(decision, last, calibration.why_uncertified)
-        guarantee = None if reasons else self._certifier.guarantee(self._warnings)
-        return Reply.of(episode, trajectory, decision, guarantee)
-
-    @cached_property
-    def _locator(self) -> "SceneLocaliser":
-        from tame3d.regimes.localisation.localiser import Localiser  # slow to import
-
-        assert self._checkpoint.path
-        return Localiser.load(self._checkpoint.path).in_scene(self.scene)
-
-    def _open_scene(self, path: Path, instances: JsonObject) -> None:
-        self.scene = read_scene(path)
-        self._signature = room_signature(self.scene)
-        if instances["name"] == "predicted":
-            regime = validate_settings(PredictedInstances, instances | {"path": path}, "instances")
-            self.scene = regime.filtered(self.scene)
-        else:
-            require_annotated(self.scene)
-        if self._agents.backend.name == "offline":
-            warn_unknown_labels((item.label for item in self.scene.objects), is_known_label)
-
-    def _question(self, asked: _AskArguments) -> Question:
-        place, pose, sample = (
-            (asked.x, asked.y, asked.heading_deg),
-            None,
-            tuple[WeightedPose, ...](),
-        )
-        if asked.x is not None and asked.y is not None and asked.heading_deg is not None:
-            pose = Pose(asked.x, asked.y, asked.heading_deg % 360)
-            check_poses(self.scene, {"the observer": pose})
-        elif place != (None, None, None):
-            raise InputError("a pose needs all of x, y and heading_deg")
-        elif self._locates and self._locator.landmarks(asked.situation):
-            posterior = self._locator.posterior(asked.situation, asked.question)
-            pose, sample = posterior.guesses()[0], posterior.sample()
-        return Question(
-            # It seeds the episode, so the same question gets the same reply.
-            question_id=digest([asked.question, asked.situation, *(astuple(pose) if pose else ())])[
-                :16
-            ],
-            scene_id=self.scene.scene_id,
-            text=asked.question,
-            situation=asked.situation,
-            pose=pose,
-            pose_sample=sample,
-            options=asked.options,
+            uncertified = {"prediction_set": None, "reason": calibration.why_uncertified}
+            decision = decision.model_copy(update=uncertified)
+        if source.name == "offline" and not policy_dir and reasons:
+            decision = program_guess(decision, last, policy.matching)
+        if cause := find_cause(decision, last):
+            if cause.kind == "needs_pose":
+                cause = replace(cause, message=f"{cause.message} {placement.problem}")
+            decision = drop_guess(decision, cause)
+        elif certifier.is_calibrated and decision.answer is None:
+            notes.append(decision.reason)
+        return Reply(
+            decision,
+            guarantee=None if reasons else certifier.guarantee(self._warnings),
+            cause=cause,
+            pose=placement.pose,
+            notes=(*(f'Read "{typed}" as "{read}".' for typed, read in last.corrections), *notes),
+            trajectory=trajectory,
+            _episode=episode,
+            _suggest=partial(self._suggest, scene, question),
         )
 
-    def _without_certificate(self, decision: Decision, last: Round, why: str) -> Decision:
-        """Unfitted offline experts would only guess beyond their program, so its result stands."""
-        forced, confidence, reason = (
-            decision.forced_answer,
-            decision.confidence,
-            last.withheld or why,
-        )
-        if self._agents.backend.name == "offline" and not self._checkpoint.policy_dir:
-            evidence = last.evidence.get("global")
-            forced = evidence.result if evidence and not last.withheld else None
-            confidence = 0.0
-            if forced:
-                label = label_index(forced, last.candidates, self._policy.matching)
-                confidence = last.scores["global"][label]
-            elif not last.withheld:
-                reason = "The program has no result in this room."
-        changes = {"forced_answer": forced, "confidence": confidence, "reason": reason}
-        return decision.model_copy(update=changes | {"prediction_set": None})
+    def _suggest(self, scene: Scene, question: Question, cause: Cause) -> str | None:
+        """Try rewordings with the offline grammar, so that no server or camera is called."""
+
+        def is_answered(text: str) -> bool:
+            reworded = question.model_copy(update={"text": text, "options": ()})
+            with OfflineSource().open(None, Responses()) as backend:
+                episode = Episode(scene, reworded, backend, self._certifier.policy, self._seed)
+                first = next(iter(episode))
+            evidence = first.evidence.get("global")
+            return bool(evidence and evidence.result and not first.withheld)
+
+        return suggest_question(question.text, cause, scene, is_answered)
+
+
+def _read(scene: str | Path | Iterable[Mapping[str, object]]) -> Scene:
+    if isinstance(scene, str | PathLike):
+        return read_scene(Path(scene).expanduser())
+    return scene_from_dicts("objects", scene)
+
+
+def _apply_regime(scene: Scene, instances: Mapping[str, object]) -> Scene:
+    """Drop a detector's weak and duplicate boxes, or check that the objects are annotations."""
+    if instances["name"] != "predicted":
+        require_annotated(scene)
+        return scene
+    settings = {**instances, "path": Path()}
+    return validate_settings(PredictedInstances, settings, "instances").filtered(scene)
+
+
+def _make_question(scene: Scene, asked: _AskArguments, placement: Placement) -> Question:
+    place = astuple(placement.pose) if placement.pose else ()
+    return Question(
+        question_id=digest([asked.question, asked.situation, *place])[:16],  # it seeds the episode
+        scene_id=scene.scene_id,
+        text=asked.question,
+        situation=asked.situation,
+        pose=placement.pose,
+        pose_sample=placement.sample,
+        options=asked.options,
+    )

@@ -1,5 +1,6 @@
-"""`task=ask`: one question, with its reason, programs, evidence and pictures."""
+"""`task=ask`: answer one question and save its picture, or open an interactive prompt."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 from PIL.Image import Image
@@ -9,6 +10,9 @@ from tame3d.errors import InputError, MismatchError
 from tame3d.records.hashes import config_hash
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import replacing, stamped, write_json
+from tame3d.room.observer import pose_from_coordinates
+from tame3d.room.prompt import Prompt
+from tame3d.room.reply import Reply
 from tame3d.room.room import Room
 from tame3d.tasks.command import Command
 from tame3d.tasks.configuring import agents_of
@@ -19,31 +23,42 @@ _REGIMES = ("pose", "instances")
 
 def ask(command: Command) -> None:
     task, folder = command.settings(AskTask, "task"), command.output_dir
-    if task.question is None and not task.floor_plan:
-        raise InputError("task=ask needs task.question, or task.floor_plan=true to choose a pose")
     if RunFolder(folder).manifest_path.exists():
         raise MismatchError(f"{folder} holds a run; choose another folder")
     room, stamp = _open_room(command, task), config_hash(command.values)
     if task.floor_plan:
-        _save(room.floor_plan(), folder / "floor_plan.png", stamp)
+        _save(room.floor_plan(task.storey), folder / "floor_plan.png", stamp)
         print(f"Floor plan: {folder / 'floor_plan.png'}")
-    if task.question is None:
-        return
     place, options = (task.x, task.y, task.heading_deg), list(map(str, task.options))
-    reply = room.ask(task.question, *place, task.situation, options=options)
+    if task.question is not None:
+        reply = room.ask(task.question, *place, task.situation, options=options, storey=task.storey)
+        _save_reply(reply, folder, stamp)
+        print(f"{reply}\n\n{reply.details}" if task.details else reply)
+        print(f"\nPicture: {folder / 'answer.png'}")
+    elif not task.floor_plan:
+        Prompt(room, folder, pose_from_coordinates(*place), task.situation, task.storey).run()
+
+
+def _save_reply(reply: Reply, folder: Path, stamp: str) -> None:
     content = {
-        "question": task.question,
+        "question": reply.question,
         **reply.decision.model_dump(mode="json"),
         "certified": reply.certified,
         "guarantee": reply.guarantee,
+        "explanation": reply.explanation,
+        "objects": [item.id for item in reply.objects],
+        "pose": reply.pose and asdict(reply.pose),
+        "notes": reply.notes,
+        "cause": reply.cause and reply.cause.kind,
+        "suggestion": reply.suggestion,
         "rounds": reply.trajectory.model_dump(mode="json")["rounds"],
     }
     write_json(folder / "answer.json", stamped(content, stamp))
+    _save(reply.picture, folder / "answer.png", stamp)
     for stale in (*folder.glob("views/egocentric_?.png"), *folder.glob("views/global_?.png")):
         stale.unlink()  # an earlier question here may have looked more often
     for name, picture in reply.pictures.items():
         _save(picture, folder / "views" / f"{name}.png", stamp)
-    print(f"{reply}\n\nPictures and answer.json: {folder}")
 
 
 def _open_room(command: Command, task: AskTask) -> Room:
@@ -61,7 +76,7 @@ def _open_room(command: Command, task: AskTask) -> Room:
         task.scene,
         values["calibration"],
         pose=values["pose"]["name"],
-        instances=values["instances"]["name"],
+        instances=values["instances"]["name"] if command.stated_values("instances") else None,
         localiser=values["pose"].get("identity"),
         detector=values["instances"].get("identity"),
         agents=agents_of(command),
