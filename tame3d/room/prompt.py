@@ -11,6 +11,7 @@ from PIL.Image import Image
 from tame3d.errors import InputError, Tame3DError
 from tame3d.geometry.frames import Pose
 from tame3d.readers.scenes.cache import default_cache_dir
+from tame3d.readers.scenes.checks import check_poses
 from tame3d.readers.scenes.reading import select_storey
 from tame3d.records.storage import replacing
 from tame3d.room.observer import pose_from_coordinates
