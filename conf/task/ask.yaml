@@ -1,4 +1,4 @@
-# One question. With calibration=RUN_DIR the answer is certified, or withheld.
+# One question or, with none, an interactive prompt. calibration=RUN_DIR certifies the answers.
 defaults:
   - /schema/task/ask@_here_
   - _self_
@@ -10,4 +10,6 @@ options: []  # if given, the answer is one of them
 x: null  # metres, in the scene's frame
 y: null
 heading_deg: null  # counter-clockwise from +x
+storey: null  # by default an observer is on the lowest
 floor_plan: false  # draw a gridded plan for choosing a pose
+details: false  # also print each expert's program and scores
