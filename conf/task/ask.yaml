@@ -4,6 +4,7 @@ defaults:
   - _self_
 
 scene: ???  # an object table, a labelled point cloud or a ScanNet scan's folder
+frames: null  # a folder of posed RGB-D frames of the scene, so that looks return photographs
 question: null
 situation: ""
 options: []  # if given, the answer is one of them

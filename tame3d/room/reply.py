@@ -111,6 +111,16 @@ class Reply:
         return draw_answer(self._episode.scene, self.pose, meant, lines, caption)
 
     @cached_property
+    def photograph(self) -> Image | None:
+        """The marked photograph that shows most of `objects`, if the looks returned any."""
+        if not self._episode.scene.photographs:
+            return None
+        ids = {item.id for item in self.objects}
+        looks = [each.observation for each in self.trajectory.rounds if each.observation]
+        shown = [len(ids.intersection(look.visible)) for look in looks]
+        return self._episode.pictures("egocentric")[shown.index(max(shown))]
+
+    @cached_property
     def pictures(self) -> dict[str, Image]:
         """What the experts observed, such as `egocentric_0` and `global_0`, drawn on first use."""
         return {
@@ -145,14 +155,12 @@ class Reply:
     def _repr_html_(self) -> str:
         # Labels, questions and a model's words are other people's text. MathJax would read "$".
         headline, *rest = map(html.escape, self._paragraphs())
-        png = io.BytesIO()
-        self.picture.save(png, "PNG")
+        pictures = {"Floor plan": self.picture, "Photograph": self.photograph}
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{headline}</b></p>'
             + "".join(f"<p>{paragraph}</p>" for paragraph in rest)
-            + '<img alt="Floor plan" style="max-width: min(100%, 640px)" '
-            f'src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">'
-            f"<details><summary>Details</summary><pre>{html.escape(self.details)}</pre></details>"
+            + "".join(_image_tag(image, name) for name, image in pictures.items() if image)
+            + f"<details><summary>Details</summary><pre>{html.escape(self.details)}</pre></details>"
             "</div>"
         )
 
@@ -183,3 +191,10 @@ class Reply:
             headline = f"{self.forced_answer} (uncertified)"
             paragraphs = [headline, self.explanation, *self.notes]
         return [clean_text(paragraph) for paragraph in paragraphs if paragraph]
+
+
+def _image_tag(image: Image, name: str) -> str:
+    png = io.BytesIO()
+    image.save(png, "PNG")
+    source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+    return f'<img alt="{name}" style="max-width: min(100%, 640px)" src="{source}">'

@@ -24,10 +24,11 @@ from tame3d.pipeline.config import Agents
 from tame3d.pipeline.rollout import finish_episode, scores_of
 from tame3d.programs.evidence import Cause
 from tame3d.readers.cells import Options, Text
+from tame3d.readers.frames.placing import SceneFrames
 from tame3d.readers.scenes.checks import check_poses, warn_unknown_labels
-from tame3d.readers.scenes.files import read_scene
+from tame3d.readers.scenes.files import SceneFile, require_instances
 from tame3d.readers.scenes.object_tables import scene_from_dicts
-from tame3d.readers.scenes.reading import select_storey
+from tame3d.readers.scenes.reading import SceneReading, select_storey
 from tame3d.records.hashes import digest
 from tame3d.records.questions import Question
 from tame3d.regimes.instances import PredictedInstances, require_annotated
@@ -52,6 +53,7 @@ class Room:
         scene: The path of an object table, a RoomPlan export, a labelled point cloud or a ScanNet
             scan's folder; or a list of objects, as dicts with the keys of an object table.
         calibration: A finished run. Its trained experts answer, and its thresholds certify.
+        frames: A folder of posed RGB-D frames of the scene. A look then returns a photograph.
         checkpoint: Trained experts without a calibration, so that no reply is certified.
         pose: The regime that your poses belong to, such as `predicted`.
         instances: `oracle` for annotated objects or `predicted` for a detector's. By default,
@@ -80,6 +82,7 @@ class Room:
         scene: str | Path | Iterable[Mapping[str, object]],
         calibration: str | Path | None = None,
         *,
+        frames: str | Path | None = None,
         checkpoint: str | Path | None = None,
         pose: str = "oracle",
         instances: str | None = None,
@@ -99,11 +102,15 @@ class Room:
         self._finder = PoseFinder(certifier.checkpoint.path if locates else None)
         self._storey = lru_cache(maxsize=8)(select_storey)
         with collect_warnings() as self._warnings:
-            given = _read(scene)
+            reading = _read(scene)
+            given = reading.scene
+            require_instances(given)
             has_scores = any(item.score not in (None, 1) for item in given.objects)
             instances = instances or ("predicted" if has_scores else "oracle")
             regimes = certifier.regimes(pose, instances, localiser, detector)
             self.scene = _apply_regime(given, regimes["instances"])
+            if frames:
+                self.scene = SceneFrames.open(Path(frames).expanduser(), reading).attach(self.scene)
             if certifier.agents.backend.name == "offline":
                 warn_unknown_labels((item.label for item in self.scene.objects), is_known_label)
         self._data = certifier.describe(self.scene, room_signature(given), regimes)
@@ -248,10 +255,10 @@ class Room:
         return suggest_question(question.text, cause, scene, is_answered)
 
 
-def _read(scene: str | Path | Iterable[Mapping[str, object]]) -> Scene:
+def _read(scene: str | Path | Iterable[Mapping[str, object]]) -> SceneReading:
     if isinstance(scene, str | PathLike):
-        return read_scene(Path(scene).expanduser())
-    return scene_from_dicts("objects", scene)
+        return SceneFile.at(Path(scene).expanduser()).read(cache_dir=None)
+    return SceneReading(scene_from_dicts("objects", scene))
 
 
 def _apply_regime(scene: Scene, instances: Mapping[str, object]) -> Scene:

@@ -35,6 +35,9 @@ def ask(command: Command) -> None:
         _save_reply(reply, folder, stamp)
         print(f"{reply}\n\n{reply.details}" if task.details else reply)
         print(f"\nPicture: {folder / 'answer.png'}")
+        if reply.photograph:
+            _save(reply.photograph, folder / "photograph.png", stamp)
+            print(f"Photograph: {folder / 'photograph.png'}")
     elif not task.floor_plan:
         Prompt(room, folder, pose_from_coordinates(*place), task.situation, task.storey).run()
 
@@ -75,6 +78,7 @@ def _open_room(command: Command, task: AskTask) -> Room:
     return Room(
         task.scene,
         values["calibration"],
+        frames=task.frames,
         pose=values["pose"]["name"],
         instances=values["instances"]["name"] if command.stated_values("instances") else None,
         localiser=values["pose"].get("identity"),
