@@ -9,7 +9,7 @@ _NO_RESULT = "The question was understood, but the objects in this room do not s
 
 
 def program_guess(decision: Decision, last: Round, matching: Matching) -> Decision:
-    """Take the global program's result as the best guess, as untrained experts add only noise."""
+    """Return the decision with the global program's result as its best guess."""
     evidence = last.evidence.get("global")
     result, confidence = evidence.result if evidence else None, 0.0
     if result:

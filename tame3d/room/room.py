@@ -222,8 +222,11 @@ class Room:
         if reasons:
             uncertified = {"prediction_set": None, "reason": calibration.why_uncertified}
             decision = decision.model_copy(update=uncertified)
-        if source.name == "offline" and not policy_dir and reasons:
-            decision = program_guess(decision, last, policy.matching)
+        if reasons and source.name == "offline":
+            plain = program_guess(decision, last, policy.matching)
+            # Untrained experts add only noise, and a learned prior never overrides plain geometry.
+            if not policy_dir or (plain.forced_answer and policy.conventions == "everyday"):
+                decision = plain
         if cause := find_cause(decision, last):
             if cause.kind == "needs_pose":
                 cause = replace(cause, message=f"{cause.message} {placement.problem}")
