@@ -125,7 +125,7 @@ def _draw_labels(
         x, y = frame.world_to_pixel(item.center[:2]).tolist()
         text = textwrap.shorten(item.label, 24, placeholder="...")
         left, top, right, bottom = map(int, pen.textbbox((x, y), text, font(13), "mm"))
-        if all(left > r or right < l or top > b or bottom < t for l, t, r, b in taken):  # noqa: E741
+        if all(left > t[2] or right < t[0] or top > t[3] or bottom < t[1] for t in taken):
             pen.text((x, y), text, _FAINT_RGB, font(13), "mm")
             taken.append((left - 3, top - 3, right + 3, bottom + 3))
 
@@ -139,11 +139,11 @@ def _midpoint(line: Line) -> tuple[float, float]:
 
 
 def _compose(plan: Image.Image, caption: Sequence[str], px_per_m: float) -> Image.Image:
-    """Put the caption above the plan, its first paragraph larger, and a scale bar below."""
+    """Put the question, the answer and its evidence above the plan, and a scale bar below."""
     rows = [
-        (row, 22 if index == 0 else 17)
+        (row, (17, 24, 17)[index])
         for index, paragraph in enumerate(caption)
-        for row in textwrap.wrap(paragraph, 72 if index == 0 else 95, max_lines=3)
+        for row in textwrap.wrap(paragraph, 68 if index == 1 else 95, max_lines=3)
     ]
     header_px = 16 + sum(size_px + 8 for _, size_px in rows)
     picture = Image.new("RGB", (_SIDE_PX, header_px + plan.height + 30), PAPER_RGB)

@@ -106,7 +106,7 @@ class Reply:
     def picture(self) -> Image:
         """The floor plan with the observer, `objects` and the measurement, drawn on first use."""
         lines = self._evidence.lines if self._evidence else ()
-        caption = (self.question, " ".join(self._paragraphs()[:2]))
+        caption = (self.question, *self._paragraphs()[:2])
         meant = {item.id for item in self.objects}
         return draw_answer(self._episode.scene, self.pose, meant, lines, caption)
 

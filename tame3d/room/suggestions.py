@@ -8,11 +8,12 @@ from itertools import islice
 
 import numpy as np
 
+from tame3d.datasets.rooms.phrasing import plural
 from tame3d.geometry.scene import Scene
 from tame3d.language.situation import find_nouns
 from tame3d.programs.colors import COLOR_NAMES, color_index
 from tame3d.programs.evidence import Cause
-from tame3d.programs.labels import SUBKIND, affinity, is_structure
+from tame3d.programs.labels import SUBKIND, affinity, is_structure, singular
 
 _MAX_TRIES = 20
 _TEMPLATES = ("Where is the {}?", "How big is the {}?", "How tall is the {}?")
@@ -36,11 +37,12 @@ def _candidates(question: str, cause: Cause, scene: Scene) -> Iterator[str]:
         if any(word == noun.text or affinity(word, noun.value) >= SUBKIND for word in cause.words)
     ]
     for word in at_fault[:1] or cause.words[:1]:
-        for phrase in _replacements(word, cause, scene):
-            yield re.sub(rf"\b{re.escape(word)}\b", lambda _: phrase, question, count=1, flags=re.I)  # noqa: B023
+        for phrase in _replacements(word, cause, scene, question):
+            pattern = rf"\b{re.escape(word)}\b"
+            yield phrase.join(re.split(pattern, question, maxsplit=1, flags=re.IGNORECASE))
 
     named = [label for noun in nouns for label in counts if affinity(noun.value, label) >= SUBKIND]
-    largest_first = sorted(scene.objects, key=lambda item: -np.prod(item.size))
+    largest_first = sorted(scene.objects, key=lambda o: (counts[o.label] > 1, -np.prod(o.size)))
     others = [item.label for item in largest_first if not is_structure(item.label)]
     for label in dict.fromkeys([*named, *others]):
         subject = label if counts[label] == 1 else f"largest {label}"
@@ -49,12 +51,13 @@ def _candidates(question: str, cause: Cause, scene: Scene) -> Iterator[str]:
         yield from (template.format(subject) for template in templates)
 
 
-def _replacements(word: str, cause: Cause, scene: Scene) -> Iterator[str]:
+def _replacements(word: str, cause: Cause, scene: Scene, question: str) -> Iterator[str]:
     """Yield phrases that single out one of several objects, or labels that resemble the word."""
     if cause.kind != "ambiguous":
-        labels = sorted({item.label for item in scene.objects})
-        yield from difflib.get_close_matches(word, labels, n=2, cutoff=0.75)
-        yield from [label for label in labels if affinity(word, label) > 0][:2]
+        labels = sorted({item.label for item in scene.objects if item.label not in question})
+        alike = difflib.get_close_matches(word, labels, n=2, cutoff=0.8)
+        alike += [label for label in labels if affinity(word, label) > 0][:2]
+        yield from (plural(label) if singular(word) != word else label for label in alike)
         return
     meant = [item for item in scene.objects if item.id in cause.candidates]
     colors = [COLOR_NAMES[int(color_index(np.array(o.color, float)))] for o in meant if o.color]
