@@ -31,6 +31,7 @@ from tame3d.readers.scenes.object_tables import scene_from_dicts
 from tame3d.readers.scenes.reading import SceneReading, select_storey
 from tame3d.records.hashes import digest
 from tame3d.records.questions import Question
+from tame3d.records.trajectory import Trajectory
 from tame3d.regimes.instances import PredictedInstances, require_annotated
 from tame3d.room.certifying import RoomCertifier
 from tame3d.room.guessing import drop_guess, find_cause, program_guess
@@ -214,9 +215,14 @@ class Room:
         if placement.source:
             reasons = certifier.reasons(replace(self._data, pose_source=placement.source))
         calibration = certifier.calibration(reasons)
+        is_untrained = source.name == "offline" and not policy_dir
         with source.open(policy_dir, certifier.open_responses()) as backend:
             episode = Episode(scene, question, backend, policy, self._seed)
-            trajectory = finish_episode(episode, None if reasons else calibration)
+            if is_untrained and reasons and not scene.photographs:  # no look can change the result
+                ids = question.model_dump(include={"question_id", "scene_id"})
+                trajectory = Trajectory(**ids, rounds=[next(iter(episode))], truncated=True)
+            else:
+                trajectory = finish_episode(episode, None if reasons else calibration)
         last = trajectory.rounds[-1]
         decision = decide(calibration, grade(scores_of([trajectory], policy)))[0]
         if reasons:
@@ -225,7 +231,7 @@ class Room:
         if reasons and source.name == "offline":
             plain = program_guess(decision, last, policy.matching)
             # Untrained experts add only noise, and a learned prior never overrides plain geometry.
-            if not policy_dir or (plain.forced_answer and policy.conventions == "everyday"):
+            if is_untrained or (plain.forced_answer and policy.conventions == "everyday"):
                 decision = plain
         if cause := find_cause(decision, last):
             if cause.kind == "needs_pose":
