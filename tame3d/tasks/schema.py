@@ -59,6 +59,7 @@ class SummarizeTask(Settings):
 class AskTask(Settings):
     name: Literal["ask"] = "ask"
     scene: InputPath
+    frames: InputPath | None = None
     question: str | None = None
     situation: str = ""
     options: tuple[str | int | float, ...] = ()
