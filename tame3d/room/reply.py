@@ -146,7 +146,8 @@ class Reply:
         return "\n".join(lines)
 
     def __str__(self) -> str:
-        return "\n".join(self._paragraphs())
+        headline, *rest = self._paragraphs()
+        return f"{headline} " + "\n".join(rest) if self.cause else "\n".join([headline, *rest])
 
     def __repr__(self) -> str:
         names = ("answer", "forced_answer", "confidence", "reason")

@@ -100,8 +100,8 @@ def test_a_question_that_was_not_understood_gets_the_reason(
     reply = Room(den, lenient if calibrated else None).ask(question, 0, 0, 0)
     assert not reply.certified
     assert cause in reply.reason.lower()
-    assert str(reply) == f"No answer. {reply.reason}"
-    assert calibrated or reply.forced_answer is None
+    assert str(reply).splitlines()[0] == f"No answer. {reply.reason}"
+    assert reply.forced_answer is None
 
 
 def test_a_pose_is_needed_only_where_the_answer_depends_on_it(den, lenient):
