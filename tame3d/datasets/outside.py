@@ -12,6 +12,7 @@ from tame3d.errors import InputError, MismatchError, warn
 from tame3d.readers.predictions.checks import check_answers
 from tame3d.readers.predictions.settings import PredictionFile, describe_source
 from tame3d.records.hashes import digest
+from tame3d.records.matching import OTHER
 from tame3d.records.questions import AnswerKey
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.scores import RUN_FORM, Scores, texts
@@ -133,7 +134,8 @@ def _warn_of_other_truths(theirs: AnswerKey, key: AnswerKey, name: str) -> None:
     differing = [
         question_id
         for question_id, truth in theirs.answers.items()
-        if key.answers.get(question_id, truth) != truth and not key.is_correct(question_id, truth)
+        if truth not in (OTHER, key.answers.get(question_id, truth))
+        and not key.is_correct(question_id, truth)
     ]
     if differing:
         warn(

@@ -25,7 +25,8 @@ from pydantic import ConfigDict, ValidationError
 from pydantic_core import from_json
 
 from tame3d.errors import InputError, invalid, warn
-from tame3d.readers.csv_files import HEADER_WITHIN_ROWS, Placed, column_name, csv_records
+from tame3d.readers.csv_files import HEADER_WITHIN_ROWS, column_name, csv_records
+from tame3d.readers.csv_files import Placed as Placed
 from tame3d.readers.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS, require_file
 from tame3d.records.record import JsonObject, Record
 

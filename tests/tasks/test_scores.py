@@ -4,8 +4,10 @@ import json
 import re
 import sys
 
+import pandas as pd
 import pytest
 
+import tame3d
 from tests.helpers import ROOT, read
 
 ANSWERS = ROOT / "examples" / "answers.jsonl"
@@ -121,3 +123,29 @@ def test_the_rule_that_the_manual_adds_runs_is_reused_and_verifies(tame, tmp_pat
     reused = with_it(f"reuse='{run}'", "data.protocol=leave_one_out")
     assert read(reused, "metrics.json")["rule"] == "cautious"
     with_it("task=verify", f"task.path='{reused}'")
+
+
+def test_logs_of_different_toolkits_are_fused(tame):
+    logs = ROOT / "examples" / "models"
+    data = ("data=scores", f"data.path='{logs / 'talker.tsv'}'", "data.preset=vlmevalkit")
+    thinker = f"{{path:'{logs / 'thinker_samples.jsonl'}',preset:lmms_eval,model:thinker}}"
+    counter = f"{{path:'{logs / 'counter_chunk*.jsonl'}',columns:{{answer:text}}}}"
+    outside = f"outside=[{thinker},{counter}]"
+    assert "fusion needs true answers" in tame(
+        *data, "data.columns.correct=hit", outside, fails=True
+    )
+    experts = read(fused := tame(*data, outside), "metrics.json")["experts"]
+    assert list(experts) == ["talker", "thinker", "counter"]
+    assert experts["counter"]["accuracy"] > 0.7
+    tame("task=verify", f"task.path='{fused}'")
+
+
+def test_a_data_frame_of_rounds_joins_a_data_frame_of_answers():
+    first = pd.DataFrame(ROWS)
+    second = first.assign(answer=first.truth.where(first.kind == "count", first.answer))
+    agent = pd.concat([first.assign(round=0), second.assign(round=1)])
+    data = {"name": "scores", "path": first, "model": "first"}
+    outcome = tame3d.run(tame3d.Config(data=data, outside=[{"path": agent, "model": "agent"}]))
+    scores = outcome.graded.scores
+    assert (scores.experts, scores.rounds) == (("first", "agent"), 2)
+    assert outcome.metrics["experts"]["agent"]["accuracy"] > 0.8

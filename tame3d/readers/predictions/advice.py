@@ -1,7 +1,7 @@
 """Tell the user which columns are missing or ignored, and the overrides that would read them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from tame3d.errors import InputError, warn
@@ -92,7 +92,7 @@ def _matching_presets(table: Table) -> list[str]:
     ]
 
 
-def _guess_names(table: Table, column: str) -> Iterable[str]:
+def _guess_names(table: Table, column: str) -> Iterator[str]:
     for name in table.available:
         last = column_name(name.rpartition(".")[2])
         if name not in (column, *table.sources.values()) and re.fullmatch(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import AfterValidator, BeforeValidator
 
-from tame3d.errors import InputError, MismatchError
+from tame3d.errors import InputError, MismatchError, warn
 from tame3d.readers.cells import (
     Identifier,
     Kind,
@@ -21,9 +21,9 @@ from tame3d.readers.cells import (
 from tame3d.readers.limits import MAX_TEXT_CHARACTERS
 from tame3d.readers.predictions.layout import Layout
 from tame3d.readers.predictions.table import Cells
-from tame3d.records.matching import Matching, matches
+from tame3d.records.matching import OTHER, Matching, matches
 from tame3d.records.questions import AnswerKey
-from tame3d.records.scores import Texts, is_text
+from tame3d.records.scores import Bools, Texts, is_text
 from tame3d.records.sqa3d_scoring import question_type
 from tame3d.text import clean_text
 
@@ -34,6 +34,10 @@ _VERDICT_WORDS = dict.fromkeys(("true", "yes", "correct"), 1) | dict.fromkeys(
     ("false", "no", "incorrect", "wrong"), 0
 )
 _MAX_COMPARED = 2_000
+_JOIN_ADVICE = (
+    "If its ids are in another column, add data.join_columns.question_id=NAME; "
+    "lmms-eval's doc_id counts the benchmark's rows, so its NAME is row_number"
+)
 
 
 def _parse_verdict(cell: object) -> object:
@@ -76,14 +80,19 @@ def join_facts(layout: Layout, facts: Facts, other: Layout, matching: Matching) 
     name, other_name = layout.table.name, other.table.name
     rows = pd.Index(other.ids, dtype=object).get_indexer(pd.Index(layout.ids, dtype=object))
     if len(absent := layout.ids[rows < 0]):
+        advice = "Add them there, or remove them here"
+        if len(absent) > len(rows) / 2:
+            advice = f"It has ids such as {other.ids[0]}. {_JOIN_ADVICE}"
         raise InputError(
             f"{other_name} has no row for {len(absent):,} of the {len(rows):,} questions of "
-            f"{name}, such as {absent[0]}; it has ids such as {other.ids[0]}. {_JOIN_ADVICE}"
+            f"{name}, such as {absent[0]}. {advice}"
         )
     joined = {column: values[rows] for column, values in read_facts(other).items()}
     for column in ("scene_id", "truth"):
         if column in facts and column in joined:
-            both = np.flatnonzero(is_text(facts[column]) & is_text(joined[column]))[:_MAX_COMPARED]
+            both = np.flatnonzero(_is_given(facts[column]) & _is_given(joined[column]))[
+                :_MAX_COMPARED
+            ]
             differ = [q for q in both if not _agree(facts[column][q], joined[column][q], matching)]
             if len(differ) > len(both) / 10:  # a few truths may have been corrected since
                 raise MismatchError(
@@ -91,15 +100,14 @@ def join_facts(layout: Layout, facts: Facts, other: Layout, matching: Matching) 
                     f"{len(both):,} questions, such as {layout.ids[differ[0]]}. {_JOIN_ADVICE}"
                 )
     return joined | {
-        column: np.where(is_text(values), values, joined.get(column, values))
+        column: np.where(_is_given(values), values, joined.get(column, values))
         for column, values in facts.items()
     }
 
 
-_JOIN_ADVICE = (
-    "If its ids are in another column, add data.join_columns.question_id=NAME; "
-    "lmms-eval's doc_id counts the benchmark's rows, so its NAME is row_number"
-)
+def _is_given(values: Cells) -> Bools:
+    """Return which facts are neither blank nor an empty list of truths."""
+    return np.fromiter((value not in (None, ()) for value in values), bool)
 
 
 def _agree(ours: str | tuple[str, ...], theirs: str | tuple[str, ...], matching: Matching) -> bool:
@@ -118,6 +126,8 @@ def build_answer_key(layout: Layout, facts: Facts, matching: Matching) -> Answer
     truths = by_id("truth")
     single = (each[0] for each in truths.values() if len(each) == 1)
     warn_of_joined_answers(Path(layout.table.name).name, single)
+    if "scene_id" in facts and () in truths.values():
+        truths |= _count_empty_lists_as_missed(truths, by_id("scene_id"))
     kinds = {asked: question_type(text) for asked, text in by_id("question").items()}
     return AnswerKey.model_construct(  # every value has been validated
         matching=matching,
@@ -126,6 +136,24 @@ def build_answer_key(layout: Layout, facts: Facts, matching: Matching) -> Answer
         tolerances=by_id("tolerance"),
         kinds=kinds | by_id("kind"),
     )
+
+
+def _count_empty_lists_as_missed(
+    truths: dict[str, tuple[str, ...]], scene_of: dict[str, str]
+) -> dict[str, tuple[str, ...]]:
+    """Give each empty list of truths in a labelled scene a truth that no answer matches.
+
+    A classifier's log leaves out the truths that its vocabulary lacks. Skipping those questions
+    would drop only mistakes, and so overstate both the accuracy and the guarantee.
+    """
+    labelled = {scene_of.get(asked) for asked, each in truths.items() if each}
+    missed = [q for q, each in truths.items() if not each and scene_of.get(q) in labelled]
+    if missed:
+        warn(
+            f"{len(missed):,} question(s), such as {missed[0]}, have an empty list of truths, so "
+            "every answer to them counts as incorrect. Leave the truth null where it is unknown."
+        )
+    return dict.fromkeys(missed, (OTHER,))
 
 
 def read_verdicts(layout: Layout, answers: Texts) -> dict[str, dict[str, float]]:
@@ -140,7 +168,7 @@ def read_verdicts(layout: Layout, answers: Texts) -> dict[str, dict[str, float]]
     )
     scores = table.parse("correct", _Verdict, advice)
     judged = is_text(scores)
-    is_graded = judged[layout.rows].any(axis=1)
+    is_graded = np.bincount(layout.question, judged) > 0
     table.require(
         judged | ~is_text(answers) | ~is_graded[layout.question],
         lambda _: "it has no verdict, though another round of the question has one",

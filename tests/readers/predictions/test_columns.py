@@ -115,8 +115,8 @@ def native(real_data):
     ],
 )
 def test_a_real_log_has_its_own_accuracy(native, name, columns, questions, accuracy):
-    grades = credits(load(native / f"{name}.json", columns=columns))
-    assert len(grades) == questions
+    grades = credits(dataset := load(native / f"{name}.json", columns=columns))
+    assert sum(map(dataset.answer_key.is_graded, grades)) == questions
     assert sum(grades.values()) / questions == pytest.approx(accuracy, abs=0.005)
 
 

@@ -1,11 +1,14 @@
 import gzip
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tame3d.errors import InputError
+from tests.helpers import ROOT
 from tests.readers.predictions.files import load, write_rows
 
 ROWS = [
@@ -124,3 +127,8 @@ def test_a_large_document_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
     (path := tmp_path / "a.json.gz").write_bytes(gzip.compress(b"[" + b"{}," * 1_000))
     with pytest.raises(InputError, match=r"the limit is 1,000 bytes; save it as JSON Lines"):
         load(path)
+
+
+def test_the_command_line_starts_without_pandas():
+    code = "import sys, tame3d.cli, tame3d.tasks.ask; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0

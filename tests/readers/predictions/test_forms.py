@@ -243,3 +243,10 @@ def test_a_single_precision_confidence_ties_with_a_double(path):
     rows = [{"answer": "a", "confidence": each} for each in (0.9, 0.8999999761581421)]
     first, second = distributions(path, *rows)
     assert first == second
+
+
+def test_an_empty_list_of_truths_is_a_mistake_unless_its_room_has_no_truths(path):
+    rows = [{"truth": ["x"]}] * 3 + [{"truth": [], "scene_id": "room 0"}, {"truth": []}]
+    with pytest.warns(Tame3DWarning, match="1 question.*such as 3.*counts as incorrect"):
+        key = load_rows(path, rows).answer_key
+    assert (key.is_graded("3"), key.credit("3", "x"), key.is_graded("4")) == (True, 0, False)
