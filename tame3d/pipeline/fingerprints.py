@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
+from tame3d.backends.http.client.settings import MODEL_ROLE
 from tame3d.backends.source import BackendSource
 from tame3d.datasets.dataset import Dataset, Regime
 from tame3d.pipeline.config import Agents, Config
@@ -41,6 +42,8 @@ def code_versions(backend: BackendSource | None) -> JsonObject:
     """
     if backend is None:
         return {part: VERSIONS[part] for part in _PARTS_WITHOUT_EPISODES}
+    # Only a local part is fitted, so its checkpoints serve with any server or with none.
+    backend = backend.local_part or backend
     own = str(backend.version)
     if "version" not in vars(kind := type(backend)):
         own += " " + source_digest([Path(inspect.getfile(kind))])[:16]
@@ -89,7 +92,8 @@ def fingerprint_parts(
             "development": checkpoint.provenance.fingerprint_parts.get("development"),
         }
     given = [*([] if dataset.scores is None else [dataset.scores]), *dataset.outside]
-    forms = [form for scores in given for form in scores.forms.values()]
+    own = [MODEL_ROLE] if parts.get("backend", {}).get("name") == "hybrid" else []
+    forms = [form for scores in given for expert, form in scores.forms.items() if expert not in own]
     return parts | ({"outside": forms} if forms else {})
 
 

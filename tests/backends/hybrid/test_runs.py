@@ -80,7 +80,8 @@ def test_a_room_asks_the_calibrations_model_and_refuses_another(finished, serve)
 
     agreeing = serve(lambda seen: completion(seen, *[{"answer": "yes"}] * seen.body["n"]))
     reply = ask(agreeing)
-    assert (reply.forced_answer, reply.guarantee is not None) == ("yes", True)
+    assert reply.guarantee
+    assert "“yes”" in reply.trajectory.rounds[-1].explanations["model"]
     assert 1 <= len(agreeing.seen) <= 3
     with pytest.raises(RunStoppedError, match="no longer frozen"):
         ask(serve(lambda seen: completion(seen, model="model-2")))
