@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -99,7 +100,7 @@ def grade(
     candidates = np.arange(scores.labels.shape[-1]) < scores.other[..., None]
     marked = candidates & (known[:, None] & ~repeats)[..., None]
     asked = scores.question_ids[np.argwhere(marked)[:, 0]]
-    credit[marked] = np.fromiter(map(key.credit, asked, scores.labels[marked]), float)
+    credit[marked] = np.fromiter(key.credits(asked, scores.labels[marked]), float)
     for r in range(1, scores.rounds):
         credit[repeats[:, r], r] = credit[repeats[:, r], r - 1]
     correct = credit == 1
@@ -110,6 +111,6 @@ def grade(
 
     room_by_scene = {scene_id: room_of(scene_id) for scene_id in dict.fromkeys(scores.scene_ids)}
     index = {room: number for number, room in enumerate(sorted(set(room_by_scene.values())))}
-    room = np.array([index[room_by_scene[scene_id]] for scene_id in scores.scene_ids], np.int64)
-    kinds = texts([key.kinds.get(question_id, "") for question_id in scores.question_ids])
+    room = np.fromiter(map(index.get, map(room_by_scene.get, scores.scene_ids)), np.int64)
+    kinds = texts(list(map(key.kinds.get, scores.question_ids, repeat(""))))
     return GradedScores(scores, correct, kinds, room, texts(list(index)), partial_credit)

@@ -1,6 +1,7 @@
 """Questions and their answers, as separate types so that an episode cannot see an answer."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator
+from functools import lru_cache, partial
 from typing import Literal
 
 from tame3d.geometry.frames import Pose, WeightedPose
@@ -64,6 +65,14 @@ class AnswerKey(Record):
         if self.verdicts:
             return self.verdicts.get(question_id, {}).get(answer or "", 0.0)
         return float(self.is_correct(question_id, answer))
+
+    def credits(self, question_ids: Iterable[str], answers: Iterable[str]) -> Iterator[float]:
+        """Yield the `credit` of many answers to graded questions."""
+        if self.verdicts or self.further_answers or self.tolerances or self.accepted is not None:
+            return map(self.credit, question_ids, answers)
+        # A large file repeats few pairs of answer and truth.
+        match = lru_cache(65_536)(partial(matches, matching=self.matching))
+        return map(match, answers, map(self.answers.__getitem__, question_ids))
 
     def is_correct(self, question_id: str, answer: str | None) -> bool:
         """Return whether an answer matches a truth or has full credit. An empty one never does."""

@@ -104,3 +104,18 @@ def test_per_kind_needs_kinds(tmp_path):
     rows = [{key: value for key, value in row.items() if key != "kind"} for row in log()]
     with pytest.raises(InputError, match="needs each question's kind"):
         tame3d.run(Config(data=data_of(rows, tmp_path), rule={"per_kind": True}))
+
+
+@pytest.mark.parametrize("rule", ["question_risk", "conformal_sets"])
+def test_a_calibration_on_rounds_takes_shorter_logs_and_refuses_longer_ones(rule, tmp_path):
+    def with_rounds(rows, count):
+        return data_of([row | {"round": r} for row in rows for r in range(count)], tmp_path)
+
+    config = Config(data=with_rounds(log(), 2), rule={"name": rule, "alpha": 0.9}, report=False)
+    run, new = store_run(config, tmp_path / "run").path, log(2, "new")
+    one, two = (tame3d.run(Config(data=with_rounds(new, n), calibration=run)) for n in (1, 2))
+    answers = [each.answer for each in one.decisions["test"]]
+    assert any(answers)
+    assert answers == [each.answer for each in two.decisions["test"]]
+    with pytest.raises(MismatchError, match="covers 2 round"):
+        tame3d.run(Config(data=with_rounds(new, 3), calibration=run))
