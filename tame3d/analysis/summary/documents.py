@@ -1,9 +1,11 @@
 """A summary as text files. Each names the config hashes of the runs behind it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple, fields
 
 from tame3d.analysis.summary.comparison import Comparison
 from tame3d.analysis.summary.levels import LevelCurves
+from tame3d.analysis.summary.looks import LookPoint
 from tame3d.analysis.summary.markup import (
     Table,
     csv_text,
@@ -92,6 +94,14 @@ def levels_csv(summary: Summary, curves: LevelCurves) -> str:
             for point in curves.points
         ),
     )
+
+
+def looks_csv(summary: Summary, points: Sequence[LookPoint]) -> str:
+    """Render looks.csv: a row for each way of stopping and each budget."""
+    [group] = summary.groups
+    header = [*(field.name for field in fields(LookPoint)), "evidence", "caveats", "config_hash"]
+    labels = (group.evidence, caveats(summary), *group.config_hashes)
+    return csv_text(header, ([*astuple(point), *labels] for point in points))
 
 
 def differences_csv(summary: Summary) -> str:

@@ -27,6 +27,7 @@ from tame3d.analysis.notices import has_overall_bound
 from tame3d.analysis.summary.canvas import WIDTH_IN, add_legend, in_words, new_figure, save
 from tame3d.analysis.summary.comparison import Compared
 from tame3d.analysis.summary.levels import LevelCurves
+from tame3d.analysis.summary.looks import LookPoint, draw_looks
 from tame3d.analysis.summary.statistics import GroupStatistics, Spread
 from tame3d.analysis.summary.summary import Summary
 from tame3d.analysis.summary.tables import HEADINGS, caveats, provenance
@@ -35,6 +36,7 @@ from tame3d.records.record import JsonObject
 FIGURES = (
     "risk_coverage",
     "levels",
+    "looks",
     "risk_and_answer_rate",
     "reliability",
     "acquisition_cost",
@@ -84,6 +86,7 @@ def write_figures(
     summary: Summary,
     metrics: Mapping[str, JsonObject],
     curves: LevelCurves | None,
+    looks: list[LookPoint],
     compared: Compared,
     folder: Path,
 ) -> dict[str, str]:
@@ -100,6 +103,8 @@ def write_figures(
         drawings["risk_coverage"] = partial(_risk_coverage, compared=compared)
     if curves:
         drawings["levels"] = partial(_levels, curves=curves)
+    if looks:
+        drawings["looks"] = partial(draw_looks, points=looks)
     for name, draw, has_numbers in (
         ("risk_and_answer_rate", _risk, lambda run: run.get("rules")),
         ("reliability", _reliability, lambda run: run.get("reliability")),

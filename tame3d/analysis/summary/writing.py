@@ -10,6 +10,7 @@ from tame3d.analysis.summary import documents
 from tame3d.analysis.summary.comparison_tables import comparison_tables
 from tame3d.analysis.summary.figures import FIGURES, write_figures
 from tame3d.analysis.summary.levels import LevelCurves, level_curves
+from tame3d.analysis.summary.looks import LookPoint, can_vary_budget, look_points
 from tame3d.analysis.summary.markup import Table
 from tame3d.analysis.summary.summary import SUMMARY_NAME, Summary, metrics_of
 from tame3d.analysis.summary.tables import caveats, left_out_table, result_tables
@@ -22,7 +23,7 @@ from tame3d.records.storage import read_record, write_json, write_text
 # All that a summary may write beside summary.json.
 _FILES = (
     *("summary.md", "summary.tex", "summary.csv", "differences.csv"),
-    *("comparisons.csv", "levels.csv"),
+    *("comparisons.csv", "levels.csv", "looks.csv"),
     *(f"figures/{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")),
 )
 
@@ -46,7 +47,8 @@ def write_summary(runs: Path | Sequence[Path], folder: Path) -> tuple[Summary, l
     by_question = list(comparison_tables(summary, compared))
     tables += by_question + by_seed if compared.outcomes else by_seed + by_question
     curves = _curves_of_single_run(jobs)
-    captions = write_figures(summary, metrics, curves, compared, folder / "figures")
+    looks = _looks_of_single_run(jobs)
+    captions = write_figures(summary, metrics, curves, looks, compared, folder / "figures")
     texts = {
         "summary.md": documents.markdown(summary, tables, captions),
         "summary.tex": documents.latex(summary, tables, captions),
@@ -57,6 +59,8 @@ def write_summary(runs: Path | Sequence[Path], folder: Path) -> tuple[Summary, l
         texts["comparisons.csv"] = documents.comparisons_csv(summary)
     if curves:
         texts["levels.csv"] = documents.levels_csv(summary, curves)
+    if looks:
+        texts["looks.csv"] = documents.looks_csv(summary, looks)
     for name, text in texts.items():
         write_text(folder / name, text)
     files = {}
@@ -78,6 +82,12 @@ def _curves_of_single_run(jobs: Sequence[JobState]) -> LevelCurves | None:
     except (InputError, MismatchError) as error:  # the rest of a summary needs no scores
         warn(f"the summary has no figure of levels: {error}")
         return None
+
+
+def _looks_of_single_run(jobs: Sequence[JobState]) -> list[LookPoint]:
+    if len(jobs) > 1 or not jobs[0].complete or not can_vary_budget(jobs[0].folder):
+        return []
+    return look_points(jobs[0].folder)
 
 
 def _study_tables(summary: Summary, metrics: Mapping[str, JsonObject]) -> list[Table]:
