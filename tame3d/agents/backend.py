@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from PIL.Image import Image
 
@@ -74,6 +74,7 @@ class ExpertRequest:
     evidence: Evidence | None
     seed: int  # derived for this scene, question, round and role
     objections: tuple[Objection, ...] = ()
+    overview: Drawing | None = None  # the whole map as it is known now, for an expert with a map
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,7 @@ class Backend(Protocol):
         """Forced answers of simpler methods, by name, given a held-out episode's last round."""
 
 
+@runtime_checkable
 class IndependentExperts(Protocol):
     """What a backend also implements if it names `independent_experts`."""
 

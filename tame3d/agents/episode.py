@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal, TypeAlias, cast
+from typing import Literal, TypeAlias
 
 from PIL.Image import Image
 from pydantic import ValidationError
@@ -107,16 +107,16 @@ class Episode:
             "egocentric": seen,
             "global": seen if self._is_explored else room,
         }
+        self._overview: Drawing | None = None
         self._drawings: dict[str, list[Drawing]] = {reach: [] for reach in self._worlds}
 
     def __iter__(self) -> Iterator[Round]:
         while len(self.rounds) <= self.policy.acquisition.budget:
             finished = self._next_round()
             self._planned_rounds.append(finished)
-            if self.policy.independent_experts:
+            if self.policy.independent_experts and isinstance(self.backend, IndependentExperts):
                 is_last = len(self.rounds) == self.policy.acquisition.budget
-                joiner = cast(IndependentExperts, self.backend)
-                finished = joiner.join(finished, self.last_requests, is_last)
+                finished = self.backend.join(finished, self.last_requests, is_last)
             self.rounds.append(finished)
             self.backend.note(finished)
             yield finished
@@ -159,6 +159,7 @@ class Episode:
                 program=programs.get(expert),
                 evidence=evidence.get(expert),
                 seed=self._seed(expert),
+                overview=self._overview if reach == "global" else None,
             )
             for expert, reach in policy.experts.items()
         }
@@ -215,9 +216,8 @@ class Episode:
         mapped = Scene(self.scene.scene_id, room.objects) if self._is_explored else self.scene
         turns_deg = [sighting.turn_deg for sighting in sightings]
         self._drawings["egocentric"].append(view.draw)
-        self._drawings["global"].append(
-            partial(draw_birds_eye, mapped, self._pose, camera, turns_deg, look.window)
-        )
+        self._overview = partial(draw_birds_eye, mapped, self._pose, camera, turns_deg)
+        self._drawings["global"].append(partial(self._overview, look.window))
         return Observation(
             turn_deg=turn_deg,
             visible=tuple(view.shares),

@@ -87,7 +87,10 @@ class Reply:
     @property
     def explanation(self) -> str:
         """One sentence of evidence, such as the two lengths that were compared. It may be empty."""
-        return self._evidence.sentence if self._evidence else ""
+        if self._evidence or self.forced_answer is None:
+            return self._evidence.sentence if self._evidence else ""
+        remarks = self.trajectory.rounds[-1].explanations
+        return " ".join(remarks.get(each, "") for each in self._episode.policy.independent_experts)
 
     @property
     def objects(self) -> tuple[SceneObject, ...]:

@@ -112,7 +112,7 @@ class Room:
             self.scene = _apply_regime(given, regimes["instances"])
             if frames:
                 self.scene = SceneFrames.open(Path(frames).expanduser(), reading).attach(self.scene)
-            if certifier.agents.backend.name == "offline":
+            if isinstance(certifier.agents.backend, OfflineSource):
                 warn_unknown_labels((item.label for item in self.scene.objects), is_known_label)
         self._data = certifier.describe(self.scene, room_signature(given), regimes)
         self._reasons = certifier.reasons(self._data)
@@ -228,7 +228,10 @@ class Room:
         if reasons:
             uncertified = {"prediction_set": None, "reason": calibration.why_uncertified}
             decision = decision.model_copy(update=uncertified)
-        if reasons and source.name == "offline":
+        # Without a calibration, nothing says how far to trust a model against plain geometry.
+        if reasons and (
+            source.name == "offline" or (source.local_part and not certifier.is_calibrated)
+        ):
             plain = program_guess(decision, last, policy.matching)
             # Untrained experts add only noise, and a learned prior never overrides plain geometry.
             if is_untrained or (plain.forced_answer and policy.conventions == "everyday"):

@@ -76,7 +76,8 @@ class ModelExpert:
 
     def _make_call(self, seen: ExpertRequest, room: ExpertRequest) -> Call[BareAnswerReply]:
         # The closer maps are left out, since they are centred on what the program found.
-        pictures = (*caption_pictures(seen), caption_map(room.drawings[0]))
+        assert room.overview
+        pictures = (*caption_pictures(seen), caption_map(room.overview))
         max_images = self.chat.endpoints[MODEL_ROLE].profile.max_images
         prompt = direct_prompt(
             seen.question, seen.world, room.world, pictures, max_images, reasoning=False

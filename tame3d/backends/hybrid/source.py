@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -80,8 +79,7 @@ class HybridSource(ServerSource, OfflineSource):
 
     def fit(self, development: Development, policy_dir: Path, config_hash: str) -> None:
         """Fit the offline experts, and count the answers' phrasings. This makes no request."""
-        alone = replace(development.policy, independent_experts=())
-        self.local_part.fit(replace(development, policy=alone), policy_dir, config_hash)
+        self.local_part.fit(development, policy_dir, config_hash)
         if self.learn:
             fit_phrasings(development, policy_dir, config_hash)
 
