@@ -1,45 +1,41 @@
 """`outside=[...]`: other models' scores on a dataset's questions, from files or other runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from tame3d.datasets.dataset import Dataset
 from tame3d.errors import InputError, MismatchError, warn
+from tame3d.readers.cells import LETTERS
 from tame3d.readers.predictions.checks import check_answers
 from tame3d.readers.predictions.settings import PredictionFile, describe_source
 from tame3d.records.hashes import digest
-from tame3d.records.matching import OTHER
+from tame3d.records.matching import OTHER, option_letter
 from tame3d.records.questions import AnswerKey
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.scores import RUN_FORM, Scores, texts
 
 # Names that a run's tables and `fusion.name` give another meaning.
-_RESERVED_NAMES = frozenset(
-    {
-        "auto",
-        "aligned",
-        "unscaled",
-        "log_pool",
-        "fused",
-        "auroc",
-        "rounds",
-        "unplanned",
-        "not_understood",
-    }
-    | {"candidate", "round", "split", "run", "label", "seed", "question_id", "scene_id"}
+_RESERVED_NAMES = (
+    {"auto", "aligned", "unscaled", "log_pool", "fused", "auroc", "rounds", "unplanned"}
+    | {"not_understood", "candidate", "round", "split", "run", "label", "seed"}
+    | {"question_id", "scene_id"}
 )
+
+Options: TypeAlias = Mapping[str, Sequence[str]]  # of each multiple-choice question, by id
 
 
 def with_outside(
-    dataset: Dataset, entries: Sequence[PredictionFile], own_experts: Sequence[str]
+    dataset: Dataset,
+    entries: Sequence[PredictionFile],
+    own_experts: Sequence[str],
+    options: Options,
 ) -> Dataset:
     """Return the dataset with each entry's experts added. Each must cover every question."""
-    if not entries:
-        return dataset
     _require_truths(dataset)
     asked = {question.question_id: question.scene_id for question in dataset.questions}
     if dataset.scores is not None:
@@ -54,7 +50,9 @@ def with_outside(
             theirs = (each for each in run.manifest().caveats if each not in dataset.caveats)
             caveats += (f"Of {run.path.name}: {caveat}" for caveat in theirs)
         else:
-            scores, their_key, checksum = _from_file(entry.model_copy(update={"model": name}), key)
+            scores, their_key, checksum = _from_file(
+                entry.model_copy(update={"model": name}), key, options
+            )
         _require_same_scenes(scores, asked, where)
         if checksum in checksums.values():
             raise InputError(f"outside: {where} is in this run already")
@@ -99,11 +97,30 @@ def _distinct_names(entries: Sequence[PredictionFile], taken: set[str]) -> list[
     return [name(stem) for stem in stems]
 
 
-def _from_file(file: PredictionFile, key: AnswerKey) -> tuple[Scores, AnswerKey, str]:
+def _from_file(
+    file: PredictionFile, key: AnswerKey, options: Options
+) -> tuple[Scores, AnswerKey, str]:
+    """Read a file. Where the dataset lists a question's options, a letter stands for one."""
     from tame3d.readers.predictions.reading import read_expert, source_checksum
 
     read = read_expert(file, key)
-    return read.scores, read.key, source_checksum(file)
+    scores, truths = read.scores, read.key.answers
+    for asked, labels in zip(scores.question_ids, scores.labels, strict=True) if options else ():
+        if asked in options:
+            labels.flat = [label and _option_text(label, options[asked]) for label in labels.flat]
+            if asked in truths:
+                truths[asked] = _option_text(truths[asked], options[asked])
+    return scores, read.key, source_checksum(file)
+
+
+def _option_text(answer: str, options: Sequence[str]) -> str:
+    """Return the option that `B` or `B. left` names, or else the answer itself."""
+    by_letter = dict(zip(LETTERS, options, strict=False))
+    return (
+        answer
+        if answer in options
+        else by_letter.get(option_letter(answer) or answer.upper(), answer)
+    )
 
 
 def _from_run(run: RunFolder, entry: PredictionFile) -> tuple[Scores, AnswerKey, str]:

@@ -49,7 +49,10 @@ def load_dataset(config: Config, stored: StoredInputs | None = None) -> Dataset:
             dataset = _keep_test_split(dataset, stored.calibrated_by)
         asked = (*config.backend.experts, *config.backend.independent_experts)
         own = asked if dataset.scores is None else dataset.scores.experts
-        dataset = with_outside(dataset, config.outside, list(own))
+        if config.outside:
+            questions = config.source.questions() if config.source else dataset.questions
+            options = {each.question_id: each.options for each in questions if each.options}
+            dataset = with_outside(dataset, config.outside, list(own), options)
         _require_new_rooms(dataset, stored)
         if config.settings()["map"]["name"] == "explored":
             _require_unknown_rooms(config, dataset)

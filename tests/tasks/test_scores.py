@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import tame3d
+from tame3d.pipeline.loading import load_dataset
 from tests.helpers import ROOT, read
 
 ANSWERS = ROOT / "examples" / "answers.jsonl"
@@ -148,4 +149,18 @@ def test_a_data_frame_of_rounds_joins_a_data_frame_of_answers():
     outcome = tame3d.run(tame3d.Config(data=data, outside=[{"path": agent, "model": "agent"}]))
     scores = outcome.graded.scores
     assert (scores.experts, scores.rounds) == (("first", "agent"), 2)
-    assert outcome.metrics["experts"]["agent"]["accuracy"] > 0.8
+    assert (
+        outcome.metrics["experts"]["agent"]["accuracy"]
+        > outcome.metrics["experts"]["first"]["accuracy"]
+    )
+
+
+def test_an_outside_experts_letter_stands_for_the_datasets_option(tmp_path):
+    asked = {"question": "Which?", "options": ["left", "right"], "answer": "right"}
+    rooms = ("kitchen", "lounge", "study")
+    rows = [asked | {"question_id": room, "scene_id": room} for room in rooms]
+    data = {"name": "files", "scenes": ANSWERS.parent / "scenes"}
+    data["questions"] = written(tmp_path / "questions.jsonl", rows)
+    log = pd.DataFrame({"question_id": rooms, "answer": ["B", "(a) left", "C"]})
+    [scores] = load_dataset(tame3d.Config(data=data, backend="none", outside=[log])).outside
+    assert scores.labels[:, 0, 0].tolist() == ["right", "left", "C"]

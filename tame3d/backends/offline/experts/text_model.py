@@ -8,7 +8,6 @@ from itertools import pairwise
 
 import autograd.numpy as anp
 import numpy as np
-from autograd.scipy.special import logsumexp
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
@@ -87,7 +86,7 @@ class TextNetwork:
             mask = rng.random((len(true), _UNITS), np.float32) >= _UNIT_DROPOUT
             scale = np.float32(1 / (1 - _UNIT_DROPOUT) / (1 - _TERM_DROPOUT))
             logits = _logits(weights, kept, mask * scale)
-            losses = logsumexp(logits, axis=1) - logits[np.arange(len(true)), true]
+            losses = nn.logsumexp(logits, axis=1) - logits[np.arange(len(true)), true]
             return anp.sum(losses) / max(len(true), 1)
 
         return cls(vocabulary, answers, nn.train(loss, start, len(batches), _STEP_SIZE))
