@@ -126,7 +126,9 @@ def _draw_labels(
         text = textwrap.shorten(item.label, 24, placeholder="...")
         left, top, right, bottom = map(int, pen.textbbox((x, y), text, font(13), "mm"))
         if all(left > t[2] or right < t[0] or top > t[3] or bottom < t[1] for t in taken):
-            pen.text((x, y), text, _FAINT_RGB, font(13), "mm")
+            pen.text(
+                (x, y), text, _FAINT_RGB, font(13), "mm", stroke_width=2, stroke_fill=_FLOOR_RGB
+            )
             taken.append((left - 3, top - 3, right + 3, bottom + 3))
 
 
