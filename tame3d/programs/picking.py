@@ -123,6 +123,8 @@ def visible(draws: WorldDraws, source: Objects, viewpoint: Viewpoint) -> Objects
     """Keep what a view that was taken showed; for any other view, what the boxes imply."""
     world, observer = draws.world, draws.observer
     for sighting in world.sightings if viewpoint.turn_deg is not None else ():
+        if sighting.photograph_pose:  # it was taken from elsewhere
+            continue
         if angle_between_deg(sighting.turn_deg, viewpoint.turn_deg or 0.0) < 1:
             shown = np.array([item.id in sighting.shares for item in world.objects], dtype=bool)
             # The views were taken from the world's pose, and say nothing of a draw's other pose.

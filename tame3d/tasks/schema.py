@@ -71,6 +71,17 @@ class AskTask(Settings):
     details: bool = False
 
 
+class DetectTask(Settings):
+    name: Literal["detect"] = "detect"
+    frames: InputPath
+    output: Path
+    model: str = "facebook/detr-resnet-50"
+    detections: InputPath | None = None
+    classes: tuple[str, ...] = ()
+    min_score: float = Field(0.8, ge=0, le=1)
+    up: Literal["x", "y", "z", "-x", "-y", "-z"] | tuple[float, float, float] | None = None
+
+
 class PrepareTask(Settings):
     name: Literal["prepare"] = "prepare"
     source: InputPath
@@ -88,7 +99,9 @@ class Replay(Settings):
 # Groups whose option picks a class, through `_target_`.
 CLASS_GROUPS = OPTIONS | {
     "backend": OPTIONS["backend"] | by_name(Replay),
-    "task": by_name(RunTask, TrainTask, AskTask, PrepareTask, ProbeTask, SummarizeTask, VerifyTask),
+    "task": by_name(
+        RunTask, TrainTask, AskTask, DetectTask, PrepareTask, ProbeTask, SummarizeTask, VerifyTask
+    ),
 }
 # Groups with one schema for all their options.
 VALUE_GROUPS: dict[str, type[Settings]] = {
