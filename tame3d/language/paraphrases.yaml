@@ -35,7 +35,7 @@ rewrites:
   - ['(?:the|my) loo', 'the toilet']
   - ['(?P<label>(?:front|back|main) door)', 'entry door']
   - ['(?:sqm|m²|m 2|m \^ 2|square m)', 'square meters']
-  - ['(?:sqft|ft²|ft 2|square \. ft)', 'square feet']
+  - ['(?:sqft|ft²|(?<!\d )ft 2|square \. ft)', 'square feet']
   - ['square footage', 'area in square feet']
   - ['(?:floor space|floor area|floorspace|surface area|living space)(?! is there| do)', 'area']
   - ['(NUMBER) (?:x|×|by) (NUMBER) (?:x|×|by) (NUMBER) (UNIT)', '\1 \4 x \2 \4 x \3 \4']
@@ -51,6 +51,11 @@ rewrites:
   - ['^(how SIZED|how big|how large|where|what size) (NOUN_PHRASE) (is|are)END', '\1 \3 \2']
 
   # Names that tell an object by its place.
+  - ['(?P<label>(desk|table) top)', '\2']
+  - ['(?<=a )(?P<label>bath)(?! (?:mat|towel|room|tub))|(?<=the )bath(?= (?:is|in) |END)',
+     'bathtub']
+  - ['(?P<label>seating)', 'seats']
+  - ['(?:somewhere|anywhere|a place) to sit(?: down)?', 'a seat']
   - ['the (?P<label>(?:bedside|nightstand) (lamps?))', 'the \2 on the nightstand']
   - ['the (?P<label>desk (lamps?))', 'the \2 on the desk']
   - ['the (?P<label>desk (chairs?))', 'the \2 by the desk']
@@ -61,6 +66,8 @@ rewrites:
   - ['(?:pieces?|items?|bits?) of furniture', 'furniture']
 
   # Having and counting.
+  - ['how many (?:people|guests) can (?:sit|eat|be seated|i seat) (?:at|around) (NOUN_PHRASE)END',
+     'how many chairs and stools are by \1']
   - ['(how many WORDS (?:on|at|by)|how SIZED is|how big is) each', '\1 the']
   - ['START(?:have (?:i|we) got|do we have|do (?:i|we) own|got)', 'do i have']
   - ['(how many WORDS) (?:have (?:i|we) got|do (?:i|we) (?:have|own|get)|did (?:i|we) (?:bring|pack)|can you (?:find|count)|(?:i|we) have)',
@@ -79,6 +86,10 @@ rewrites:
   - ['(?:equally|just as) (?:big|large)END', 'the same size']
 
   # Finding and listing.
+  - ['^(?:which|what) (?:table|desk|shelf|chair|sofa|bed|surface|furniture) (is|are) (NOUN_PHRASE) onEND',
+     'what \1 \2 on']
+  - ['^did (?:i|we) (?:leave|put) (?=the |my )', 'is ']
+  - ['^(?:what|which) (?:kinds?|sorts?|types?) of (\w+s) (?:are there|do i have)', 'list \1']
   - ['^what (?:can|do) i see(?: from here)?END', 'list everything visible']
   - ['where (?:did|have|do) (?:i|we|you) (?:leave|left|put|keep|set|drop)(?: down)? (?:the|my)',
      'where is my']
@@ -101,13 +112,25 @@ rewrites:
   - ['^(?:what|which) (furniture|appliances) does the (ROOM|room) have', 'list \1 in the \2']
 
   # Sizes.
+  - ['how deep is (the|my) (bathtub|tub|sink)', 'how deep inside is \1 \2']
+  - ['^(?:i need|i want|i would like|get me|get) (?=the (?:SIDE|size|dimensions|measurements|area) of)',
+     'what is ']
+  - ['(NUMBER) (UNIT) (SIZED) (,|and|by) (NUMBER) (SIZED)', '\1 \2 \3 \4 \5 \2 \6']
+  - ['how many inches is (the|my) (tv|television|monitor)END',
+     'what is the diagonal of \1 \2 in inches']
+  - ['what is the (?:height difference|difference in height) between (NOUN_PHRASE) and',
+     'how much taller is \1 than']
+  - ['what is the (?:length difference|difference in length) between (NOUN_PHRASE) and',
+     'how much longer is \1 than']
+  - ['is the ceiling (?:higher than|taller than|over|above|more than|at least) (NUMBER UNIT)(?: high| tall)?END',
+     'will something \1 tall fit in the room']
   - ['how far (?:up )?(?:off|above|from) the (?:floor|ground) (is|are)', 'how high \1']
   - ['(?:SIDE (?:, and|,|and|x|by) )+SIDE(?! ,? ?or)(?! , SIDE)', 'dimensions']
   - ['how SIZED (?:(?:, and|,|and) (?:how )?SIZED )+(is|are)', 'what are the dimensions of']
   - ['how (?:big|large) (is|are)(?! the (?:gap|space|distance))|what size (is|are)',
      'what is the size of']
   - ['measurements|dims', 'dimensions']
-  - ['^(?:measure|what does) (NOUN_PHRASE)(?: measure)?END', 'dimensions of \1']
+  - ['^(?:measure|what does(?=.* measure)) (NOUN_PHRASE)(?: measure)?END', 'dimensions of \1']
   - ['(?:at what height|how high up|how far up) (is|are|does|do)', 'how high \1']
   - ['what height (?:is|are) (NOUN_PHRASE)(?: (?:mounted|hung|hanging|placed))? atEND',
      'how high is \1']
@@ -124,6 +147,11 @@ rewrites:
      'what is the area of the room']
 
   # Fitting.
+  - ['is (NOUN_PHRASE) (?:long|big) enough to (?:sleep|lie|stretch out)(?: down)? (?:on|in)END',
+     'will i fit lying on \1']
+  - ['^(MODAL (?!i |we )WORDS) (?:go|stand|sit) (?=on top of |on the |on my |next to |beside )',
+     '\1 fit ']
+  - ['standing up(?:right)?|without (?:tilting|tipping)(?: it)?(?: over)?', 'upright']
   - ['(?:is|are) (?:the (?:gap|space) )?(between WORDS) (?:wide|big|large) enough (?:for|to fit) (WORDS)(?: to (?:get|go|pass|fit|walk|squeeze)(?: through)?)?END',
      'will \2 fit \1']
   - ['(?:is|are) ((?:\w+ ){1,4}DOOR(?: WORDS)??) (?:wide|big|large|tall|high) enough (?:for|to fit|to get) (WORDS)(?: to (?:get|go|pass|fit|walk))?(?: through)?END',
@@ -154,6 +182,11 @@ rewrites:
      'is the shortest dimension of \1 less than \2']
 
   # Gaps.
+  - ['how (?:close|near) (?:is|are) (NOUN_PHRASE) to (?=the |my )',
+     'what is the gap between \1 and ']
+  - ['(?:is there|do i have) ((?:at least|more than|less than|over|under) WORDS)(?: of (?:space|room|clearance))? (between WORDS)END',
+     'is the gap \2 \1']
+  - ['is the (?:space|clearance) between', 'is the gap between']
   - ['how much (?:free |empty |spare |walking |floor )?(?:legroom|leg room|headroom|head room|room|space|clearance|of a gap|gap)(?: (?:is there|do i have|do we have|have i got|is|there is))?(?: (?:left|free|available))?(?: to walk)?',
      'what is the gap']
   - ['how (?:wide|big|large|narrow|tall|high) is the (?:gap|space|passage|aisle|walkway|path|clearance)',
@@ -171,6 +204,8 @@ rewrites:
   - ['what is the gap (?:on|to) my (left|right)', 'how far can i go to my \1']
 
   # Paths.
+  - ['fit into (?=the ROOM)', 'fit in ']
+  - ['(?<!run )(?<!bump )into (?=the ROOM)', 'to ']
   - ['(GO|straight) backEND', '\1 backward']
   - ['reverse|back up', 'go backward']
   - ['(?:run|runs|running|bump|bumps|bumping|crash|crashes|crashing|walk|walking|drive|driving) into(?! the ROOM)|(?:collide|collides|colliding) with|hits|hitting',

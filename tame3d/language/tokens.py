@@ -73,10 +73,14 @@ def _numeral(words: list[str], start: int) -> tuple[str, str, int] | None:
 
 def _phrase(stemmed: Sequence[str], start: int, labels: Set[str]) -> tuple[str, str, int]:
     for end in range(min(start + LONGEST_PHRASE, len(stemmed)), start, -1):
-        if entry := lexicon().get(phrase := " ".join(stemmed[start:end])):
-            return *entry, end
-        if labels and phrase.replace(" ", "").isalpha() and kind_of(phrase) in labels:
+        entry = lexicon().get(phrase := " ".join(stemmed[start:end]))
+        may_be_label = labels and (
+            entry[0] == "noun" if entry else phrase.replace(" ", "").isalpha()
+        )
+        if may_be_label and kind_of(phrase) in labels:
             return "noun", kind_of(phrase), end
+        if entry:
+            return *entry, end
     color = color_word(stemmed[start])
     return "color" if color else "word", color or stemmed[start], start + 1
 

@@ -77,7 +77,9 @@ dimensions:
    largest dimension: longest_dimension, biggest dimension: longest_dimension,
    longest side: longest_dimension, longest edge: longest_dimension,
    shortest dimension: shortest_dimension, smallest dimension: shortest_dimension,
-   shortest side: shortest_dimension, area: area, floor area: area, footprint: area, volume: volume}
+   shortest side: shortest_dimension, diagonal: diagonal, perimeter: perimeter,
+   area: area, floor diagonal: diagonal, perimeter: perimeter,
+   area: area, footprint: area, volume: volume}
 
 # The quantity and the test of a word before "than", or between "as" and "as".
 graded:
@@ -192,6 +194,8 @@ phrases:
   # What may be said of a thing whose size is stated, and has no bearing on whether it fits.
   acquiring: [buy, buying, bought, order, ordered, want, like, get, getting, got, new, thinking, need,
               about, measures, measuring, someone, somebody, who, will, would]
+  # Stand-ins that name a part. Under the everyday conventions a part is not the whole.
+  parts_of_objects: [freezer, lamp shade, lampshade, sheet, bed sheet, bedding, tap, stovetop]
   people: [i, me, someone, somebody, person, man, woman, guest, friend, adult, child, kid, lying]
   # What cannot change an answer.
   harmless:
@@ -258,10 +262,12 @@ cues:
   measured: [measured, measure, expressed, answer, give the answer]
   off_the_floor: [above the floor, off the floor, from the floor, above the ground, off the ground,
                   from the ground]
+  fit: [fit]
+  upright: [upright, without ducking]
   top: [top of]
   bottom: [bottom of, bottom edge of, underside of]
   travelling: [travel, travels, go, going, walk, walking, drive, driving, move, moving, roll, run, get,
-               head, step, continue, keep, path, route, way, line, robot, will, still, first, straight,
+               step, continue, keep, path, route, way, line, robot, will, still, first, straight,
                toward, towards]
   collision: [hit, in my way, in the way, in its way, on the way, block, blocking, blocked, obstacle]
   which_room: [which room, what room]

@@ -27,7 +27,9 @@ _SIZES = {
     "depth": "is {} deep",
     "longest_dimension": "measures {} at its longest",
     "shortest_dimension": "measures {} at its shortest",
-    "area": "covers {}",
+    "diagonal": "measures {} diagonally",
+    "perimeter": "measures {} around",
+    "area": "has an area of {}",
     "volume": "takes up {}",
 }
 _COMPARED = {"taller": "height", "longer": "longer_side", "wider": "width", "higher": "top"}
@@ -188,7 +190,7 @@ class _Explainer:
         if node.quantity == "distance":
             return self._from_observer(index, node.frame, node.between, unit)
         if node.quantity not in _SIZES and box.bottom < 0.05:
-            return Note(f"{name} stands on the floor, and is {write_measure(box.top, unit)} high")
+            return Note(f"{name} is {write_measure(box.top, unit)} high")
         if node.quantity not in _SIZES:
             bottom, top = (write_measure(max(end_m, 0), unit) for end_m in (box.bottom, box.top))
             return Note(f"{name} is {bottom} above the floor at its bottom and {top} at its top")

@@ -62,6 +62,8 @@ Quantity: TypeAlias = Literal[
     "width",
     "depth",
     "elevation",
+    "diagonal",
+    "perimeter",
 ]
 FreeSpace: TypeAlias = Literal["above", "below", "in_front", "behind"]
 LengthTest: TypeAlias = Literal[
@@ -223,7 +225,7 @@ class MeasureRoom(_Node):
     """A size of the whole floor or of a named `room`, as text such as "36.0 square m"."""
 
     op: Literal["measure_room"] = "measure_room"
-    quantity: Literal["length", "width", "height", "area", "volume", "dimensions"]
+    quantity: Literal["length", "width", "height", "area", "perimeter", "volume", "dimensions"]
     unit: Unit = "m"
     room: Name | None = None
     fittings: tuple[Name, ...] = Field((), max_length=16, description="as in located")
@@ -267,6 +269,7 @@ class Fit(_Node):
     width_m: Size | None = None
     length_m: Size | None = None
     height_m: Size | None = None
+    upright: bool = Field(False, description="it may not be tipped over")
     any_place: bool = Field(False, description="one of `place` is enough; else each must do")
 
 

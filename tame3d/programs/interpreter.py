@@ -35,15 +35,15 @@ def execute(program: Program, world: World) -> Evidence:
         >>> execute(read("How many chairs are there?").program, world).result
         '4'
     """
-    return _execute(program, _without_windows(world))
+    return _execute(program, as_cache_key(world))
 
 
 def exact_values(program: Program, world: World) -> Mapping[str, Value]:
     """Return every node's value without noise."""
-    return _exact_values(program, _without_windows(world))
+    return _exact_values(program, as_cache_key(world))
 
 
-def _without_windows(world: World) -> World:
+def as_cache_key(world: World) -> World:
     """Return one world for equal tables, as a cache key. Close views only reduce noise."""
     if world.sightings:
         return world

@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from tame3d.geometry.frames import Floats
-from tame3d.programs.draws import BoxDraws, Frame, WorldDraws, exact_draw, group_mask
-from tame3d.programs.floor_plan.cases import Case, Finding, for_each_draw, outcome_of
+from tame3d.programs.draws import BoxDraws, Frame, Mask, WorldDraws, exact_draw, group_mask
+from tame3d.programs.floor_plan.cases import Case, Finding, as_sentence, for_each_draw, outcome_of
 from tame3d.programs.floor_plan.layout import layout_of
 from tame3d.programs.graph import Limit, Measure
 from tame3d.programs.picking import closest_member, distances_m
@@ -28,8 +28,11 @@ _SIZES: dict[str, Callable[[BoxDraws], Floats]] = {
     "bottom": lambda boxes: boxes.bottom,
     "top": lambda boxes: boxes.top,
     "area": lambda boxes: boxes.longer_side_m * boxes.shorter_side_m,
+    "diagonal": lambda boxes: np.hypot(boxes.longer_side_m, boxes.height_m),
+    "perimeter": lambda boxes: 2 * (boxes.longer_side_m + boxes.shorter_side_m),
     "volume": lambda boxes: boxes.volume,
 }
+_PANEL_M = 0.15  # the thickness of a door, a window or a TV
 _FAR_M = 1e9  # for the distance to no anchor
 POWERS = {"area": 2, "volume": 3}
 
@@ -64,16 +67,18 @@ def measure(
 
 
 def _dimensions(node: Measure, draws: WorldDraws, measured: Objects) -> Outcome:
-    """Write the longer side, the shorter side and the height. A flat box has only two."""
+    """Write the longer side, the shorter side and the height. A panel has only two."""
 
     def find(case: Case) -> Finding:
         item = case.layout.objects[case.sets[0][0]]
-        shorter_m, longer_m = sorted(item.size[:2])
-        sizes_m = [size_m for size_m in (longer_m, shorter_m, item.size[2]) if size_m >= 0.005]
-        sides = write_dimensions(sizes_m[:-1] or [0], node.unit)
-        height = write_measure(item.size[2], node.unit)
-        sentence = f"The {item.label} takes {sides} of the floor plan, and is {height} tall."
-        return Finding(write_dimensions(sizes_m, node.unit) if sizes_m else None, sentence)
+        (shorter_m, longer_m), height_m = sorted(item.size[:2]), item.size[2]
+        sizes_m = {"long": longer_m, "across": shorter_m, "tall": height_m}
+        if _is_panel(case.layout.boxes[case.sets[0][0]]):
+            sizes_m = {"wide": longer_m, "tall": height_m}
+        sizes_m = {word: size_m for word, size_m in sizes_m.items() if size_m >= 0.005}
+        parts = (f"{write_measure(size_m, node.unit)} {word}" for word, size_m in sizes_m.items())
+        text = write_dimensions(list(sizes_m.values()), node.unit) if sizes_m else None
+        return Finding(text, as_sentence(f"the {item.label} is {', '.join(parts)}"))
 
     return outcome_of(for_each_draw(find, draws, [measured]), whole=True)
 
@@ -127,6 +132,12 @@ def quantities(
         case "elevation":
             raised = (boxes.bottom > RESTING_M) & ~group_mask("surfaces", draws.labels)
             return np.where(raised, boxes.bottom, boxes.top)
-        case "area" if any(item.outline for item in draws.world.objects):
-            return np.asarray(shapely.area(layout_of(draws.world.objects).footprints))[None]
+        case "area" if draws.world.everyday:
+            footprint = shapely.area(layout_of(draws.world.objects).footprints)
+            return np.where(_is_panel(boxes), boxes.longer_side_m * boxes.height_m, footprint)
     return _SIZES[node.quantity](boxes)
+
+
+def _is_panel(boxes: BoxDraws) -> Mask:
+    thin_m = np.minimum(np.minimum(boxes.longer_side_m, boxes.height_m) / 4, _PANEL_M)
+    return np.asarray(boxes.shorter_side_m <= thin_m)

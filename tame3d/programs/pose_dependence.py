@@ -1,18 +1,21 @@
 """Whether a program's result depends on where the observer stands or faces."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from enum import Flag, auto
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from tame3d.programs import graph
+from tame3d.programs.checker import references
 from tame3d.programs.draws import Frame, exact_draw
 from tame3d.programs.graph import OBSERVER, Node, Program
-from tame3d.programs.interpreter import evaluate, exact_values, final_outcome
+from tame3d.programs.interpreter import as_cache_key, evaluate, exact_values, final_outcome
 from tame3d.programs.relations import DIRECTION_TURNS_DEG
 from tame3d.programs.unclear import is_same_result
-from tame3d.programs.values import Objects
+from tame3d.programs.values import Objects, Value
 from tame3d.programs.world import World
 
 _TRIED_PLACES = 64
@@ -41,7 +44,7 @@ def needs_pose(program: Program, world: World | None = None) -> bool:
             continue
         elif _used_by(node) & borrowed[vars(node).get("frame", OBSERVER)]:
             return True
-    return world is not None and _varies_with_place(program, world)
+    return world is not None and _varies_with_place(program, as_cache_key(world))
 
 
 def _depends_on_the_room(node: Node, world: World) -> bool:
@@ -90,11 +93,13 @@ def _used_by(node: Node) -> _Part:
     return _Part.NONE
 
 
+@lru_cache(maxsize=16)
 def _varies_with_place(program: Program, world: World) -> bool:
     """Stand at one object after another, and see whether the result changes."""
     exact = exact_draw(world)
     places = exact.boxes.center.T[:: 1 + len(world.objects) // _TRIED_PLACES]
-    if not len(places):
+    values = exact_values(program, world)
+    if not (len(places) and any(_may_choose(node, values) for node in program.nodes)):
         return False
     ones = np.ones(places.shape)
     draws = replace(
@@ -105,12 +110,21 @@ def _varies_with_place(program: Program, world: World) -> bool:
         slack=ones,
     )
     # Which of several "the chair" means is a question for the user, and not for a pose.
-    values = exact_values(program, world)
     unique = (node.id for node in program.nodes if vars(node).get("unique") and world.everyday)
     given = {name: _repeated(values[name], len(places)) for name in unique}
     outcome = final_outcome(program, draws, evaluate(program, draws, given))
     first, *others = set(map(outcome.text, outcome.codes))
     return not all(world.everyday and is_same_result(first, other) for other in others)
+
+
+def _may_choose(node: Node, values: Mapping[str, Value]) -> bool:
+    """Return whether a node has a choice that the observer's place could decide."""
+    if "frame" not in vars(node):
+        return False
+    inputs = (values[name] for _, name, _ in references(node))
+    return node.op == "relate" or any(
+        isinstance(value, Objects) and value.members.sum() > 1 for value in inputs
+    )
 
 
 def _repeated(objects: Any, count: int) -> Objects:

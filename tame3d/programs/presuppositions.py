@@ -66,7 +66,15 @@ def failed_presupposition(program: Program, world: World) -> Cause | None:
     if vars(last).get("attribute") == "label" and nodes[vars(last)["source"]].op == "relate":
         return None  # any of the things on the desk answers "what is on the desk"
     # Among equals the table's order decides, which is no answer.
-    if any(node.op in _TIE_BREAKING for node in program.nodes):
+    inputs = (
+        name
+        for node in program.nodes
+        if node.op in _TIE_BREAKING
+        for _, name, _ in references(node)
+    )
+    if any(
+        isinstance(found := values[name], Objects) and found.members.sum() > 1 for name in inputs
+    ):
         other = execute(program, replace(world, objects=world.objects[::-1])).result
         if not is_same_result(other, result):
             message = f'Two objects fit equally well, and they give "{result}" and "{other}".'

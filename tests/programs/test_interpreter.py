@@ -31,12 +31,14 @@ from tame3d.programs.relations import heading
 from tame3d.programs.world import World
 from tests.programs.worlds import POSE, STUDY, scattered, whole
 
+WITHOUT_A_SOURCE = ("detect", "transform", "fit", "blocking", "travel", "route", "measure_room")
+
 
 def program(*steps):
     """Each step works on the one before, unless it names its source. Ids are a, b, c, ..."""
     nodes = []
     for name, (op, arguments) in zip("abcdefgh", steps, strict=False):
-        source = {} if op in ("detect", "transform") else {"source": nodes[-1]["id"]}
+        source = {} if op in WITHOUT_A_SOURCE else {"source": nodes[-1]["id"]}
         nodes.append({"id": name, "op": op} | source | arguments)
     written = Program(nodes=nodes)
     assert check(written) == []
@@ -91,6 +93,13 @@ def every_operation():
     yield program(detect("lamp"), relate("left"), left, ("not", {}), either)
     joined = ("join", {"other": "a"})
     yield program(detect("lamp"), detect("door"), joined, ("in_room", {}), COUNT)
+    lamp = (detect("lamp"), ("nearest", {}))
+    yield program(detect("lamp", "chair"), ("list", {"skip_resting": True}))
+    yield program(*lamp, ("clearance", {"side": "below"}))
+    yield program(*lamp, ("blocking", {"target": "b"}), COUNT)
+    yield program(("travel", {"width_m": 0.3}))
+    for where in ("through", "under", "on", "in"):
+        yield program(*lamp, detect("door"), ("fit", {"where": where, "place": "c", "item": "b"}))
 
 
 @pytest.mark.parametrize(
@@ -161,14 +170,15 @@ PROGRAMS = list(every_operation())
 
 
 @settings(max_examples=25)
-@given(scattered(), st.floats(0, 360), st.floats(-20, 20), st.floats(-20, 20))
-def test_moving_scene_and_observer_together_changes_nothing(objects, turn_deg, x, y):
+@given(scattered(), st.floats(0, 360), st.floats(-20, 20), st.floats(-20, 20), st.booleans())
+def test_moving_scene_and_observer_together_changes_nothing(objects, turn_deg, x, y, everyday):
     def moved(item):
         place = complex(*item.center[:2]) * cmath.rect(1, math.radians(turn_deg)) + complex(x, y)
         center = (place.real, place.imag, item.center[2])
         return replace(item, center=center, yaw_deg=item.yaw_deg + turn_deg)
 
     here, there = whole(objects), whole(map(moved, objects), Pose(x, y, 90 + turn_deg))
+    here, there = (replace(world, everyday=everyday) for world in (here, there))
     for written in PROGRAMS:
         before, after = execute(written, here), execute(written, there)
         assert (before.result, before.cited) == (after.result, after.cited)

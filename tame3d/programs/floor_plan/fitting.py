@@ -22,6 +22,7 @@ from tame3d.units import write_dimensions, write_measure
 LEAST_MARGIN_M = 0.01  # with less to spare, a scan cannot tell
 TABLE_TOP_M = 0.1  # how thick a top and its frame may be
 BESIDE_M = 0.2
+LONG_M = 1.2  # the one stated size of "a 2 m sofa" is not what must pass a door
 _LOW_SPACE_M = 1.0
 _DEEPEST_M = 1.0  # of furniture whose depth is not stated
 
@@ -34,7 +35,9 @@ class Thing:
     sides_m: tuple[float, ...]  # of its footprint, the shortest first
     height_m: float | None = None
     index: int = -1  # if it is an object of the room
+    width_m: float | None = None  # if the question says which side is its width
     only_length: bool = False  # its one side is its length, and its width is unknown
+    upright: bool = False
     any_side: bool = False  # its one size may be any of its three
 
 
@@ -61,6 +64,7 @@ def fit(
 def _decide(node: Fit, case: Case) -> Finding:
     layout, (places, seconds, items) = case.layout, case.sets
     things = [_object(layout, index) for index in items] or [_stated(node)]
+    things = [replace(thing, upright=node.upright) for thing in things]
     by_thing = [_trials(node, layout, thing, places, seconds) for thing in things]
     trial = _worst([_best(each) if node.any_place else _worst(each) for each in by_thing])
     if trial.margin_m is None:
@@ -95,6 +99,7 @@ def _stated(node: Fit) -> Thing:
         "it",
         tuple(sorted(sides_m[:2])),
         height_m,
+        width_m=node.width_m,
         only_length=alone and node.length_m is not None,
         any_side=alone and bool(node.size_m) and not height_m,
     )
@@ -127,20 +132,20 @@ def _through(layout: Layout, thing: Thing, door: int) -> Trial:
     if not (layout.is_passage[door] or layout.labels[door].endswith("window")):
         return Trial(None, f"{name} is no door, opening or window")
     opening_m = {"wide": float(box.longer_side_m), "high": float(box.height_m)}
-    width_m = thing.sides_m[0] if thing.sides_m and not thing.only_length else None
+    width_m = thing.sides_m[0] if thing.sides_m else None
+    is_lengthwise = len(thing.sides_m) == 1 and (thing.only_length or thing.sides_m[0] >= LONG_M)
+    if is_lengthwise and thing.sides_m[0] > opening_m["wide"] - LEAST_MARGIN_M:
+        return Trial(None, "it could go through lengthwise, so its other sizes matter too")
     needs = [{"wide": width_m, "high": thing.height_m}]
-    if len(thing.sides_m) == 2 and thing.height_m:  # all is known, so it can be tipped over
+    if len(thing.sides_m) == 2 and thing.height_m and not thing.upright:  # it can be tipped over
         pairs = permutations((*thing.sides_m, thing.height_m), 2)
         needs += [dict(zip(opening_m, pair, strict=True)) for pair in pairs]
     tightest = [
-        min(
-            ((opening_m[way] - size, way, size) for way, size in need.items() if size), default=None
-        )
+        min((opening_m[way] - size, way, size) for way, size in need.items() if size)
         for need in needs
     ]
-    if (upright := tightest[0]) is None:
-        return Trial(None, "its width decides, and only its length is given")
-    margin_m, way, size_m = upright if upright[0] >= LEAST_MARGIN_M else max(filter(None, tightest))
+    upright = tightest[0]
+    margin_m, way, size_m = upright if upright[0] >= LEAST_MARGIN_M else max(tightest)
     posture = "" if margin_m == upright[0] else ", tipped over"
     half = (
         (box.axis if box.half_length >= box.half_width else 1j * box.axis) * box.longer_side_m / 2
@@ -166,8 +171,12 @@ def _between(layout: Layout, thing: Thing, first: int, second: int) -> Trial:
     if layout.labels[ends[0]] == layout.labels[ends[1]]:
         names = f"the {count_in_words(layout.labels[ends[0]], 2)}"
     sentence = f"the gap between {names} is {text}"
-    sentence += f", and {thing.name} needs {write_measure(thing.sides_m[0])}"
-    return _tight(gap.length - thing.sides_m[0], sentence, (line_along(gap, text),))
+    needs_m = (thing.width_m,) if thing.width_m else thing.sides_m
+    if needs_m[0] < gap.length < needs_m[-1]:
+        return Trial(None, f"{sentence}, so {thing.name} fits only if it is turned")
+    needed_m = needs_m[-1] if needs_m[-1] <= gap.length else needs_m[0]
+    sentence += f", and {thing.name} needs {write_measure(needed_m)}"
+    return _tight(gap.length - needed_m, sentence, (line_along(gap, text),))
 
 
 def _widest_gap(layout: Layout, first: int, second: int, others: Sequence[int]) -> tuple[int, int]:

@@ -135,8 +135,8 @@ def _route(layout: Layout, origin: complex, targets: tuple[int, ...], width_m: f
     pieces, owners = shapely.get_parts(layout.solids[indices], return_index=True)
     goal = shapely.union_all(layout.footprints[bases])
 
-    def passes(body_m: float) -> bool:
-        return _is_reachable(layout, pieces, start, goal, body_m / 2 - _GRAZE_M)
+    def passes(body_m: float, *bars: Geometry) -> bool:
+        return _is_reachable(layout, [*pieces, *bars], start, goal, body_m / 2 - _GRAZE_M)
 
     # The widest body that passes is as wide as one of the gaps between obstacles.
     first, second = shapely.STRtree(pieces).query(pieces, "dwithin", distance=width_m + _ROOMY_M)
@@ -148,19 +148,22 @@ def _route(layout: Layout, origin: complex, targets: tuple[int, ...], width_m: f
     rank = bisect_left(order, True, key=lambda k: not passes(gaps_m[k] + 4 * _GRAZE_M))
     if rank == len(order) or not passes(gaps_m[order[rank]] - 4 * _GRAZE_M):
         return Finding(holds, as_sentence(sentence), final=not holds)
-    gap = order[rank]
+    # Of several gaps of that width, the one on the route is the one that blocks it when closed.
+    tied = [k for k in order if abs(gaps_m[k] - gaps_m[order[rank]]) <= 4 * _GRAZE_M]
+    bars = {k: shapely.shortest_line(pieces[first[k]], pieces[second[k]]) for k in tied}
+    gap = next((k for k in tied[:-1] if not passes(gaps_m[k] - 4 * _GRAZE_M, bars[k])), tied[-1])
     text = write_measure(gaps_m[gap])
     names = [layout.name(indices[owners[end[gap]]]) for end in (first, second)]
     place = (
         "in a doorway" if names[0] == names[1] == "the wall" else f"between {' and '.join(names)}"
     )
-    line = line_along(shapely.shortest_line(pieces[first[gap]], pieces[second[gap]]), text)
+    line = line_along(bars[gap], text)
     sentence += f"; the tightest place is {text} wide, {place}"
     return Finding(holds, as_sentence(sentence), (line,), final=not holds)
 
 
 def _is_reachable(
-    layout: Layout, obstacles: np.ndarray, start: Geometry, goal: Geometry, radius_m: float
+    layout: Layout, obstacles: list[Geometry], start: Geometry, goal: Geometry, radius_m: float
 ) -> bool:
     around = shapely.GeometryCollection([*obstacles, goal, start]).envelope.buffer(
         2 * radius_m + 0.1

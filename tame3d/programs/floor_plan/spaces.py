@@ -103,7 +103,7 @@ def _room_size(node: MeasureRoom, layout: Layout) -> Finding:
     if len(floors) > 1 and node.quantity != "area":
         return Finding(None, "The scan has several storeys, and no pose says which is meant.")
     area_m2, sides_m = float(shapely.area(floors).sum()), rectangle_sides_m(floors[0])
-    text = _room_text(node.quantity, sides_m, area_m2, ceiling_m or 0.0, node.unit)
+    text = _room_text(node.quantity, floors[0], area_m2, ceiling_m or 0.0, node.unit)
     sentence = f"the floor{f' of the {node.room}' if node.room else ''} covers "
     sentence += write_measure(area_m2, node.unit, 2)
     sentence += (
@@ -112,10 +112,11 @@ def _room_size(node: MeasureRoom, layout: Layout) -> Finding:
     return Finding(text, as_sentence(sentence), (line_along(floors[0], text),))
 
 
-def _room_text(
-    quantity: str, sides_m: tuple[float, float], area_m2: float, height_m: float, unit: Unit
-) -> str:
+def _room_text(quantity: str, floor: Geometry, area_m2: float, height_m: float, unit: Unit) -> str:
+    sides_m = rectangle_sides_m(floor)
     match quantity:
+        case "perimeter":
+            return write_measure(floor.length, unit)
         case "length" | "width":
             return write_measure(sides_m[quantity == "width"], unit)
         case "area":

@@ -211,9 +211,10 @@ def read_sentence(text: str, choices: tuple[str, ...], context: Context) -> Sent
         words = correct_spelling(paraphrase(words, context.labels), context.labels)
     if words[:1] in (["which"], ["what"]) and {"than", "or", "and"}.isdisjoint(words):
         words = [vocabulary()["superlatives"].get(word, word) for word in words]
+    nouns = context.labels | phrase_group("parts_of_objects") if context.everyday else frozenset()
     phrases = phrases_in([singular(word) for word in words])
     all_tokens = _with_unknown_nouns(
-        _without_leading_nt(tokenise(words, context.labels)),
+        _without_leading_nt(tokenise(words, nouns)),
         bool(_uses(phrases)[0]),
         context.everyday,
     )

@@ -60,7 +60,8 @@ def describing_span(tokens: Sequence[Token], sizes: Sequence[StatedSize], *ends:
         if all(tokens[index].text in ("x", "×", "by", "and", ",") for index in joining):
             stated.update(joining)
     naming: set[int] = set()
-    starts = [(size.start - 1, -1) for size in sizes] + [(size.end, 1) for size in sizes]
+    lefts = (size.start - 1 - (Cursor(tokens, size.start).peek(-1).text == ",") for size in sizes)
+    starts = [(left, -1) for left in lefts] + [(size.end, 1) for size in sizes]
     for index, step in [*starts, *((end - 1, -1) for end in ends)]:
         while 0 <= index < len(tokens) and index not in ends and _may_describe(tokens[index]):
             naming.add(index)

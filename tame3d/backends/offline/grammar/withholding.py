@@ -17,7 +17,7 @@ _NAMED_WORDS = 6
 _SHOWN_LETTERS = 40
 _OTHER_LANGUAGE = Cause(
     "other_language",
-    "The offline backend reads only English. Other languages need a model server (backend=http).",
+    "The offline backend reads only English. Other languages need a model server (backend=hybrid).",
 )
 
 
@@ -64,8 +64,7 @@ def _not_understood(parse: Parse, labels: set[str]) -> Cause | None:
 def _is_foreign(parse: Parse) -> bool:
     """Return whether at least a third of the words are neither English nor labels in the room."""
     sentence = parse.sentence
-    typed = {corrected: word for word, corrected in sentence.corrections}
-    words = [typed.get(word, word) for word in sentence.words if word.isalpha()]
+    words = [word for word in sentence.words if word.isalpha()]
     foreign = [w for w in words if not (is_english(w) or singular(w) in sentence.context.labels)]
     is_other_script = any(not word.isascii() for word in foreign)
     return (is_other_script or len(foreign) > 1) and 3 * len(foreign) >= len(words)

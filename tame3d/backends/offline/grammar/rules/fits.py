@@ -38,7 +38,8 @@ def does_it_fit(s: Sentence, builder: ProgramBuilder) -> Match | None:
     builder.read_words("can", "could", "will", "lying", "okay", "ok")
     if not thing:
         return Match(answered=False, hint="State its size, such as 80 cm wide.")
-    test = builder.add(graph.Fit, **arguments, **thing)
+    builder.read_cues("upright")
+    test = builder.add(graph.Fit, upright=s.cues("upright"), **arguments, **thing)
     builder.say(test)
     return Match(subject, arguments.get("place") or test)
 

@@ -145,8 +145,7 @@ def _ends(s: Sentence, builder: ProgramBuilder) -> tuple[Mention, str, dict[str,
     builder.read_words("how", "many", "away", "apart", "between", "and" if other or from_me else "")
     if other and other.labels == ("floor",):
         builder.read_marks(other, "head")
-        quantity = _height_meant(s, builder, "bottom") if builder.everyday else "bottom"
-        return subject, builder.one(subject), {"quantity": quantity}
+        return subject, builder.one(subject), {"quantity": "bottom"}
     if not (other or from_me) and subject.plural and s.word_span("between", "apart"):
         measured = builder.all_of(subject, expected=2)
         arguments = {"anchor": measured}

@@ -7,10 +7,10 @@ from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
 from tame3d.backends.offline.grammar.mentions import Mention
 from tame3d.backends.offline.grammar.noun_phrases import NounPhraseReader
 from tame3d.backends.offline.grammar.rules.measures import read_unit
-from tame3d.backends.offline.grammar.sentence import Sentence
+from tame3d.backends.offline.grammar.sentence import Sentence, fittings_of
 from tame3d.backends.offline.grammar.stated_sizes import describing_span, find_sizes
 from tame3d.language.meanings import combined
-from tame3d.language.tokens import Token, span_of
+from tame3d.language.tokens import END, Token, span_of
 from tame3d.language.vocabulary import phrase_group
 from tame3d.programs import graph
 from tame3d.programs.graph import BODY_WIDTH_M
@@ -75,7 +75,11 @@ def what_is_in_the_way(s: Sentence, builder: ProgramBuilder) -> Match | None:
 def is_the_way_clear(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Is the path to the couch clear? Can I walk 2 m forward? Will I hit the table?"""
     going = s.word_span(*_VERBS) and s.word_span("can", "could")
-    aimless = going and not (s.named or s.uses or s.cues("see") or s.cues("reach"))
+    aimless = (
+        going
+        and s.tagged("direction", "length")
+        and not (s.named or s.uses or s.cues("see") or s.cues("reach"))
+    )
     clear = s.word_span("clear", "free") and (s.word_span(*_WAYS) or (s.directions and not s.named))
     direct = going and s.word_span("straight", "directly")
     if not (s.polar and (s.cues("collision") or aimless or clear or direct)) or s.cues("see"):
@@ -137,6 +141,8 @@ def _read_trip(s: Sentence, builder: ProgramBuilder) -> _Trip | None:
     builder.read_cues("travelling", "collision")
     builder.read_words("can", "could")
     builder.read_words(*places, *(["and", "between"] if s.moves or "and" in places else []))
+    if "is" in places and not s.word_span(*_WAYS):
+        return None  # "is the door blocked" is not about the observer's path
     obstacle = places.get("hit") or places.get("is")
     width_m = widths[0].size_m if widths else BODY_WIDTH_M
     return _Trip(target, obstacle, width_m, lengths[0].size_m if lengths else None)
@@ -155,7 +161,10 @@ def _read_places(s: Sentence) -> tuple[dict[str, Mention], list[Token]]:
             end += 1
         reader = NounPhraseReader(s.tokens[:end], index)
         is_lead = lead in ("to", "from", "between", "and", "hit", "is") and lead not in places
-        if is_lead and (place := reader.anchor()) and _is_an_object(s, place):
+        room = reader.peek(1) if is_lead and lead == "to" and reader.peek().text == "the" else END
+        if room.tag == "room" and end == index + 2 and (fittings := fittings_of(room.value)):
+            places[lead], index = Mention(fittings, marks={"head": room}), end
+        elif is_lead and (place := reader.anchor()) and _is_an_object(s, place):
             places[lead], index = place, reader.index
         else:
             rest.append(token)

@@ -20,6 +20,7 @@ _ROOM_QUANTITIES = {
     "height": "height",
     "top": "height",
     "area": "area",
+    "perimeter": "perimeter",
     "volume": "volume",
 }
 
