@@ -226,7 +226,7 @@ class Config(Agents):
             return values
         stored = stored_settings(self.data.folder)
         split = self.data.model_dump(
-            include={"split_seed", "protocol", "subset"}, exclude_none=True
+            mode="json", include={"split_seed", "protocol", "subset"}, exclude_none=True
         )
         own = {key: values[key] for key in REUSE_KEYS}
         if not self.data.scored:  # its episodes are run again
