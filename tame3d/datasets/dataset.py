@@ -1,7 +1,7 @@
 """The dataset that every source gives the pipeline, and the regimes that alter it."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -9,6 +9,7 @@ from typing import Protocol
 from tame3d.errors import InputError
 from tame3d.geometry.rasters import GeometryKind
 from tame3d.geometry.scene import Scene
+from tame3d.readers.frames.placing import SceneFrames
 from tame3d.records.matching import OTHER
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.record import JsonObject
@@ -56,6 +57,7 @@ class Dataset:
     outside: tuple[Scores, ...] = ()  # other models' scores on the same questions
     # Whether a question counts as not understood if an outside run says so. Format 2 ignored that.
     outside_withholds: bool = True
+    frames: Mapping[str, SceneFrames] = field(default_factory=dict)  # by scene, from `data.frames`
     signatures: JsonObject = field(default_factory=dict)  # of the scenes before any regime
     # Questions that are only trained on: they are in the answer key, and in no split.
     training: tuple[Question, ...] = ()  # those whose scenes `scenes` can load

@@ -24,6 +24,7 @@ class UserFiles(SplitByRoom):
     name: Literal["files"] = "files"
     scenes: InputPath
     questions: InputPath
+    frames: InputPath | None = None  # a folder of posed RGB-D frames for each scene
     cache_dir: Path | None = None
 
     def load(self, seed: int) -> Dataset:

@@ -16,6 +16,7 @@ from tame3d.pipeline.rollout import map_scenes
 from tame3d.pipeline.stored_inputs import StoredInputs, open_stored_inputs
 from tame3d.records.checkpoint import Checkpoint, Provenance
 from tame3d.records.hashes import config_hash, differences, without_operational
+from tame3d.regimes.photographs import with_photographs
 from tame3d.workers import in_processes, worker_count
 
 
@@ -58,7 +59,8 @@ def _restore(config: Config, dataset: Dataset, checkpoint: Checkpoint) -> Datase
     if config.pose.learns and not checkpoint.path:
         # The calibration has no localiser that can be used. The true pose must not stand in.
         questions = tuple(each.model_copy(update={"pose": None}) for each in dataset.questions)
-        return config.instances.apply(replace(dataset, questions=questions), config.seed)
+        dataset = config.instances.apply(replace(dataset, questions=questions), config.seed)
+        return with_photographs(dataset)
     return _apply_regimes(config, dataset, checkpoint.path, learn=False)
 
 
@@ -70,7 +72,7 @@ def _apply_regimes(config: Config, dataset: Dataset, folder: Path | None, learn:
                 regime.fit(dataset, config.seed, folder)
             regime = regime.fitted(folder)
         dataset = regime.apply(dataset, config.seed)
-    return dataset
+    return with_photographs(dataset)
 
 
 def _train(config: Config, dataset: Dataset) -> tuple[Dataset, Checkpoint]:

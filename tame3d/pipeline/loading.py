@@ -17,6 +17,7 @@ from tame3d.readers.scenes.checks import warn_unknown_labels
 from tame3d.records.hashes import digest, path_checksum
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.splits import Splits
+from tame3d.regimes.photographs import open_frames
 from tame3d.simulation.study import Simulation
 
 
@@ -45,6 +46,8 @@ def load_dataset(config: Config, stored: StoredInputs | None = None) -> Dataset:
             dataset = with_subset(dataset, subset)
         if config.needs_episodes(dataset) and not config.source:
             dataset = _add_signatures_and_checksums(config, dataset, stored)
+            if frames := getattr(config.data, "frames", None):
+                dataset = open_frames(dataset, frames)
         if stored.calibrated_by:
             dataset = _keep_test_split(dataset, stored.calibrated_by)
         asked = (*config.backend.experts, *config.backend.independent_experts)

@@ -91,11 +91,11 @@ class Explanation:
         }
         if not (self.question and self.traces):
             return details
-        for shown, trace, pose in zip(
-            rounds, self.traces, self.listing.view_poses(self.id), strict=True
+        for shown, trace, source in zip(
+            rounds, self.traces, self.listing.view_sources(self.id), strict=True
         ):
             shown["trace"] = {name: getattr(trace, name) for name in _TRACED}
-            shown["view"] = view_name(self.decision.scene_id, pose)
+            shown["view"] = view_name(self.decision.scene_id, source)
         pose, true_pose = self.listing.viewpoint(self.id), self.listing.true_poses.get(self.id)
         return details | {
             "pose": pose,

@@ -7,6 +7,7 @@ import numpy as np
 
 from tame3d.analysis.report.detections import DetectionErrors, match_detections
 from tame3d.analysis.report.influence import Influence, measure_influence
+from tame3d.analysis.report.pictures import ViewSource
 from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.deciding import Decisions, decide
 from tame3d.calibration.fusion import POOLS, Fusion, unscaled_probabilities
@@ -54,10 +55,11 @@ class Listing:
         question = self.questions[question_id]
         return question.pose or nominal_viewpoint(self.scenes[question.scene_id])
 
-    def view_poses(self, question_id: str) -> list[Pose]:
-        """Return the camera's pose in each round of a question with a trajectory."""
+    def view_sources(self, question_id: str) -> list[ViewSource]:
+        """Return what each round of a question with a trajectory looked at."""
         viewpoint, rounds = self.viewpoint(question_id), self.trajectories[question_id].rounds
-        return [viewpoint.turned(each.observation.turn_deg) for each in rounds if each.observation]
+        observations = filter(None, (each.observation for each in rounds))
+        return [each.photograph or viewpoint.turned(each.turn_deg) for each in observations]
 
 
 def read_listing(run: RunFolder, calibration: Calibration) -> Listing:

@@ -14,10 +14,9 @@ from tame3d.analysis.report.causes import CAUSES
 from tame3d.analysis.report.charts import reliability_chart, risk_chart
 from tame3d.analysis.report.explaining import FILTERS, Explanation
 from tame3d.analysis.report.listing import Listing, read_listing
-from tame3d.analysis.report.pictures import draw_missing, map_of
+from tame3d.analysis.report.pictures import ViewSource, draw_missing, map_of
 from tame3d.analysis.report.wording import needed_probability, probability_text
 from tame3d.calibration.calibrate import Calibration
-from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
@@ -70,7 +69,7 @@ def write_report(run: RunFolder, load_scene: Callable[[str], Scene] | None, work
     manifest, metrics = run.manifest(), run.metrics()
     calibration = read_record(run.checked(run.calibration_path), Calibration)
     listing = read_listing(run, calibration)
-    draw_missing(run, _view_poses(listing), load_scene or listing.scenes.__getitem__, workers)
+    draw_missing(run, _view_sources(listing), load_scene or listing.scenes.__getitem__, workers)
     explanations = [Explanation(listing, q) for q in range(len(listing.decisions))]
     summaries = [explanation.summary() for explanation in explanations]
     scanned = manifest.fingerprint_parts.get("geometry", "boxes") != "boxes"
@@ -115,11 +114,11 @@ def _threshold_source(metrics: JsonObject) -> str:
     return f", set{source}" if source else ""
 
 
-def _view_poses(listing: Listing) -> dict[str, list[Pose]]:
-    poses: dict[str, list[Pose]] = {scene_id: [] for scene_id in listing.scenes}
+def _view_sources(listing: Listing) -> dict[str, list[ViewSource]]:
+    sources: dict[str, list[ViewSource]] = {scene_id: [] for scene_id in listing.scenes}
     for question_id, trajectory in listing.trajectories.items():
-        poses[trajectory.scene_id] += listing.view_poses(question_id)
-    return poses
+        sources[trajectory.scene_id] += listing.view_sources(question_id)
+    return sources
 
 
 def _detail_blocks(explanations: Sequence[Explanation]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, astuple
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
@@ -12,6 +13,7 @@ from tame3d.analysis.report.detections import DetectionErrors
 from tame3d.geometry.camera import Camera, Window
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.overhead import MapFrame, draw_overhead, footprints_world, is_shell, whole_room
+from tame3d.geometry.photo_views import draw_photograph
 from tame3d.geometry.scene import Scene
 from tame3d.geometry.views import draw_view
 from tame3d.records.hashes import digest
@@ -25,10 +27,14 @@ _THUMBNAIL_WIDTH_PX = 192
 _MANY_VIEWS = 2500  # more are drawn as thumbnails, to bound the time that they take
 _MAP_SIDE_PX = 720
 
+ViewSource: TypeAlias = Pose | str  # the pose of a rendering, or the name of a photograph
 
-def view_name(scene_id: str, pose: Pose) -> str:
+
+def view_name(scene_id: str, source: ViewSource) -> str:
     """A view's file. It names no question or split, so that questions and runs can share it."""
-    place = digest([scene_id, pose.x, pose.y, pose.heading_deg])
+    place = digest(
+        [scene_id, source] if isinstance(source, str) else [scene_id, *astuple(source)[:3]]
+    )
     return f"{file_stem(scene_id)}_{place[:10]}.png"
 
 
@@ -38,22 +44,22 @@ def map_name(scene_id: str) -> str:
 
 def draw_missing(
     run: RunFolder,
-    poses: Mapping[str, Sequence[Pose]],
+    sources: Mapping[str, Sequence[ViewSource]],
     load_scene: Callable[[str], Scene],
     workers: int,
 ) -> None:
-    """Draw each scene's map and its views from `poses`. A scene that lacks none is not loaded."""
+    """Draw each scene's map and its views from `sources`. A scene that lacks none is not loaded."""
     manifest = run.manifest()
     camera = Camera.model_validate(manifest.config["camera"])
-    many = sum(len(set(wanted)) for wanted in poses.values()) > _MANY_VIEWS
+    many = sum(len(set(wanted)) for wanted in sources.values()) > _MANY_VIEWS
     width_px = _THUMBNAIL_WIDTH_PX if many else _VIEW_WIDTH_PX
     draw = partial(_draw_scene, load_scene, camera, width_px, run.views_dir, manifest.config_hash)
     jobs = []
-    for scene_id, wanted in poses.items():
+    for scene_id, wanted in sources.items():
         missing = [
-            pose
-            for pose in dict.fromkeys(wanted)
-            if not (run.views_dir / view_name(scene_id, pose)).exists()
+            source
+            for source in dict.fromkeys(wanted)
+            if not (run.views_dir / view_name(scene_id, source)).exists()
         ]
         if missing or not (run.views_dir / map_name(scene_id)).exists():
             jobs.append((scene_id, missing))
@@ -93,9 +99,9 @@ def _draw_scene(
     width_px: int,
     folder: Path,
     config_hash: str,
-    job: tuple[str, Sequence[Pose]],
+    job: tuple[str, Sequence[ViewSource]],
 ) -> None:
-    scene_id, poses = job
+    scene_id, sources = job
     scene = load_scene(scene_id)
     if not (map_path := folder / map_name(scene_id)).exists():
         window = whole_room(scene)
@@ -103,9 +109,15 @@ def _draw_scene(
         _save(
             overhead, map_path, config_hash=config_hash, window=" ".join(map(str, astuple(window)))
         )
-    for pose in poses:
-        view = draw_view(scene, pose, camera, width_px)
-        _save(view, folder / view_name(scene_id, pose), config_hash=config_hash)
+    photographs = {each.name: each for each in scene.photographs}
+    for source in sources:
+        if isinstance(source, Pose):
+            view = draw_view(scene, source, camera, width_px)
+        elif source in photographs:
+            view = draw_photograph(scene, photographs[source], camera.width)
+        else:  # a stored scene has no frames, and a rendering must not pass for one
+            continue
+        _save(view, folder / view_name(scene_id, source), config_hash=config_hash)
 
 
 def _save(picture: Image.Image, path: Path, **metadata: str) -> None:

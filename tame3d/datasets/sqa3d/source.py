@@ -42,6 +42,7 @@ class Sqa3d(DataSource):
     train_scenes: int | None = Field(None, ge=1)  # of the training split, with their geometry
     max_scenes: int | None = Field(None, ge=1)  # in each split
     max_questions: int | None = Field(None, ge=1)  # in each scene
+    frames: InputPath | None = None  # a folder of posed RGB-D frames for each scene
     cache_dir: Path | None = None
 
     def load(self, seed: int) -> Dataset:

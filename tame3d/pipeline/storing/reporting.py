@@ -7,6 +7,7 @@ from tame3d.pipeline.config import Config
 from tame3d.pipeline.storing.lifecycle import amend, checksums
 from tame3d.records.run_folder import REPORT_FILES, Annotations, RunFolder
 from tame3d.records.storage import stamped, write_json
+from tame3d.regimes.photographs import with_photographs
 from tame3d.workers import worker_count
 
 
@@ -47,5 +48,6 @@ def add_report(folder: RunFolder, config: Config, dataset: Dataset) -> None:
     kept = {name: checksum for name, checksum in listed.items() if name not in (*gone, page)}
     amend(folder, files=kept)
     has_scenes = dataset.scores is None and config.instances.name == "oracle"
-    write_report(folder, dataset.scenes.load if has_scenes else None, worker_count(config.workers))
+    load_scene = with_photographs(dataset).scenes.load if has_scenes else None
+    write_report(folder, load_scene, worker_count(config.workers))
     amend(folder, files=kept | checksums(folder, *REPORT_FILES))

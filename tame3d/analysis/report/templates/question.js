@@ -119,7 +119,7 @@ function additionInWords(details, r, scene) {
 
 function pictures(id, details, r, scene) {
   const { trace, view } = details.rounds[r];
-  const { turn_deg, visible, reason } = trace.observation;
+  const { turn_deg, visible, reason, photograph } = trace.observation;
   const marks = marksOf(trace, scene);
   const picture = html("img", { src: pictureUrl(view), alt: "The observer’s view" });
   picture.onerror = () => picture.replaceWith(missingPicture(view));
@@ -133,6 +133,7 @@ function pictures(id, details, r, scene) {
         "figcaption",
         {},
         html("p", {}, `${turnInWords(turn_deg)}: ${reason}.`),
+        photograph && html("p", {}, `Photograph ${photograph}, which may be from another place.`),
         html("p", { class: "in-view" }, "In view: ", inView, "."),
         run.explored && additionInWords(details, r, scene),
       ),
