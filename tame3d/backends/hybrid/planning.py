@@ -10,6 +10,7 @@ from tame3d.backends.http.client.schemas import PlanReply
 from tame3d.backends.http.roles.manager import manager_prompt, read_plan
 from tame3d.programs.checker import check
 from tame3d.programs.interpreter import execute
+from tame3d.programs.presuppositions import failed_presupposition
 from tame3d.records.matching import labels_for
 from tame3d.records.questions import Question
 
@@ -42,8 +43,13 @@ def merge_plans(offline: Plan, written: Plan, request: PlanRequest) -> Plan:
     """
     if not written.programs:
         return offline if offline.programs else replace(written, candidates=offline.candidates)
-    program = written.programs.get("global")
-    result = program and execute(program, request.worlds["global"]).result
+    program, room = written.programs.get("global"), request.worlds["global"]
+    if (
+        program and not written.unread
+    ):  # in an explored room, a later look may show what was missing
+        cause = failed_presupposition(program, room)
+        written = replace(written, cause=cause, withheld=cause.message if cause else None)
+    result = program and execute(program, room).result
     proposed = [*filter(None, [result]), *written.candidates, *offline.candidates]
     candidates = labels_for(proposed, request.matching)[:-1][:MAX_CANDIDATES]
     return replace(written, candidates=tuple(candidates))

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from tame3d.agents.episode import Episode
 from tame3d.backends.hybrid.source import HybridSource
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
+from tame3d.geometry.photograph import Intrinsics, Photograph
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.pipeline.rollout import scores_of
 from tame3d.records.combining import combine
@@ -132,6 +135,36 @@ def test_three_requests_are_the_most_and_the_last_is_kept_for_the_last_look(serv
     server = serve()
     play(hybrid(server), rounds=5, scene=RING)
     assert [len(seen.image_urls) for seen in server.seen] == [2, 3, 6]
+
+
+def test_in_an_explored_room_the_model_sees_only_what_the_looks_have_shown(serve):
+    def requests(scene):
+        server = serve()
+        source = hybrid(server)
+        policy = replace(policy_for(source, rounds=3), explored=True)
+        with source.open(None, Responses()) as backend:
+            list(Episode(scene, QUESTION, backend, policy, 0))
+        return server.seen
+
+    first, *_, last = requests(SCENE)
+    assert first.body == requests(Scene("room", SCENE.objects[:2]))[0].body
+    assert "piano" in last.text
+    assert last.image_urls[-1] != first.image_urls[-1]
+
+
+def test_a_photograph_is_sent_once_and_says_where_it_was_taken(serve):
+    # Taken from 1 m to the observer's right, facing the same way.
+    camera_to_world = np.array([[1, 0, 0, 1], [0, 0, 1, 0], [0, -1, 0, 1], [0, 0, 0, 1.0]])
+    lens = Intrinsics((30, 30), (32, 24), (64, 48))
+    color, depth_m = Image.new("RGB", (64, 48), "green"), np.full((48, 64), 2.4, np.float32)
+    photograph = Photograph("0", camera_to_world, lens, lens, color.copy, depth_m.copy)
+    server = serve()
+    play(hybrid(server), rounds=2, scene=replace(SCENE, photographs=(photograph,)))
+    [seen] = server.seen
+    assert (
+        "photograph, taken from 1 m to the observer's right and 0 m ahead, towards 12" in seen.text
+    )
+    assert seen.images[0].getpixel((0, 0)) == color.getpixel((0, 0))
 
 
 def test_a_look_that_shows_nothing_new_costs_nothing(serve):

@@ -87,6 +87,19 @@ def test_a_room_asks_the_calibrations_model_and_refuses_another(finished, serve)
         ask(serve(lambda seen: completion(seen, model="model-2")))
 
 
+def test_without_a_calibration_the_model_answers_what_no_program_can(serve):
+    def script(seen):
+        return completion(seen, {"answer": "steel", "global_program": [], "candidates": ["wood"]})
+
+    backend = {"name": "hybrid", "base_url": serve(script).url, "vision_model": "model"}
+    room = Room(KITCHEN, agents=Agents(backend=backend))
+    reply = room.ask("What is the fridge made of?")
+    assert (reply.forced_answer, reply.certified) == ("steel", False)
+    assert "the model answered" in reply.explanation
+    assert room.ask("How many stoves are there?").forced_answer == "1"
+    assert str(room.ask("How tall is the piano?")).startswith("No answer")
+
+
 def test_a_run_in_memory_scores_as_a_stored_one(finished, serve):
     stored = finished[0].manifest().config
     backend = stored["backend"] | {"base_url": serve().url}

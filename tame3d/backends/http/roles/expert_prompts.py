@@ -8,7 +8,7 @@ from tame3d.agents.backend import Drawing, ExpertRequest
 from tame3d.backends.http.client.pictures import Picture, Png, encode_drawing, tile_if_needed
 from tame3d.backends.http.client.prompts import Prompt, render
 from tame3d.geometry.boxes import CORNER_SIGNS, rotate_about_z
-from tame3d.geometry.camera import Window
+from tame3d.geometry.camera import Sighting, Window
 from tame3d.geometry.frames import turn_to_face_deg
 from tame3d.geometry.scene import SceneObject
 from tame3d.programs.colors import COLOR_NAMES, brighten_scan, color_index
@@ -46,19 +46,29 @@ def caption_pictures(request: ExpertRequest) -> tuple[Picture, ...]:
     """Caption an expert's pictures, and leave out those that repeat another."""
     if request.expert == "global":
         latest = dict(zip((None, *request.world.windows), request.drawings, strict=True))
+        if request.overview and not request.world.complete:  # the map has grown since round 0
+            latest[None] = request.overview
         return tuple(caption_map(drawing, window) for window, drawing in latest.items())
     captions: dict[Png, list[str]] = {}
     views = zip(request.world.sightings, request.drawings, strict=True)
     for number, (view, drawing) in enumerate(views, start=1):
-        caption = render(
-            "caption_view", number=number, turn_deg=view.turn_deg % 360, camera=request.world.camera
-        )
+        caption = _caption_view(number, view, request.world)
         captions.setdefault(encode_drawing(drawing), []).append(caption)
     return tuple(Picture(" It is also: ".join(each), png) for png, each in captions.items())
 
 
 def caption_map(drawing: Drawing, window: Window | None = None) -> Picture:
     return Picture(render("caption_overhead", window=window), encode_drawing(drawing))
+
+
+def _caption_view(number: int, view: Sighting, world: World) -> str:
+    if (taken := view.photograph_pose) is None:
+        return render(
+            "caption_view", number=number, turn_deg=view.turn_deg % 360, camera=world.camera
+        )
+    x_m, y_m, _ = np.round(world.pose.world_to_observer((taken.x, taken.y, 0.0)), 1) + 0.0
+    hour = round((world.pose.heading_deg - taken.heading_deg) / 30) % 12 or 12
+    return render("caption_photograph", number=number, x_m=x_m, y_m=y_m, hour=hour)
 
 
 def _describe_case(request: ExpertRequest) -> str:
