@@ -12,6 +12,7 @@ from tame3d.calibration.rules import Rule
 from tame3d.errors import InputError
 from tame3d.records.record import Record
 from tame3d.records.scores import Floats, Texts
+from tame3d.records.splits import room_of
 
 Thresholds: TypeAlias = list[float | None]  # null is infinite
 
@@ -39,6 +40,8 @@ class RuleThresholds(Record):
         by_room = np.tile(with_infinities(stored), (len(rooms), 1))
         if self.left_out:
             index = {room: number for number, room in enumerate(self.left_out.rooms)}
+            # Version 0.2 stored a ScanNet room under its whole path.
+            index = {room_of(room): number for room, number in index.items()} | index
             rows = np.array([index.get(room, -1) for room in rooms], np.int64)
             left_out = np.transpose([with_infinities(t) for t in self.left_out.by_rule[rule]])
             by_room[rows >= 0] = left_out[rows[rows >= 0]]

@@ -19,7 +19,7 @@ from tame3d.records.storage import read_json, read_lines
 
 # Another machine's arithmetic may differ in the last digits. Checksums catch edits of any size.
 _TOLERANCE = 1e-6
-_PROSE = ("evidence", "notices")  # which a later release may word differently
+_PROSE = ("evidence", "notices", "reason")  # which a later release may word differently
 
 
 def find_problems(folder: RunFolder) -> list[str]:
@@ -75,7 +75,8 @@ def _recomputation_problems(folder: RunFolder) -> Iterator[str]:
     for split, decisions in outcome.decisions.items():
         path = folder.predictions_path(split)
         old, new = (
-            [d.model_dump() for d in each] for each in (read_lines(path, Decision), decisions)
+            [d.model_dump(exclude={*_PROSE}) for d in each]
+            for each in (read_lines(path, Decision), decisions)
         )
         if place := first_difference(old, new):
             yield f"{path}: record {place} does not follow from the scores"
@@ -94,6 +95,8 @@ def first_difference(stored: object, fresh: object, place: str = "") -> str | No
 
     Keys that only the recomputation has are ignored, since later releases add metrics.
     """
+    if fresh is None and place.endswith(".scene_selective_error"):
+        return None  # version 0.2 gave it even where leaving one out makes it meaningless
     if isinstance(stored, dict) and isinstance(fresh, dict):
         pairs = [(key, value, fresh.get(key, ...)) for key, value in stored.items()]
     elif isinstance(stored, list) and isinstance(fresh, list | tuple) and len(stored) == len(fresh):
