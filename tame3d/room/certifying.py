@@ -41,6 +41,7 @@ class RoomCertifier:
         seed: int,
     ) -> None:
         self._assume_exchangeable = assume_exchangeable
+        self.has_stated_budget = "acquisition" in agents.model_fields_set
         self.agents, self._stored = _open(calibration, checkpoint, agents)
         self.checkpoint = self._stored.checkpoint or Checkpoint()
         run = self._stored.calibrated_by

@@ -8,10 +8,15 @@ from tame3d.records.trajectory import Round
 _NO_RESULT = "The question was understood, but the objects in this room do not settle it."
 
 
+def program_result(last: Round) -> str | None:
+    """Return the global program's result, unless the question was not understood."""
+    evidence = last.evidence.get("global")
+    return evidence.result if evidence and not last.withheld else None
+
+
 def program_guess(decision: Decision, last: Round, matching: Matching) -> Decision:
     """Return the decision with the global program's result as its best guess."""
-    evidence = last.evidence.get("global")
-    result, confidence = evidence.result if evidence else None, 0.0
+    result, confidence = program_result(last), 0.0
     if result:
         confidence = last.scores["global"][label_index(result, last.candidates, matching)]
     return decision.model_copy(update={"forced_answer": result, "confidence": confidence})

@@ -3,7 +3,7 @@
 import base64
 import html
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from PIL.Image import Image
 
 from tame3d.agents.episode import Episode
 from tame3d.geometry.frames import Pose
-from tame3d.geometry.scene import SceneObject
+from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.programs.evidence import Cause, Evidence
 from tame3d.records.decision import Decision
 from tame3d.records.matching import canonical
@@ -47,7 +47,9 @@ class Reply:
     pose: Pose | None
     notes: tuple[str, ...]
     trajectory: Trajectory
+    _scene: Scene
     _episode: Episode
+    _photographed: Sequence[int]  # the rounds whose look returned a photograph
     _suggest: Callable[[Cause], str | None]
 
     @property
@@ -98,7 +100,7 @@ class Reply:
         ids = (
             self._evidence.cited if self._evidence else self.cause.candidates if self.cause else ()
         )
-        return tuple(item for item in self._episode.scene.objects if item.id in ids)
+        return tuple(item for item in self._scene.objects if item.id in ids)
 
     @cached_property
     def suggestion(self) -> str | None:
@@ -111,17 +113,17 @@ class Reply:
         lines = self._evidence.lines if self._evidence else ()
         caption = (self.question, *self._paragraphs()[:2])
         meant = {item.id for item in self.objects}
-        return draw_answer(self._episode.scene, self.pose, meant, lines, caption)
+        return draw_answer(self._scene, self.pose, meant, lines, caption)
 
     @cached_property
     def photograph(self) -> Image | None:
         """The marked photograph that shows most of `objects`, if the looks returned any."""
-        if not self._episode.scene.photographs:
+        if not self._photographed:
             return None
         ids = {item.id for item in self.objects}
         looks = [each.observation for each in self.trajectory.rounds if each.observation]
-        shown = [len(ids.intersection(look.visible)) for look in looks]
-        return self._episode.pictures("egocentric")[shown.index(max(shown))]
+        best = max(self._photographed, key=lambda r: len(ids.intersection(looks[r].visible)))
+        return self._episode.pictures("egocentric")[best]
 
     @cached_property
     def pictures(self) -> dict[str, Image]:
