@@ -70,6 +70,7 @@ def whole_room(scene: Scene, question: Question, policy: Policy) -> World:
         pose_sample=question.pose_sample,
         everyday=policy.conventions == "everyday",
         listed_labels=scene.listed_labels,
+        rejected=scene.rejected,
         has_pose=question.pose is not None,
     )
 
@@ -102,7 +103,9 @@ class Episode:
         self._pose = room.pose
         self._live_camera = live_camera
         self._is_explored = policy.explored or live_camera is not None
-        seen = replace(room, objects=scene.objects if live_camera else (), complete=False)
+        seen = replace(
+            room, objects=scene.objects if live_camera else (), complete=False, rejected=()
+        )
         self._worlds: dict[str, World] = {
             "egocentric": seen,
             "global": seen if self._is_explored else room,

@@ -46,6 +46,8 @@ class Development:
     training_rooms: frozenset[str] = frozenset()
     texts: Sequence[Question] = ()  # further questions in `answers`, whose rooms have no table
     room_of: Callable[[str], str] = splits.room_of  # a scene's room, by the dataset's grouping
+    # Over the same questions with their true poses and annotated objects, if a regime hid those.
+    map_true_scenes: SceneMap | None = None
 
 
 class BackendSource(Settings):

@@ -82,7 +82,8 @@ def _train(config: Config, dataset: Dataset) -> tuple[Dataset, Checkpoint]:
     with collect_warnings() as warnings:
         seen = _apply_regimes(config, dataset, checkpoint.path, learn=True)
         regime_files = checkpoint.checksums()
-        if config.backend.learns and (development := _development_set(config, seen)).questions:
+        development = _development_set(config, seen, dataset)
+        if config.backend.learns and development.questions:
             config.backend.fit(development, checkpoint.path, config_hash(settings))
     if files := checkpoint.checksums():
         others = (*dataset.training, *dataset.training_texts, *dataset.training_situations)
@@ -102,11 +103,14 @@ def _train(config: Config, dataset: Dataset) -> tuple[Dataset, Checkpoint]:
     return seen, checkpoint
 
 
-def _development_set(config: Config, dataset: Dataset) -> Development:
-    """Collect the questions and answers that a backend may learn from."""
+def _development_set(config: Config, dataset: Dataset, true: Dataset) -> Development:
+    """Collect what a backend may learn from. `true` is the dataset before its regimes."""
     key, workers = dataset.answer_key, worker_count(config.workers)
     questions = [*dataset.answered_in("development"), *dataset.training]
     question_ids = [each.question_id for each in (*questions, *dataset.training_texts)]
+    true_questions = [*true.answered_in("development"), *true.training]
+    map_true_scenes = partial(map_scenes, true.scenes, true_questions, workers)
+    is_altered = (config.instances.name, config.pose.name) != ("oracle", "oracle")
     return Development(
         questions=questions,
         answers={question_id: key.answers[question_id] for question_id in question_ids},
@@ -118,6 +122,7 @@ def _development_set(config: Config, dataset: Dataset) -> Development:
         training_rooms=frozenset(dataset.splits.room_of(q.scene_id) for q in dataset.training),
         texts=dataset.training_texts,
         room_of=dataset.splits.room_of,
+        map_true_scenes=map_true_scenes if is_altered else None,
     )
 
 

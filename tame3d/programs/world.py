@@ -27,4 +27,5 @@ class World:
     pose_sample: tuple[WeightedPose, ...] = ()  # if the pose is uncertain; `pose` is the best guess
     everyday: bool = False  # words have their everyday meanings, and not those of SQA3D
     listed_labels: tuple[str, ...] | None = None  # as in `Scene`
+    rejected: tuple[SceneObject, ...] = ()  # as in `Scene`; programs never see them
     has_pose: bool = True  # if not, `pose` is only a nominal viewpoint

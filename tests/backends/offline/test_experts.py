@@ -172,6 +172,20 @@ def test_the_situation_confirms_the_weak_detection_that_fits_it():
     assert chance_of_a_sink("behind", "I am facing the sink.") < 0.45
 
 
+def test_under_sqa3d_conventions_a_question_confirms_the_rejected_detection_that_it_names():
+    cart = SceneObject("cart", "cart", (-2, 0, 0.5), (0.5,) * 3, score=0.1)
+    scene = Scene("study", tuple(STUDY), rejected=(cart,))
+
+    def last_round(conventions):
+        policy = replace(ONE_ROUND, conventions=conventions)
+        with SOURCE.open(None, Responses()) as backend:
+            return next(iter(Episode(scene, question("Where is the cart?"), backend, policy, 17)))
+
+    last = last_round("sqa3d")
+    assert chance(last, "global", "left") > 0.5 > chance(last, "egocentric", "left")
+    assert max(last_round("everyday").scores["global"][:-1], default=0) < 0.5
+
+
 def test_options_take_all_the_probability(fitted):
     options = ("A. the sink", "B. the couch")
     [last] = rounds("What is on my right?", STUDY, ONE_ROUND, fitted, options=options)

@@ -29,7 +29,7 @@ class Observed:
     scene_id: str
     cues: QuestionCues
     options: tuple[str, ...]
-    views: tuple[GeometryFeatures, ...]  # the global expert's, then any egocentric one
+    views: tuple[GeometryFeatures, ...]  # the global expert's, then any others
 
     @cached_property
     def question_types(self) -> frozenset[str]:
@@ -55,6 +55,18 @@ def observe(
             Observed(question.question_id, question.scene_id, cues, question.options, views)
         )
     return observed
+
+
+def observe_truth(
+    policy: Policy, scene: Scene, questions: Sequence[Question]
+) -> dict[str, GeometryFeatures]:
+    """Describe each question that has a true pose by the room as it is annotated.
+
+    These views are further examples for the scorer. They show what its features mean more
+    clearly than detected boxes and an estimated pose can.
+    """
+    worlds = ((q, whole_room(scene, q, policy)) for q in questions if q.pose)
+    return {q.question_id: geometry_features(parse_of(q, room), room) for q, room in worlds}
 
 
 def _sample_worlds(policy: Policy, seed: int, scene: Scene, question: Question) -> list[World]:

@@ -1,6 +1,7 @@
 """Trains the experts: once on all rooms, and once without each fold of the development rooms."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -10,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from tame3d.backends.offline.backend import parse_of
 from tame3d.backends.offline.experts.candidates import propose, with_inflections
-from tame3d.backends.offline.experts.examples import Observed, observe
+from tame3d.backends.offline.experts.examples import Observed, observe, observe_truth
 from tame3d.backends.offline.experts.features import CandidateFeatures, candidate_features
 from tame3d.backends.offline.experts.fits import ALL_ROOMS, UNFITTED, Fit, write_fits
 from tame3d.backends.offline.experts.pooling import asks_for_measure
@@ -37,8 +38,12 @@ TextExample: TypeAlias = tuple[tuple[str, ...], str]  # terms, and the canonical
 def fit_policy(development: Development, folds: int, policy_dir: Path, config_hash: str) -> None:
     """Observe the episodes, fit the experts on them, and write the fits to `policy_dir`."""
     job = partial(observe, development.policy, development.seed)
-    observed = chain.from_iterable(development.map_scenes(job))
-    write_fits(policy_dir, *fit_folds(development, list(observed), folds), config_hash)
+    observed = list(chain.from_iterable(development.map_scenes(job)))
+    if development.map_true_scenes and not development.policy.explored:
+        by_scene = development.map_true_scenes(partial(observe_truth, development.policy))
+        true = {question_id: (view,) for views in by_scene for question_id, view in views.items()}
+        observed = [replace(o, views=o.views + true.get(o.question_id, ())) for o in observed]
+    write_fits(policy_dir, *fit_folds(development, observed, folds), config_hash)
 
 
 def fit_folds(

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tame3d.backends.offline.experts import object_features, subject_features
+from tame3d.backends.offline.experts.detections import revise_detections
 from tame3d.backends.offline.experts.noise import (
     DRAWS,
     EDGE,
@@ -76,7 +77,7 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
     result = None
     described: list[Columns] = []
     suggestions: list[str] = []
-    draws = noisy_draws(world, parse.situation)
+    draws = noisy_draws(revise_detections(parse, world), parse.situation)
     values = evaluate(parse.draft, draws) if parse.draft else {}
     if parse.program:
         outcome = final_outcome(parse.program, draws, values)
