@@ -260,5 +260,12 @@ class Explanation:
             return [None] * len(order)
         listed, other = self.scores.listed[self.q, r, e], self.scores.other[self.q, r]
         own = self.listing.probabilities[self.q, r, e].copy()
+        if self.scores.forms.get(self.scores.experts[e]) == BARE_ANSWER:
+            uses_confidence = not self.listing.calibration.pair_model
+            said = (f"answered, {own[k]:.3f}" if uses_confidence else "answered" for k in order)
+            return [
+                text if listed[k] and k != other else None
+                for text, k in zip(said, order, strict=True)
+            ]
         own[other] += own[:other][~listed[:other]].sum()
         return [f"{own[k]:.3f}" if listed[k] else None for k in order]

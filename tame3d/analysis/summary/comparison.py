@@ -1,5 +1,6 @@
 """Runs compared question by question, with intervals from resampling whole rooms."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +9,6 @@ import pandas as pd
 
 from tame3d.analysis.summary.entries import RunEntry
 from tame3d.analysis.summary.grouping import group_runs
-from tame3d.analysis.summary.naming import model_names
 from tame3d.analysis.summary.outcomes import Outcomes, common_questions, truths_differ
 from tame3d.errors import Tame3DError
 from tame3d.records.record import Record
@@ -19,6 +19,7 @@ _RESAMPLES = 2000
 _FEWEST_RESAMPLES = 200
 _MOST_RESAMPLED_QUESTIONS = 20_000_000  # in all; larger runs get fewer resamples
 _FEW_ROOMS = 20
+_LONGEST_LABEL = 80
 
 
 class Comparison(Record):
@@ -58,7 +59,7 @@ def compare_runs(
     """
     pairs = [(entries[0], entry) for entry in entries[1:]] if listed else [*_sweep_pairs(entries)]
     involved = [entry for entry in entries if any(entry in pair for pair in pairs)]
-    result, outcomes = Compared(names=model_names(involved)), {}
+    result, outcomes = Compared(names=_name_runs(entries)), {}
     for entry in involved:
         try:
             if entry.values.get("test.questions"):
@@ -77,6 +78,16 @@ def compare_runs(
             result.outcomes = {run: outcomes[run].on(common) for run in runs}
     result.notes = list(dict.fromkeys(result.notes))
     return result
+
+
+def _name_runs(entries: Sequence[RunEntry]) -> dict[str, str]:
+    """Name each run by its group's label, with its folder where that does not identify it."""
+    labels = {entry.run: group.label for group in group_runs(entries)[0] for entry in group.entries}
+    counts, names = Counter(labels.values()), {entry.run: entry.run for entry in entries}
+    for run, label in labels.items():
+        if len(counts) > 1 and len(label) <= _LONGEST_LABEL:
+            names[run] = label if counts[label] == 1 else f"{label} ({run})"
+    return names
 
 
 def _sweep_pairs(entries: Sequence[RunEntry]) -> Iterator[tuple[RunEntry, RunEntry]]:

@@ -8,6 +8,7 @@ from tame3d.analysis.jobs import JobState, shortest_endings
 from tame3d.records.hashes import OPERATIONAL_KEYS, digest, flatten, without_operational
 from tame3d.records.manifest import Manifest
 from tame3d.records.record import JsonObject, Record
+from tame3d.records.trajectory import EXPERTS
 
 _REASONS = {
     "missing": "missing: it never started, or its folder is gone",
@@ -30,6 +31,7 @@ class RunEntry(Record):
     # Everything else that can change a result: the config by dotted key, and the digests `code`,
     # `policy` and `inputs`.
     setting: JsonObject
+    model: str = ""  # the names of its experts, with the backend's for our own
     evidence: str
     caveats: list[str]
     notices: list[str]
@@ -51,6 +53,7 @@ class RunEntry(Record):
             split_seed=config.pop("data.split_seed"),
             setting={key: _portable(value, names) for key, value in config.items()}
             | _digests(manifest),
+            model=_model_name(config, metrics),
             evidence=metrics["evidence"],
             caveats=[_without_folders(caveat, paths) for caveat in metrics["caveats"]],
             notices=metrics["notices"],
@@ -93,6 +96,12 @@ def numbers_of(metrics: JsonObject) -> dict[str, float | None]:
         if (value is None or isinstance(value, int | float))
         and not (".intervals." in key or key.endswith("_interval"))
     }
+
+
+def _model_name(config: JsonObject, metrics: JsonObject) -> str:
+    ours = config.get("backend.vision_model") or config["backend.name"]
+    names = (ours if name in EXPERTS else name for name in metrics.get("experts", ()))
+    return " + ".join(dict.fromkeys(names))
 
 
 def _digests(manifest: Manifest) -> dict[str, str]:

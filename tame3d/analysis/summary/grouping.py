@@ -14,10 +14,13 @@ T = TypeVar("T")
 _FOLLOWS = "seed"  # as a split seed: each run's is its own seed
 _REPEATS = "varied"  # as a split seed: one seed's scenes, split in several ways
 
-# A value that only changes along with these keys tells a reader nothing new.
+# The keys that say which model answered, and how its file was read.
+_OF_MODEL = (
+    *(f"data.{key}" for key in ("path", "model", "preset", "columns", "rows", "join")),
+    *("outside", "backend.name", "backend.vision_model", "inputs", "policy"),
+)
+# A digest that only changes along with these keys tells a reader nothing new.
 _DECIDED_BY = {
-    "data.columns": ("data.path",),
-    "data.preset": ("data.path",),
     "inputs": ("data.", "pose.", "instances.", "calibration", "outside", "backend.checkpoint"),
     "code": ("data.name", "backend.name"),
     "policy": (
@@ -40,11 +43,7 @@ class Group:
     entries: list[RunEntry]
     setting: JsonObject
     distinction: JsonObject  # the part of the setting that tells it from the other groups
-
-    @property
-    def label(self) -> str:
-        shown = self.distinction or {"data.name": self.setting["data.name"]}
-        return ", ".join(setting_text(key, value) for key, value in shown.items())
+    label: str
 
     @property
     def spread(self) -> str:
@@ -87,11 +86,26 @@ def group_runs(entries: Iterable[RunEntry]) -> tuple[list[Group], list[LeftOut]]
             members.append(runs)
             settings.append(runs[0].setting | {"data.split_seed": split_seed})
     keys = distinguishing_keys(settings)
+    labels = label_settings(settings, [runs[0].model for runs in members])
     groups = [
-        Group(runs, setting, {key: setting[key] for key in keys if key in setting})
-        for runs, setting in zip(members, settings, strict=True)
+        Group(runs, setting, {key: setting[key] for key in keys if key in setting}, label)
+        for runs, setting, label in zip(members, settings, labels, strict=True)
     ]
     return groups, repeats
+
+
+def label_settings(settings: Sequence[JsonObject], models: Sequence[str]) -> list[str]:
+    """Label each setting by what sets it apart. Models' names stand in for how they were read."""
+    keys = distinguishing_keys(settings)
+
+    def texts(setting: JsonObject, shown: Iterable[str]) -> list[str]:
+        return [setting_text(key, setting[key]) for key in shown if key in setting]
+
+    others = [key for key in keys if not key.startswith(_OF_MODEL)]
+    named = [", ".join([m, *texts(s, others)]) for s, m in zip(settings, models, strict=True)]
+    if all(models) and len(set(models)) > 1 and len(set(named)) == len(named):
+        return named
+    return [", ".join(texts(each, keys) or texts(each, ["data.name"])) for each in settings]
 
 
 def distinguishing_keys(settings: Sequence[JsonObject]) -> list[str]:
@@ -134,11 +148,10 @@ def _by_split_seed(entries: list[RunEntry]) -> dict[int | str, list[RunEntry]]:
 
 
 def _explained(key: str, settings: Sequence[JsonObject]) -> bool:
-    causes = next((each for start, each in _DECIDED_BY.items() if key.startswith(start)), None)
-    if causes is None:
+    if not (causes := _DECIDED_BY.get(key)):
         return False
     alike = _group_by(settings, lambda s: digest({k: s[k] for k in s if k.startswith(causes)}))
-    return all(len({repr(each.get(key)) for each in same}) == 1 for same in alike.values())
+    return all(len({setting[key] for setting in same}) == 1 for same in alike.values())
 
 
 def _repeat(entry: RunEntry, first: RunEntry) -> LeftOut:

@@ -75,7 +75,8 @@ def test_a_scan_is_drawn_while_it_is_at_hand_and_missed_after(stored):
 
 
 def test_a_benchmarks_tables_say_that_they_hold_more_than_the_test_questions(stored):
-    page = stored(data=BenchmarkCases(), backend=Script()).report_path.read_text(encoding="utf-8")
+    run = stored(data=BenchmarkCases(), backend=Script(), rule="question_risk")
+    page = run.report_path.read_text(encoding="utf-8")
     tested = len(CASES) - 1  # one has no answer
     assert f"<td>All</td><td>{tested + 1}</td>" in page
     scope = f"On {tested + 1} questions: those of the calibration scenes as well as the {tested} of"

@@ -48,8 +48,7 @@ def test_a_model_of_low_confidence_is_quoted_with_its_own_answer(fused, open_rep
         .locator(".scores")
         .first.locator("tr:not(.weights) [data-label=weak]")
     )
-    named = [float(text) for text in column.all_inner_texts() if text[0].isdigit()]
-    assert (len(named), sum(named)) == (2, pytest.approx(1, abs=0.002))  # with <OTHER>
+    assert [text for text in column.all_text_contents() if text != "–"] == ["answered"]
     assert fused.decisions()[1].forced_answer == fused.answer_key().answers[ids[1]]
     disagreeing = listed(open_report(fused, "#tags=disagree"))
     assert (ids[0] in disagreeing, ids[1] in disagreeing) == (True, False)

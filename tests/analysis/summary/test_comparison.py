@@ -80,7 +80,7 @@ def test_the_command_compares_a_list_with_its_first_run(pair, tame, capsys):
 
 def test_files_of_one_name_are_labelled_by_their_folders(pair):
     labels = set(tame3d.load(pair[0].parent).runs.label)
-    assert {f"data.path={name}/predictions.jsonl" for name in ("weak", "strong")} <= labels
+    assert {"weak/predictions", "strong/predictions"} <= labels
 
 
 @pytest.mark.slow

@@ -162,7 +162,7 @@ function expertPanel({ trace, failed }, e, scene) {
 }
 
 function formInWords(form) {
-  if (form === "answer") return "Another model’s bare answer. Its confidence was fitted on the development split.";
+  if (form === "answer") return "Another model’s bare answer. How far to trust it was fitted on other scenes.";
   return `Another model’s answer, given with ${form}. Its reasoning is not part of this run.`;
 }
 
