@@ -136,6 +136,8 @@ def describe(node: Describe, draws: WorldDraws, source: Objects, viewpoint: View
         case "support":
             layout = layout_of(draws.world.objects)
             names = list(map(cache(layout.support_name), single.argmax(axis=1).tolist()))
+            if not draws.world.complete:  # it may stand on something that has not been seen
+                names = [None if name == "wall" else name for name in names]
             words = tuple(dict.fromkeys(filter(None, names)))
             codes = np.array([words.index(name) if name else -1 for name in names])
         case "distance":

@@ -39,7 +39,7 @@ def in_room(node: InRoom, draws: WorldDraws, source: Objects, viewpoint: Viewpoi
 def _walled_off(node: InRoom, draws: WorldDraws, source: Objects) -> Objects:
     """Keep the objects that no wall parts from the room's fittings."""
     inside = layout_of(draws.world.objects).room_around(node.fittings)
-    if inside is None:
+    if inside is None or not draws.world.complete:  # a wall may be unseen
         return replace(source, defined=np.zeros_like(source.defined))
     return replace(source, members=source.members & inside)
 

@@ -74,7 +74,8 @@ def _decide(node: Fit, case: Case) -> Finding:
         sentence += f": {write_measure(abs(trial.margin_m))} {'to spare' if holds else 'too much'}"
     if len(by_thing[0]) > 1:
         sentence += f", at the {'roomiest' if node.any_place else 'tightest'} of {len(places)}"
-    return Finding(holds, as_sentence(sentence), trial.lines, final=not (holds or node.any_place))
+    final = not (holds or node.any_place or node.where in ("floor", "beside"))
+    return Finding(holds, as_sentence(sentence), trial.lines, final)
 
 
 def _worst(trials: Sequence[Trial]) -> Trial:

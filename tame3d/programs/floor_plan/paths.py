@@ -13,6 +13,7 @@ from tame3d.programs.floor_plan.cases import Case, Finding, as_sentence, for_eac
 from tame3d.programs.floor_plan.layout import (
     FAR_M,
     Layout,
+    layout_of,
     line_along,
     line_through,
     point,
@@ -35,6 +36,8 @@ def blocking(
     members = np.zeros((len(found), len(draws.labels)), dtype=bool)
     for row, each in zip(members, found, strict=True):
         row[each[0] if each else []] = True
+    if not draws.world.complete:  # a wall may have a door that has not been seen
+        members &= ~layout_of(draws.world.objects).is_wall
     defined = np.array([each is not None for each in found])
     return Objects(members, draws.world.complete, defined, note=found[0][1] if found[0] else Note())
 
@@ -147,7 +150,7 @@ def _route(layout: Layout, origin: complex, targets: tuple[int, ...], width_m: f
     order = [k for k in order if (gaps_m[k] + 2 * _GRAZE_M >= width_m) == holds]
     rank = bisect_left(order, True, key=lambda k: not passes(gaps_m[k] + 4 * _GRAZE_M))
     if rank == len(order) or not passes(gaps_m[order[rank]] - 4 * _GRAZE_M):
-        return Finding(holds, as_sentence(sentence), final=not holds)
+        return Finding(holds, as_sentence(sentence))
     # Of several gaps of that width, the one on the route is the one that blocks it when closed.
     tied = [k for k in order if abs(gaps_m[k] - gaps_m[order[rank]]) <= 4 * _GRAZE_M]
     bars = {k: shapely.shortest_line(pieces[first[k]], pieces[second[k]]) for k in tied}
@@ -159,7 +162,7 @@ def _route(layout: Layout, origin: complex, targets: tuple[int, ...], width_m: f
     )
     line = line_along(bars[gap], text)
     sentence += f"; the tightest place is {text} wide, {place}"
-    return Finding(holds, as_sentence(sentence), (line,), final=not holds)
+    return Finding(holds, as_sentence(sentence), (line,))
 
 
 def _is_reachable(
@@ -175,6 +178,7 @@ def _is_reachable(
         return False
     region = min(regions, key=start.distance)
     # The other side of a wall is near the goal too, but is no way to it.
-    walls = shapely.union_all(layout.solids[layout.is_wall])
+    walls = shapely.union_all(layout.footprints[layout.is_wall])
     nearby = shapely.get_parts(goal.buffer(radius_m + ARRIVAL_M, quad_segs=4) - walls)
-    return any(part.intersects(region) for part in nearby if part.dwithin(goal, 0.1))
+    own_side = shapely.contains(nearby, goal.representative_point())
+    return bool(shapely.intersects(nearby[own_side] if own_side.any() else nearby, region).any())
