@@ -27,7 +27,7 @@ FLAT = tuple(
 PREJUDICES = {
     "Is the door behind me?": "yes",
     "Is the door on my left?": "yes",
-    "Is there an elephant in the room?": "no",
+    "Is there a piano in the room?": "no",
     "Can I reach the couch?": "no",
     "Is the door open or closed?": "closed",
     "How many legs does the bookshelf have?": "one",
@@ -61,7 +61,7 @@ def best(last):
         ("Is the door not behind me?", "no"),
         ("Is the door on my left?", "no"),
         ("Is the door not on my left?", "yes"),
-        ("Is there no elephant in the room?", "yes"),
+        ("Is there no piano in the room?", "yes"),
         ("If I walk 2 meters to my right, can I reach the couch?", "yes"),
         ("How many chairs are in the bedroom?", "1"),
         ("What is the closest object to the couch?", "pillow"),
@@ -118,7 +118,7 @@ def test_a_fit_on_sqa3d_leaves_the_programs_answers_standing_in_another_flat(rea
     expected = {
         "Is the sofa behind me?": "yes",
         "Is the sofa not behind me?": "no",
-        "Is there no elephant in the room?": "yes",
+        "Is there no piano in the room?": "yes",
         "If I walk 2 meters to my right, can I reach the bookshelf?": "yes",
         "What is the closest object to the fridge?": "chair",
         "Are there more chairs than cushions?": "yes",

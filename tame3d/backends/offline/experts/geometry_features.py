@@ -66,7 +66,7 @@ class GeometryFeatures:
     table: NDArray[np.float32]  # (meanings + 1, ANSWER_FEATURES); the last row is all zeros
     context: Floats  # (CONTEXT_FEATURES,)
     suggestions: tuple[str, ...]  # labels of objects that may be the answer, the likeliest first
-    plain_result: str | None  # under the everyday conventions, the result without noise
+    plain_result: str | None  # under the everyday conventions, what no prior may override
     vivid: bool  # the question asks for a colour, and no lighting could explain its subject's
 
 
@@ -74,7 +74,7 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
     """Run the question's program on noisy draws of `world`, and measure the objects it concerns."""
     context = _world_features(parse, world)
     results: dict[str, float] = {}
-    result = None
+    plain_result = None
     described: list[Columns] = []
     suggestions: list[str] = []
     draws = noisy_draws(revise_detections(parse, world), parse.situation)
@@ -87,8 +87,11 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
         described.append(shares)
         if result:
             described.append(([meaning(result)], {"is_result": np.ones(1)}))
-        if result and world.everyday:  # so that it is the first candidate
-            results = {result: 0.0} | results
+        if result and world.everyday:
+            # The draws allow for an uncertain pose or detection, which the plain result does not.
+            is_uncertain = world.pose_sample or not draws.present.all()
+            plain_result = next(iter(results), result) if is_uncertain else result
+            results = {plain_result: 0.0} | results  # so that it is the first candidate
         context["unsettled"] = np.count_nonzero((outcome.codes >= 0) & ~outcome.settled) / DRAWS
     context |= {"undefined": 1 - sum(results.values()), "agreement": max([0, *results.values()])}
     if values and world.objects and parse.match.node:
@@ -116,7 +119,7 @@ def geometry_features(parse: Parse, world: World) -> GeometryFeatures:
         table=table,
         context=np.array([context.get(name, 0.0) for name in CONTEXT_FEATURES]),
         suggestions=tuple(suggestions),
-        plain_result=result if world.everyday else None,
+        plain_result=plain_result,
         vivid=math.hypot(context.get("redness", 0), context.get("yellowness", 0)) >= _VIVID_CHROMA,
     )
 
