@@ -85,7 +85,7 @@ class Answerer:
             guarantee=None if reasons else certifier.guarantee(self._warnings),
             cause=cause,
             pose=placement.pose,
-            notes=(*(f'Read "{typed}" as "{read}".' for typed, read in last.corrections), *notes),
+            notes=(*_describe_corrections(last, cause), *notes),
             trajectory=trajectory,
             _scene=scene,
             _episode=episode,
@@ -200,6 +200,12 @@ class Answerer:
             return bool(program_result(self._try_offline(scene, reworded, complete)))
 
         return suggest_question(question.text, cause, scene, is_answered)
+
+
+def _describe_corrections(last: Round, cause: Cause | None) -> list[str]:
+    """Describe each spelling correction, unless doubt about it is why there is no answer."""
+    made = [pair for pair in last.corrections if not (cause and f'"{pair[0]}"' in cause.message)]
+    return [f'Read "{typed}" as "{read}".' for typed, read in made]
 
 
 def _run_until(episode: Episode, is_done: Callable[[Sequence[Round]], bool]) -> None:

@@ -1,6 +1,7 @@
 """Draw the picture of an answer: a floor plan with the observer, the objects and a measurement."""
 
 import math
+import re
 import textwrap
 from collections.abc import Collection, Sequence
 
@@ -17,6 +18,7 @@ _SIDE_PX = 900
 _OVERSAMPLING = 2  # Pillow does not antialias shapes
 _MARGIN_PX = 36
 _MAX_LABELS = 60
+_OTHER_SCRIPT = re.compile(r"[^\x00-\u024f\u2000-\u206f]")  # which Pillow's own font lacks
 _FLOOR_RGB = (246, 244, 239)
 _WALL_RGB = (84, 90, 100)
 _OPENING_RGB = (186, 214, 238)
@@ -145,6 +147,7 @@ def _compose(plan: Image.Image, caption: Sequence[str], px_per_m: float) -> Imag
     rows = [
         (row, (17, 24, 17)[index])
         for index, paragraph in enumerate(caption)
+        if not _OTHER_SCRIPT.search(paragraph)
         for row in textwrap.wrap(paragraph, 68 if index == 1 else 95, max_lines=3)
     ]
     header_px = 16 + sum(size_px + 8 for _, size_px in rows)

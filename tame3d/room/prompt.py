@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from PIL.Image import Image
@@ -91,9 +92,8 @@ class Prompt:
                 self._pose, self._situation, line = None, said[1], said[2]
                 if not line:
                     return _describe(found)
-        pose = self._pose
-        place = (pose.x, pose.y, pose.heading_deg) if pose else (None, None, None)
-        self._last = self._room.ask(line, *place, self._situation, storey=self._storey)
+        place = asdict(self._pose) if self._pose else {}
+        self._last = self._room.ask(line, **place, situation=self._situation, storey=self._storey)
         return str(self._last)
 
     def _run_command(self, command: str, *arguments: str) -> str:

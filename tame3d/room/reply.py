@@ -13,6 +13,7 @@ from tame3d.agents.episode import Episode
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.programs.evidence import Cause, Evidence
+from tame3d.readers.scenes.reading import select_storey
 from tame3d.records.decision import Decision
 from tame3d.records.matching import canonical
 from tame3d.records.trajectory import Trajectory
@@ -113,7 +114,8 @@ class Reply:
         lines = self._evidence.lines if self._evidence else ()
         caption = (self.question, *self._paragraphs()[:2])
         meant = {item.id for item in self.objects}
-        return draw_answer(self._scene, self.pose, meant, lines, caption)
+        storey = select_storey(self._scene, self.objects[0].storey if self.objects else None)
+        return draw_answer(storey, self.pose, meant, lines, caption)
 
     @cached_property
     def photograph(self) -> Image | None:

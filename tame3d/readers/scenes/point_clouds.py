@@ -111,7 +111,7 @@ def _has_mixed_polygons(path: Path) -> bool:
     from trimesh.exchange.ply import _parse_header
 
     with path.open("rb") as file, suppress(Exception):  # the header itself may be damaged
-        elements, is_ascii, _ = _parse_header(file)
+        elements, is_ascii, _ = _parse_header(file)  # type: ignore[no-untyped-call]
         size = file.tell()
         for element in elements.values():
             row = ",".join(element["properties"].values()).replace("$LIST", "3")

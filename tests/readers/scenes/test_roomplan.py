@@ -9,6 +9,7 @@ from tame3d.geometry.frames import Pose
 from tame3d.readers.scenes.checks import check_poses
 from tame3d.readers.scenes.files import read_scene
 from tame3d.readers.scenes.reading import select_storey
+from tame3d.records.run_folder import StoredScene
 from tests.readers.scans import write_json
 
 pytestmark = pytest.mark.filterwarnings("error::tame3d.errors.Tame3DWarning")
@@ -129,3 +130,12 @@ def test_each_storey_has_its_own_objects_and_floor(tmp_path):
         select_storey(house, 2)
     with pytest.raises(InputError, match="several storeys"):
         check_poses(house, {"question 1": Pose(0, 0, 0)})
+
+
+def test_a_stored_scene_keeps_every_field(tmp_path):
+    floor = FLAT["floors"][0] | {"polygonCorners": [[-4, -2, 0], [4, -2, 0], [0, 2, 0]]}
+    scene = read_scene(write_json(tmp_path / "flat.json", FLAT | {"floors": [floor]}))
+    stored = StoredScene(scene_id="copy", objects=scene.objects, classes=scene.listed_labels)
+    (path := tmp_path / "copy.json").write_text(stored.model_dump_json(), encoding="utf-8")
+    copy = read_scene(path)
+    assert (copy.objects, copy.listed_labels) == (scene.objects, scene.listed_labels)
