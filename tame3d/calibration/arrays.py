@@ -128,7 +128,7 @@ def _read_credit(marks: NDArray[Any], confidence: Floats) -> Floats:
     credit = marks
     if marks.dtype.kind not in "biuf":
         numbers = [m if isinstance(m, Real | np.bool_) else np.nan for m in marks.flat]
-        credit = np.reshape(numbers, marks.shape)
+        credit = np.array(numbers, float).reshape(marks.shape)
     if len(strays := np.argwhere(~((credit >= 0) & (credit <= 1) | np.isnan(confidence)))):
         place = strays[0].tolist()
         raise InputError(

@@ -112,7 +112,7 @@ class Certifier:
         """
         self._require_kinds(kinds)
         given = arrays.read_labelled(confidence, correct, scene_ids, kinds)
-        earlier = arrays.read_labelled(*(development or ([], [])))  # type: ignore[arg-type]
+        earlier = arrays.read_labelled(*(development or ([], [])))
         require_disjoint_rooms({"development": earlier.rooms, "calibration": given.rooms}, str)
         fits = {}
         for kind, rows in (rows_by_kind(given.kinds) or {"": np.arange(0)}).items():

@@ -265,13 +265,13 @@ def _pool_with_offsets(
     of_marks = np.transpose([alignment.unlisted_weights[e] for e in scores.experts]).ravel()
     of_marks = np.broadcast_to(of_marks, (*of_logs.shape[:2], len(of_marks)))
     signals = np.concatenate([logs, unlisted, beside_unlisted], axis=2)
-    return _pool(signals, np.concatenate([of_logs, of_marks], axis=-1), scores.other)
+    return _pool(signals, np.concatenate([of_logs, of_marks], axis=-1, dtype=float), scores.other)
 
 
 def _sum_by_trait(columns: Sequence[Texts], values: Mapping[str, float]) -> Floats:
     """Sum the values of each question's traits. A trait without one adds nothing."""
-    looked_up = (np.fromiter(map(values.get, each.flat, repeat(0.0)), float) for each in columns)
-    return np.reshape(sum(looked_up), columns[0].shape)
+    looked_up = [list(map(values.get, each.ravel(), repeat(0.0))) for each in columns]
+    return np.asarray(np.array(looked_up, float).sum(axis=0).reshape(columns[0].shape))
 
 
 def _break_ties(best: Ints, tied: Bools, graded: GradedScores) -> None:

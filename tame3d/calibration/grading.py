@@ -111,6 +111,7 @@ def grade(
 
     room_by_scene = {scene_id: room_of(scene_id) for scene_id in dict.fromkeys(scores.scene_ids)}
     index = {room: number for number, room in enumerate(sorted(set(room_by_scene.values())))}
-    room = np.fromiter(map(index.get, map(room_by_scene.get, scores.scene_ids)), np.int64)
+    number_by_scene = {scene_id: index[room] for scene_id, room in room_by_scene.items()}
+    room = np.fromiter(map(number_by_scene.get, scores.scene_ids), np.int64)
     kinds = texts(list(map(key.kinds.get, scores.question_ids, repeat(""))))
     return GradedScores(scores, correct, kinds, room, texts(list(index)), partial_credit)

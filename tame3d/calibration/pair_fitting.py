@@ -59,7 +59,7 @@ def _build_features(
         least = 1 if term.is_main else _LEAST_PAIRS * graded.scores.rounds
         kept = np.flatnonzero(np.bincount(columns) >= least)
         blocks.append(csr_array((term.values[rows], (rows, columns)), shape, float)[:, kept])
-        names += [(term.signal, term.trait.names[column]) for column in kept]
+        names += [(term.signal, term.trait.names[column]) for column in kept.tolist()]
         precisions += [_MAIN_PRECISION if term.is_main else _ADJUSTING_PRECISION] * len(kept)
     return hstack(blocks, format="csr"), names, np.array(precisions)
 

@@ -1,7 +1,5 @@
 """Calibrating as a dataset's splits prescribe: on one split, leaving one out, or cross-fitted."""
 
-from functools import partial
-
 import numpy as np
 
 from tame3d.calibration.calibrate import Calibration, calibrate
@@ -23,8 +21,11 @@ def calibrate_splits(
     withhold: bool = False,
 ) -> Calibration:
     """Call `calibrate` on the rooms that `splits` assigns to it. `graded` holds all the splits."""
-    options = {"give_up": give_up, "withhold": withhold, "leave_one_out": splits.leave_one_out}
-    calibrate_on = partial(calibrate, rule=rule, fusion=fusion, seed=seed, **options)
+
+    def calibrate_on(development: GradedScores, held_out: GradedScores) -> Calibration:
+        options = {"give_up": give_up, "withhold": withhold, "leave_one_out": splits.leave_one_out}
+        return calibrate(development, held_out, rule, fusion, seed=seed, **options)
+
     calibrating = graded.in_scenes(splits.scenes[splits.calibrating])
     if splits.cross_fit_seed is None:
         return calibrate_on(graded.in_scenes(splits.scenes["development"]), calibrating)

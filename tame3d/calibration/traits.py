@@ -35,7 +35,7 @@ def answer_kinds(answers: Texts) -> Texts:
 
 
 def lower_case(labels: Texts) -> Texts:
-    return texts(list(map(str.lower, labels.flat))).reshape(labels.shape)
+    return texts(list(map(str.lower, labels.ravel()))).reshape(labels.shape)
 
 
 def top_answers(graded: GradedScores, expert: str) -> Texts:
