@@ -112,7 +112,7 @@ def _id_maps(scene: Scene) -> Callable[[Photograph], IdMap]:
         color = photograph.color_intrinsics
         height = round(points_camera.shape[1] * color.size_px[1] / color.size_px[0])
         grid = color.resized((points_camera.shape[1], height))
-        pixels = grid.project(points_camera)
+        pixels = grid.project(points_camera) + 0.25  # keeps rounding off the edges of cells
         inside = grid.contains(pixels)
         points_world = transform_points(photograph.camera_to_world, points_camera[inside])
         ids = np.full(len(points_world), NOTHING, dtype=np.int32)

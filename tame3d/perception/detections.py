@@ -19,6 +19,7 @@ from tame3d.records.record import Record
 from tame3d.records.storage import read_lines, read_record, write_json, write_text
 
 _SAVE_EVERY_S = 10.0
+_MANY_BOXES = 30  # so many do not all lie in the top left quarter by chance
 
 
 class Detection(Row):
@@ -73,7 +74,8 @@ def read_detections(path: Path, folder: FrameFolder, size_px: tuple[int, int]) -
     if ignored := len(given) - len(rows):
         warn(f"{path.name}: ignored {ignored:,} detections of frames that the folder lacks.")
     right, bottom = (max(row.box[edge] for row in rows) for edge in (2, 3))
-    if max(right, bottom) <= 2 or right > 1.2 * size_px[0] or bottom > 1.2 * size_px[1]:
+    reach = max(right / size_px[0], bottom / size_px[1])
+    if max(right, bottom) <= 2 or reach > 1.2 or (reach < 0.55 and len(rows) >= _MANY_BOXES):
         raise InputError(
             f"{path}: the boxes reach to ({right:g}, {bottom:g}), but they must be in pixels of "
             f"the colour images, which are {size_px[0]}×{size_px[1]}"

@@ -1,5 +1,7 @@
 """Runs a Hugging Face object detector. Only this module needs the `vision` extra."""
 
+import logging
+
 from PIL.Image import Image
 
 from tame3d.errors import InputError
@@ -21,8 +23,13 @@ class Detector:
             import torch
             from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
+            # They would log each request to the hub, and a table of DETR's unused weights.
+            for name in ("httpx", "httpx2", "transformers"):
+                logging.getLogger(name).setLevel(logging.ERROR)
             self._processor = AutoImageProcessor.from_pretrained(model)
-            network = AutoModelForObjectDetection.from_pretrained(model, use_safetensors=True)
+            network, loading = AutoModelForObjectDetection.from_pretrained(
+                model, use_safetensors=True, output_loading_info=True
+            )
         except ImportError as error:
             raise InputError(
                 'running a detector needs the vision extra: pip install ".[vision]". Or give '
@@ -31,8 +38,10 @@ class Detector:
         except (OSError, ValueError) as error:
             reason = str(error).strip().partition("\n")[0]
             raise InputError(f"cannot load {model} as an object detector: {reason}") from error
-        self.device = str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
-        self._network = network.to(self.device).eval()
+        if loading["missing_keys"]:  # they would be left random
+            raise InputError(f"{model} lacks weights, such as {min(loading['missing_keys'])}")
+        self._device = str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        self._network = network.to(self._device).eval()
         labels = network.config.id2label
         unused = {"N/A", *(_NOT_IN_COCO if len(labels) in (91, 92) else ())}
         self._labels = {index: label for index, label in labels.items() if label not in unused}
@@ -49,7 +58,7 @@ class Detector:
             size["shortest_edge"] = min(size["shortest_edge"], *image.size)
         inputs = self._processor(image, size=size, return_tensors="pt")
         with torch.inference_mode():
-            outputs = self._network(**inputs.to(self.device))
+            outputs = self._network(**inputs.to(self._device))
         (found,) = self._processor.post_process_object_detection(
             outputs, threshold=_MIN_SCORE, target_sizes=[(image.height, image.width)]
         )

@@ -35,7 +35,7 @@ def detect(command: Command) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
     progress = partial(track, console=Console(stderr=True))
 
-    # Everything that can be wrong with the frames is found before the detector starts.
+    # The frames are checked first, since the detector may take long.
     folder = FrameFolder.open(task.frames)
     photographs = folder.read_checked()
     layout = find_layout(photographs, _stated_up(task, folder))

@@ -106,6 +106,7 @@ def test_a_detectors_occasional_mistakes_are_outvoted(frames):
     [
         ({"box": [0.1, 0.2, 0.5, 0.9]}, "must be in pixels"),
         ({"box": [100, 100, 900, 700]}, "which are 320×240"),
+        ({"box": [100, 50, 160, 120]}, r"reach to \(160, 120\)"),  # the depth image's pixels
         ({"box": [100, 100, 30, 40]}, "not a corner with a size"),
         ({"frame": "img7"}, "names no frame of"),
         ({"score": 90}, "percent"),
@@ -113,7 +114,7 @@ def test_a_detectors_occasional_mistakes_are_outvoted(frames):
 )
 def test_detections_in_another_form_are_refused(frames, tmp_path, changes, cause):
     row = {"frame": "00003", "label": "chair", "score": 0.9, "box": [1, 2, 30, 40]}
-    (path := tmp_path / "boxes.jsonl").write_text(json.dumps(row | changes))
+    (path := tmp_path / "boxes.jsonl").write_text(json.dumps([row | changes] * 30))
     with pytest.raises(InputError, match=cause):
         read_detections(path, FrameFolder.open(frames), SIZE_PX)
 

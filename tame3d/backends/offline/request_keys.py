@@ -19,6 +19,8 @@ def request_key(role: str, question: Question, world: World, *details: object) -
     text = repr((asked, views, world.windows, details))
     if question.options or world.pose_sample:
         text += repr(question.options) + _shown_sample(world.pose_sample)
+    if photographs := [each.photograph_pose for each in world.sightings if each.photograph_pose]:
+        text += repr(photographs)
     if world.everyday:
         text += repr((world.listed_labels, world.has_pose))
     objects = b"".join(map(_object_digest, world.objects))
