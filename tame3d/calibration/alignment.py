@@ -21,7 +21,6 @@ from tame3d.calibration.traits import (
     top_answers,
     top_candidates,
 )
-from tame3d.nn import logsumexp
 from tame3d.records.record import JsonObject
 from tame3d.records.scores import BARE_ANSWER, Bools, Floats
 
@@ -86,6 +85,8 @@ def fit_alignment(development: GradedScores, fusion: Fusion) -> Alignment:
 
 def _negative_log_likelihood(graded: GradedScores, cases: Bools) -> Callable[[Floats], float]:
     """Return the mean loss on some (question, round) cases, as a function of their logits."""
+    from tame3d.nn import logsumexp  # imports scipy
+
     correct = graded.correct[cases]
     listed = np.arange(correct.shape[-1]) <= graded.scores.other[cases][..., None]
     masks = np.where([listed, correct], 0.0, _EXCLUDED)

@@ -264,8 +264,8 @@ def _pool_with_offsets(
     of_logs = weights + np.transpose(added)[:, None]
     of_marks = np.transpose([alignment.unlisted_weights[e] for e in scores.experts]).ravel()
     of_marks = np.broadcast_to(of_marks, (*of_logs.shape[:2], len(of_marks)))
-    signals = np.concatenate([logs, unlisted, beside_unlisted], axis=2)
-    return _pool(signals, np.concatenate([of_logs, of_marks], axis=-1, dtype=float), scores.other)
+    signals = np.concatenate([logs, unlisted, beside_unlisted], axis=2).astype(float)
+    return _pool(signals, np.concatenate([of_logs, of_marks], axis=-1), scores.other)
 
 
 def _sum_by_trait(columns: Sequence[Texts], values: Mapping[str, float]) -> Floats:
