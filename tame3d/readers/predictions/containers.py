@@ -19,6 +19,7 @@ MAX_BYTES = 1_000_000_000  # after decompression
 MAX_DOCUMENT_BYTES = 200_000_000  # of a JSON document, which is parsed whole
 
 _SPREADSHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_MAX_LINE_PEEKED = 10_000_000
 _MAX_KEYS_SEARCHED = 100  # a JSON object with more keys holds rows, and is not searched for them
 _MAX_DEPTH_SEARCHED = 3
 
@@ -64,12 +65,14 @@ def _detect_format(path: Path) -> str:
     if suffix in (".pkl", ".pickle", ".pt", ".pth", ".npy", ".npz", ".xls", ".zip"):
         raise InputError(f"{path}: {suffix} files are not read; save it as JSONL, CSV or Parquet")
     with open_text(path, MAX_BYTES) as file:
-        lines = filter(None, map(str.strip, iter(lambda: file.readline(10_000_000), "")))
+        lines = filter(None, map(str.strip, iter(lambda: file.readline(_MAX_LINE_PEEKED), "")))
         first, second = next(lines, ""), next(lines, "")
     if not (first.startswith(("{", "[")) or suffix in JSON_SUFFIXES):
         return ".csv"
-    is_document = first == "{" or first.startswith("[") or first.endswith(("[", "{", ","))
-    return ".json" if first and (is_document or not second) else ".jsonl"
+    if suffix in (".jsonl", ".ndjson"):
+        return ".json" if first == "{" or first.startswith("[") else ".jsonl"
+    has_whole_lines = first.startswith("{") and first.endswith("}") and second.startswith("{")
+    return ".jsonl" if has_whole_lines else ".json"
 
 
 def _frame_records(frame: pd.DataFrame) -> Iterator[Placed]:

@@ -42,9 +42,12 @@ def _unwrap_answer(answer: object) -> object:
     return boolean_to_word(answer)
 
 
-def _parse_printed_list(cell: object) -> object:
-    is_list = isinstance(cell, str) and cell[:2] in ("['", '["') and cell.endswith("]")
-    return parse_literal(cell) if is_list else cell
+def _holds_printed_lists(table: Table) -> bool:
+    """Return whether a spreadsheet's answers are all lists, and not a few replies that look so."""
+    filled = filter(None, table.cells.get("answer", ()))
+    return table.has_text_cells and all(
+        str(cell).startswith(("['", '["', "[[", "[]")) for cell in filled
+    )
 
 
 def _extract_answer(reply: str) -> str:
@@ -94,8 +97,8 @@ def read_distributions(
     Returns:
         The form's name, and two arrays of shape (rows, K) that are padded as `Scores` are.
     """
-    kind = Annotated[_Answer, BeforeValidator(_parse_printed_list)]
-    answers = table.parse("answer", kind if table.has_text_cells else _Answer)
+    listed = Annotated[_Answer, BeforeValidator(parse_literal)]
+    answers = table.parse("answer", listed if _holds_printed_lists(table) else _Answer)
     given = _read_form(table, answers)
     if own_answer_only and given.form not in _FORM_NAMES:
         given = _with_own_answers_first(given, answers)

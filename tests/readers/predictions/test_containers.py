@@ -132,3 +132,9 @@ def test_a_large_document_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
 def test_the_command_line_starts_without_pandas():
     code = "import sys, tame3d.cli, tame3d.tasks.ask; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+
+
+def test_a_document_on_one_very_long_line_is_not_taken_for_lines(tmp_path, expected, monkeypatch):
+    monkeypatch.setattr("tame3d.readers.predictions.containers._MAX_LINE_PEEKED", 50)
+    text(json.dumps({"results": ROWS}))(tmp_path / "model.json")
+    assert contents(load(tmp_path / "model.json")) == expected

@@ -56,7 +56,7 @@ def test_each_form_is_read_as_a_distribution(path, row, expected):
         ({"answer": "a"}, {"question_id": 0}, "question_id 0 is repeated"),
         ({"answer": "a"}, {"question_id": math.nan}, "missing value"),
         ({"answer": "a"}, {"answer": math.nan}, "missing value"),
-        ({"answer": "a"}, {"answer": ["a", "b"]}, "lists 2 answers.*samples"),
+        ({"answer": ["a"]}, {"answer": ["a", "b"]}, "lists 2 answers.*samples"),
         ({"answer": "a"}, {"confidence": 0.5}, "with a confidence, but line . a bare answer"),
         ({"answer": "a", "confidence": 0.5}, {"confidence": None}, "gives a bare answer"),
         ({"answer": "a", "confidence": 0.5}, {"confidence": math.nan}, "finite"),
@@ -250,3 +250,7 @@ def test_an_empty_list_of_truths_is_a_mistake_unless_its_room_has_no_truths(path
     with pytest.warns(Tame3DWarning, match="1 question.*such as 3.*counts as incorrect"):
         key = load_rows(path, rows).answer_key
     assert (key.is_graded("3"), key.credit("3", "x"), key.is_graded("4")) == (True, 0, False)
+
+
+def test_a_reply_that_looks_like_a_list_is_text(path):
+    assert next(iter(distributions(path, {"answer": "a"}, {"answer": '["b", "c'})[1])) == '["b", "c'
