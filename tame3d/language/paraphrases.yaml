@@ -41,6 +41,8 @@ rewrites:
   - ['(NUMBER) (?:x|×|by) (NUMBER) (?:x|×|by) (NUMBER) (UNIT)', '\1 \4 x \2 \4 x \3 \4']
   - ['(NUMBER) (?:x|×|by) (NUMBER) (UNIT)', '\1 \3 x \2 \3']
   - ['the (tall|short|long|narrow|high|low)er (?!than|of|one)', 'the \1est']
+  - ['^(which \w+(?: \w+)? is) (?:the )?(bigg|larg|small|wid|narrow)er(?= \?|$)', '\1 \2est']
+  - ['the narrow', 'the narrowest']
   - ['the (wid|clos)er (?!than|of|one)', 'the \1est']
   - ['the (bigg|larg|small|tall|short|long|wid|narrow)er of the (?:two|2)', 'the \1est']
 
@@ -147,6 +149,7 @@ rewrites:
      'what is the area of the room']
 
   # Fitting.
+  - ['((?:room|space) for an? (?:(?!PLACE )[^?,])+?)(?= \?|$)', '\1 in the room']
   - ['is (NOUN_PHRASE) (?:long|big) enough to (?:sleep|lie|stretch out)(?: down)? (?:on|in)END',
      'will i fit lying on \1']
   - ['^(MODAL (?!i |we )WORDS) (?:go|stand|sit) (?=on top of |on the |on my |next to |beside )',

@@ -45,6 +45,10 @@ class BoxDraws:
         return 2 * np.minimum(self.half_length, self.half_width)
 
     @property
+    def longer_axis(self) -> Points:
+        return np.where(self.half_length >= self.half_width, self.axis, 1j * self.axis)
+
+    @property
     def height_m(self) -> Floats:
         return self.top - self.bottom
 

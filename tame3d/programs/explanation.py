@@ -113,8 +113,8 @@ class _Explainer:
                 )
             case graph.Every():
                 fitting = set(self._members(node.source)) & set(self._members(node.other))
-                listed = self._listed(node.source).sentence
-                return [Note(f"{listed}, and it holds for {len(fitting)} of them")]
+                tried = self._listed(node.source).sentence
+                return [Note(f"{tried}, and it holds for {len(fitting)} of them")]
         return []
 
     def _members(self, name: str) -> list[int]:
@@ -190,9 +190,11 @@ class _Explainer:
         if node.quantity == "distance":
             return self._from_observer(index, node.frame, node.between, unit)
         if node.quantity not in _SIZES and box.bottom < 0.05:
-            return Note(f"{name} is {write_measure(box.top, unit)} high")
+            return Note(f"{name} is {write_measure(float(box.top), unit)} high")
         if node.quantity not in _SIZES:
-            bottom, top = (write_measure(max(end_m, 0), unit) for end_m in (box.bottom, box.top))
+            bottom, top = (
+                write_measure(max(float(end_m), 0), unit) for end_m in (box.bottom, box.top)
+            )
             return Note(f"{name} is {bottom} above the floor at its bottom and {top} at its top")
         size = measuring.quantities(node, self.draws, self.draws.observer, None)[0, index]
         text = write_measure(size, unit, measuring.POWERS.get(node.quantity, 1))
@@ -238,8 +240,8 @@ class _Explainer:
         return Note(f"{self.layout.name(index)} is {place_of(self.layout, index) or 'in the scan'}")
 
     def _sized(self, index: int) -> Note:
-        box = self.layout.boxes[index]
-        sizes = write_dimensions([box.longer_side_m, box.shorter_side_m, box.height_m])
+        *sides_m, height_m = self.layout.objects[index].size
+        sizes = write_dimensions([*sorted(sides_m, reverse=True), height_m])
         return Note(f"{self.layout.name(index)} is {sizes}")
 
     def _colored(self, index: int) -> Note:

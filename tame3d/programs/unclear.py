@@ -92,10 +92,11 @@ def _nothing_listed(program: Program, values: Mapping[str, Any]) -> Iterator[Cau
 
 
 def _hardly_near(program: Program, draws: WorldDraws, values: Mapping[str, Any]) -> Iterator[Cause]:
-    """People differ on where "near" ends, so a yes or no must not depend on the exact limit."""
+    """People differ on where "near" ends, so no yes, no or count may depend on the limit."""
     result = _result(program, draws, values)
+    is_a_test = result in NO_YES or program.nodes[-1].op == "count"
     for node in program.nodes:
-        if isinstance(node, graph.Relate) and node.relation == "near" and result in NO_YES:
+        if isinstance(node, graph.Relate) and node.relation == "near" and is_a_test:
             value = values[node.id]
             loose = values[node.source].members & (value.deviation <= _LOOSELY_NEAR)
             if node.anchor:

@@ -15,6 +15,7 @@ from tame3d.programs.floor_plan.cases import to_world
 from tame3d.programs.floor_plan.layout import WALL_GAP_M, Layout, layout_of
 
 FRONT_REACH_M = 3.0
+_HOPELESS = 6.0  # a deviation that not even the loosest best fit accepts
 _NEVER = 100.0
 
 
@@ -44,9 +45,18 @@ def pair_deviation(
             ways = layout.fronts[columns] * (turn if relation == "front" else -turn)
             usual = np.where(ways == 0, usual, _ahead(item, other, ways))
             usual = usual + _NEVER * (layout.supports[columns] == items)
+    if relation not in ("near", "front", "behind"):
+        return usual
+    # Nothing is near, or in front of, an object behind a wall. Only close pairs are worth testing.
+    apart = (
+        (usual < _HOPELESS).any(axis=0)
+        & ~layout.is_structure[items]
+        & ~layout.is_structure[columns]
+    )
+    row, column = apart.nonzero()
     centers = layout.boxes.center
-    apart = layout.parted(centers[items], centers[columns])
-    return usual + _NEVER * (apart & ~layout.is_structure[items] & ~layout.is_structure[columns])
+    apart[row, column] = layout.parted(centers[rows[row]], centers[columns[column]])
+    return usual + _NEVER * apart
 
 
 def between(draws: WorldDraws, first: Mask, second: Mask) -> Floats:
@@ -76,11 +86,11 @@ def remoteness(draws: WorldDraws, frame: Frame | None) -> Floats:
     The sofa comes before the cushion on it, and from a `frame`, before what is behind a wall.
     """
     layout = layout_of(draws.world.objects)
-    penalty_m = 0.3 * (layout.supports >= 0)
+    penalty_m = np.where(layout.supports >= 0, 0.3, 0.0)
     if frame is None:
         return penalty_m
     origins = to_world(draws.world, frame).origin.ravel().round(1).tolist()
-    return penalty_m + 3.0 * np.array([_behind_walls(layout, origin) for origin in origins])
+    return penalty_m + np.where([_behind_walls(layout, origin) for origin in origins], 3.0, 0.0)
 
 
 @lru_cache(maxsize=256)

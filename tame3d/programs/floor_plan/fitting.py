@@ -148,10 +148,8 @@ def _through(layout: Layout, thing: Thing, door: int) -> Trial:
     upright = tightest[0]
     margin_m, way, size_m = upright if upright[0] >= LEAST_MARGIN_M else max(tightest)
     posture = "" if margin_m == upright[0] else ", tipped over"
-    half = (
-        (box.axis if box.half_length >= box.half_width else 1j * box.axis) * box.longer_side_m / 2
-    )
-    line = line_through([box.center - half, box.center + half], write_measure(opening_m["wide"]))
+    center, half = complex(box.center), complex(box.longer_axis) * opening_m["wide"] / 2
+    line = line_through([center - half, center + half], write_measure(opening_m["wide"]))
     sentence = f"{name} is {write_measure(opening_m[way])} {way}"
     return _tight(
         margin_m, f"{sentence} and {thing.name} needs {write_measure(size_m)}{posture}", (line,)
@@ -197,23 +195,24 @@ def _widest_gap(layout: Layout, first: int, second: int, others: Sequence[int]) 
 def _under(layout: Layout, thing: Thing, host: int) -> Trial:
     height_m = thing.height_m or (thing.sides_m[0] if thing.any_side else None)
     name, box = layout.name(host), layout.boxes[host]
+    length_m, top_m = float(box.longer_side_m), float(box.top)
     if height_m is None:
         return Trial(None, "its height decides, and is not given")
     tall = f"{thing.name} is {write_measure(height_m)} tall"
-    if thing.sides_m and layout.in_group("legged")[host] and thing.sides_m[0] > box.longer_side_m:
-        sentence = f"{name} is {write_measure(box.longer_side_m)} long"
+    if thing.sides_m and layout.in_group("legged")[host] and thing.sides_m[0] > length_m:
+        sentence = f"{name} is {write_measure(length_m)} long"
         sentence += f" and {thing.name} needs {write_measure(thing.sides_m[0])}"
-        return _tight(box.longer_side_m - thing.sides_m[0], sentence)
+        return _tight(length_m - thing.sides_m[0], sentence)
     if layout.is_raised[host]:
         free_m, bound = space_below(layout, host)
         return _tight(
             free_m - height_m, f"{name} is {write_measure(free_m)} over {bound}, and {tall}"
         )
-    sentence = f"the top of {name} is {write_measure(box.top)} high, and {tall}"
-    if height_m > box.top:
-        return Trial(box.top - height_m, sentence)
-    if layout.in_group("legged")[host] and height_m <= box.top - TABLE_TOP_M:
-        return Trial(box.top - TABLE_TOP_M - height_m, f"{sentence}, allowing 0.1 m for the top")
+    sentence = f"the top of {name} is {write_measure(top_m)} high, and {tall}"
+    if height_m > top_m:
+        return Trial(top_m - height_m, sentence)
+    if layout.in_group("legged")[host] and height_m <= top_m - TABLE_TOP_M:
+        return Trial(top_m - TABLE_TOP_M - height_m, f"{sentence}, allowing 0.1 m for the top")
     return Trial(None, f"{sentence}, but its box does not show how much space is under it")
 
 

@@ -42,7 +42,7 @@ class Layout:
     def in_group(self, group: str) -> Mask:
         return group_mask(group, self.labels)
 
-    def name(self, index: int) -> str:
+    def name(self, index: int | np.intp) -> str:
         return f"the {self.labels[index]}"
 
     @cached_property
@@ -120,7 +120,7 @@ class Layout:
     def support_name(self, index: int) -> str | None:
         """Return the label of what an object stands or hangs on, if the boxes show it."""
         if self.supports[index] >= 0:
-            return self.labels[self.supports[index]]
+            return self.labels[int(self.supports[index])]
         if not self.is_raised[index]:
             return "floor"
         return "wall" if self.is_on_a_wall[index] else None
@@ -162,9 +162,11 @@ class Layout:
     def solids(self) -> np.ndarray:
         """The footprints, with doors and openings cut out of the walls."""
         doors = self.boxes[self.is_passage]
-        along = np.where(doors.half_length >= doors.half_width, doors.axis, 1j * doors.axis)
+        along = doors.longer_axis
         across = 1j * along * (doors.shorter_side_m / 2 + 0.25)
-        gaps = shapely.union_all(rectangles(doors.center, along * doors.longer_side_m / 2, across))
+        gaps = shapely.union_all(
+            rectangles(doors.center, np.asarray(along * doors.longer_side_m / 2), across)
+        )
         return np.where(self.is_wall, shapely.difference(self.footprints, gaps), self.footprints)
 
     def parted(self, starts: Points, ends: Points) -> Mask:

@@ -74,7 +74,7 @@ def _free_floor(node: Clearance, layout: Layout, index: int) -> Finding:
     if not (front := layout.fronts[index]):
         return Finding(None, f"The scan does not show which way {name} faces.")
     way = front if node.side == "in_front" else -front
-    depth_m, width_m = (2 * layout.boxes[index].radius_along(axis) for axis in (way, 1j * way))
+    depth_m, width_m = (2 * float(layout.boxes[index].radius_along(a)) for a in (way, 1j * way))
     start = layout.boxes.center[index] + way * depth_m / 2
     ignored = {index, int(layout.supports[index])}
     hits = sweep(layout, start, way, max(width_m - 2 * _OVERLAP_M, _OVERLAP_M), ignored=ignored)

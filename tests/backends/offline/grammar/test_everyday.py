@@ -61,6 +61,7 @@ WITHOUT_A_POSE = {
     "Will a 70 inch TV fit on the desk?": "no",
     "Is the bed long enough for someone who's 6 ft 2?": "yes",
     "Is there room for a 2 x 1.5 m table in the bedroom?": "yes",
+    "Is there space for a 1.5 x 1 m rug?": "yes",
     "Is there room for a 2.8 by 2.8 m table in the bedroom?": "no",
     "Can a 70 cm wheelchair get from the sofa to the wardrobe?": "yes",
     "Can a 90 cm wheelchair get from the sofa into the bedroom?": "no",

@@ -107,7 +107,7 @@ def _claim(
     if mention.definite and not negated and len(predicate) == 1 and predicate[0].negated:
         negated, predicate = True, [replace(predicate[0], negated=False)]
     reached = verb is not None and verb.kind == "observer" and bool(mention.labels)
-    picked = of_one or reached or (not verb and subject.placed) or subject.of_kind("room")
+    picked = bool(of_one or reached or (not verb and subject.placed) or subject.of_kind("room"))
     picked = picked or (builder.everyday and is_one_object(mention))
     if picked and mention.definite and not quantifier:
         objects = builder.one(subject)
