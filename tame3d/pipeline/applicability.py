@@ -24,6 +24,7 @@ from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.seeds import rng_for
 from tame3d.records.splits import room_of
+from tame3d.records.sqa3d_scoring import QUESTION_TYPES
 
 OWN_DATA = "your own files"
 _DATA_KINDS = {"rooms": "generated rooms", "sqa3d": "SQA3D", "files": OWN_DATA, "scores": OWN_DATA}
@@ -49,6 +50,7 @@ class NewData:
     seed: int = 17
     # How a pose was obtained, such as "given as coordinates", if not as the pose regime says.
     pose_source: str | None = None
+    question_kind: str | None = None  # of a single question, by its first word
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def reasons_not_to_certify(stored: StoredInputs, data: NewData) -> list[str]:
     reasons = [
         *_check_policy(run, data),
         *_check_poses(run, data),
+        *_check_question_kind(calibration, data),
         *_check_rooms_are_new(stored.used_scenes, data),
     ]
     if not data.assume_exchangeable:
@@ -204,6 +207,16 @@ def _check_poses(run: RunFolder, data: NewData) -> Iterator[Reason]:
             identity = data.fingerprint_parts["pose"].get("identity", "")
             yield Reason(text, is_error=not identity.startswith(UNNAMED))
             return
+
+
+def _check_question_kind(calibration: Calibration | None, data: NewData) -> Iterator[Reason]:
+    """Check that a single question has its kind in the same way as the calibration's had."""
+    kinds = {*calibration.kinds, *calibration.by_kind} if calibration else set()
+    if data.question_kind and (own := sorted(kinds - set(QUESTION_TYPES))):
+        yield Reason(
+            f"The calibration depends on kinds of question such as {own[0]!r}, which a single "
+            "question does not state. Calibrate on questions without a `kind` column."
+        )
 
 
 def _check_rooms_are_new(used_scenes: Sequence[UsedScenes], data: NewData) -> Iterator[Reason]:

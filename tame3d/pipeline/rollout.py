@@ -20,7 +20,7 @@ from tame3d.agents.episode import Episode, Policy
 from tame3d.backends.recording import Responses
 from tame3d.backends.source import BackendSource
 from tame3d.calibration.calibrate import Calibration
-from tame3d.calibration.deciding import decide
+from tame3d.calibration.deciding import Decisions, decide
 from tame3d.calibration.grading import grade
 from tame3d.datasets.dataset import Dataset, SceneStore
 from tame3d.geometry.scene import Scene
@@ -29,7 +29,7 @@ from tame3d.pipeline.config import Config
 from tame3d.pipeline.threads import episode_threads, map_in_threads
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.matching import OTHER
-from tame3d.records.questions import Question
+from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.scores import Scores
 from tame3d.records.trajectory import Trajectory
 from tame3d.workers import map_in_processes, worker_count
@@ -97,7 +97,8 @@ def roll_out(
             if split == "calibration":
                 runner = replace(runner, baselines=blind)
             if split == "test" and calibrate_on:
-                runner = replace(runner, stop_under=calibrate_on(_join(parts, runner).scores))
+                calibration = calibrate_on(_join(parts, runner).scores)
+                runner = replace(runner, stop_under=calibration, kinds=key.kinds)
             for part in by_scene(runner, dataset.questions_in(split)):
                 parts.append(part)
                 progress.advance(bar, len(part.scores))
@@ -116,17 +117,27 @@ def play_sample(config: Config, dataset: Dataset, backend: Backend) -> float:
     return len(questions) / max(len(sample), 1)
 
 
-def finish_episode(episode: Episode, stop_under: Calibration | None = None) -> Trajectory:
+def finish_episode(
+    episode: Episode, stop_under: Calibration | None = None, kind: str = ""
+) -> Trajectory:
     """Take an episode through all its rounds or, under a calibration, until it is decided."""
     question, policy = episode.question, episode.policy
     record = partial(Trajectory, question_id=question.question_id, scene_id=question.scene_id)
     for _ in episode:
         if stop_under and len(episode.rounds) <= policy.acquisition.budget:
             so_far = record(rounds=episode.rounds, truncated=True)
-            decisions = decide(stop_under, grade(scores_of([so_far], policy)))
+            decisions = decide_one(stop_under, so_far, policy, kind)
             if decisions.stops.accepted[0] or decisions.gave_up[0]:
                 return so_far
     return record(rounds=episode.rounds)
+
+
+def decide_one(
+    calibration: Calibration, trajectory: Trajectory, policy: Policy, kind: str
+) -> Decisions:
+    """Decide one episode. The fusion and the thresholds may depend on the `kind` of question."""
+    key = AnswerKey(matching=policy.matching, answers={}, kinds={trajectory.question_id: kind})
+    return decide(calibration, grade(scores_of([trajectory], policy), key))
 
 
 def scores_of(trajectories: Sequence[Trajectory], policy: Policy) -> Scores:
@@ -169,6 +180,7 @@ class _EpisodeRunner:
     seed: int
     baselines: Mapping[str, str] | None = None  # the blind answers, once rooms are held out
     stop_under: Calibration | None = None
+    kinds: Mapping[str, str] = field(default_factory=dict)  # by question, for `stop_under`
 
     @contextmanager
     def open(self, scenes: SceneStore, workers: int) -> Iterator[_ByScene]:
@@ -223,7 +235,9 @@ class _EpisodeRunner:
 
     def trajectory(self, backend: Backend, scene: Scene, question: Question) -> Trajectory:
         episode = Episode(scene, question, backend, self.policy, self.seed)
-        trajectory = finish_episode(episode, self.stop_under)
+        trajectory = finish_episode(
+            episode, self.stop_under, self.kinds.get(question.question_id, "")
+        )
         if self.baselines is None:
             return trajectory
         blind = {"blind": guess} if (guess := self.baselines.get(question.question_id)) else {}

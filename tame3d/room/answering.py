@@ -10,15 +10,14 @@ from tame3d.agents.episode import Episode
 from tame3d.agents.exploring import LiveCamera
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
-from tame3d.calibration.deciding import decide
-from tame3d.calibration.grading import grade
 from tame3d.geometry.frames import angle_between_deg
 from tame3d.geometry.scene import Scene
 from tame3d.pipeline.applicability import NewData
-from tame3d.pipeline.rollout import finish_episode, scores_of
+from tame3d.pipeline.rollout import decide_one, finish_episode
 from tame3d.programs.evidence import Cause
 from tame3d.records.decision import Decision
 from tame3d.records.questions import Question
+from tame3d.records.sqa3d_scoring import question_type
 from tame3d.records.trajectory import Round, Trajectory
 from tame3d.room.certifying import RoomCertifier
 from tame3d.room.guessing import drop_guess, find_cause, program_guess, program_result
@@ -61,8 +60,10 @@ class Answerer:
     ) -> Reply:
         """Answer a question about `scene`, which is all that is known if it is not `complete`."""
         certifier, reasons = self._certifier, self._reasons
-        if placement.source:
-            reasons = certifier.reasons(replace(self._data, pose_source=placement.source))
+        if placement.source or certifier.depends_on_kind:
+            kind = question_type(question.text)
+            data = replace(self._data, pose_source=placement.source, question_kind=kind)
+            reasons = certifier.reasons(data)
         if not (complete or robot or reasons):
             reasons = [_NO_CAMERA]
         episode, rounds = self._run(scene, question, complete, robot, may_certify=not reasons)
@@ -113,7 +114,9 @@ class Answerer:
         with self._source.open(self._policy_dir, self._certifier.open_responses()) as backend:
             episode = Episode(scene, question, backend, policy, self._seed, camera)
             if may_certify:
-                finish_episode(episode, self._certifier.calibration(()))
+                finish_episode(
+                    episode, self._certifier.calibration(()), question_type(question.text)
+                )
             elif robot:
                 _run_until(episode, self._is_done_looking)
             elif not complete or (only_programs and not scene.photographs):
@@ -164,7 +167,7 @@ class Answerer:
         calibration, policy = self._certifier.calibration(reasons), self._policy
         # An uncertified robot may have looked more often than the calibration allows for.
         scored = self._record(question, rounds[-policy.acquisition.budget - 1 :])
-        decision = decide(calibration, grade(scores_of([scored], policy)))[0]
+        decision = decide_one(calibration, scored, policy, question_type(question.text))[0]
         if not reasons:
             return decision
         uncertified = {"prediction_set": None, "reason": calibration.why_uncertified}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 from tame3d.backends.recording import Responses
 from tame3d.calibration.calibrate import Calibration, calibrate
@@ -58,6 +59,11 @@ class RoomCertifier:
         return self._stored.calibrated_by is not None
 
     @property
+    def depends_on_kind(self) -> bool:
+        """Whether the fusion or the thresholds depend on the kind of question."""
+        return bool(self._calibration.kinds or self._calibration.by_kind)
+
+    @property
     def was_made_from_text(self) -> bool:
         """Whether the calibration or checkpoint was made under `pose=text`."""
         return bool(self._parts.get("pose", {}).get("name") == "text")
@@ -101,7 +107,10 @@ class RoomCertifier:
     def guarantee(self, warnings: Sequence[str]) -> str:
         """Return what a certified reply promises, followed by the warnings that qualify it."""
         assumed = [_ASSUMED] if self._assume_exchangeable else []
-        promise = self._calibration.terms().guarantee
+        terms, sizes = self._calibration.terms(), self._calibration.room_sizes
+        promise = terms.guarantee
+        if terms.bounds_any_error and sizes:  # each further question is a further chance of one
+            promise += f" That is among {round(fmean(sizes))} questions about it."
         return " ".join([promise, _SCOPE, *assumed, *warnings, *self._stored.warnings])
 
     def open_responses(self) -> Responses:

@@ -90,6 +90,15 @@ def test_a_room_counts_as_the_user_s_own_data(generated, own):
     assert Room(EXAMPLES / "scenes" / "study.json", own).ask(question).guarantee
 
 
+def test_a_room_uses_the_thresholds_of_its_question_s_kind(tame, own, generated):
+    by_kind = tame(f"reuse='{own}'", "rule.per_kind=true")
+    reply = Room(EXAMPLES / "scenes" / "study.json", by_kind).ask("Is there a desk in the room?")
+    assert reply.answer == "yes"
+    by_own_kinds = tame(f"reuse='{generated}'", "rule.per_kind=true")
+    room = Room(KITCHEN, by_own_kinds, assume_exchangeable=True)
+    assert "kinds of question" in room.ask("Is there a sink in the room?").reason
+
+
 def test_the_calibration_s_own_rooms_are_uncertified_under_any_name(own, tmp_path):
     used = read(own, "calibration.json")["scenes"]["calibration"]
     path = next(p for name in used if (p := EXAMPLES / "scenes" / f"{name}.json").exists())
