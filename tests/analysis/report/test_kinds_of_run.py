@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import asdict, replace
 
 import pytest
 
@@ -14,10 +15,12 @@ from tame3d.datasets.rooms.source import GeneratedRooms
 from tame3d.datasets.scored_questions import ScoredQuestions
 from tame3d.geometry.overhead import is_shell
 from tame3d.pipeline.config import Config
+from tame3d.records.storage import write_json
 from tests.analysis.report.reading import cut_off, explained, listed
 from tests.analysis.report.scripted import FixedGate, ScannedCases, Script
 from tests.backends.http.scripted import ScriptedServer
 from tests.helpers import EXAMPLES, read
+from tests.perception.capture import FURNITURE, write_frames
 
 TINY = GeneratedRooms(development=1, calibration=1, test=1, questions_per_room=3)
 
@@ -110,3 +113,21 @@ def test_a_scan(stored, open_report):
     first = explained(open_report(run), "right").locator(".round").first
     assert first.locator("img").evaluate("view => view.decode().then(() => view.naturalWidth)")
     assert first.locator(".missing").count() == 0
+
+
+@pytest.mark.slow
+def test_photographs(stored, open_report, tmp_path):
+    questions = ["question_id,scene_id,question,answer,x,y,heading_deg"]
+    for n in range(3):
+        objects = [replace(item, id=str(i)) for i, item in enumerate(FURNITURE) if i != n]
+        write_json(tmp_path / f"scenes/room{n}.json", {"objects": [*map(asdict, objects)]})
+        (frames := tmp_path / f"frames/room{n}").mkdir(parents=True)
+        write_frames(frames)
+        questions.append(f"{n},room{n},Is there a refrigerator?,yes,0,0,0")
+    (tmp_path / "questions.csv").write_text("\n".join(questions), "utf-8")
+    paths = {name: tmp_path / name for name in ("scenes", "frames")}
+    run = stored(data=UserFiles(questions=tmp_path / "questions.csv", **paths))
+    trajectory = next(run.trajectories("test"))
+    first = explained(open_report(run), trajectory.question_id).locator(".round").first
+    assert f"Photograph {trajectory.rounds[0].observation.photograph}" in first.inner_text()
+    assert first.locator("img").evaluate("view => view.decode().then(() => view.naturalWidth)")
