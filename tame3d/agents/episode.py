@@ -235,7 +235,8 @@ class Episode:
             return self._live_camera(pose)
         evidence = [request.evidence for request in self.last_requests.values() if request.evidence]
         seen_ids = {item.id for item in self._worlds["egocentric"].objects}
-        wanted_ids = {object_id for each in evidence for object_id in each.cited} - seen_ids
+        cited_ids = {object_id for each in evidence for object_id in each.cited}
+        wanted_ids = cited_ids - seen_ids or cited_ids  # a glimpse is worth a better photograph
         used = [each.observation.photograph for each in self.rounds if each.observation]
         view = take_view(self.scene, pose, self.policy.camera, wanted_ids, used)
         if self._is_explored:

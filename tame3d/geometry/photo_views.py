@@ -46,7 +46,7 @@ def choose_photograph(
     likeness = -(distances_m + angles_deg / _DEG_PER_M)
     targets = [index for index, item in enumerate(scene.objects) if item.id in target_ids]
     if not targets:
-        return options[likeness.argmax()]
+        return options[int(likeness.argmax())]
 
     corners_world = prepare_boxes(scene).corners_world[targets]
     worths = np.array([_rate_framing(each, corners_world) for each in options])

@@ -23,8 +23,9 @@ class Intrinsics:
 
     def resized(self, size_px: tuple[int, int]) -> "Intrinsics":
         """Return the same camera's intrinsics for an image of another size."""
-        scale = np.divide(size_px, self.size_px)
-        return Intrinsics(tuple(self.focal_px * scale), tuple(self.center_px * scale), size_px)
+        scaled = np.array([self.focal_px, self.center_px]) * size_px / self.size_px
+        (focal_x, focal_y), (center_x, center_y) = scaled.tolist()
+        return Intrinsics((focal_x, focal_y), (center_x, center_y), size_px)
 
     def project(self, points_camera: Floats) -> Floats:
         """Return the (column, row) of points of shape (..., 3), or NaN behind the camera."""

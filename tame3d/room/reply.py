@@ -123,8 +123,9 @@ class Reply:
         if not self._photographed:
             return None
         ids = {item.id for item in self.objects}
-        looks = [each.observation for each in self.trajectory.rounds if each.observation]
-        best = max(self._photographed, key=lambda r: len(ids.intersection(looks[r].visible)))
+        sightings = self._episode.last_requests["egocentric"].world.sightings
+        shown = [[each.shares[i] for i in ids & each.shares.keys()] for each in sightings]
+        best = max(self._photographed, key=lambda r: (len(shown[r]), sum(shown[r])))
         return self._episode.pictures("egocentric")[best]
 
     @cached_property

@@ -59,7 +59,8 @@ def detect(command: Command) -> None:
 
 def _stated_up(task: DetectTask, folder: FrameFolder) -> Floats | None:
     if isinstance(task.up, str):
-        return np.eye(3)["xyz".index(task.up[-1])] * (-1.0 if task.up[0] == "-" else 1.0)
+        sign = -1.0 if task.up.startswith("-") else 1.0
+        return np.array([sign * (axis == task.up[-1]) for axis in "xyz"])
     if task.up is not None:
         if not any(task.up):
             raise InputError("task.up must be a direction, not [0,0,0]")

@@ -20,6 +20,8 @@ from tests.geometry.rooms import NORTH, box, pixels_like
 from tests.helpers import read
 from tests.perception.capture import FURNITURE, POSES, SHELL, Y_DOWN, write_frames
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*matches no known word")
+
 CAMERA = Camera()
 # The table lists no walls, so only depth can tell that the safe is behind one.
 SAFE = box("safe", (0, 3.5, 0.8), (1, 0.6, 1.6))
@@ -100,6 +102,14 @@ def test_a_room_moves_the_frames_into_its_tables_frame_and_shows_what_was_asked(
     assert pixels_like(reply.pictures["egocentric_1"], BLUE)[0].size > 10_000
     with pytest.raises(InputError, match="lacks the axis_alignment"):
         Room(write_table(tmp_path / "shifted.json", 9), frames=frames)
+
+
+def test_an_object_that_was_only_glimpsed_gets_a_better_photograph(frames, tmp_path):
+    room = Room(write_table(tmp_path / "room.json"), frames=frames)
+    reply = room.ask("How tall is the couch?", POSES[11].x, POSES[11].y, POSES[11].heading_deg)
+    assert "2" in reply.trajectory.rounds[0].observation.visible
+    glimpse, best = reply.pictures["egocentric_0"], reply.photograph
+    assert pixels_like(best, BLUE)[0].size > 1.5 * pixels_like(glimpse, BLUE)[0].size
 
 
 def test_a_photograph_from_elsewhere_does_not_say_what_the_observer_sees(frames, tmp_path):

@@ -40,12 +40,12 @@ class _Convention:
     inverted: bool = False
     opengl: bool = False
     units_per_mm: float = 1  # of depth
-    units_per_m: float = 1  # of the poses' translations
+    units_per_m: int = 1  # of the poses' translations
 
     def camera_to_world(self, photograph: Photograph) -> Floats:
         pose = photograph.camera_to_world.copy()
         pose[:3, 3] /= self.units_per_m
-        pose = np.linalg.inv(pose) if self.inverted else pose
+        pose = np.asarray(np.linalg.inv(pose), float) if self.inverted else pose
         return pose @ _FLIP_Y_AND_Z if self.opengl else pose
 
     def causes(self) -> Iterator[str]:
