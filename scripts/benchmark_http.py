@@ -89,6 +89,7 @@ def run_command(url: str, concurrency: int, questions: int, folder: str) -> list
     """With the default camera, three rounds and 16 samples. All that is measured is one split."""
     return [
         *(sys.executable, "-m", "tame3d", f"hydra.run.dir={folder}", "backend=http"),
+        "backend.max_tokens_total=null",
         *(f"backend.base_url={url}", "backend.text_model=text", "backend.vision_model=vision"),
         *(f"backend.concurrency={concurrency}", f"data.development={questions // 4}"),
     ]

@@ -79,9 +79,9 @@ def main() -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
 
     shared = ["data=sqa3d", f"data.root='{root}'", f"data.scenes='{scenes}'", "report=false"]
-    # The server ignores the pictures, so small ones save time and change nothing.
-    shared += ["camera.width=64", "camera.height=48", "data.protocol=leave_one_out"]
-    shared += ["fusion=log_pool", "rule=question_risk", *options.overrides]
+    # The server ignores the pictures, so smaller ones save time and change nothing.
+    shared += ["camera.width=256", "camera.height=192", "data.protocol=leave_one_out"]
+    shared += options.overrides
     hybrid = ["backend=hybrid", f"backend.base_url=http://127.0.0.1:{server.server_port}/v1"]
     hybrid += ["backend.vision_model=scripted", "backend.max_tokens_total=null"]
     checkpoint = options.output / "checkpoint"

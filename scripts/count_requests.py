@@ -147,6 +147,7 @@ def main() -> None:
         *(sys.executable, "-m", "tame3d", "backend=http", "report=false", "rule=question_risk"),
         *(f"data.{split}={size}" for split, size in sizes.items()),
         *("camera.width=64", "camera.height=48", "backend.concurrency=2"),
+        "backend.max_tokens_total=null",
         f"backend.base_url=http://127.0.0.1:{server.server_port}/v1",
         *("backend.text_model=simulated", "backend.vision_model=simulated"),
     ]

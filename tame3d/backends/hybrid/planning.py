@@ -49,7 +49,7 @@ def merge_plans(offline: Plan, written: Plan, request: PlanRequest) -> Plan:
     ):  # in an explored room, a later look may show what was missing
         cause = failed_presupposition(program, room)
         written = replace(written, cause=cause, withheld=cause.message if cause else None)
-    result = program and execute(program, room).result
+    result = execute(program, room).result if program else None
     proposed = [*filter(None, [result]), *written.candidates, *offline.candidates]
     candidates = labels_for(proposed, request.matching)[:-1][:MAX_CANDIDATES]
     return replace(written, candidates=tuple(candidates))
