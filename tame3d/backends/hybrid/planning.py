@@ -44,9 +44,8 @@ def merge_plans(offline: Plan, written: Plan, request: PlanRequest) -> Plan:
     if not written.programs:
         return offline if offline.programs else replace(written, candidates=offline.candidates)
     program, room = written.programs.get("global"), request.worlds["global"]
-    if (
-        program and not written.unread
-    ):  # in an explored room, a later look may show what was missing
+    # In an explored room, a later look may show an object that was missing.
+    if program and not written.unread:
         cause = failed_presupposition(program, room)
         written = replace(written, cause=cause, withheld=cause.message if cause else None)
     result = execute(program, room).result if program else None

@@ -116,7 +116,8 @@ class Chat:
                         raise
                 else:
                     break
-            self._accepted[role] = index
+            if exchange.has_content:  # a content filter replies before the fields are checked
+                self._accepted[role] = index
             exchange = exchange.model_copy(update={"negotiated_n": most})
             self._forms.check(exchange)
             return exchange
