@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from pydantic import PrivateAttr
 
 from tame3d.agents.acquisition import Acquisition
 from tame3d.analysis.metrics import auroc
@@ -35,18 +36,20 @@ from tame3d.regimes.text_pose import TextPose
 SEED = 17
 INPUTS = {
     "annotated": "annotated boxes, true pose",
+    "annotated_text": "annotated boxes, pose from text",
     "detected": "detected boxes, true pose",
     "text": "detected boxes, pose from text",
 }
 
 
 class Applied(Regime):
-    """Stands for a regime that the dataset has already been through."""
+    """Returns a dataset that has already been through the regimes, so that rows can share it."""
 
     name: str = "applied"
+    _result: Dataset = PrivateAttr()
 
     def apply(self, dataset: Dataset, seed: int) -> Dataset:
-        return dataset
+        return self._result
 
 
 def with_questions_changed(dataset: Dataset, **fields: object) -> Dataset:
@@ -62,12 +65,13 @@ ROWS: dict[str, Callable[[Dataset], Dataset]] = {
     "no_training": lambda dataset: replace(dataset, training=(), training_texts=()),
     "no_situation": lambda dataset: with_questions_changed(dataset, situation=""),
     "one_pose": lambda dataset: with_questions_changed(dataset, pose_sample=()),
+    "no_true_views": lambda dataset: dataset,
     "unfitted": lambda dataset: dataset,
 }
 
 
-def validation_under_regimes(options: argparse.Namespace) -> Dataset:
-    """The validation and training questions, with the boxes and poses that the experts get."""
+def load_validation(options: argparse.Namespace) -> tuple[Dataset, Dataset]:
+    """Load the validation and training questions, as annotated and as the experts get them."""
     source = Sqa3d(
         root=options.sqa_task,
         scenes=options.tables / "oracle",
@@ -79,31 +83,31 @@ def validation_under_regimes(options: argparse.Namespace) -> Dataset:
     detected = PredictedInstances(path=options.tables / "predicted")
     config = Config(
         backend=OfflineSource(learn=False),
-        instances=OracleInstances() if options.inputs == "annotated" else detected,
-        pose=TextPose() if options.inputs == "text" else OraclePose(),
+        instances=OracleInstances() if "annotated" in options.inputs else detected,
+        pose=TextPose() if "text" in options.inputs else OraclePose(),
         workers=options.workers,
     )
-    return fit(config, dataset)[0]
+    return dataset, fit(config, dataset)[0]
 
 
 def figures(graded: GradedScores, dataset: Dataset) -> dict[str, float]:
-    """Of `log_pool` after the last round. Answer rates are means over halvings of the rooms."""
+    """Measure `log_pool` after the last round. Answer rates are means over halvings of the rooms."""
     halves = (graded.subset(graded.room % 2 == parity) for parity in (0, 1))
     rule = Rule(name="question_risk")
     calibration = calibrate(*halves, rule, Fusion(name="log_pool"), seed=SEED)
     fused = calibration.fused(graded)
     halvings = repeated_splits(calibration, rule, fused, rng_for(SEED, "halves"))
-    right, scores = fused.right[:, -1], graded.scores
-    guesses = scores.baselines.get("text_only", [None] * len(right))
+    correct, scores = fused.right[:, -1], graded.scores
+    guesses = scores.baselines.get("text_only", [None] * len(correct))
     by_text = np.array(list(map(dataset.answer_key.is_correct, scores.question_ids, guesses)))
-    unlisted = graded.correct[np.arange(len(right)), -1, scores.other[:, -1]]
+    unlisted = graded.correct[np.arange(len(correct)), -1, scores.other[:, -1]]
     return {
-        "EM": right.mean(),
+        "EM": correct.mean(),
         "Answered": halvings["rules"]["question_risk"]["answer_rate"],
-        "AUROC": auroc(fused.confidence[:, -1], right) or np.nan,
+        "AUROC": auroc(fused.confidence[:, -1], correct) or np.nan,
         "Recall": 1 - unlisted.mean(),
         "Text only": by_text.mean(),
-        "EM where text fails": right[~by_text].mean(),
+        "EM where text fails": correct[~by_text].mean(),
     }
 
 
@@ -118,18 +122,23 @@ def main() -> None:
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
 
-    whole = validation_under_regimes(options)
+    true, whole = load_validation(options)
     print(f"Offline on real data: {len(whole.questions)} validation questions, ", end="")
     print(f"{INPUTS[options.inputs]}, {options.budget + 1} rounds. In percent.\n")
     for index, row in enumerate(options.rows):
+        # The experts also train on the annotated views, unless the regimes are named `oracle`.
+        is_true = row == "no_true_views" or options.inputs == "annotated"
+        applied = Applied(name="oracle" if is_true else "applied")
+        applied._result = ROWS[row](whole)
         config = Config(
+            conventions="sqa3d",
             backend=OfflineSource(learn=row != "unfitted"),
             acquisition=Acquisition(budget=options.budget),
-            instances=Applied(),
-            pose=Applied(),
+            instances=applied,
+            pose=applied,
             workers=options.workers,
         )
-        dataset, checkpoint = fit(config, ROWS[row](whole))
+        dataset, checkpoint = fit(config, ROWS[row](true))
         # Baselines are only given in held-out rooms, which these are to the fits that score them.
         scenes = {"development": [], "calibration": [], "test": dataset.scene_ids}
         held_out = replace(dataset, splits=dataset.splits.model_copy(update={"scenes": scenes}))
