@@ -91,7 +91,7 @@ def load_validation(options: argparse.Namespace) -> tuple[Dataset, Dataset]:
 
 
 def figures(graded: GradedScores, dataset: Dataset) -> dict[str, float]:
-    """Measure `log_pool` after the last round. Answer rates are means over halvings of the rooms."""
+    """Measure `log_pool` after the last round. Answer rates are means over halvings."""
     halves = (graded.subset(graded.room % 2 == parity) for parity in (0, 1))
     rule = Rule(name="question_risk")
     calibration = calibrate(*halves, rule, Fusion(name="log_pool"), seed=SEED)
@@ -126,16 +126,21 @@ def main() -> None:
     print(f"Offline on real data: {len(whole.questions)} validation questions, ", end="")
     print(f"{INPUTS[options.inputs]}, {options.budget + 1} rounds. In percent.\n")
     for index, row in enumerate(options.rows):
-        # The experts also train on the annotated views, unless the regimes are named `oracle`.
-        is_true = row == "no_true_views" or options.inputs == "annotated"
-        applied = Applied(name="oracle" if is_true else "applied")
-        applied._result = ROWS[row](whole)
+        # The experts also train on true views of whatever a regime not named `oracle` hides.
+        regimes = {}
+        for group, is_true in (
+            ("instances", "annotated" in options.inputs),
+            ("pose", "text" not in options.inputs),
+        ):
+            regimes[group] = Applied(
+                name="oracle" if is_true or row == "no_true_views" else "other"
+            )
+            regimes[group]._result = ROWS[row](whole)
         config = Config(
             conventions="sqa3d",
             backend=OfflineSource(learn=row != "unfitted"),
             acquisition=Acquisition(budget=options.budget),
-            instances=applied,
-            pose=applied,
+            **regimes,
             workers=options.workers,
         )
         dataset, checkpoint = fit(config, ROWS[row](true))

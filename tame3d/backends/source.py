@@ -46,8 +46,8 @@ class Development:
     training_rooms: frozenset[str] = frozenset()
     texts: Sequence[Question] = ()  # further questions in `answers`, whose rooms have no table
     room_of: Callable[[str], str] = splits.room_of  # a scene's room, by the dataset's grouping
-    # Over the same questions with their true poses and annotated objects, if a regime hid those.
-    map_true_scenes: SceneMap | None = None
+    # Each maps over the same questions with more of the truth than the regimes let episodes see.
+    map_true_scenes: Sequence[SceneMap] = ()
 
 
 class BackendSource(Settings):

@@ -109,8 +109,8 @@ def _development_set(config: Config, dataset: Dataset, true: Dataset) -> Develop
     questions = [*dataset.answered_in("development"), *dataset.training]
     question_ids = [each.question_id for each in (*questions, *dataset.training_texts)]
     true_questions = [*true.answered_in("development"), *true.training]
-    map_true_scenes = partial(map_scenes, true.scenes, true_questions, workers)
-    is_altered = (config.instances.name, config.pose.name) != ("oracle", "oracle")
+    regimes = ((config.pose, dataset.scenes), (config.instances, true.scenes))
+    stores = [scenes for regime, scenes in regimes if regime.name != "oracle"]
     return Development(
         questions=questions,
         answers={question_id: key.answers[question_id] for question_id in question_ids},
@@ -122,7 +122,7 @@ def _development_set(config: Config, dataset: Dataset, true: Dataset) -> Develop
         training_rooms=frozenset(dataset.splits.room_of(q.scene_id) for q in dataset.training),
         texts=dataset.training_texts,
         room_of=dataset.splits.room_of,
-        map_true_scenes=map_true_scenes if is_altered else None,
+        map_true_scenes=[partial(map_scenes, each, true_questions, workers) for each in stores],
     )
 
 

@@ -29,6 +29,7 @@ _STEPS_AN_EPOCH = 20  # at least, so that a small dataset is learned too
 _PLACES = 24  # the true one and the negatives
 _STEP_SIZE = 0.003
 _DROPOUT = 0.1
+_WEIGHT_DECAY = 1e-3
 _HEADING_SD_DEG = 7.0
 
 
@@ -58,7 +59,8 @@ def train(vocabulary: Vocabulary, examples: Sequence[Example], epochs: int, seed
             batch.reflect(mirror)
         return batch.loss(weights, log_proposal[chosen, epoch])
 
-    return layers_of(nn.train(loss, start, len(schedule), _STEP_SIZE, epsilon=1e-5))
+    decay = dict.fromkeys(start, _WEIGHT_DECAY)
+    return layers_of(nn.train(loss, start, len(schedule), _STEP_SIZE, epsilon=1e-5, decay=decay))
 
 
 def _draw_places(example: Example, epochs: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -60,7 +60,7 @@ def observe(
 def observe_truth(
     policy: Policy, scene: Scene, questions: Sequence[Question]
 ) -> dict[str, GeometryFeatures]:
-    """Describe each question that has a true pose by the room as it is annotated.
+    """Describe each question from its true pose, if it has one, in a detected or annotated room.
 
     These views are further examples for the scorer. They show what its features mean more
     clearly than detected boxes and an estimated pose can.

@@ -39,8 +39,8 @@ def fit_policy(development: Development, folds: int, policy_dir: Path, config_ha
     """Observe the episodes, fit the experts on them, and write the fits to `policy_dir`."""
     job = partial(observe, development.policy, development.seed)
     observed = list(chain.from_iterable(development.map_scenes(job)))
-    if development.map_true_scenes and not development.policy.explored:
-        by_scene = development.map_true_scenes(partial(observe_truth, development.policy))
+    for map_scenes in () if development.policy.explored else development.map_true_scenes:
+        by_scene = map_scenes(partial(observe_truth, development.policy))
         true = {question_id: (view,) for views in by_scene for question_id, view in views.items()}
         observed = [replace(o, views=o.views + true.get(o.question_id, ())) for o in observed]
     write_fits(policy_dir, *fit_folds(development, observed, folds), config_hash)
