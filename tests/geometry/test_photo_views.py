@@ -106,7 +106,7 @@ def test_a_room_moves_the_frames_into_its_tables_frame_and_shows_what_was_asked(
 
 def test_an_object_that_was_only_glimpsed_gets_a_better_photograph(frames, tmp_path):
     room = Room(write_table(tmp_path / "room.json"), frames=frames)
-    reply = room.ask("How tall is the couch?", POSES[11].x, POSES[11].y, POSES[11].heading_deg)
+    reply = room.ask("How tall is the couch?", POSES[10].x, POSES[10].y, POSES[10].heading_deg)
     assert "2" in reply.trajectory.rounds[0].observation.visible
     glimpse, best = reply.pictures["egocentric_0"], reply.photograph
     assert pixels_like(best, BLUE)[0].size > 1.5 * pixels_like(glimpse, BLUE)[0].size
