@@ -60,7 +60,18 @@ def embed(bags: csr_array, table: Array) -> Array:
     return bags @ table
 
 
-# Autograd's own derivative of indexing takes ten times as long as this sparse product.
+@primitive  # type: ignore[untyped-decorator]
+def look_up(ids: Array, table: Array) -> Array:
+    """Select rows of `table`. This is `embed` for bags of one id, without building a matrix."""
+    return table[ids]
+
+
+# Autograd's own derivative of indexing takes ten times as long as these sparse products.
+defvjp(
+    look_up,
+    lambda _, ids, table: lambda g: bag_matrix(ids, np.ones_like(ids), len(table)).T @ g,
+    argnums=[1],
+)
 defvjp(embed, lambda _, bags, table: lambda gradient: bags.T @ gradient, argnums=[1])
 
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from tame3d.geometry.frames import Pose
 from tame3d.records.questions import Question
@@ -34,6 +35,7 @@ def examples_of(
     """Add these questions' features to `vocabulary`, and make an example of each situation."""
     readers = {scene_id: ClueReader(grid, vocabulary) for scene_id, grid in grids.items()}
     stated: dict[tuple[str, Pose, str], list[Clue]] = {}
+    features_of = cache(sentence_features)
     asked, seen = defaultdict(list), defaultdict[str, set[str]](set)
     for question in posed:
         assert question.pose
@@ -45,7 +47,7 @@ def examples_of(
             asked[scene_id, pose].append(clues := readers[scene_id].read(question.text, True))
         if (scene_id, pose, situation) not in stated:
             stated[scene_id, pose, situation] = readers[scene_id].read(situation)
-            seen[scene_id].update(sentence_features(situation))
+            seen[scene_id].update(features_of(situation))
             clues = clues + stated[scene_id, pose, situation]
         for clue in clues:
             seen[scene_id].update(clue.features, *clue.referents.features)
@@ -63,7 +65,7 @@ def examples_of(
             grids[scene_id],
             grids[scene_id].place_at(pose.x, pose.y),
             round(pose.heading_deg),
-            FeatureRows.of([vocabulary.ids(sentence_features(situation))]),
+            FeatureRows.of([vocabulary.ids(features_of(situation))]),
             EncodedClues.of(clues, vocabulary),
             questions.get((scene_id, pose), []),
         )

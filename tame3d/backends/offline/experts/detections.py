@@ -24,7 +24,8 @@ _UNDETECTED_ODDS = 0.01  # that a named object is none of the detections
 
 def revise_detections(parse: Parse, world: World) -> World:
     """Add the rejected detections at a low score, and raise the scores of those that are named."""
-    if world.everyday or all(item.score in (None, 1) for item in (*world.objects, *world.rejected)):
+    is_annotated = all(item.score in (None, 1) for item in (*world.objects, *world.rejected))
+    if is_annotated or world.everyday or not world.complete:
         return world
     objects = _rescore(world.objects, world.rejected)
     labels, scores = tuple(item.label for item in objects), np.array([o.score for o in objects])

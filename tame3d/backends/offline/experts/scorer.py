@@ -13,7 +13,6 @@ from dataclasses import dataclass
 import autograd.numpy as anp
 import numpy as np
 from autograd.tracer import getval
-from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from tame3d import nn
@@ -78,11 +77,12 @@ class Scorer:
 
         def loss(weights: Weights, step: int) -> Array:
             batch = batches[order[step]]
-            true = batch.starts + targets[groups[order[step]]]
+            starts = batch.sizes.cumsum() - batch.sizes
+            true = starts + targets[groups[order[step]]]
             logits = _logits(weights, batch)
-            peaks = np.maximum.reduceat(getval(logits), batch.starts)
-            logits = logits - batch.example_of_row @ peaks
-            totals = nn.embed(batch.example_of_row.T, anp.exp(logits))
+            peaks = np.maximum.reduceat(getval(logits), starts)
+            logits = logits - peaks[batch.example_of_row]
+            totals = nn.embed(nn.segment_matrix(batch.sizes), anp.exp(logits))
             return anp.sum(anp.log(totals) - logits[true]) / len(true)
 
         start = untrained._initial_weights(rng)
@@ -95,16 +95,16 @@ class Scorer:
         sizes = np.array([len(each.per_label) for each in examples])
         per_label = np.concatenate([each.per_label for each in examples])
         per_question = np.array([each.per_question for each in examples])
-        meanings = [bag for e in examples for bag in (*([meant] for meant in e.meanings), [])]
-        rules = [[each.rule] for each in examples for _ in each.per_label]
+        meanings = [self.meanings.get(meant, 0) for e in examples for meant in (*e.meanings, "")]
+        rules = [self.rules.get(each.rule, 0) for each in examples]
         return _Batch(
             starting_logits=per_label[:, STARTING_LOGS].sum(axis=1, keepdims=True, dtype="f"),
             per_label=_standardise(per_label, self.weights["label_standard"]),
             per_question=_standardise(per_question, self.weights["question_standard"]),
-            meaning_of_row=nn.encode_bags(meanings, self.meanings),
-            rule_of_row=nn.encode_bags(rules, self.rules),
-            example_of_row=nn.segment_matrix(sizes).T,
-            starts=sizes.cumsum() - sizes,
+            meaning_of_row=np.array(meanings),
+            rule_of_row=np.repeat(rules, sizes),
+            example_of_row=np.arange(len(sizes)).repeat(sizes),
+            sizes=sizes,
         )
 
     def _initial_weights(self, rng: np.random.Generator) -> Weights:
@@ -128,10 +128,10 @@ class _Batch:
     starting_logits: Array  # (rows, 1)
     per_label: Array  # (rows, features)
     per_question: Array  # (examples, features)
-    meaning_of_row: csr_array
-    rule_of_row: csr_array
-    example_of_row: csr_array
-    starts: Array  # the first row of each example
+    meaning_of_row: Array
+    rule_of_row: Array
+    example_of_row: Array
+    sizes: Array  # the number of rows of each example
 
 
 def _standardisation(examples: Sequence[CandidateFeatures]) -> Weights:
@@ -156,11 +156,11 @@ def _logits(weights: Weights, batch: _Batch) -> Array:
     asked = anp.dot(batch.per_question, weights["question"]) + weights["bias"]
     summed = (
         anp.dot(batch.per_label, weights["label"])
-        + nn.embed(batch.example_of_row, asked)
-        + nn.embed(batch.rule_of_row, weights["rules"])
-        + nn.embed(batch.meaning_of_row, weights["meanings"])
+        + nn.look_up(batch.example_of_row, asked)
+        + nn.look_up(batch.rule_of_row, weights["rules"])
+        + nn.look_up(batch.meaning_of_row, weights["meanings"])
     )
     hidden = anp.dot(summed * (summed > 0), weights["output"] * _MEMBER_OF_UNIT)
-    slopes = nn.embed(batch.rule_of_row, weights["linear_by_rule"] + weights["linear"])
+    slopes = nn.look_up(batch.rule_of_row, weights["linear_by_rule"] + weights["linear"])
     linear = anp.dot(batch.per_label * slopes, np.ones((slopes.shape[1], 1), np.float32))
     return hidden + (linear + batch.starting_logits)
