@@ -102,5 +102,6 @@ def test_a_server_that_gives_none_stops_the_run_which_resumes_unchanged(serve, t
 
 def test_one_reply_without_them_is_asked_for_again(serve):
     server = serve(lambda seen: without_logprobs(seen) if seen.number == 6 else None)
-    assert not play(source_for(server, scoring="logprobs"))[0].failures
+    source = source_for(server, scoring="logprobs", profile={"context_check": "none"})
+    assert not play(source)[0].failures
     assert len(server.of("VoteReply")) == 6 + 1
