@@ -16,7 +16,7 @@ from tame3d.readers.tables import JSON_SUFFIXES, json_lines, load_json, open_tex
 
 MAX_ROWS = 2_000_000
 MAX_BYTES = 1_000_000_000  # after decompression
-MAX_DOCUMENT_BYTES = 200_000_000  # of a JSON document, which is parsed whole
+MAX_DOCUMENT_BYTES = 100_000_000  # of a JSON document, which takes ten times that in memory
 
 _SPREADSHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _MAX_LINE_PEEKED = 10_000_000
@@ -122,7 +122,7 @@ def _sheet_as_csv(path: Path, sheet: str | None) -> TextIO:
 
 
 def _document_records(path: Path, known: Collection[str], rows: str | None) -> Iterator[Placed]:
-    advice = "; save it as JSON Lines, which may be five times as large"
+    advice = "; save it as JSON Lines, which may be ten times as large"
     content = load_json(path, MAX_DOCUMENT_BYTES, advice)
     found = dict(_find_collections(content))
     if rows is None:
