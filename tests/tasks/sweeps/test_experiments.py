@@ -27,6 +27,7 @@ def test_every_experiment_is_a_sweep_and_is_tested_here():
         "five_seeds",
         "synthetic_study",
         "baselines",
+        "looks",  # in tests/agents/test_exploring.py
     }
     for path in paths:
         assert yaml.safe_load(path.read_text("utf-8"))["hydra"]["mode"] == "MULTIRUN"

@@ -87,7 +87,7 @@ def test_a_single_run_that_was_changed_is_refused_with_the_cause(sweep):
 
 def test_every_file_of_a_summary_names_every_config_hash(results, serial_sweep):
     names = ["summary.json", *read(serial_sweep / "summary.json")["files"]]
-    assert len(names) == 5 + 3 * 2
+    assert len(names) == 6 + 3 * 2
     for name in names:
         if name.endswith(".png"):
             with Image.open(serial_sweep / name) as image:
