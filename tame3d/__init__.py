@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tame3d.room.room import Room
 
 __all__ = ["Certifier", "Config", "Reply", "Room", "Tame3DError", "load", "run"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "Certifier": "calibration.certifier",

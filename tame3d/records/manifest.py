@@ -8,7 +8,7 @@ from tame3d.records.hashes import digest
 from tame3d.records.record import JsonObject, Record
 from tame3d.records.storage import write_json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Origin(Record):

@@ -22,7 +22,7 @@ def commands(page):
 
 
 def python(*arguments, cwd):
-    done = subprocess.run([sys.executable, *arguments], cwd=cwd, capture_output=True)
+    done = subprocess.run([sys.executable, *arguments], cwd=cwd, capture_output=True, input=b"")
     assert done.returncode == 0, (arguments, done.stderr.decode(errors="replace"))
 
 
