@@ -94,13 +94,13 @@ def intervals(counted: Mapping[str, Tally], draws: Floats | None) -> dict[str, l
 
 def auroc(confidence: Floats, correct: ArrayLike) -> float | None:
     """Compute the chance that a correct answer outranks an incorrect one; ties count half."""
-    from scipy.stats import mannwhitneyu  # slow to import, though less so than scikit-learn
-
     is_correct = np.asarray(correct, dtype=bool)
     if not (pairs := is_correct.sum() * (~is_correct).sum()):
         return None
-    test = mannwhitneyu(confidence[is_correct], confidence[~is_correct], method="asymptotic")
-    return float(test.statistic / pairs)
+    # Importing scipy.stats for this would take a twentieth of a large run's time.
+    incorrect, ranked = np.sort(confidence[~is_correct]), confidence[is_correct]
+    below, not_above = incorrect.searchsorted(ranked), incorrect.searchsorted(ranked, "right")
+    return float((below + not_above).sum() / 2 / pairs)
 
 
 def _normal_95(numerators: Floats, denominators: Floats) -> list[float] | None:

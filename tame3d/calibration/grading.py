@@ -96,7 +96,7 @@ def grade(
     # Most rounds repeat the labels of the one before.
     repeats = np.zeros(scores.other.shape, bool)
     repeats[:, 1:] = (scores.labels[:, 1:] == scores.labels[:, :-1]).all(axis=-1)
-    known = np.fromiter(map(key.is_graded, scores.question_ids), bool)
+    known = key.graded_mask(scores.question_ids)
     candidates = np.arange(scores.labels.shape[-1]) < scores.other[..., None]
     marked = candidates & (known[:, None] & ~repeats)[..., None]
     asked = scores.question_ids[np.argwhere(marked)[:, 0]]

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from tame3d.datasets.dataset import Dataset
 from tame3d.datasets.outside import unused_name
 from tame3d.datasets.splitting import SplitByRoom
@@ -57,7 +55,7 @@ class ScoredQuestions(SplitByRoom, PredictionFile):
         scores = scores.subset(scores.scene_ids.argsort(kind="stable"))  # as episodes are stored
         scores = scores.renamed([unused_name(self.model_name, set())])
 
-        graded = np.fromiter(map(key.is_graded, scores.question_ids), bool)
+        graded = key.graded_mask(scores.question_ids)
         scene_ids, where = sorted(set(scores.scene_ids)), Path(describe_source(self.path))
         splits = self.split(scene_ids, set(scores.scene_ids[graded]), where)
         check_answers(scores, key)

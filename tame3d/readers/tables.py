@@ -174,8 +174,10 @@ def _first_character(file: TextIO) -> str:
 
 def require_few_lines(path: Path, file: TextIO, max_rows: int) -> None:
     """Refuse a long file by counting its lines, which is far quicker than parsing them."""
+    lines = sum(block.count("\n") for block in iter(lambda: file.read(1 << 20), ""))
+    file.seek(0)
     filled = (line for line in file if line.strip(" ,;|\t\n"))
-    if any(itertools.islice(filled, max_rows + HEADER_WITHIN_ROWS, None)):
+    if lines > max_rows and any(itertools.islice(filled, max_rows + HEADER_WITHIN_ROWS, None)):
         raise too_many_records(path, max_rows)
     file.seek(0)
 

@@ -4,6 +4,9 @@ from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tame3d.geometry.frames import Pose, WeightedPose
 from tame3d.records.matching import Matching, matches
 from tame3d.records.record import Record
@@ -59,6 +62,11 @@ class AnswerKey(Record):
     def is_graded(self, question_id: str) -> bool:
         """Return whether a question has a true answer or a verdict."""
         return question_id in self.answers or question_id in self.verdicts
+
+    def graded_mask(self, question_ids: NDArray[np.object_]) -> NDArray[np.bool_]:
+        """Return `is_graded` for each of many questions."""
+        graded = self.verdicts or self.answers
+        return np.fromiter(map(graded.__contains__, question_ids.tolist()), bool)
 
     def credit(self, question_id: str, answer: str | None) -> float:
         """Return the judge's score of an answer or, without a judge, 1 if it is correct."""

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import to_json
 
 from tame3d.errors import InputError
 from tame3d.records.matching import OTHER
@@ -155,31 +156,32 @@ class Scores:
         forms = {names[expert]: form for expert, form in self.forms.items()}
         return replace(self, experts=tuple(experts), forms=forms)
 
-    def trajectories(self) -> Iterator[JsonObject]:
-        """Yield each question as a trajectory's fields, for scores that no episode made."""
+    def trajectories(self) -> Iterator[bytes]:
+        """Yield each question's trajectory as JSON, for scores that no episode made."""
         arrays = self.question_ids, self.scene_ids, self.labels, self.probabilities, self.other + 1
         for start in range(0, len(self), _CHUNK):  # Python's lists are far quicker to walk
             chunk = (array[start : start + _CHUNK].tolist() for array in arrays)
-            for question_id, scene_id, *by_round in zip(*chunk, strict=True):
-                yield {
-                    "question_id": question_id,
-                    "scene_id": scene_id,
-                    "rounds": list(map(self._untraced_round, *by_round)),
-                    "truncated": False,
-                    "baselines": {},
-                }
+            for question_id, scene_id, labels, scores, widths in zip(*chunk, strict=True):
+                rounds = b",".join(map(self._round_json, labels, scores, widths))
+                yield _TRAJECTORY_JSON % (to_json(question_id), to_json(scene_id), rounds)
 
-    def _untraced_round(
-        self, labels: list[str], scores: list[list[float]], width: int
-    ) -> JsonObject:
-        by_expert = {expert: scores[e][:width] for e, expert in enumerate(self.experts)}
-        return {"candidates": labels[:width], "scores": by_expert, **_UNTRACED_ROUND}
+    def _round_json(self, labels: list[str], scores: list[list[float]], width: int) -> bytes:
+        if width < len(labels):
+            labels, scores = labels[:width], [each[:width] for each in scores]
+        return _ROUND_JSON % (
+            to_json(labels),
+            to_json(dict(zip(self.experts, scores, strict=True))),
+        )
 
 
 _CHUNK = 1_000
-_UNTRACED_ROUND: JsonObject = {"observation": None, "unplanned": None} | {
-    key: {} for key in ("programs", "evidence", "verdicts", "explanations", "failures")
-}
+_TRAJECTORY_JSON = (
+    b'{"question_id":%b,"scene_id":%b,"rounds":[%b],"truncated":false,"baselines":{}}'
+)
+_ROUND_JSON = (
+    b'{"candidates":%b,"scores":%b,"observation":null,"unplanned":null,"programs":{},'
+    b'"evidence":{},"verdicts":{},"explanations":{},"failures":{}}'
+)
 
 
 def texts(values: Sequence[object] | Texts | None) -> Texts:

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from pydantic import ValidationError
@@ -13,7 +15,8 @@ SMALL = {"development": 10, "calibration": 15, "test": 25, "test_shifted": 20, "
 
 
 def by_id(dataset):
-    return {each["question_id"]: each["rounds"] for each in dataset.scores.trajectories()}
+    trajectories = map(json.loads, dataset.scores.trajectories())
+    return {each["question_id"]: each["rounds"] for each in trajectories}
 
 
 @pytest.mark.parametrize(

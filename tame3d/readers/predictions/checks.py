@@ -23,8 +23,7 @@ def check_answers(scores: Scores, key: AnswerKey) -> None:
     expert = scores.experts[0]
     if scores.failed.all():
         raise InputError(f"{expert}: the model's answer is empty in every row")
-    graded = np.fromiter(map(key.is_graded, scores.question_ids), bool)
-    rows = np.flatnonzero(graded & (scores.other[:, -1] > 0))
+    rows = np.flatnonzero(key.graded_mask(scores.question_ids) & (scores.other[:, -1] > 0))
     if len(rows) < _MIN_CHECKED:
         return
     rows = rows[:: math.ceil(len(rows) / _MAX_CHECKED)]

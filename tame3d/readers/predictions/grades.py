@@ -120,8 +120,10 @@ def build_answer_key(layout: Layout, facts: Facts, matching: Matching) -> Answer
     """Return the key with the truths, tolerances and kinds among `facts`."""
 
     def by_id(column: str) -> dict[str, Any]:
-        values = facts.get(column, np.full(len(layout.ids), None))
-        return dict(zip(layout.ids[is_text(values)], values[is_text(values)], strict=True))
+        if column not in facts:
+            return {}
+        given = is_text(facts[column])
+        return dict(zip(layout.ids[given].tolist(), facts[column][given].tolist(), strict=True))
 
     truths = by_id("truth")
     single = (each[0] for each in truths.values() if len(each) == 1)
