@@ -29,6 +29,8 @@ def has_overall_bound(metrics: JsonObject) -> bool:
 
 def warn_of_results(calibration: Calibration, metrics: JsonObject, kinds: Texts) -> None:
     """Warn of anything that a reader of these metrics should know. `kinds` are the test's."""
+    for reason in calibration.uncertified:
+        warn(f"Uncertified. {reason}")
     if not calibration.uncertified:
         _warn_of_answering_little(calibration, metrics)
     if calibration.by_kind:

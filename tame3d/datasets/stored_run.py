@@ -11,7 +11,7 @@ from tame3d.geometry.scene import Scene
 from tame3d.records.checkpoint import Checkpoint
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
-from tame3d.records.scores import Scores
+from tame3d.records.scores import RUN_FORM, Scores
 from tame3d.records.splits import Splits
 from tame3d.records.storage import read_json
 from tame3d.settings import InputPath
@@ -34,13 +34,14 @@ def signatures_of(folder: RunFolder) -> JsonObject:
     return {scene_id: room_signature(folder.scene(scene_id)) for scene_id in scene_ids}
 
 
-def _has_fitted_on_development(folder: RunFolder, outside: list[Scores]) -> bool:
+def _has_fitted_on_development(folder: RunFolder, own: Scores, outside: list[Scores]) -> bool:
     """Return whether a run's development rooms may differ from the rest, and cannot be tested."""
     forms = (form for part in outside for form in part.forms.values())
     return bool(
         Checkpoint.of_run(folder).scenes
+        or own.baselines  # only held-out rooms have them
         or folder.answer_key().benchmark_splits
-        or any(form.startswith("run ") for form in forms)
+        or any(form.startswith(RUN_FORM) for form in forms)
     )
 
 
@@ -75,7 +76,7 @@ class StoredRun(DataSource):
         if self.protocol == "leave_one_out" and splits.cross_fit_seed is not None:
             raise MismatchError(f"{self.path} was cross-fitted, and has no development rooms")
         own, *outside = folder.score_parts()
-        if self.cross_fits and _has_fitted_on_development(folder, outside):
+        if self.cross_fits and _has_fitted_on_development(folder, own, outside):
             splits = Splits(scenes=splits.scenes | {"development": []}, groups=splits.groups)
             held_out = own.in_scenes(splits.scenes["calibration"] + splits.scenes["test"])
             own, *outside = (part.subset(held_out) for part in (own, *outside))

@@ -10,20 +10,22 @@ from dataclasses import dataclass, field
 
 from tame3d.calibration.alarm import log_martingale, room_scores, rooms_until_alarm
 from tame3d.calibration.calibrate import Calibration
-from tame3d.calibration.grading import GradedScores
+from tame3d.calibration.grading import GradedScores, grade
+from tame3d.calibration.traits import top_answers
 from tame3d.datasets.copies import find_copies
 from tame3d.datasets.dataset import Dataset
-from tame3d.errors import MismatchError, warn
+from tame3d.errors import MismatchError
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.fingerprints import UNNAMED, fingerprint_parts
 from tame3d.pipeline.stored_inputs import StoredInputs
 from tame3d.records.checkpoint import Checkpoint
-from tame3d.records.hashes import differences, flatten
+from tame3d.records.hashes import flatten, require_same
 from tame3d.records.history import UsedScenes
 from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
+from tame3d.records.scores import RUN_FORM
 from tame3d.records.seeds import rng_for
-from tame3d.records.splits import room_of
+from tame3d.records.splits import Splits, normalise_room_name, room_of
 from tame3d.records.sqa3d_scoring import QUESTION_TYPES
 
 OWN_DATA = "your own files"
@@ -53,14 +55,6 @@ class NewData:
     question_kind: str | None = None  # of a single question, by its first word
 
 
-@dataclass(frozen=True)
-class Reason:
-    """Why a calibration does not apply, and what to do about it."""
-
-    text: str
-    is_error: bool = False  # the settings contradict the calibration's, so not even a guess is made
-
-
 def reasons_not_to_certify(stored: StoredInputs, data: NewData) -> list[str]:
     """Return the reasons why the stored calibration does not apply. With none, it certifies.
 
@@ -75,20 +69,23 @@ def reasons_not_to_certify(stored: StoredInputs, data: NewData) -> list[str]:
         *_check_question_kind(calibration, data),
         *_check_rooms_are_new(stored.used_scenes, data),
     ]
+    if calibration and calibration.uncertified:
+        reasons.append(f"{run.path} is uncertified itself; run it again without its new rooms.")
     if not data.assume_exchangeable:
         reasons += _check_kind_of_data(run, data)
-        if calibration and data.graded is not None and not reasons:
-            reasons += _check_for_shift(run, calibration, data.graded, data.seed)
-    for reason in reasons:
-        if reason.is_error:
-            raise MismatchError(reason.text)
-    return [reason.text for reason in reasons]
+    if calibration and data.graded is not None:
+        graded = calibration.matched(data.graded)
+        reasons += _check_models(run, data.graded.scores.experts, graded)
+        if not (reasons or data.assume_exchangeable):
+            reasons += _check_kinds_are_known(run, calibration, graded)
+            reasons += _check_for_shift(calibration, graded, data.seed)
+    return reasons
 
 
 def check_run(
     config: Config, dataset: Dataset, stored: StoredInputs, graded: GradedScores | None = None
 ) -> list[str]:
-    """Return and warn of the reasons why `calibration=` does not apply to a run's test split."""
+    """Return the reasons why `calibration=` does not apply to a run's test split."""
     if not stored.calibrated_by:
         return []
     checkpoint = stored.checkpoint or Checkpoint()
@@ -103,10 +100,22 @@ def check_run(
         graded=graded,
         seed=config.seed,
     )
-    reasons = reasons_not_to_certify(stored, data)
-    for reason in reasons:
-        warn(f"Uncertified. {reason}")
-    return reasons
+    return reasons_not_to_certify(stored, data)
+
+
+def check_own_test_rooms(
+    config: Config, splits: Splits, calibration: Calibration, graded: GradedScores
+) -> list[str]:
+    """Return the reasons why a run's own calibration does not apply to its test split.
+
+    Rooms that were split at random are exchangeable. Those of a fixed split, or that are tested
+    because they have no true answers, may not be.
+    """
+    is_random = splits.redrawable or "test_shifted" in splits.scenes  # as the simulation's is
+    if is_random or config.assume_exchangeable:
+        return []
+    new = set(splits.scenes["test"]).difference(*calibration.scenes.values())
+    return [*_check_for_shift(calibration, graded.in_scenes([*new]), config.seed)]
 
 
 def data_kind(data: Mapping[str, object]) -> str:
@@ -120,9 +129,9 @@ def find_used_rooms(
 ) -> Iterator[str]:
     """Describe each scene that is among the `used` ones, by its room's name or by its boxes."""
     used_ids = set(used.scene_ids)
-    used_rooms = set(map(group, used_ids))
+    used_rooms = {normalise_room_name(group(scene_id)) for scene_id in used_ids}
     for scene_id in scene_ids:
-        if group(scene_id) in used_rooms:
+        if normalise_room_name(group(scene_id)) in used_rooms:
             yield f"{scene_id} is one of {used.description}"
     new = {name: signatures[name] for name in scene_ids if name in signatures}
     old = {name: boxes for name, boxes in used.signatures.items() if name in used_ids}
@@ -130,37 +139,32 @@ def find_used_rooms(
         yield f"{scene_id} is a copy of {original}, one of {used.description}"
 
 
-def _check_policy(run: RunFolder, data: NewData) -> Iterator[Reason]:
+def _check_policy(run: RunFolder, data: NewData) -> Iterator[str]:
     """Compare the fingerprints. A change of code does not excuse any other difference."""
     theirs, ours = (
         flatten(each) for each in (run.manifest().fingerprint_parts, data.fingerprint_parts)
     )
     if run.manifest().fingerprint_parts["code"] != data.fingerprint_parts["code"]:
-        yield Reason(_describe_rebuild(run))
+        yield (_describe_rebuild(run))
         theirs, ours = _stated_by_user(theirs, ours), _stated_by_user(ours, theirs)
     for key in ("conventions", "map"):  # a `Room` chooses these, so a difference is no mistake
         if (old := theirs.get(key)) and (new := ours.get(key, old)) != old:
             ours[key] = old
-            yield Reason(
-                f"The calibration was made under {key}={old}, and this question is asked under "
-                f"{key}={new}. Ask under the same, or calibrate under {key}={new}."
+            yield (
+                f"The calibration was made under {key}={old}, and does not cover "
+                f"{key}={new}. State {key}={old}, or calibrate under {key}={new}."
             )
     for group, tool in _TOOLS.items():
         key = f"{group}.identity"
         old, new = theirs.get(key), ours.get(key)
         if old and new and old != new and (old.startswith(UNNAMED) or new.startswith(UNNAMED)):
             ours[key] = old
-            yield Reason(
+            yield (
                 f"The files do not show that this {tool} is the calibration's ({old}). "
                 f"If it is, state that with {key}={old}, or with {tool}= in `Room`."
             )
-    if differing := differences(theirs, ours):
-        more = f" and {len(differing) - 6} more" if len(differing) > 6 else ""
-        yield Reason(
-            f"the calibration in {run.path} has another fingerprint, so it does not apply. "
-            f"It differs in {', '.join(differing[:6])}{more}",
-            is_error=True,
-        )
+    refusal = f"the calibration in {run.path} has another fingerprint, so it does not apply"
+    require_same(theirs, ours, refusal)
 
 
 def _stated_by_user(parts: JsonObject, other: JsonObject) -> JsonObject:
@@ -185,11 +189,11 @@ def _describe_rebuild(run: RunFolder) -> str:
     )
 
 
-def _check_poses(run: RunFolder, data: NewData) -> Iterator[Reason]:
+def _check_poses(run: RunFolder, data: NewData) -> Iterator[str]:
     """Check that the poses come from the calibration's source, and are about as accurate."""
     manifest = run.manifest()
     if data.pose_source:
-        yield Reason(
+        yield (
             f"This pose was {data.pose_source}, but the calibration was made with "
             f"pose={manifest.config['pose']['name']}. Give the pose as that run had it."
         )
@@ -198,60 +202,95 @@ def _check_poses(run: RunFolder, data: NewData) -> Iterator[Reason]:
         return
     for name in sorted(theirs.keys() & ours.keys()):
         if name.startswith("acc@") and abs(theirs[name] - ours[name]) > _MAX_POSE_DRIFT:
-            text = (
+            reason = (
                 f"The calibration in {run.path} was made with another localiser, or other "
                 f"conventions: {name} is {theirs[name]:.0%} there and {ours[name]:.0%} here. "
                 "Calibrate again with these poses."
             )
             # An unnamed localiser is uncertified anyway. A named one contradicts its name.
-            identity = data.fingerprint_parts["pose"].get("identity", "")
-            yield Reason(text, is_error=not identity.startswith(UNNAMED))
+            if not data.fingerprint_parts["pose"].get("identity", "").startswith(UNNAMED):
+                raise MismatchError(reason)
+            yield reason
             return
 
 
-def _check_question_kind(calibration: Calibration | None, data: NewData) -> Iterator[Reason]:
+def _check_question_kind(calibration: Calibration | None, data: NewData) -> Iterator[str]:
     """Check that a single question has its kind in the same way as the calibration's had."""
     kinds = {*calibration.kinds, *calibration.by_kind} if calibration else set()
     if data.question_kind and (own := sorted(kinds - set(QUESTION_TYPES))):
-        yield Reason(
+        yield (
             f"The calibration depends on kinds of question such as {own[0]!r}, which a single "
             "question does not state. Calibrate on questions without a `kind` column."
         )
 
 
-def _check_rooms_are_new(used_scenes: Sequence[UsedScenes], data: NewData) -> Iterator[Reason]:
+def _check_rooms_are_new(used_scenes: Sequence[UsedScenes], data: NewData) -> Iterator[str]:
     for used in used_scenes:
         for found in find_used_rooms(used, data.scene_ids, data.signatures, data.room_of):
-            yield Reason(f"{found}, and the guarantee is for new rooms. Calibrate without it.")
+            yield (f"{found}, and the guarantee is for new rooms. Calibrate without it.")
             return
 
 
-def _check_kind_of_data(run: RunFolder, data: NewData) -> Iterator[Reason]:
+def _check_kind_of_data(run: RunFolder, data: NewData) -> Iterator[str]:
     kind = data_kind(run.manifest().config["data"])
     if kind != data.kind:
-        yield Reason(
+        yield (
             f"The calibration was made on {kind}, and its guarantee does not carry over to "
             f"{data.kind}. Calibrate on rooms like these. {_ASSUME}"
         )
 
 
-def _check_for_shift(
-    run: RunFolder, calibration: Calibration, graded: GradedScores, seed: int
-) -> Iterator[Reason]:
-    """Look in the questions and their scores for evidence that the data is of another kind."""
+def _check_models(run: RunFolder, names: Sequence[str], graded: GradedScores) -> Iterator[str]:
+    """Look for evidence that a file under a new name is from another model.
+
+    `names` are the experts' own, and `graded` has them named as in the calibration.
+    """
+    config, scores = run.manifest().config, graded.scores
+    files = (config["data"], *config.get("outside", ()))
+    stated = {str(file.get("model")).replace(".", "_") for file in files if isinstance(file, dict)}
+    for old, new in zip(scores.experts, names, strict=True):
+        if old == new or scores.forms.get(old, RUN_FORM).startswith(RUN_FORM):
+            continue
+        if old in stated or _has_other_answers(run, graded, old):
+            yield (
+                f"The calibration is for the model {old}, and these answers are from {new}. "
+                f"Calibrate on its own answers or, if it is the same model, name it {old} with "
+                "data.model, or with `model` in its outside entry."
+            )
+
+
+def _has_other_answers(run: RunFolder, graded: GradedScores, expert: str) -> bool:
+    """Return whether `run` holds another answer by this expert to one of these questions."""
+    if set(run.splits().scenes["test"]).isdisjoint(graded.scores.scene_ids):
+        return False
+
+    def first_answers(each: GradedScores) -> dict[tuple[str, str], str]:
+        asked = zip(each.scores.scene_ids, each.scores.question_ids, strict=True)
+        return dict(zip(asked, top_answers(each, expert)[:, 0], strict=True))
+
+    old = first_answers(grade(run.scores()))
+    return any(old.get(asked, answer) != answer for asked, answer in first_answers(graded).items())
+
+
+def _check_kinds_are_known(
+    run: RunFolder, calibration: Calibration, graded: GradedScores
+) -> Iterator[str]:
     if calibration.kinds:
         known = set(run.answer_key().kinds.values())
         new = [kind for kind in graded.kinds if kind and kind not in known]
         if len(new) > _MAX_SHARE_OF_NEW_KINDS * len(graded):
-            yield Reason(
+            yield (
                 f"{len(new):,} questions are of kinds that the calibration has not seen, such as "
                 f"{new[0]!r}; its own include {', '.join(sorted(known)[:5])}. {_ASSUME}"
             )
+
+
+def _check_for_shift(calibration: Calibration, graded: GradedScores, seed: int) -> Iterator[str]:
     if calibration.room_scores and len(graded) and graded.scores.reached.all():
         scores = room_scores(calibration.fused(graded))
         path = log_martingale(calibration.room_scores, scores, rng_for(seed, "alarm"))
         if rooms_until_alarm(path) is not None:
-            yield Reason(
+            yield (
                 "The shift alarm fired: the confidences in these rooms differ from those in the "
                 f"calibration's. Calibrate on rooms like these. {_ASSUME}"
             )

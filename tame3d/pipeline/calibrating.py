@@ -6,7 +6,7 @@ from tame3d.calibration.calibrate import Calibration
 from tame3d.calibration.grading import GradedScores, grade
 from tame3d.calibration.protocols import calibrate_splits
 from tame3d.datasets.dataset import Dataset
-from tame3d.pipeline.applicability import check_run
+from tame3d.pipeline.applicability import check_own_test_rooms, check_run
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.stored_inputs import StoredInputs, open_stored_inputs
 from tame3d.records.combining import combine
@@ -46,7 +46,7 @@ def calibrate_rooms(
         stored: What the config takes from earlier runs, if that is open already.
 
     Returns:
-        The calibration, and the scores with their experts named as in it. A stored calibration
+        The calibration, and the scores with their experts named as in it. A calibration
         that does not apply certifies nothing, and lists the reasons in `uncertified`.
 
     Raises:
@@ -57,6 +57,7 @@ def calibrate_rooms(
         >>> calibration, graded = calibrate_rooms(config, dataset, graded)  # doctest: +SKIP
     """
     stored = stored or open_stored_inputs(config)
+    reasons = check_run(config, dataset, stored, graded)
     if calibration := stored.calibration:
         graded = calibration.matched(graded)
         if config.withhold and not calibration.withhold:
@@ -71,5 +72,5 @@ def calibrate_rooms(
             give_up=config.acquisition.give_up,
             withhold=config.withhold,
         )
-    reasons = check_run(config, dataset, stored, graded)
+        reasons += check_own_test_rooms(config, dataset.splits, calibration, graded)
     return calibration.void(reasons) if reasons else calibration, graded

@@ -160,10 +160,8 @@ class Config(Agents):
             raise ValueError("outside experts join after the episodes; drop stop_at_acceptance")
         if self.calibration and (self.backend.checkpoint or self.data.leaves_one_out):
             raise ValueError("calibration= brings its own checkpoint and thresholds")
-        if self.source and without_operational(self.settings()) != without_operational(
-            stored_settings(self.source)
-        ):
-            require_every_round(self.source)
+        if isinstance(self.data, StoredRun) and self.data.scored and not self.repeats_source:
+            require_every_round(self.data.folder)
         if self.map.name == "explored" and self.pose.name == "text":
             raise ValueError("pose=text reads every box, so it would leak the room to map=explored")
         comes_scored = isinstance(self.data, Simulation | ScoredQuestions)
@@ -192,24 +190,32 @@ class Config(Agents):
 
         Args:
             run: The finished run's folder.
-            **changes: The settings to change, such as `rule`, `fusion` or `outside`.
+            **changes: The settings to change, such as `rule`, `fusion`, `outside` or
+                `data={"protocol": "cross_fit"}`.
 
         Returns:
             A config with the run's own settings wherever `changes` is silent.
 
         Raises:
-            Tame3DError: The folder holds no finished run, or the run cannot be decided that way.
+            Tame3DError: The folder holds no finished run, or a change would need new episodes.
 
         Example:
             >>> Config.reusing("outputs/first", rule="scene_risk")  # doctest: +SKIP
         """
-        values = complete_reuse(RunFolder.finished(run), changes)
-        return validate_settings(cls, {"data": StoredRun(path=run)} | values)
+        return validate_settings(cls, complete_reuse(RunFolder.finished(run), changes))
 
     @property
     def source(self) -> RunFolder | None:
         """The run whose data this one reuses."""
         return self.data.folder if isinstance(self.data, StoredRun) else None
+
+    @property
+    def repeats_source(self) -> bool:
+        """Whether it reuses a run's scores, and changes nothing that could change a result."""
+        if not (isinstance(self.data, StoredRun) and self.data.scored):
+            return False
+        ours, theirs = self.settings(), stored_settings(self.data.folder)
+        return without_operational(ours) == without_operational(theirs)
 
     @property
     def calls_server(self) -> bool:

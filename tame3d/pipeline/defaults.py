@@ -22,7 +22,16 @@ AGENT_KEYS = ("backend", "critic", "acquisition", "map", "camera")
 # What only acts on scores, and so may change in a reuse or between jobs that share episodes.
 DECISION_KEYS = ("rule", "fusion", "withhold", "acquisition.give_up")
 # What a reuse has in its own config. The rest of its settings are its source's.
-REUSE_KEYS = ("fusion", "rule", "withhold", "acquisition", "workers", "report")
+REUSE_KEYS = (
+    "fusion",
+    "rule",
+    "withhold",
+    "acquisition",
+    "assume_exchangeable",
+    "workers",
+    "report",
+)
+_SPLIT_KEYS = ("split_seed", "protocol", "subset")  # those of `data` that a reuse may change
 
 _PAPER_DEFAULTS = {"rule": "conformal_sets", "fusion": "aligned", "withhold": False}
 # With dozens of questions in a room, the paper's rule answers next to nothing. A benchmark's own
@@ -115,20 +124,33 @@ def complete_config(
 def complete_reuse(
     run: RunFolder, changes: Mapping[str, object], find_class: ClassFinder = find_built_in_class
 ) -> JsonObject:
-    """Return the settings under which a finished run's scores are decided again."""
+    """Return the settings under which a finished run's scores are decided again.
+
+    Raises:
+        MismatchError: A change would need new episodes, or is to what a calibration has frozen.
+    """
     stored, values = stored_settings(run), _without_auto(changes)
-    if stored["calibration"]:  # its rule and fusion are frozen in that calibration
-        fixed = {key: values[key] for key in ("rule", "fusion", "withhold") if key in values}
-        require_unchanged(run, {key: _stated(key, value) for key, value in fixed.items()})
-    if "fusion.name" in flatten({"fusion": _stated("fusion", values.get("fusion", {}))}):
+    if isinstance(data := values.get("data"), StoredRun):
+        values["data"] = data.model_dump(include={*_SPLIT_KEYS}, exclude_none=True)
+    stated = flatten({key: _stated(key, value) for key, value in values.items()})
+    free = ["data.split_seed", "data.subset"]
+    if not stored["calibration"]:  # which has frozen the experts, the fusion and the rule
+        free += ["data.protocol", "outside", "assume_exchangeable", *DECISION_KEYS]
+    require_unchanged(run, {key: stated[key] for key in stated.keys() - keys_under(stated, *free)})
+
+    split = {key: stated[f"data.{key}"] for key in _SPLIT_KEYS if f"data.{key}" in stated}
+    if split.get("protocol") == stored["data"].get("protocol"):
+        split.pop("protocol", None)
+    outside = () if stored["calibration"] else values.get("outside", ())
+    if "fusion.name" in stated and not stored["calibration"]:
         stored["fusion"] = {}
-    elif values.get("outside"):
+    elif outside:
         stored["fusion"] = {"name": "log_pool"}
-    groups = {
-        group: _merge(group, stored[group], values.get(group, {}), find_class)
-        for group in ("rule", "fusion", "acquisition")
-    }
-    return {key: stored[key] for key in ("seed", *REUSE_KEYS)} | values | groups
+    settings = {key: values.get(key, stored[key]) for key in ("seed", *REUSE_KEYS)}
+    for group in ("rule", "fusion", "acquisition"):
+        settings[group] = _merge(group, stored[group], values.get(group, {}), find_class)
+    data = validate_settings(StoredRun, {"path": run.path, **split}, "data")
+    return settings | {"data": data, "outside": outside}
 
 
 def require_unchanged(run: RunFolder, stated: Mapping[str, object]) -> None:

@@ -47,7 +47,8 @@ def fit(
             with Console(stderr=True).status("Fitting"):
                 return _train(config, dataset)
         seen = _restore(config, dataset, stored.checkpoint)
-    check_run(config, seen, stored)  # now, so that a refusal comes before any request is paid for
+    for reason in check_run(config, seen, stored):  # now, before any request is paid for
+        warn(f"Uncertified. {reason}")
     return seen, stored.checkpoint
 
 

@@ -15,6 +15,7 @@ from tame3d.pipeline.config import Config
 from tame3d.pipeline.stored_inputs import StoredInputs, open_stored_inputs
 from tame3d.readers.scenes.checks import warn_unknown_labels
 from tame3d.records.hashes import digest, path_checksum
+from tame3d.records.history import UsedScenes
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.splits import Splits
 from tame3d.regimes.photographs import open_frames
@@ -132,10 +133,16 @@ def _keep_test_split(dataset: Dataset, calibrated: RunFolder) -> Dataset:
 
 
 def _require_new_rooms(dataset: Dataset, stored: StoredInputs) -> None:
-    """Refuse to calibrate on, or to score, a room that a stored input was fitted on."""
+    """Refuse to calibrate on, or to score, a room that anything is or was fitted on."""
     splits = dataset.splits
     held_out = splits.scenes["calibration"] + splits.scenes["test"]
-    for used in stored.used_scenes:
+    training = (*dataset.training, *dataset.training_texts, *dataset.training_situations)
+    own = UsedScenes(
+        description="the data's own training rooms",
+        scene_ids=sorted({question.scene_id for question in training}),
+        signatures=dataset.signatures,
+    )
+    for used in (own, *stored.used_scenes):
         for found in find_used_rooms(used, held_out, dataset.signatures, splits.room_of):
             raise MismatchError(f"the held-out scene {found}, which would void the guarantee")
 

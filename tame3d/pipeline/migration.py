@@ -5,12 +5,18 @@ from tame3d.calibration.rules import RULE_NAMES
 from tame3d.datasets.stored_run import StoredRun
 from tame3d.errors import warn
 from tame3d.pipeline.config import Config
-from tame3d.pipeline.defaults import AGENT_KEYS, default_conventions, stored_settings
+from tame3d.pipeline.defaults import (
+    AGENT_KEYS,
+    complete_reuse,
+    default_conventions,
+    stored_settings,
+)
 from tame3d.pipeline.fingerprints import code_versions, is_current
 from tame3d.readers.scenes.cache import default_cache_dir
 from tame3d.records.hashes import digest, file_checksum
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import locked
+from tame3d.settings import validate_settings
 
 
 def is_outdated_offline(run: RunFolder) -> bool:
@@ -62,7 +68,8 @@ def _rebuilding_config(run: RunFolder) -> Config:
         for group in ("pose", "instances")
     }
     agents = {key: stored[key] for key in AGENT_KEYS}
-    conventions = run.manifest().config.get("conventions")
+    # A run of an earlier release has none in its fingerprint, and neither has a reuse of one.
+    conventions = run.manifest().fingerprint_parts.get("conventions")
     agents["conventions"] = conventions or default_conventions(stored["data"]["name"])
-    data = StoredRun(path=run.path, scored=False)
-    return Config.reusing(run.path, data=data, report=False, **regimes, **agents)
+    unscored = {"data": StoredRun(path=run.path, scored=False), "report": False}
+    return validate_settings(Config, complete_reuse(run, {}) | regimes | agents | unscored)

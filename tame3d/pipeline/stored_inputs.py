@@ -8,11 +8,9 @@ from tame3d.calibration.calibrate import Calibration
 from tame3d.datasets.stored_run import signatures_of
 from tame3d.errors import InputError, MismatchError
 from tame3d.pipeline.config import Config
-from tame3d.pipeline.defaults import stored_settings
 from tame3d.pipeline.fingerprints import VERSIONS, code_versions, is_current
 from tame3d.pipeline.migration import migrate_calibration
 from tame3d.records.checkpoint import Checkpoint
-from tame3d.records.hashes import without_operational
 from tame3d.records.history import (
     OutsideRun,
     UsedScenes,
@@ -120,16 +118,11 @@ def _open_reused(run: RunFolder, config: Config) -> StoredInputs:
             raise
         # A plain reuse holds out the same rooms as its source, so it can do without their history.
         outside_runs = []
-    has_scores = getattr(config.data, "scored", True)
-    stored = stored_settings(run)
-    is_unchanged = has_scores and without_operational(config.settings()) == without_operational(
-        stored
-    )
     is_older = run.manifest().fingerprint_parts["code"].get("fusion") != VERSIONS["fusion"]
     # An older fusion cannot be fitted again, and a run that applied a calibration cannot make one.
-    keeps_calibration = stored["calibration"] or (is_unchanged and is_older)
+    keeps_calibration = config.settings()["calibration"] or (config.repeats_source and is_older)
     return StoredInputs(
-        episodes=run if has_scores else None,
+        episodes=run if getattr(config.data, "scored", True) else None,
         calibration=read_calibration(run) if keeps_calibration else None,
         outside_runs=outside_runs,
         origin=origin_of("reuse", run),

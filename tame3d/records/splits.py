@@ -29,7 +29,7 @@ def room_of(scene_id: str) -> str:
     return match[0].lower() if match else scene_id
 
 
-def _normalise_name(room: str) -> str:
+def normalise_room_name(room: str) -> str:
     """Remove what varies when people type one name: case, separators, zeros, a file's suffix."""
     name = unicodedata.normalize("NFKC", room).casefold().strip().replace("\\", "/")
     name = _SUFFIX.sub("", name.removeprefix("./").rstrip("/"))
@@ -45,7 +45,7 @@ def group_spellings(scene_ids: Iterable[str]) -> dict[str, str]:
     groups = {}
     for scene_id in sorted(set(scene_ids)):
         room = room_of(scene_id)
-        if (first := first_spelling.setdefault(_normalise_name(room), room)) != room:
+        if (first := first_spelling.setdefault(normalise_room_name(room), room)) != room:
             groups[scene_id] = first
     if groups:
         scene_id, room = next(iter(groups.items()))
@@ -60,7 +60,7 @@ def require_disjoint_rooms(
     first_use: dict[str, str] = {}
     for use, scenes in scene_ids.items():
         for room in map(room_of, scenes):
-            if (first := first_use.setdefault(_normalise_name(room), use)) != use:
+            if (first := first_use.setdefault(normalise_room_name(room), use)) != use:
                 raise MismatchError(
                     f"room {room} is in both {first} and {use}, which would void the guarantee"
                 )

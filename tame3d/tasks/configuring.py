@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from tame3d.datasets.stored_run import StoredRun
 from tame3d.errors import InputError, warn
 from tame3d.pipeline.config import Agents, Config, require_every_round
 from tame3d.pipeline.defaults import (
     AGENT_KEYS,
-    DECISION_KEYS,
+    REUSE_KEYS,
     complete_agents,
     complete_config,
     complete_reuse,
@@ -72,14 +71,7 @@ def _build(command: Command, values: JsonObject) -> Config:
 
 def _reuse_config(command: Command, run: RunFolder, *ignored: str) -> Config:
     """Build the config of `reuse=`. Keys under `ignored` may be stated, and have no effect."""
-    stored = stored_settings(run)
-    split = command.stated_values("data.split_seed", "data.protocol", "data.subset").get("data", {})
-    if split.get("protocol") == stored["data"].get("protocol"):
-        split.pop("protocol", None)
-    free = () if stored["calibration"] else ("outside", "data.protocol")
-    data = validate_settings(StoredRun, {"path": run.path, **split}, "data")
-    changes = _changes(command, run, "data.split_seed", "data.subset", *free, *ignored)
-    changes |= {"data": data, "outside": command.values["outside"]}
+    changes = _changes(command, *ignored)
     return validate_settings(Config, complete_reuse(run, changes, command.find_class))
 
 
@@ -92,21 +84,20 @@ def _replay_config(command: Command, run: RunFolder) -> Config:
         run.require_intact("replay/")
         warn(f"The policy has changed since {run.path} was made, so its recorded scores are used.")
         return _reuse_config(command, run, "backend", *moved)
-    changes = _changes(command, run, "backend", "outside", *moved)
+    changes = _changes(command, "backend", "outside", *moved)
+    require_unchanged(run, {"data": changes.pop("data", {})})
     values = overlay(stored, command.stated_values("outside", *moved))
     values["backend"]["checkpoint"] = None  # the run has a copy of it
-    values |= complete_reuse(run, changes, command.find_class)
+    reuse = complete_reuse(run, changes, command.find_class)
+    values |= {key: reuse[key] for key in REUSE_KEYS}
     return _build(command, values | {"replay": run.path, "allow_uncertified": True})
 
 
-def _changes(command: Command, run: RunFolder, *free: str) -> JsonObject:
-    """Return what the command changes in how `run` is decided, and refuse any other change."""
-    # A calibration that the run applied has its rule and fusion frozen.
-    allowed = () if run.manifest().config["calibration"] else DECISION_KEYS
-    fixed = command.stated - set(keys_under(command.stated, "task", "reuse", *allowed, *free))
-    require_unchanged(run, command.stated_values(*fixed))
+def _changes(command: Command, *ignored: str) -> JsonObject:
+    """Return what the command states about a stored run, except under the `ignored` keys."""
+    stated = command.stated - set(keys_under(command.stated, "task", "reuse", *ignored))
     own = {key: command.values[key] for key in ("workers", "report")}
-    return command.stated_values(*allowed) | own
+    return command.stated_values(*stated) | own
 
 
 def _is_path(stored: object) -> bool:

@@ -7,7 +7,6 @@ import pytest
 
 import tame3d
 from tame3d.datasets.scored_questions import ScoredQuestions
-from tame3d.datasets.stored_run import StoredRun
 from tame3d.errors import InputError, MismatchError
 from tame3d.pipeline.config import Config
 from tame3d.pipeline.storing import store_run
@@ -64,8 +63,8 @@ def test_a_rooms_own_truths_never_change_its_decisions(cross_fitted, tmp_path):
 
 def test_reuse_cross_fits_a_run_that_was_split(cross_fitted, tmp_path):
     split = store_run(Config(data=data_of(log(), tmp_path), report=False), tmp_path / "split")
-    data = StoredRun(path=split.path, protocol="cross_fit")
-    reused = store_run(Config.reusing(split.path, data=data), tmp_path / "reused")
+    config = Config.reusing(split.path, data={"protocol": "cross_fit"})
+    reused = store_run(config, tmp_path / "reused")
     assert reused.metrics()["test"] == cross_fitted.metrics()["test"]
     assert find_problems(reused) == []
 

@@ -3,13 +3,16 @@
 import csv
 import json
 import warnings
+from dataclasses import replace
 
 import pytest
 
 import tame3d
 from tame3d import Config, Room, Tame3DError
+from tame3d.datasets.rooms.source import GeneratedRooms
 from tame3d.errors import Tame3DWarning
 from tame3d.pipeline import fingerprints, migration
+from tame3d.pipeline.loading import load_dataset
 from tests.helpers import EXAMPLES, FEW_ROOMS, KITCHEN, read
 
 SCENES = ("data=files", f"data.scenes='{EXAMPLES / 'scenes'}'")
@@ -153,6 +156,61 @@ def test_a_shift_in_the_confidences_is_uncertified(tame, tmp_path):
     path = write_rows(tmp_path / "new.jsonl", rows)
     applied = tame("data=scores", f"data.path='{path}'", f"calibration='{run}'")
     assert "shift alarm" in why_uncertified(applied)
+
+
+def test_a_shift_in_rooms_without_true_answers_is_uncertified(tame, tmp_path):
+    added = [
+        {"question_id": f"new {n}", "scene_id": f"new {n // 10}", "kind": row["kind"]}
+        | {"answer": row["answer"], "confidence": 0.999}
+        for n, row in enumerate(ANSWERS)
+    ]
+    run = tame("data=scores", f"data.path='{write_rows(tmp_path / 'all.jsonl', ANSWERS + added)}'")
+    assert "shift alarm" in why_uncertified(run)
+    tame("task=verify", f"task.path='{run}'")
+    assumed = tame(f"reuse='{run}'", "assume_exchangeable=true")
+    assert answers(assumed)
+    assert "assume_exchangeable=true" in read(assumed, "metrics.json")["evidence"]
+    assert "Uncertified" not in str(read(assumed, "metrics.json"))
+
+
+def test_another_model_s_file_is_uncertified(tame, tmp_path):
+    def run(name, rows, *overrides):
+        return tame("data=scores", f"data.path='{write_rows(tmp_path / name, rows)}'", *overrides)
+
+    plain, named = run("strong.jsonl", ANSWERS), run("strong.jsonl", ANSWERS, "data.model=v1.5")
+    tested = read(plain, "data/splits.json")["scenes"]["test"]
+    same = [row for row in ANSWERS if row["scene_id"] in tested]
+    other = [row | {"answer": "door"} for row in same]
+    assert answers(run("same.jsonl", same, f"calibration='{plain}'"))
+    weak = run("weak.jsonl", other, f"calibration='{plain}'", "assume_exchangeable=true")
+    assert "is for the model strong" in why_uncertified(weak)
+    assert answers(run("same.jsonl", same, f"calibration='{named}'", "data.model=v1.5"))
+    assert why_uncertified(run("same.jsonl", same, f"calibration='{named}'", "data.model=v2"))
+
+
+def test_a_used_room_is_recognised_in_another_spelling(own):
+    used = read(own, "calibration.json")["scenes"]["calibration"][0]
+    objects = read(KITCHEN)["objects"][1:]
+    (path := own.parent / f"{used.upper()}.json").write_text(json.dumps({"objects": objects}))
+    assert "for new rooms" in Room(path, own).ask("Is there a fridge in the room?").reason
+
+
+def test_a_dataset_may_not_train_on_a_room_that_it_holds_out():
+    class Leaky(GeneratedRooms):
+        def load(self, seed):
+            dataset = super().load(seed)
+            return replace(dataset, training=tuple(dataset.questions_in("test")[:1]))
+
+    with pytest.raises(Tame3DError, match="the data's own training rooms"):
+        load_dataset(Config(data=Leaky(development=1, calibration=1, test=1)))
+
+
+def test_a_baseline_is_not_scored_on_rooms_that_it_did_not_answer(tame):
+    rooms = ("data.development=12", "data.calibration=2", "data.test=2")
+    first = tame(*rooms, *QUICK, "data.protocol=leave_one_out")
+    runs = (first, tame(f"reuse='{first}'", "data.protocol=cross_fit"))
+    before, after = (read(run, "metrics.json")["baselines"]["blind"]["accuracy"] for run in runs)
+    assert before == after > 0
 
 
 def test_files_of_one_name_are_told_apart_by_their_folders(tame, tmp_path):

@@ -61,6 +61,14 @@ def test_a_stored_run_comes_between_an_override_and_the_defaults(tame):
         Config(data=SCORES, calibration=run, rule="question_risk")
 
 
+@pytest.mark.parametrize(
+    "change", [{"acquisition": "none"}, {"pose": "noisy"}, {"seed": 3}, {"data": {"test": 5}}]
+)
+def test_python_refuses_the_changes_to_a_reuse_that_the_command_line_does(small_run, change):
+    with pytest.raises(Tame3DError, match=f"fixes these settings; drop {next(iter(change))}"):
+        Config.reusing(small_run, **change)
+
+
 def test_a_calibration_gives_its_answer_matching(tame):
     run = tame("data=scores", f"data.path='{ANSWERS}'", "data.matching=sqa3d")
     assert Config(data=SCORES, calibration=run).data.matching == "sqa3d"

@@ -103,7 +103,7 @@ def test_a_calibration_that_goes_by_kind_points_out_kinds_that_it_has_not_met(ta
     new = [bare[0] | {"question_id": k, "scene_id": "new", "kind": k} for k in ("Count", "tally")]
     path = written(tmp_path / "new.jsonl", new)
     applied = tame("data=scores", f"data.path='{path}'", f"calibration='{run}'")
-    assert "has not seen, such as 'tally'" in " ".join(read(applied, "metrics.json")["caveats"])
+    assert "has not seen, such as 'tally'" in read(applied, "metrics.json")["guarantee"]
 
 
 def test_the_rule_that_the_manual_adds_runs_is_reused_and_verifies(tame, tmp_path, monkeypatch):

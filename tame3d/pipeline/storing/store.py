@@ -10,6 +10,7 @@ import numpy as np
 
 from tame3d.analysis.report.page import write_report
 from tame3d.backends.recording import Responses
+from tame3d.calibration.scene_sizes import require_labels
 from tame3d.datasets.dataset import Dataset
 from tame3d.errors import InputError, MismatchError, collect_warnings
 from tame3d.pipeline.config import Config
@@ -102,6 +103,9 @@ def _run_into(
     )
     outcome = run(config, dataset, responses, stored)
     seen, measurements = outcome.dataset, outcome.dataset.measurements
+    if config.source and stored.calibration:  # an earlier release did not check this
+        calibrating = outcome.graded.in_scenes(stored.calibration.scenes["calibration"])
+        require_labels(config.rule, calibrating)
     if stored.episodes:
         take_over(stored.episodes, folder, seen.splits)
     else:

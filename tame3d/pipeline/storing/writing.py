@@ -90,7 +90,7 @@ def _label_figures(manifest: Manifest, outcome: RunOutcome, outside_runs: list[O
     if outside := [expert for part in outcome.dataset.outside for expert in part.experts]:
         labels.append(f"outside experts {', '.join(outside)}")
     labels += (f"{run.name} is {run.evidence}" for run in outside_runs)
-    if manifest.config["calibration"] and manifest.config.get("assume_exchangeable"):
+    if manifest.config.get("assume_exchangeable"):
         labels.append("assumed to be like the calibration's data (assume_exchangeable=true)")
     if outcome.calibration.uncertified:
         labels.append("uncertified")
