@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from tame3d.agents.backend import ExpertRequest
-from tame3d.geometry.camera import Window
+from tame3d.geometry.camera import Camera, Window
 from tame3d.geometry.frames import Floats, Pose, angle_between_deg, turn_to_face_deg
 from tame3d.geometry.scene import SceneObject
 from tame3d.programs.graph import OBSERVER, Program, Relate, Transform, Visible
@@ -19,14 +19,14 @@ from tame3d.settings import Settings
 
 _BUDGETS = {"none": 0, "one": 1, "two": 2, "four": 4}
 _SWEEP_TURNS_DEG = (120.0, 240.0, 180.0, 60.0, 300.0, 90.0, 270.0, 30.0)
-_TURNS_DEG = np.arange(0.0, 360.0, 30.0)
+_TURNS_DEG = np.arange(0.0, 360.0, 30.0)  # few, so that questions from one pose share their views
 _BEARINGS_DEG = np.arange(5.0, 360.0, 10.0)
 _WINDOW_SIDE_M = 4.0
 
 
 @dataclass(frozen=True)
 class Look:
-    turn_deg: float  # a multiple of 30, so that questions from one pose share their views
+    turn_deg: float
     window: Window | None
     reason: str
 
@@ -55,14 +55,37 @@ class Acquisition(Settings):
         if not last:
             return Look(0.0, None, "the forward view and the whole room")
         if self.policy == "targeted":
-            return _targeted(worlds["egocentric"], worlds["global"], list(last.values()))
+            seen, room = worlds["egocentric"], worlds["global"]
+            return _targeted(seen, room, list(last.values()), self.turns_deg(seen.camera))
         turn_deg = _SWEEP_TURNS_DEG[len(worlds["egocentric"].sightings) - 1]
         window = _window_ahead(worlds["global"].pose, turn_deg)
         return Look(turn_deg, window, "the next heading of the sweep")
 
+    def turns_deg(self, camera: Camera) -> Floats:
+        """Return the turns that a targeted look chooses among."""
+        return _TURNS_DEG
 
-def _targeted(seen: World, room: World, last: Sequence[ExpertRequest]) -> Look:
-    """The new heading that shows most of what is still missing.
+
+class FullTurn(Acquisition):
+    """Chooses among the fewest evenly spaced views that overlap all the way round."""
+
+    budget: int = Field(ge=0)
+
+    def turns_deg(self, camera: Camera) -> Floats:
+        return np.linspace(0, 360, self.count_views(camera), endpoint=False)
+
+    @staticmethod
+    def count_views(camera: Camera) -> int:
+        return int(360 // camera.fov_deg) + 1
+
+
+def covers_all_directions(turns_deg: Sequence[float], camera: Camera) -> bool:
+    off_deg = angle_between_deg(np.array(turns_deg)[:, None], _BEARINGS_DEG).min(axis=0)
+    return bool((off_deg <= camera.fov_deg / 2).all())
+
+
+def _targeted(seen: World, room: World, last: Sequence[ExpertRequest], options_deg: Floats) -> Look:
+    """Choose the new heading that shows most of what is still missing.
 
     That is, by weight: cited objects not yet seen, directions that a program asks about, and any
     other part of the room.
@@ -83,16 +106,16 @@ def _targeted(seen: World, room: World, last: Sequence[ExpertRequest]) -> Look:
     unseen_deg = turn_to_face_deg(centers)
     # What a view has covered without showing it is hidden, and turning will not help.
     outside = ~shown(taken_deg, unseen_deg).any(axis=0)
-    fresh = shown(_TURNS_DEG, _BEARINGS_DEG) * ~shown(taken_deg, _BEARINGS_DEG).any(axis=0)
+    fresh = shown(options_deg, _BEARINGS_DEG) * ~shown(taken_deg, _BEARINGS_DEG).any(axis=0)
     asked = (angle_between_deg(np.array(asked_deg)[:, None], _BEARINGS_DEG) <= SECTOR_DEG).any(0)
     gains = {
-        "objects that the evidence cites": 4 * (shown(_TURNS_DEG, unseen_deg) @ outside),
+        "objects that the evidence cites": 4 * (shown(options_deg, unseen_deg) @ outside),
         "the direction that the program asks about": 0.5 * (fresh @ asked),
         "a part of the room not yet seen": 0.1 * fresh.sum(axis=1),
     }
-    total = np.where(np.isin(_TURNS_DEG, taken_deg), -1.0, np.sum(list(gains.values()), axis=0))
+    total = np.where(np.isin(options_deg, taken_deg), -1.0, np.sum(list(gains.values()), axis=0))
     best = int(np.round(total, 6).argmax())
-    turn_deg = float(_TURNS_DEG[best])
+    turn_deg = float(options_deg[best])
     reason = next((reason for reason, gain in gains.items() if gain[best] > 0), "a second look")
     window = _window_around(cited) if cited else _window_ahead(room.pose, turn_deg)
     return Look(turn_deg, window, reason)

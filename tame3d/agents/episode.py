@@ -233,15 +233,20 @@ class Episode:
         """Take a view from `pose`, with the live camera or else of the scene."""
         if self._live_camera:
             return self._live_camera(pose)
-        evidence = [request.evidence for request in self.last_requests.values() if request.evidence]
-        seen_ids = {item.id for item in self._worlds["egocentric"].objects}
-        cited_ids = {object_id for each in evidence for object_id in each.cited}
-        wanted_ids = cited_ids - seen_ids or cited_ids  # a glimpse is worth a better photograph
+        camera = self.policy.camera
         used = [each.observation.photograph for each in self.rounds if each.observation]
-        view = take_view(self.scene, pose, self.policy.camera, wanted_ids, used)
-        if self._is_explored:
-            view = hide_unseen(view, self.scene, pose, self.policy.camera)
+        if self._is_explored:  # whatever is cited has been seen, and would draw every look back
+            view = take_view(self.scene, pose, camera, taken=used)
+            view = hide_unseen(view, self.scene, pose, camera)
+        else:
+            view = take_view(self.scene, pose, camera, self._find_targets(), used)
         return LiveView(view, tuple(item for item in self.scene.objects if item.id in view.shares))
+
+    def _find_targets(self) -> set[str]:
+        """Return the cited ids that are unseen, or else all: a glimpse is worth a better view."""
+        evidence = [request.evidence for request in self.last_requests.values() if request.evidence]
+        cited_ids = {object_id for each in evidence for object_id in each.cited}
+        return cited_ids - {item.id for item in self._worlds["egocentric"].objects} or cited_ids
 
     def _seed(self, role: str) -> int:
         question = self.question

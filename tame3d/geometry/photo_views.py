@@ -35,8 +35,8 @@ def choose_photograph(
 ) -> Photograph:
     """Choose the photograph that best shows the targets, and is most like the view from `pose`.
 
-    Those named in `taken` are left out while there are others. Objects other than the targets
-    have no say, so the choice reveals nothing of what has not been seen.
+    Those named in `taken` are left out while there are others. Without targets, the choice does
+    not depend on the scene's objects.
     """
     options = [each for each in scene.photographs if each.name not in taken] or scene.photographs
     view = Pinhole.at(pose, camera, camera.width)
@@ -114,18 +114,20 @@ def _id_maps(scene: Scene) -> Callable[[Photograph], IdMap]:
         grid = color.resized((points_camera.shape[1], height))
         pixels = grid.project(points_camera) + 0.25  # keeps rounding off the edges of cells
         inside = grid.contains(pixels)
-        points_world = transform_points(photograph.camera_to_world, points_camera[inside])
-        ids = np.full(len(points_world), NOTHING, dtype=np.int32)
-        for index in order:
+        columns, rows = pixels[inside].astype(int).T
+        points_world = np.full((*grid.size_px[::-1], 3), np.nan)
+        points_world[rows, columns] = transform_points(
+            photograph.camera_to_world, points_camera[inside]
+        )
+        id_map = np.full(grid.size_px[::-1], NOTHING, dtype=np.int32)
+        for index in reversed(order):
             local = rotate_about_z(
                 points_world - boxes.centers_world[index], -boxes.yaws_rad[index]
             )
-            ids[(np.abs(local) <= half_sizes[index]).all(axis=1)] = index
-        id_map = np.full(grid.size_px[::-1], NOTHING, dtype=np.int32)
-        columns, rows = pixels[inside].astype(int).T
-        id_map[rows, columns] = ids
-        is_large = np.bincount(id_map.ravel() - NOTHING) >= _MIN_PIXELS
-        return np.where(is_large[id_map - NOTHING], id_map, NOTHING)
+            held = (np.abs(local) <= half_sizes[index]).all(axis=-1) & (id_map == NOTHING)
+            if held.sum() >= _MIN_PIXELS:  # so an object that is not seen takes no pixel
+                id_map[held] = index
+        return id_map
 
     return compute_id_map
 

@@ -19,6 +19,7 @@ from tame3d.records.record import Record
 from tame3d.records.storage import read_lines, read_record, write_json, write_text
 
 _SAVE_EVERY_S = 10.0
+_COVERED_SHARE = 0.6  # a file with boxes in fewer of the frames was made from a sample of them
 _MANY_BOXES = 30  # so many do not all lie in the top left quarter by chance
 
 
@@ -40,6 +41,7 @@ class Detection(Row):
 class Detections:
     rows: list[Detection]
     classes: list[str]  # all that the detector can name, whether or not it found any
+    frames: set[str]  # those that it was run on; in any other, no box is not a miss
 
 
 class FrameDetector(Protocol):
@@ -80,10 +82,13 @@ def read_detections(path: Path, folder: FrameFolder, size_px: tuple[int, int]) -
             f"{path}: the boxes reach to ({right:g}, {bottom:g}), but they must be in pixels of "
             f"the colour images, which are {size_px[0]}×{size_px[1]}"
         )
-    classes = {row.label for row in given}
+    classes, frames = {row.label for row in given}, {row.frame for row in rows}
     if _progress_path(path).is_file():
-        classes.update(read_record(_progress_path(path), _Progress).classes)
-    return Detections(rows, sorted(classes))
+        progress = read_record(_progress_path(path), _Progress)
+        classes, frames = classes | set(progress.classes), frames | progress.checksums.keys()
+    elif len(frames) > _COVERED_SHARE * len(folder.files):
+        frames = set(folder.files)
+    return Detections(rows, sorted(classes), frames)
 
 
 def detect_frames(
@@ -101,7 +106,7 @@ def detect_frames(
     stored = read_lines(path, Detection) if done else ()
     rows = [row for row in stored if row.frame in done]
     if not (remaining := [each for each in photographs if each.name not in done]):
-        return Detections(rows, progress.classes)
+        return Detections(rows, progress.classes, set(done))
     detector = load_detector(model)
 
     def save_progress() -> None:
@@ -124,7 +129,7 @@ def detect_frames(
                 saved_at = time.monotonic()
     finally:
         save()
-    return Detections(rows, detector.classes)
+    return Detections(rows, detector.classes, set(done))
 
 
 def _read_progress(path: Path, model: str) -> _Progress:

@@ -39,8 +39,8 @@ def find_layout(photographs: Sequence[Photograph], up_world: Floats | None) -> L
     stated = ", ".join(f"{value:.2f}" for value in estimate).replace(" ", "")
     if up_world is None and _angle_deg(estimate, _Z_UP) > _Z_UP_DEG:
         raise InputError(
-            "the up direction is unknown: the poses do not have z up, and there is no "
-            f"gravity-direction.txt. The frames suggest task.up=[{stated}]"
+            "the up direction is unknown: there is no gravity-direction.txt, and the poses do not "
+            f"seem to have z up. If the camera was held upright, say task.up=[{stated}]"
         )
     up = _Z_UP if up_world is None else up_world / np.linalg.norm(up_world)
     if _angle_deg(estimate, up) > 2 * _LEVEL_DEG:

@@ -55,7 +55,7 @@ def detect(node: Detect, draws: WorldDraws) -> Objects:
 
 def unlisted_labels(node: Detect, draws: WorldDraws) -> list[str]:
     """Return the labels of which the scan says nothing: it has none, and need not list any."""
-    if not draws.world.everyday:
+    if not draws.world.everyday and draws.world.listed_labels is None:
         return []
     absent = [
         label

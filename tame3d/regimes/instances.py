@@ -189,6 +189,7 @@ class _Detections(AlteredScenes):
     folder: SceneFolder
     regime: PredictedInstances
     floors_z: dict[str, float]  # the scenes' own, since a detector may miss all that is low
+    alignments: dict[str, tuple[float, ...] | None]  # the scenes' own
     checksums: dict[str, str]
 
     @classmethod
@@ -199,19 +200,19 @@ class _Detections(AlteredScenes):
         folder = SceneFolder.open(regime.path, scene_ids, cache_dir)
         if base.geometry == "boxes" != folder.geometry:
             raise InputError(f"the clouds in {regime.path} need points as data.scenes too")
-        floors_z = {}
+        floors_z, alignments = {}, {}
         for name in scene_ids:
             given = (
                 base.read(name) if isinstance(base, SceneFolder) else SceneReading(base.load(name))
             )
-            detected = _read_detections(folder, name)
+            floors_z[name], alignments[name] = given.floor_z, given.alignment
+            detected = _read_detections(folder, name, given.alignment)
             _require_same_place(detected.scene, given.scene)
-            floors_z[name] = given.floor_z
             regime.warn_if_none_kept(name, (item.score for item in detected.scene.objects))
-        return cls(base, folder, regime, floors_z, folder.checksums("instances"))
+        return cls(base, folder, regime, floors_z, alignments, folder.checksums("instances"))
 
     def load(self, scene_id: str) -> Scene:
-        detected = _read_detections(self.folder, scene_id)
+        detected = _read_detections(self.folder, scene_id, self.alignments[scene_id])
         scene = self.regime.filtered(
             lower_scene(detected.scene, self.floors_z[scene_id] - detected.floor_z)
         )
@@ -284,10 +285,22 @@ class _Simulated(AlteredScenes):
         return replace(scene, points=_assign_points(points, scene.objects)) if points else scene
 
 
-def _read_detections(folder: SceneFolder, scene_id: str) -> SceneReading:
+def _read_detections(
+    folder: SceneFolder, scene_id: str, alignment: tuple[float, ...] | None
+) -> SceneReading:
+    """Read a scene's detections. A table that states another `axis_alignment` gets the scene's."""
     if folder.geometry != "boxes":
         return folder.read(scene_id)
-    return read_object_table(folder.files[scene_id].paths[0])
+    reading = read_object_table(folder.files[scene_id].paths[0])
+    if reading.frame or not (alignment and reading.alignment) or alignment == reading.alignment:
+        return reading
+    move = np.reshape(alignment, (4, 4)) @ np.linalg.inv(np.reshape(reading.alignment, (4, 4)))
+    turn_deg = float(np.degrees(np.arctan2(move[1, 0], move[0, 0])))
+    objects = tuple(
+        replace(o, center=tuple((move[:3] @ (*o.center, 1)).tolist()), yaw_deg=o.yaw_deg + turn_deg)
+        for o in reading.scene.objects
+    )
+    return SceneReading(replace(reading.scene, objects=objects))
 
 
 def _keep_objects(scene: Scene, kept: dict[int, SceneObject]) -> Scene:

@@ -4,13 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
+from tame3d.agents.acquisition import FullTurn, covers_all_directions
 from tame3d.agents.episode import Episode
 from tame3d.agents.exploring import LiveCamera
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
-from tame3d.geometry.frames import angle_between_deg
 from tame3d.geometry.scene import Scene
 from tame3d.pipeline.applicability import NewData
 from tame3d.pipeline.rollout import decide_one, finish_episode
@@ -26,8 +24,7 @@ from tame3d.room.reply import Reply
 from tame3d.room.robot import RobotCamera, recall
 from tame3d.room.suggestions import suggest_question
 
-_MAX_LOOKS = 8  # beyond the first
-_BEARINGS_DEG = np.arange(5.0, 360.0, 10.0)
+_NO_POSE = "The calibration was made by looking around from a pose, so give one."
 _NO_CAMERA = "The calibration was made by looking around, so give look= as well."
 _MOVED = "The camera moved to another place, and the calibration's only turned."
 _PHOTOGRAPHS = "The model was shown photographs, and the calibration's were renderings."
@@ -66,6 +63,8 @@ class Answerer:
             reasons = certifier.reasons(data)
         if not (complete or robot or reasons):
             reasons = [_NO_CAMERA]
+        if self._policy.explored and not (placement.pose or reasons):
+            reasons = [_NO_POSE]
         episode, rounds = self._run(scene, question, complete, robot, may_certify=not reasons)
         if robot:
             scene, reasons = robot.known, reasons or self._reasons_after_looking(robot)
@@ -107,9 +106,12 @@ class Answerer:
         policy, camera = self._policy, robot or self._stand_in_camera(scene, complete)
         if robot and may_certify:  # the calibration's episodes began with an empty map
             scene = replace(scene, objects=())
-        elif robot and not self._certifier.has_stated_budget:
-            acquisition = policy.acquisition.model_copy(update={"budget": _MAX_LOOKS})
-            policy = replace(policy, acquisition=acquisition)
+        elif robot:
+            # The spare looks are for a camera that misses the heading that it is asked for.
+            settings = {"budget": FullTurn.count_views(policy.camera) + 1}
+            if self._certifier.has_stated_budget:
+                settings = policy.acquisition.model_dump()
+            policy = replace(policy, acquisition=FullTurn.model_validate(settings))
         only_programs = self._is_offline and not (self._policy_dir or policy.explored)
         with self._source.open(self._policy_dir, self._certifier.open_responses()) as backend:
             episode = Episode(scene, question, backend, policy, self._seed, camera)
@@ -135,10 +137,8 @@ class Answerer:
         return bool(program_result(last)) or is_hopeless or is_ambiguous or self._saw_all(rounds)
 
     def _saw_all(self, rounds: Sequence[Round]) -> bool:
-        """Return whether the views cover every direction."""
-        turns_deg = np.array([[each.observation.turn_deg] for each in rounds if each.observation])
-        off_deg = angle_between_deg(turns_deg, _BEARINGS_DEG).min(axis=0)
-        return bool((off_deg <= self._policy.camera.fov_deg / 2).all())
+        turns_deg = [each.observation.turn_deg for each in rounds if each.observation]
+        return covers_all_directions(turns_deg, self._policy.camera)
 
     def _conclude_from_seen(
         self, scene: Scene, question: Question, rounds: Sequence[Round]
@@ -146,7 +146,7 @@ class Answerer:
         """After a full turn, count and rank what was seen. An absence is still not concluded."""
         if not self._is_offline or program_result(rounds[-1]) or not self._saw_all(rounds):
             return None
-        closing = self._try_offline(scene, question, complete=True)
+        closing = self._try_offline(replace(scene, listed_labels=()), question, complete=True)
         if program_result(closing) in (None, "no", "0") or not closing.evidence["global"].cited:
             return None
         return closing.model_copy(update={"observation": rounds[-1].observation})

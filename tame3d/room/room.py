@@ -23,7 +23,12 @@ from tame3d.readers.frames.placing import SceneFrames
 from tame3d.readers.scenes.checks import check_poses, check_scene, warn_unknown_labels
 from tame3d.readers.scenes.files import SceneFile, require_instances
 from tame3d.readers.scenes.object_tables import scene_from_dicts
-from tame3d.readers.scenes.reading import SceneReading, select_storey, shift_floor_to_zero
+from tame3d.readers.scenes.reading import (
+    SceneReading,
+    lower_scene,
+    select_storey,
+    shift_floor_to_zero,
+)
 from tame3d.records.hashes import digest
 from tame3d.records.questions import Question
 from tame3d.regimes.instances import PredictedInstances, require_annotated
@@ -103,7 +108,7 @@ class Room:
         self._storey = lru_cache(maxsize=8)(select_storey)
         with collect_warnings() as warnings:
             reading = _read(scene, complete)
-            given = reading.scene
+            given, self._floor_z = reading.scene, reading.floor_z
             has_scores = any(item.score not in (None, 1) for item in given.objects)
             instances = instances or ("predicted" if has_scores else "oracle")
             regimes = certifier.regimes(pose, instances, localiser, detector)
@@ -170,8 +175,10 @@ class Room:
         notes = []
         if scene is not self.scene and storey is None:
             notes.append("This is about the lowest storey; give storey to choose another.")
-        if look is not None and (self._complete or not placement.pose):
-            raise InputError("look needs a pose, and a room that was opened with complete=False")
+        if look is not None and self._complete:
+            raise InputError("look needs a room that was opened with complete=False")
+        if look is not None and not placement.pose:
+            raise InputError(f"look needs a pose. {placement.problem}")
         robot = (
             None if look is None else RobotCamera(look, self.scene, self._camera, self._select_seen)
         )
@@ -228,7 +235,8 @@ class Room:
         return draw_floor_plan(self._storey(self.scene, storey))
 
     def _select_seen(self, seen: Scene) -> Scene:
-        """Drop the weak and duplicate boxes of a look, if they have scores."""
+        """Move a look's boxes as the room's were, and drop weak and duplicate detections."""
+        seen = lower_scene(seen, self._floor_z)
         if not any(item.score is not None for item in seen.objects):
             return seen
         is_predicted = self._instances["name"] == "predicted"

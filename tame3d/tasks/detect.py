@@ -10,7 +10,7 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from tame3d.errors import InputError
+from tame3d.errors import InputError, warn
 from tame3d.geometry.birds_eye import draw_floor_plan
 from tame3d.geometry.frames import Floats
 from tame3d.geometry.scene import Scene, SceneObject
@@ -46,7 +46,15 @@ def detect(command: Command) -> None:
         stored = output.with_suffix(".detections.jsonl")
         detecting = partial(progress, description="Detecting")
         detections = detect_frames(folder, photographs, task.model, Detector, stored, detecting)
-    lifting = progress(photographs, description="Lifting")
+    if 0 < (best := max((row.score for row in detections.rows), default=0)) < task.min_score:
+        raise InputError(
+            f"no 2D box scores task.min_score={task.min_score:g}, so the table would be empty. "
+            f"The best scores {best:g}; lower task.min_score to suit your detector"
+        )
+    covered = [each for each in photographs if each.name in detections.frames]
+    if len(covered) < len(photographs):
+        warn(f"The detections cover {len(covered)} of {len(photographs)} frames; only those count.")
+    lifting = progress(covered, description="Lifting")
     objects = find_objects(lifting, detections.rows, layout, task.min_score)
 
     _write_table(output, objects, sorted({*detections.classes, *task.classes}), layout)
@@ -54,7 +62,7 @@ def detect(command: Command) -> None:
     draw_floor_plan(Scene(output.stem, objects)).save(plan)
     counts = Counter(item.label for item in objects[1:])
     found = ", ".join(f"{label} {count}" for label, count in counts.most_common()) or "nothing"
-    print(f"Found in {len(photographs):,} frames: {found}\nTable: {output}\nFloor plan: {plan}")
+    print(f"Found in {len(covered):,} frames: {found}\nTable: {output}\nFloor plan: {plan}")
 
 
 def _stated_up(task: DetectTask, folder: FrameFolder) -> Floats | None:

@@ -15,6 +15,7 @@ from tame3d.geometry.photo_views import mark_image
 from tame3d.geometry.rasters import geometry_kind
 from tame3d.geometry.scene import Scene
 from tame3d.geometry.views import take_view
+from tame3d.pipeline.config import Agents
 from tame3d.readers.frames.files import FrameFolder
 from tests.geometry.rooms import NORTH, box, pixels_like
 from tests.helpers import read
@@ -80,6 +81,19 @@ def test_a_look_finds_its_target_and_does_not_repeat_a_frame(scene):
 def test_a_target_that_no_frame_shows_does_not_lead_a_look_astray(scene):
     view = take_view(scene, POSES[12], CAMERA, target_ids={"5"})
     assert view.photograph is scene.photographs[12]
+
+
+def test_an_object_too_small_to_be_seen_changes_no_share(scene):
+    button = replace(box("button", (-0.66, 1.55, 0.6), (0.01, 0.01, 0.01)), id="6")
+    with_button = replace(scene, objects=(*OBJECTS, button))
+    assert take_view(with_button, NORTH, CAMERA).shares == take_view(scene, NORTH, CAMERA).shares
+
+
+def test_exploring_turns_away_from_what_is_already_seen(frames, tmp_path):
+    agents = Agents(map="explored", acquisition="four")
+    room = Room(write_table(tmp_path / "room.json"), frames=frames, agents=agents)
+    rounds = room.ask("How many chairs are there?", 0, 0, 90).trajectory.rounds
+    assert {name for each in rounds for name in each.observation.visible} == set("01234")
 
 
 def test_an_image_without_depth_is_marked_from_the_boxes(marks):

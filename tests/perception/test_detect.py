@@ -5,10 +5,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tame3d import Config, Room
 from tame3d.errors import InputError, Tame3DWarning
 from tame3d.perception.detections import Detection, detect_frames, read_detections
 from tame3d.perception.layout import find_layout
 from tame3d.perception.mapping import find_objects
+from tame3d.pipeline.config import Agents
+from tame3d.pipeline.loading import load_dataset
 from tame3d.readers.frames.files import FrameFolder
 from tests.helpers import read
 from tests.perception.capture import FURNITURE, SHELL, Y_DOWN, write_frames
@@ -61,6 +64,40 @@ def test_z_up_frames_give_a_table_in_their_own_frame_and_a_plan(detect, frames, 
     assert Image.open(tmp_path / "room.floor_plan.png").size == (1000, 1000)
     assert "never overwritten" in detect(frames, fails=True)
     assert read(tmp_path / "room.json") == table
+
+
+def test_a_table_serves_as_it_is_and_says_nothing_of_other_classes(detect, frames, tmp_path):
+    detect(frames, "task.classes=[bed]")
+    for conventions in ("everyday", "sqa3d"):
+        room = Room(tmp_path / "room.json", agents=Agents(conventions=conventions))
+        asked = [room.ask(f"Is there a {name}?", 0, 0, 0) for name in ("sofa", "bed", "desk")]
+        assert [reply.forced_answer for reply in asked] == ["yes", "no", None]
+
+    # The annotated scene is turned by a quarter and moved, as ScanNet's tables are.
+    alignment = np.array([[0, -1, 0, 1], [1, 0, 0, 0.5], [0, 0, 1, 0], [0, 0, 0, 1]])
+    couch = {"id": 1, "label": "couch", "center": [3, 0.5, 0.4], "size": [0.8, 1.8, 0.8]}
+    floor = {"id": 2, "label": "floor", "center": [1, 0.5, 0], "size": [6, 6, 0.02]}
+    (scenes := tmp_path / "scenes").mkdir()
+    table = {"objects": [couch, floor], "axis_alignment": alignment.tolist()}
+    (scenes / "room.json").write_text(json.dumps(table))
+    question = {"question_id": "1", "scene_id": "room", "question": "Is there a couch?"}
+    (questions := tmp_path / "questions.jsonl").write_text(json.dumps(question | {"answer": "yes"}))
+    config = Config(
+        data={"name": "files", "scenes": scenes, "questions": questions, "test_only": True},
+        instances={"name": "predicted", "path": tmp_path},
+    )
+    objects = config.instances.apply(load_dataset(config), 0).scenes.load("room").objects
+    (found,) = (item for item in objects if item.label == "couch")
+    assert found.center == pytest.approx(couch["center"], abs=0.2)
+    assert (found.yaw_deg, found.size[0]) == pytest.approx((90, 1.8), abs=0.2)
+
+
+def test_frames_that_the_detector_was_not_run_on_are_not_misses(detect, frames, tmp_path):
+    rows = [row for row in read(frames / "boxes.jsonl") if row["frame"] in ("00004", "00005")]
+    (path := tmp_path / "some.jsonl").write_text(json.dumps([row | {"score": 0.5} for row in rows]))
+    assert "The best scores 0.5" in detect(frames, f"task.detections={path}", fails=True)
+    table = detect(frames, f"task.detections={path}", "task.min_score=0.4")
+    assert [(row["label"], row["score"]) for row in table["objects"][1:]] == [("chair", 0.5)] * 2
 
 
 def test_an_unknown_up_direction_is_refused_with_one_that_works(detect, y_down_frames):

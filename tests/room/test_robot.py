@@ -1,3 +1,4 @@
+import json
 import math
 import runpy
 
@@ -48,9 +49,39 @@ def test_a_full_turn_counts_what_was_seen_but_proves_no_absence(lounge):
     camera, room = Camera(lounge), Room([], complete=False)
     reply = room.ask("How many chairs are there?", **POSE, look=camera)
     assert reply.forced_answer == "2"
-    assert 4 <= len(camera.headings) <= 6
+    assert sorted(camera.headings) == [0, 90, 180, 270]
     assert "may still be hidden" in str(reply)
-    assert room.ask("Is there a bed?", **POSE, look=camera).forced_answer is None
+    for question in ("Is there a bed?", "Are there more chairs than beds?"):
+        assert room.ask(question, **POSE, look=camera).forced_answer is None
+
+
+@pytest.mark.parametrize(("fov_deg", "looks"), [(35, 11), (70, 6), (90, 5)])
+def test_a_narrow_camera_also_turns_all_the_way_round(lounge, fov_deg, looks):
+    room = Room([], complete=False, agents=Agents(camera={"fov_deg": fov_deg}))
+    reply = room.ask("How many chairs are there?", **POSE, look=(camera := Camera(lounge)))
+    assert (reply.forced_answer, len(camera.headings)) == ("2", looks)
+
+
+@pytest.mark.parametrize(("score", "noise_m"), [(None, 0), (np.float32(0.9), 0.01)])
+def test_a_box_that_is_seen_again_under_a_new_id_is_one_object(lounge, score, noise_m):
+    ids = iter(np.arange(99))
+
+    def camera(x, y, heading_deg):
+        noise = noise_m * heading_deg / 90
+        chairs = (item | {"center": np.add(item["center"], noise)} for item in lounge[9:])
+        return [item | {"id": next(ids), "score": score} for item in chairs]
+
+    reply = Room([], complete=False).ask("How many chairs are there?", **POSE, look=camera)
+    assert reply.forced_answer == "2"
+
+
+def test_looks_are_in_the_frame_of_the_file_that_the_room_began_with(lounge, tmp_path):
+    raised = [item | {"center": np.add(item["center"], (0, 0, 1.5)).tolist()} for item in lounge]
+    (path := tmp_path / "room.json").write_text(json.dumps(raised[:6]))
+    room = Room(path, complete=False)
+    room.ask("Is there a TV?", **POSE, look=Camera(raised))
+    heights = {item.label: item.center[2] for item in room.scene.objects}
+    assert heights["tv"] - heights["sofa"] == pytest.approx(0.8)
 
 
 def test_a_stated_budget_limits_the_looks(lounge):
@@ -71,6 +102,10 @@ def test_a_later_report_of_an_id_replaces_the_earlier_one(lounge):
         (lambda: 1 / 0, "ZeroDivisionError"),
         (lambda: None, "must return a list of objects"),
         (lambda: {"things": []}, "must return a list of objects"),
+        (lambda: {"objects": [], "depth": 1}, "got the keys .*depth"),
+        (lambda: [{"id": 6, "label": "bed", "center": [3, 0, 0], "size": [1] * 3}], 'was "tv"'),
+        (lambda: {"objects": [], "pose": (3000, 2000, 0)}, "cannot be in metres"),
+        (lambda: {"objects": [], "image": np.zeros((0, 0, 3), np.uint8)}, "is empty"),
         (lambda: [{"id": 1, "label": "bed"}], "center: Field required"),
         (lambda: [{"id": 1, "label": "bed", "center": [0, 0, 30], "size": [200] * 3}], "metres"),
         (lambda: {"objects": [], "pose": (1, 2)}, "pose must be"),
@@ -119,6 +154,9 @@ def test_only_a_calibration_of_an_explored_map_certifies(lounge, tame, small_run
     assert ask(explored, Camera(lounge)).answer == "yes"
     moved = ask(explored, lambda x, y, h: {"objects": [lounge[6]], "pose": (x, y + 1, h)})
     assert (moved.answer, moved.forced_answer) == (None, "yes")
+    whole = Room(lounge, explored, assume_exchangeable=True)
+    assert whole.ask("Is there a TV?", **POSE).certified
+    assert "from a pose" in whole.ask("Is there a TV?").reason
 
 
 def test_the_example_runs(capsys):

@@ -30,8 +30,8 @@ class SceneFrames:
     def open(cls, path: Path, reading: SceneReading) -> "SceneFrames":
         """Check the frames. The scene's `axis_alignment`, if any, applies to their poses."""
         folder, poses_to_scene = FrameFolder.open(path), np.eye(4)
-        if alignment := reading.frame.axis_alignment if reading.frame else reading.axis_alignment:
-            poses_to_scene = np.reshape(alignment, (4, 4))
+        if reading.alignment:
+            poses_to_scene = np.reshape(reading.alignment, (4, 4))
         poses_to_scene[2, 3] -= reading.floor_z
         photographs = [each.transformed(poses_to_scene) for each in folder.read_checked()]
         if not _is_match(reading.scene, photographs):

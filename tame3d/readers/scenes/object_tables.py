@@ -1,6 +1,6 @@
 """Read a table of boxes from JSON or CSV."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
@@ -135,7 +135,16 @@ def read_object_table(path: Path) -> SceneReading:
 
 def scene_from_dicts(name: str, objects: Iterable[object]) -> Scene:
     """Validate objects given as in a JSON table. `name` is the scene's id, also in messages."""
-    return _read_json(Path(name), {"objects": list(objects)}).scene
+    return _read_json(Path(name), {"objects": list(map(_as_plain_values, objects))}).scene
+
+
+def _as_plain_values(row: object) -> object:
+    """Convert the arrays, tensors and NumPy numbers that a detector gives."""
+    if not isinstance(row, Mapping):
+        return row
+    return {
+        key: value.tolist() if hasattr(value, "tolist") else value for key, value in row.items()
+    }
 
 
 def parse_objects(path: Path, records: list[Placed], kind: type[_R]) -> list[_R]:

@@ -21,6 +21,11 @@ class SceneReading:
     floor_z: float = 0.0  # the height in the file that is z = 0 in `scene`
     axis_alignment: tuple[float, ...] | None = None  # of a table: from its frames' poses to itself
 
+    @property
+    def alignment(self) -> tuple[float, ...] | None:
+        """The transform from the capture's frame to the file's, if the file states one."""
+        return self.frame.axis_alignment if self.frame else self.axis_alignment
+
 
 def shift_floor_to_zero(reading: SceneReading) -> SceneReading:
     """Move the scene vertically so that its floor is at z = 0, unless it is already near there."""
