@@ -14,7 +14,7 @@ from tame3d.geometry.memo import weak_cache
 from tame3d.geometry.overhead import is_shell
 from tame3d.geometry.photograph import Photograph, transform_points
 from tame3d.geometry.pinhole import Pinhole
-from tame3d.geometry.pixels import NOTHING, IdMap, find_regions
+from tame3d.geometry.pixels import NOTHING, IdMap, find_regions, shares_by_id
 from tame3d.geometry.rasters import prepare_raster
 from tame3d.geometry.scene import Scene, SceneObject
 
@@ -64,9 +64,7 @@ def choose_photograph(
 
 def photograph_shares(scene: Scene, photograph: Photograph) -> dict[str, float]:
     """Return each visible object's share of the photograph, by id, in the scene's order."""
-    id_map = _id_maps(scene)(photograph)
-    counts = np.bincount(id_map.ravel() - NOTHING)[1:].tolist()
-    return {scene.objects[i].id: count / id_map.size for i, count in enumerate(counts) if count}
+    return shares_by_id(_id_maps(scene)(photograph), [item.id for item in scene.objects])
 
 
 def draw_photograph(scene: Scene, photograph: Photograph, width: int) -> Image.Image:

@@ -1,5 +1,6 @@
 """What every raster returns: each pixel's object and colour, and each object's region."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,12 @@ def unpack_picture(words: NDArray[np.uint32]) -> Image.Image:
     """Make a picture from packed colours of shape (height, width)."""
     height, width = words.shape
     return Image.frombytes("RGB", (width, height), words.tobytes(), "raw", "RGBX")
+
+
+def shares_by_id(id_map: IdMap, ids: Sequence[str]) -> dict[str, float]:
+    """Return each visible object's share of the pixels, in the order of `ids`."""
+    counts = np.bincount(id_map.ravel() - NOTHING)[1:].tolist()
+    return {ids[index]: count / id_map.size for index, count in enumerate(counts) if count}
 
 
 class Region(NamedTuple):

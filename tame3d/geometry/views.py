@@ -14,7 +14,7 @@ from tame3d.geometry.memo import weak_cache
 from tame3d.geometry.photo_views import choose_photograph, draw_photograph, photograph_shares
 from tame3d.geometry.photograph import Photograph
 from tame3d.geometry.pinhole import Pinhole
-from tame3d.geometry.pixels import NOTHING, find_regions
+from tame3d.geometry.pixels import find_regions, shares_by_id
 from tame3d.geometry.rasters import prepare_raster
 from tame3d.geometry.scene import Scene
 
@@ -84,8 +84,6 @@ def _cached_shares(scene: Scene) -> Callable[[Pose, Camera], dict[str, float]]:
 
     @lru_cache(maxsize=256)  # many questions share a pose
     def shares(pose: Pose, camera: Camera) -> dict[str, float]:
-        id_map = raster.id_map(Pinhole.at(pose, camera, raster.visibility_width))
-        counts = np.bincount(id_map.ravel() - NOTHING)[1:].tolist()
-        return {ids[index]: count / id_map.size for index, count in enumerate(counts) if count}
+        return shares_by_id(raster.id_map(Pinhole.at(pose, camera, raster.visibility_width)), ids)
 
     return shares
