@@ -16,7 +16,7 @@ from tame3d.backends.http.client.budget import Budget, Cost
 from tame3d.backends.http.client.chat import Chat
 from tame3d.backends.http.client.dry_run import DryRunTransport
 from tame3d.backends.http.client.halt import Halt
-from tame3d.backends.http.client.monitors import FailureMonitor, ModelMonitor
+from tame3d.backends.http.client.monitors import FailureMonitor
 from tame3d.backends.http.client.prompts import TEMPLATES
 from tame3d.backends.http.client.settings import (
     BaseUrl,
@@ -47,7 +47,6 @@ class ServerSource(BackendSource):
     api_key_env: VariableName | None = None
     text_model: str | None = None
     vision_model: str | None = None
-    reported_models: tuple[str, ...] = ()  # what the server may call a model that has an alias
     profile: Profile = Field(default_factory=Profile)
     roles: dict[Role, RoleOverride] = Field(default_factory=dict)
     sampling: Sampling = Field(default_factory=Sampling)
@@ -98,7 +97,7 @@ class ServerSource(BackendSource):
 
     def server_fingerprint(self) -> JsonObject:
         """Return the models, prompts and sampling settings that decide the servers' replies."""
-        parts = self.model_dump(mode="json", include={"sampling", "manager", "reported_models"})
+        parts = self.model_dump(mode="json", include={"sampling", "manager"})
         parts["prompts"] = source_digest(TEMPLATES.glob("*.j2"))[:16]
         parts["roles"] = {
             role: {
@@ -176,8 +175,7 @@ class ServerSource(BackendSource):
         halt: Halt,
         budget: Budget,
     ) -> Chat:
-        models = ModelMonitor(self.reported_models)
-        return Chat(self.endpoints(), self.sampling, transport, responses, halt, budget, models)
+        return Chat(self.endpoints(), self.sampling, transport, responses, halt, budget)
 
     def _budget(self, responses: Responses) -> Budget:
         caps = self.max_requests, self.max_tokens_total

@@ -49,6 +49,7 @@ def on(kind, reply):
     return lambda seen: completion(seen, reply(seen)) if seen.kind == kind else None
 
 
+@pytest.mark.filterwarnings("ignore:asked for the model")
 @pytest.mark.parametrize(
     ("script", "check", "ok"),
     [
@@ -56,7 +57,7 @@ def on(kind, reply):
         (on("_Word", lambda seen: {"word": str(seen.number)}), "seed", True),
         (lambda s: Raw(400, "no n") if "n" in s.body else None, "n", True),
         (lambda s: completion(s, "Apple.") if "fruit" in s.text else None, "schema", True),
-        (lambda s: completion(s, model="other"), "model", False),
+        (lambda s: completion(s, model="other"), "model", True),
         (on("_TwoColors", lambda seen: {"first": "red", "second": "red"}), "two_images", True),
         (lambda s: Raw(400, "one only") if len(s.image_urls) > 1 else None, "two_images", False),
         (lambda s: Raw(400, "two only") if len(s.image_urls) > 2 else None, "round", False),

@@ -25,9 +25,13 @@ def hybrid(served):
     return [*server(served.url, "model", "hybrid"), *SMALL]
 
 
+def renaming(seen):
+    return completion(seen, model="model-2027")
+
+
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    folder, served = tmp_path_factory.mktemp("hybrid"), ScriptedServer()
+    folder, served = tmp_path_factory.mktemp("hybrid"), ScriptedServer(renaming)
     try:
         said = run(*hybrid(served), into(folder))
     finally:
@@ -41,6 +45,7 @@ def test_a_run_prints_its_estimate_and_pools_three_experts(finished):
     assert f"about {len(seen)} requests" in said
     assert folder.scores().experts == ("egocentric", "global", "model")
     assert folder.manifest().config["fusion"]["name"] == "log_pool"
+    assert "model-2027" in folder.manifest().evidence
     assert folder.metrics()["usage"]["total"]["requests"] == len(seen)
 
 
@@ -78,7 +83,9 @@ def test_a_room_asks_the_calibrations_model_and_refuses_another(finished, serve)
         room = Room(KITCHEN, finished[0].path, agents=agents, assume_exchangeable=True)
         return room.ask("Is there a fridge?", x=0, y=0, heading_deg=90)
 
-    agreeing = serve(lambda seen: completion(seen, *[{"answer": "yes"}] * seen.body["n"]))
+    agreeing = serve(
+        lambda seen: completion(seen, *[{"answer": "yes"}] * seen.body["n"], model="model-2027")
+    )
     reply = ask(agreeing)
     assert reply.guarantee
     assert "“yes”" in reply.trajectory.rounds[-1].explanations["model"]

@@ -41,11 +41,11 @@ class Chat:
     responses: Responses
     halt: Halt
     budget: Budget
-    models: ModelMonitor
 
     def __post_init__(self) -> None:
         self.requests: Counter[tuple[str, str]] = Counter()  # by scene and question
         self._truncation = TruncationMonitor()
+        self._models = ModelMonitor()
         self._forms = FormMonitor()
         self._rejecting_n: set[str] = set()
         self._giving_logprobs: set[str] = set()
@@ -190,7 +190,7 @@ class Chat:
         with self.halt.slot():  # kept while backing off, which eases a struggling server's load
             self.budget.admit()
             exchange = self._send(call, n, has_fallback)
-            self.models.check(exchange)
+            self._models.check(exchange)
             if exchange.prompt_tokens:
                 count = partial(self._count_tokens, call)
                 self._truncation.check(call.endpoint, call.prompt, exchange.prompt_tokens, count)
@@ -233,7 +233,7 @@ class Chat:
         responses, spent = self.responses, Cost()
         for folder in filter(None, (responses.folder, *responses.earlier)):
             for payer, exchange in read_exchanges(folder):
-                self.models.check(exchange)
+                self._models.check(exchange)
                 self._forms.check(exchange)
                 if any(choice.letter_probabilities for choice in exchange.choices):
                     self._giving_logprobs.add(exchange.role)

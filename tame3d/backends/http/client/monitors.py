@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from tame3d.backends.http.client.exchange import Exchange
 from tame3d.backends.http.client.halt import Halt
@@ -13,14 +13,13 @@ from tame3d.backends.http.client.settings import (
     Endpoint,
     Role,
 )
-from tame3d.errors import RunStoppedError
+from tame3d.errors import RunStoppedError, warn
 
 
 class ModelMonitor:
     """Stops a run in which a role's model changes, since calibration holds for one policy."""
 
-    def __init__(self, accepted_names: Collection[str] = ()) -> None:
-        self._accepted_names = accepted_names
+    def __init__(self) -> None:
         self._reported: dict[tuple[str, str], str] = {}
 
     def check(self, exchange: Exchange) -> None:
@@ -35,12 +34,8 @@ class ModelMonitor:
                 f"responses came from {first!r}, so the policy is no longer frozen. "
                 "Serve that model again and resume, or start a run without those responses"
             )
-        if not (names_agree(exchange.model, reported) or reported in self._accepted_names):
-            # llama.cpp ignores the name, so the figures would be labelled with the wrong model.
-            raise RunStoppedError(
-                f"asked for the model {exchange.model!r}, but the server reports {reported!r}. "
-                f"Correct the name or, if it is an alias, add backend.reported_models=[{reported}]"
-            )
+        if not names_agree(exchange.model, reported):
+            warn(f"asked for the model {exchange.model!r}, but the server reports {reported!r}")
 
 
 def names_agree(requested: str, reported: str) -> bool:

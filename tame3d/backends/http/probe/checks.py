@@ -8,6 +8,7 @@ from PIL import Image
 from tame3d.backends.http.client.call import Call
 from tame3d.backends.http.client.chat import Chat
 from tame3d.backends.http.client.logprobs import MIN_PROBABILITY
+from tame3d.backends.http.client.monitors import names_agree
 from tame3d.backends.http.client.parsing import UnusableReplyError, parse
 from tame3d.backends.http.client.pictures import Picture, Png, tile_if_needed
 from tame3d.backends.http.client.prompts import Prompt
@@ -56,6 +57,8 @@ class Checks:
             return CheckResult("model", "failed", f"{asked} gave an empty reply; {advice}")
         if reported is None:
             return CheckResult("model", "warning", "not reported, so a change would be missed")
+        if not names_agree(asked, reported):
+            return CheckResult("model", "warning", f"asked for {asked}, but {reported} answered")
         return CheckResult("model", "ok", f"{reported} answered in {exchange.latency_s:.1f} s")
 
     def schema(self) -> CheckResult:

@@ -260,13 +260,9 @@ def test_another_model_stops_the_run_and_its_responses_are_not_kept(serve, tmp_p
     assert usage(tmp_path / "a")["total"]["models"] == ["text-old", "vision-old"]
 
 
-def test_a_server_that_reports_another_model_stops_the_run_unless_it_is_an_alias(serve):
-    server = serve(lambda seen: completion(seen, model="other"))
-    with pytest.raises(RunStoppedError, match=r"reports 'other'.*reported_models=\[other\]"):
-        play(source_for(server))
-    aliased = source_for(server, reported_models=["other"])
-    assert not play(aliased)[0].failures
-    assert aliased.fingerprint() != source_for(server).fingerprint()
+def test_a_server_that_ignores_the_models_name_gives_a_warning(serve):
+    with pytest.warns(Tame3DWarning, match="but the server reports 'other'"):
+        play(source_for(serve(lambda seen: completion(seen, model="other"))))
 
 
 def counting(tokens):
