@@ -121,7 +121,7 @@ def _run_into(
         folder,
         fingerprint=fingerprint(parts),
         fingerprint_parts=parts,
-        evidence=evidence_label(config, stored.episodes or config.source),
+        evidence=evidence_label(config, stored.episodes or config.source, measurements),
         caveats=caveats,
         measurements=measurements,
         origin=stored.origin,

@@ -97,7 +97,7 @@ def _label_figures(manifest: Manifest, outcome: RunOutcome, outside_runs: list[O
     return "; ".join(labels)
 
 
-def evidence_label(config: Config, source: RunFolder | None) -> str:
+def evidence_label(config: Config, source: RunFolder | None, measurements: JsonObject) -> str:
     """Describe the evidence that a run's own experts give, to be quoted beside its figures."""
     if source:
         return evidence_of(source)
@@ -112,4 +112,8 @@ def evidence_label(config: Config, source: RunFolder | None) -> str:
     boxes = "annotated" if instances == "oracle" else instances
     posed = {"oracle": "true pose", "text": "pose from text"}.get(pose, f"{pose} pose")
     explored = ", explored map" if config.map.name == "explored" else ""
-    return f"{config.backend.describe()} on {scenes}; {boxes} boxes, {posed}{explored}"
+    backend = config.backend.describe()
+    reported = measurements.get("usage", {}).get("total", {}).get("models", ())
+    if renamed := [name for name in reported if name not in backend]:
+        backend += f", reported as {', '.join(renamed)},"
+    return f"{backend} on {scenes}; {boxes} boxes, {posed}{explored}"
