@@ -24,7 +24,6 @@ _LIKE_SEVERAL = re.compile(r";|(?<!\d)[,/]|[,/](?!\d)| or ")  # suggests a list 
 _ANY_SEPARATOR = ("|", "\n", ";", ", ", ",")
 _BAR_OUTSIDE_BRACKETS = re.compile(r"\|(?![^()\[\]{}|]*[)\]}])")  # not that of P(A|B)
 _UNQUOTED_LIST = re.compile(r"""\[([^'"\[\]{}]*)\]""")
-_PLAIN_ID = re.compile(r"[A-Za-z_/-]*[0-9][\w/-]*", re.ASCII)
 _NUMPY_SCALAR = re.compile(r"np\.(?:float|int|str_)\d*\(([^()]*)\)")
 _UNSEPARATED_STRINGS = re.compile(r"""(?<=['"])\s+(?=['"])""")  # as NumPy prints an array
 
@@ -152,12 +151,6 @@ def reject_nan(text: str) -> str:
     return text
 
 
-def _parse_identifier(text: str) -> str:
-    if _PLAIN_ID.fullmatch(text):  # nearly all are, and a file may have millions
-        return text
-    return reject_nan(_drop_zero_decimals(clean_text(text)))
-
-
 def boolean_to_word(answer: object) -> object:
     """Read JSON's true as yes. Text stays as it is."""
     return ("yes" if answer else "no") if isinstance(answer, bool) else answer
@@ -171,7 +164,7 @@ def _true_to_yes(answer: object) -> object:
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), AfterValidator(clean_text)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Id = Annotated[Name, AfterValidator(clean_text), AfterValidator(_drop_zero_decimals)]
-Identifier = Annotated[Name, AfterValidator(_parse_identifier)]
+Identifier = Annotated[Id, AfterValidator(reject_nan)]
 Kind = Annotated[Name, AfterValidator(_parse_kind)]
 Label = Annotated[Name, AfterValidator(_reject_missing), AfterValidator(clean_label)]
 Section = Annotated[Name, AfterValidator(_parse_section)]

@@ -1,6 +1,7 @@
 """Scores on disk: `NAME.npz` holds the arrays, and `NAME.json` the texts that they index."""
 
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 
@@ -23,8 +24,14 @@ def write_scores(path: Path, scores: Scores, config_hash: str) -> None:
             vocabularies[name] = words = list(dict.fromkeys(flat))
             codes = dict(zip(words, range(len(words)), strict=True))
             arrays[name] = np.fromiter(map(codes.__getitem__, flat), np.int32).reshape(array.shape)
-    with replacing(path.with_suffix(".npz")) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, allow_pickle=False, **arrays)
+    # As `np.savez_compressed` writes it, but at a level that is several times faster.
+    with (
+        replacing(path.with_suffix(".npz")) as partial,
+        ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
     index = {"experts": scores.experts, "forms": scores.forms, "baselines": list(scores.baselines)}
     content = {"config_hash": config_hash, **index, "texts": vocabularies}
     write_json(path.with_suffix(".json"), content, indent=None)

@@ -1,5 +1,6 @@
 """Read what a file says about its questions: their scenes, kinds, truths and verdicts."""
 
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -126,15 +127,16 @@ def build_answer_key(layout: Layout, facts: Facts, matching: Matching) -> Answer
         return dict(zip(layout.ids[given].tolist(), facts[column][given].tolist(), strict=True))
 
     truths = by_id("truth")
-    single = (each[0] for each in truths.values() if len(each) == 1)
+    if not all(truths.values()):
+        missed = _count_empty_lists_as_missed(truths, by_id("scene_id"))
+        truths = {asked: each for asked, each in truths.items() if each} | missed
+    single = [each[0] for each in truths.values() if len(each) == 1]
     warn_of_joined_answers(Path(layout.table.name).name, single)
-    if "scene_id" in facts and () in truths.values():
-        truths |= _count_empty_lists_as_missed(truths, by_id("scene_id"))
     kinds = {asked: question_type(text) for asked, text in by_id("question").items()}
     return AnswerKey.model_construct(  # every value has been validated
         matching=matching,
-        answers={asked: each[0] for asked, each in truths.items() if each},
-        further_answers={asked: [*each[1:]] for asked, each in truths.items() if each[1:]},
+        answers=dict(zip(truths, map(itemgetter(0), truths.values()), strict=True)),
+        further_answers={asked: [*each[1:]] for asked, each in truths.items() if len(each) > 1},
         tolerances=by_id("tolerance"),
         kinds=kinds | by_id("kind"),
     )
@@ -148,7 +150,7 @@ def _count_empty_lists_as_missed(
     A classifier's log leaves out the truths that its vocabulary lacks. Skipping those questions
     would drop only mistakes, and so overstate both the accuracy and the guarantee.
     """
-    labelled = {scene_of.get(asked) for asked, each in truths.items() if each}
+    labelled = {scene_of[asked] for asked, each in truths.items() if each and asked in scene_of}
     missed = [q for q, each in truths.items() if not each and scene_of.get(q) in labelled]
     if missed:
         warn(

@@ -1,5 +1,6 @@
 """Arrange a table's rows by question and round."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -10,10 +11,12 @@ from pydantic import Field
 from tame3d.readers.cells import Identifier
 from tame3d.readers.limits import require_at_most
 from tame3d.readers.predictions.containers import MAX_ROWS
-from tame3d.readers.predictions.table import Cells, Table
+from tame3d.readers.predictions.table import Cells, Table, as_cells
 from tame3d.records.scores import Ints, Texts, is_text
 
 MAX_ROUNDS = 100
+# Ids, one to a line, that `Identifier` would leave as they are.
+_PLAIN_IDS = re.compile(r"(?:[A-Za-z_/-]{0,100}+[0-9][\w/-]{0,99}+\n)*+", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Layout:
     @classmethod
     def of(cls, table: Table) -> "Layout":
         """Order each question's rows by their `round`. Without that column it has one row."""
-        row_ids = table.parse("question_id", Identifier)
+        row_ids = _read_ids(table)
         table.require(is_text(row_ids), lambda _: "question_id is missing")
         question, ids = pd.factorize(row_ids)
         if "round" not in table:
@@ -68,3 +71,14 @@ class Layout:
             lambda _: f"its {column} differs from that of the question's other rounds",
         )
         return shared
+
+
+def _read_ids(table: Table) -> Cells:
+    """Parse the question ids. They are all distinct, so plain ones are checked in one pass."""
+    cells = table.cells["question_id"]
+    if pd.api.types.infer_dtype(cells, skipna=False) in ("string", "integer"):
+        ids = list(map(str, cells.tolist()))
+        lines = "\n".join(ids) + "\n"
+        if lines.count("\n") == len(ids) and _PLAIN_IDS.fullmatch(lines):
+            return as_cells(ids)
+    return table.parse("question_id", Identifier)
