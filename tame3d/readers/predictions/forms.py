@@ -27,6 +27,10 @@ _SINGLE_PRECISION = 1e-6  # and by which one may
 # Log-probabilities are of whole sequences if, in this share of rows, the choices have this little.
 _SEQUENCE_ROWS, _SEQUENCE_TOTAL = 0.05, 0.01
 _FORM_NAMES = {BARE_ANSWER: "a bare answer", "confidence": "an answer with a confidence"}
+_OTHER_USE = (
+    ". If this column holds something else, map it to false; "
+    "if it holds the answer's token log-probabilities, map it to logprob"
+)
 _ADVICE = "give probabilities from 0 to 1, not logits or percentages"
 
 
@@ -124,7 +128,7 @@ def read_distributions(
 
 def _read_form(table: Table, answers: Cells) -> _Given:
     confidence = _read_confidence(table)
-    several = {column: table.parse(column, kind) for column, kind in _SEVERAL.items()}
+    several = {column: table.parse(column, kind, _OTHER_USE) for column, kind in _SEVERAL.items()}
     filled = {column: cells.astype(bool) for column, cells in several.items()}
     table.require(
         np.sum([*filled.values()], axis=0) <= 1,

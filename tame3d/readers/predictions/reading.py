@@ -67,7 +67,8 @@ def read_predictions(
     if names["scene_id"] == ("question_id",):
         names["scene_id"] = names["question_id"]
     table = _choose_grading(_read_columns(file, names), file, join)
-    if "correct" in table and "answer" not in table and {"confidence", "logprob"} & {*table.cells}:
+    has_confidence = "confidence" in table or "logprob" in table
+    if "correct" in table and has_confidence and "answer" in _missing_model_columns(table):
         table = table.with_constant("answer", _UNLOGGED_ANSWER)
     other = _read_second_file(join, table) if join else None
     given = {*table.cells, *(other.table.cells if other else ())}
