@@ -95,6 +95,8 @@ def evaluate(
         metrics["study"] = study_metrics(graded, splits, rule, fusion, seed=seed)
     kinds = graded.kinds[graded.scores.in_scenes(splits.scenes["test"])]
     with collect_warnings() as notices:
+        if rule:
+            rule.warn_of_unused_levels()
         warn_of_results(calibration, metrics, kinds)
     return metrics | {"notices": notices}
 

@@ -35,7 +35,7 @@ def warn_of_results(calibration: Calibration, metrics: JsonObject, kinds: Texts)
         _warn_of_answering_little(calibration, metrics)
     if calibration.by_kind:
         _warn_of_rare_kinds(calibration, set(kinds), metrics["leave_one_out"])
-    if calibration.is_borderline():
+    if metrics["leave_one_out"] and calibration.is_borderline():
         warn(
             "selective_risk is on the edge of certifying, and leaving one out then gives answers "
             "only to the scenes with the most errors. Their scene_selective_error would not "

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -134,7 +135,10 @@ class Calibration(Alignment, RuleThresholds):
         name = rule or self.rule
         taken = fused.giving_up(self.give_up_floors.get(name, ()))
         stops = stop(name, self.thresholds_for(graded, name), taken)
-        return taken, replace(stops, borderline=self.is_borderline(name))
+        used = chain.from_iterable(self.scenes.values())
+        # New rooms get the thresholds of all the calibration rooms, with none left out.
+        borderline = self.is_borderline(name) and not {*used}.isdisjoint(graded.scores.scene_ids)
+        return taken, replace(stops, borderline=borderline)
 
     def is_borderline(self, rule: str | None = None) -> bool:
         """Return whether `selective_risk` certifies only when some of the rooms are left out.
@@ -198,7 +202,6 @@ def calibrate(
     development = development.answered()
     calibration = calibration.subset(calibration.in_labelled_rooms(np.arange(len(calibration))))
     require_labels(rule, calibration)
-    rule.warn_of_unused_levels()
     alignment = fit_alignment(development, fusion)
     rules = [rule.named(name) for name in dict.fromkeys((*RULE_NAMES, rule.name))]
     fused = {withhold: [fuse(each, alignment, withhold) for each in (development, calibration)]}

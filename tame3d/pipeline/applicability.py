@@ -180,13 +180,13 @@ def _stated_by_user(parts: JsonObject, other: JsonObject) -> JsonObject:
 def _describe_rebuild(run: RunFolder) -> str:
     manifest = run.manifest()
     overrides = [word for word in manifest.overrides if not word.startswith("responses=")]
+    changed = f"The policy has changed since {run.path} was calibrated."
+    if not overrides:  # as for a run that was made from Python
+        return f"{changed} To rebuild it, run the command or program that made it again."
     if "usage" in manifest.measurements:  # pay only for the requests that have changed
         overrides.append(f"responses=[{run.path}]")
-    first = " First rebuild the run that it names." if manifest.origin else ""
-    return (
-        f"The policy has changed since {run.path} was calibrated. "
-        f"To rebuild it: {shlex.join(['python', 'run.py', *overrides])}{first}"
-    )
+    first = ", rebuild the run that it builds on, and then" if manifest.origin else ""
+    return f"{changed} To rebuild it{first}: {shlex.join(['python', 'run.py', *overrides])}"
 
 
 def _check_poses(run: RunFolder, data: NewData) -> Iterator[str]:

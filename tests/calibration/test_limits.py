@@ -4,11 +4,9 @@ import numpy as np
 import pytest
 
 from tame3d.analysis.evaluation import evaluate
-from tame3d.calibration.calibrate import calibrate
-from tame3d.calibration.fusion import Fusion
 from tame3d.calibration.rules import Rule
 from tame3d.calibration.scene_sizes import describe_excess
-from tame3d.errors import InputError, MismatchError, Tame3DWarning, collect_warnings
+from tame3d.errors import InputError, MismatchError, Tame3DWarning
 from tame3d.records.splits import Splits
 from tests.calibration.made_up import alike, calibrated, graded, key_of, question
 
@@ -22,10 +20,11 @@ def rooms_of(size, count, name="room"):
     ]
 
 
-def metrics_of(calibration, asked, **options):
+def metrics_of(calibration, asked, rule=None, **options):
     scenes = {"development": [], "calibration": [], "test": sorted({q.scene_id for q in asked})}
     key = key_of(asked)
-    return evaluate(calibration, graded(asked, key), Splits(scenes=scenes, **options), key, seed=0)
+    splits = Splits(scenes=scenes, **options)
+    return evaluate(calibration, graded(asked, key), splits, key, rule, seed=0)
 
 
 @pytest.mark.parametrize("name", ANY_ERROR_RULES)
@@ -68,13 +67,24 @@ def test_leaving_one_out_gives_no_selective_error_if_only_the_worst_room_is_answ
     assert metrics["rules"]["question_risk"]["scene_joint_error"] == 1 / 13
 
 
+def test_new_rooms_have_a_selective_error_under_a_calibration_that_left_rooms_out():
+    for count in range(10, 30):
+        asked = [*alike(count, CORRECT), question("worst", WRONG)]
+        calibration = calibrated(asked, name="selective_risk", options={"leave_one_out": True})
+        if calibration.thresholds != [None]:
+            break
+    assert calibration.is_borderline()
+    metrics = metrics_of(calibration, rooms_of(1, 3, "new"))
+    assert metrics["test"]["scene_selective_error"] == 0
+    assert not any("leaving one out" in notice for notice in metrics["notices"])
+
+
 def test_alpha_at_its_default_value_is_pointed_out_under_selective_risk():
-    scores = graded(asked := alike(12, CORRECT), key_of(asked))
+    calibration = calibrated(alike(12, CORRECT), name="selective_risk")
     for stated, count in (({"alpha": 0.1}, 1), ({"epsilon": 0.3}, 0)):
         rule = Rule(name="selective_risk", **stated)
-        with collect_warnings() as warnings:
-            calibrate(scores.in_scenes([]), scores, rule, Fusion(), seed=0)
-        assert sum("does not use alpha" in warning for warning in warnings) == count
+        notices = metrics_of(calibration, rooms_of(1, 2, "new"), rule)["notices"]
+        assert sum("does not use alpha" in notice for notice in notices) == count
 
 
 def test_answering_nothing_is_not_blamed_on_mistakes_if_there_is_no_candidate():

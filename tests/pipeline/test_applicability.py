@@ -188,6 +188,19 @@ def test_another_model_s_file_is_uncertified(tame, tmp_path):
     assert why_uncertified(run("same.jsonl", same, f"calibration='{named}'", "data.model=v2"))
 
 
+def test_an_earlier_release_s_bound_from_few_true_answers_is_not_issued_again(
+    tame, tmp_path, monkeypatch
+):
+    rows = [row | {"truth": None} if n % 5 else row for n, row in enumerate(ANSWERS)]
+    path = write_rows(tmp_path / "few.jsonl", rows)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("tame3d.calibration.calibrate.require_labels", lambda *_: None)
+        earlier.setitem(fingerprints.VERSIONS, "fusion", 0)
+        run = tame("data=scores", f"data.path='{path}'", "rule=scene_risk")
+    tame("task=verify", f"task.path='{run}'")
+    assert "use rule=question_risk" in tame(f"reuse='{run}'", fails=True)
+
+
 def test_a_used_room_is_recognised_in_another_spelling(own):
     used = read(own, "calibration.json")["scenes"]["calibration"][0]
     objects = read(KITCHEN)["objects"][1:]
