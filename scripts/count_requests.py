@@ -66,7 +66,7 @@ def stated(name: str, text: str) -> str | None:
 
 
 def letter_chances(asked: str, text: str) -> dict[str, float]:
-    """Give most weight to the program's result or, as often as it doubts, to another option."""
+    """Give most weight to the program's result or, at its error rate, to another option."""
     options = re.findall(r'^([A-Z])\. (?:"(.*)"|None of)', text, re.MULTILINE)
     result, rng = stated("result", text), random.Random(asked)
     confidence = rng.uniform(0.3, 1.0) if result else 0.0

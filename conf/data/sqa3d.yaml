@@ -8,5 +8,5 @@ scenes: null  # a folder of object tables or scans; only backend=none does witho
 frames: null  # a folder of posed RGB-D frames for each scene, to look at photographs
 protocol: halves  # or leave_one_out, cross_fit or official
 train: false  # also learn from the training split
-situations: null  # the localization_task folder, whose training split teaches pose=text
+situations: null  # the localization_task folder, whose training split trains pose=text
 split_seed: ${seed}

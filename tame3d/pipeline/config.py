@@ -164,6 +164,8 @@ class Config(Agents):
             require_every_round(self.data.folder)
         if self.map.name == "explored" and self.pose.name == "text":
             raise ValueError("pose=text reads every box, so it would leak the room to map=explored")
+        if self.map.name == "explored" and self.instances.name == "degraded":
+            raise ValueError("instances=degraded would leak unseen objects' labels to map=explored")
         comes_scored = isinstance(self.data, Simulation | ScoredQuestions)
         if not (comes_scored or self.backend.experts or self.outside):
             raise ValueError("backend=none needs outside=[FILE], or there is no expert")

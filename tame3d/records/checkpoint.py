@@ -23,7 +23,7 @@ class Provenance(Record):
     config: JsonObject = {}  # of the command that fitted it, less its operational keys
     fingerprint_parts: JsonObject = {}
     backend_fitted: bool = False  # a regime alone may have written the files
-    scenes: list[str] = []  # that taught it, and so may never calibrate or test
+    scenes: list[str] = []  # that it was trained on, which may never calibrate or test
     held_out_scenes: list[str] = []  # those of them that some fit left out, and scores
     signatures: JsonObject = {}  # by scene, to know one under another name
     caveats: list[str] = []

@@ -64,8 +64,9 @@ def test_the_experiment_compares_adaptive_stopping_with_fixed_budgets(sweep):
 
 
 def test_what_would_leak_the_whole_room_is_refused(sweep, tame):
-    with pytest.raises(ValueError, match="leak"):
-        Config(map="explored", pose="text")
+    for regime in ({"pose": "text"}, {"instances": "degraded"}):
+        with pytest.raises(ValueError, match="leak"):
+            Config(map="explored", **regime)
     assert "whole room" in tame(f"reuse='{sweep / '0'}'", f"outside=['{sweep / '0'}']", fails=True)
     with pytest.raises(Tame3DError, match="has no pose"):
         load_dataset(

@@ -14,6 +14,7 @@ from tame3d.calibration.giving_up import fit_floors
 from tame3d.calibration.grading import grade
 from tame3d.calibration.rules import RULE_NAMES, Rule
 from tame3d.calibration.stopping import stop
+from tame3d.records.record import JsonObject
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.storage import read_record
 
@@ -69,7 +70,7 @@ def look_points(folder: RunFolder) -> list[LookPoint]:
             limits = rule.left_out_thresholds(calibration, sequence)[test.room]
         else:
             limits = np.array(rule.thresholds(calibration, sequence))
-        measured = measure(test, stop(rule.name, limits, test))
+        measured: JsonObject = measure(test, stop(rule.name, limits, test))
         looks = rounds[0] + measured["acquisitions"]
         error = measured[stored.terms().bounded_metric]
         return LookPoint(
