@@ -18,6 +18,7 @@ from tame3d.records.hashes import digest, path_checksum
 from tame3d.records.history import UsedScenes
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.splits import Splits
+from tame3d.records.sqa3d_scoring import question_type
 from tame3d.regimes.photographs import open_frames
 from tame3d.simulation.study import Simulation
 
@@ -43,6 +44,8 @@ def load_dataset(config: Config, stored: StoredInputs | None = None) -> Dataset:
     with collect_warnings() as warnings:
         dataset = _read(config)
         dataset = replace(dataset, splits=config.data.apply_protocol(dataset.splits))
+        if config.backend.independent_experts and config.data.name == "rooms":
+            dataset = _with_kinds_from_text(dataset)
         if subset := getattr(config.data, "subset", None):
             dataset = with_subset(dataset, subset)
         if config.needs_episodes(dataset) and not config.source:
@@ -77,6 +80,12 @@ def _read(config: Config) -> Dataset:
     if config.calibration and isinstance(data, SplitByRoom):
         data = data.model_copy(update={"test_only": True})
     return data.load(config.seed)
+
+
+def _with_kinds_from_text(dataset: Dataset) -> Dataset:
+    """Replace the generator's kinds. A model is weighed by kind, and `Room` has only the text."""
+    kinds = {question.question_id: question_type(question.text) for question in dataset.questions}
+    return replace(dataset, answer_key=dataset.answer_key.model_copy(update={"kinds": kinds}))
 
 
 def _add_signatures_and_checksums(
