@@ -85,7 +85,12 @@ def evaluate(
     if metrics["test"] and not truncated:
         if rule and splits.scenes["calibration"] and calibration.room_scores and not rule.per_kind:
             held_out = graded.in_scenes(splits.scenes["calibration"] + splits.scenes["test"])
-            fused, rng = calibration.fused(held_out.answered()), rng_for(seed, "splits")
+            if not calibration.room_sizes:  # version 0.2 ignored questions without a true answer
+                held_out = held_out.answered()
+            fused, rng = (
+                calibration.fused(held_out.without_unlabelled_rooms()),
+                rng_for(seed, "splits"),
+            )
             metrics["repeated_splits"] = repeated_splits(calibration, rule, fused, rng)
         metrics |= _comparisons(calibration, compared(graded, splits, answer_key), answer_key, seed)
         if answer_key.subset:

@@ -36,14 +36,15 @@ def measures_over_splits(
 ) -> dict[str, list[dict[str, float | None]]]:
     """Measure each rule on new splits of `held_out` into calibration and test scenes.
 
-    What was fitted on development is kept.
+    What was fitted on development is kept. Each room of `held_out` has a true answer.
     """
     rooms, calibrating = held_out.room_count, len(calibration.room_scores)
     splits = _SPLITS if rooms < _MANY_SCENES else _SPLITS_OF_MANY_SCENES
     rules = [rule.named(name) for name in calibration.thresholds_by_rule]
     measured: dict[str, list[dict[str, float | None]]] = {each.name: [] for each in rules}
     floors = {each.name: calibration.give_up_floors.get(each.name, ()) for each in rules}
-    taken = {name: held_out.giving_up(each) for name, each in floors.items()}
+    taken = {name: held_out.labelled().giving_up(each) for name, each in floors.items()}
+    counts_unlabelled = {name: calibration.terms(name).bounds_any_error for name in floors}
 
     # Among few scenes, most splits give thresholds that an earlier one gave.
     @lru_cache(maxsize=None if rooms < _MANY_SCENES else 0)
@@ -56,7 +57,8 @@ def measures_over_splits(
         calibrates = rng.permutation(rooms) < calibrating
         fused = held_out.subset(np.flatnonzero(calibrates[held_out.room]))
         for each in rules:
-            limits = each.thresholds(fused.giving_up(floors[each.name]), calibration.gate_sequence)
+            used = fused if counts_unlabelled[each.name] else fused.labelled()
+            limits = each.thresholds(used.giving_up(floors[each.name]), calibration.gate_sequence)
             names, counted = tallied(each.name, *limits)
             sums = counted.compress(~calibrates, axis=-1).sum(axis=-1).tolist()
             ratios = (part / whole if whole else None for part, whole in sums)

@@ -200,7 +200,7 @@ def calibrate(
         {"development": development.rooms, "calibration": calibration.rooms}, str
     )
     development = development.answered()
-    calibration = calibration.subset(calibration.in_labelled_rooms(np.arange(len(calibration))))
+    calibration = calibration.without_unlabelled_rooms()
     require_labels(rule, calibration)
     alignment = fit_alignment(development, fusion)
     rules = [rule.named(name) for name in dict.fromkeys((*RULE_NAMES, rule.name))]

@@ -106,6 +106,11 @@ class Fused:
         kept = Fused(*(getattr(self, field.name)[questions] for field in fields(self)))
         return replace(kept, room=(np.cumsum(np.bincount(kept.room) > 0) - 1)[kept.room])
 
+    def labelled(self) -> "Fused":
+        """Return the questions that have a true answer."""
+        has_answer = self.mapped[:, 0] >= 0
+        return self if has_answer.all() else self.subset(has_answer)
+
     def at_round(self, index: int) -> "Fused":
         """Keep one round only, as for a fixed rule that spends all of α there."""
         names = (field.name for field in fields(self) if field.name != "room")

@@ -55,6 +55,10 @@ class GradedScores:
         """Return the questions that have a true answer."""
         return self.subset(self.has_answer)
 
+    def without_unlabelled_rooms(self) -> "GradedScores":
+        """Return all the questions of the rooms that have any true answer."""
+        return self.subset(np.isin(self.room, self.room[self.has_answer]))
+
     def in_labelled_rooms(self, questions: Ints) -> Ints:
         """Keep those of `questions` in whose room at least one of them has a true answer."""
         room = self.room[questions]

@@ -79,7 +79,7 @@ def fit_thresholds(
 
     `fused` holds the scores of `calibration`, each of whose rooms has a true answer.
     """
-    labelled, by_rule, left_out = fused.subset(calibration.has_answer), {}, {}
+    labelled, by_rule, left_out = fused.labelled(), {}, {}
     for rule in rules:
         # Where any error spoils a room, a question without a true answer has to count as one.
         counted = fused if rule.terms(calibration.scores.rounds).bounds_any_error else labelled

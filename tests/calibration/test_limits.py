@@ -42,6 +42,22 @@ def test_a_question_without_a_true_answer_counts_as_a_mistake(name):
     assert calibrated(asked, key_of(asked[1:]), name=name).thresholds[0] >= 0.95
 
 
+def test_repeated_splits_count_a_question_without_a_true_answer_as_the_run_does():
+    used, new = rooms_of(2, 10), rooms_of(2, 5, "new")
+    key = key_of((used + new)[::2])
+    scenes = {
+        split: sorted({q.scene_id for q in asked})
+        for split, asked in (("development", []), ("calibration", used), ("test", new))
+    }
+    calibration, rule = calibrated(used, key, name="question_risk"), Rule(name="question_risk")
+    metrics = evaluate(
+        calibration, graded(used + new, key), Splits(scenes=scenes), key, rule, seed=0
+    )
+    for name, answer_rate in (("question_risk", 1), ("scene_risk", 0), ("conformal_sets", 0)):
+        assert metrics["rules"][name]["answer_rate"] == answer_rate
+        assert metrics["repeated_splits"]["rules"][name]["answer_rate"] == answer_rate
+
+
 @pytest.mark.parametrize("name", ANY_ERROR_RULES)
 def test_test_rooms_far_larger_than_the_calibrations_are_refused(name):
     calibration = calibrated(rooms_of(2, 20), name=name)

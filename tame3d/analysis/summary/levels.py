@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tame3d.analysis.metrics import intervals, measure, resamples, tallies
+from tame3d.analysis.notices import is_uncertified
 from tame3d.analysis.resplits import measures_over_splits
 from tame3d.analysis.summary.statistics import Spread
 from tame3d.calibration.calibrate import Calibration
@@ -50,11 +51,14 @@ def level_curves(folder: RunFolder) -> LevelCurves:
     stored = read_record(folder.checked(folder.calibration_path), Calibration)
     splits, seed = folder.splits(), folder.manifest().config["seed"]
     graded = grade(folder.scores(), folder.answer_key(), splits.room_of)
-    held_out = graded.in_scenes(splits.scenes["calibration"] + splits.scenes["test"]).answered()
-    fused, points = stored.fused(held_out), []
+    asked = graded.in_scenes(splits.scenes["calibration"] + splits.scenes["test"])
+    held_out, whole_rooms = asked.answered(), stored.fused(asked.without_unlabelled_rooms())
+    fused, points = whole_rooms.labelled(), []
     draws = resamples(fused.room_count, rng_for(seed, "intervals"))
     for level in sorted({*LEVELS, stored.alpha, stored.epsilon}):
-        rule = Rule(alpha=level, epsilon=max(level, 0.0001), delta=stored.delta)
+        rule = Rule(
+            name="question_risk", alpha=level, epsilon=max(level, 0.0001), delta=stored.delta
+        )
         calibration = calibrate_splits(
             graded,
             splits,
@@ -67,7 +71,7 @@ def level_curves(folder: RunFolder) -> LevelCurves:
         if splits.leave_one_out:
             measured = {n: [measure(*calibration.apply(held_out, fused, n))] for n in RULE_NAMES}
         else:
-            measured = measures_over_splits(calibration, rule, fused, rng_for(seed, "splits"))
+            measured = measures_over_splits(calibration, rule, whole_rooms, rng_for(seed, "splits"))
         for name, rows in measured.items():
             terms = calibration.terms(name)
             metric, bar = terms.bounded_metric, None
@@ -108,6 +112,8 @@ def _require_recalibrable(folder: RunFolder) -> None:
     metrics = folder.metrics()
     if folder.manifest().config["calibration"]:
         raise InputError("the run took its thresholds from another")
+    if is_uncertified(metrics):
+        raise InputError("the run is uncertified")
     if not metrics["test"] or not metrics["calibration_scenes"]:
         raise InputError("the run has no answers in its calibration or its test scenes")
     if metrics.get("per_kind"):
