@@ -2,6 +2,7 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 
 import tame3d
@@ -65,10 +66,13 @@ def test_load_gives_its_decisions_and_scores(stored):
 
 
 @pytest.mark.slow
-def test_its_calibration_decides_new_rooms(tame, stored):
+def test_its_calibration_decides_new_rooms(tame, stored, tmp_path):
+    # Its rule holds only for rooms with as few questions as its own had.
+    questions = pd.read_csv(EXAMPLES / "questions.csv", dtype=str).groupby("scene_id").head(2)
+    questions.to_csv(tmp_path / "questions.csv", index=False)
     run = tame(
         *(f"calibration='{stored}'", "data=files", f"data.scenes='{EXAMPLES / 'scenes'}'"),
-        f"data.questions='{EXAMPLES / 'questions.csv'}'",
+        f"data.questions='{tmp_path / 'questions.csv'}'",
         "assume_exchangeable=true",
     )
     calibration = read(run, "calibration.json")
