@@ -201,6 +201,13 @@ def test_an_earlier_release_s_bound_from_few_true_answers_is_not_issued_again(
     assert "use rule=question_risk" in tame(f"reuse='{run}'", fails=True)
 
 
+def test_seeds_under_one_calibration_are_summarised_together(tame, generated, tmp_path):
+    new = (*FEW_ROOMS, f"calibration='{generated}'", "withhold=true")
+    first, second = (tame(*new, f"seed={seed}") for seed in (1, 2))
+    tame("task=summarize", f"task.path=['{first}','{second}']", f"task.output='{tmp_path / 's'}'")
+    assert tame3d.load(tmp_path / "s").summary["metric"].is_unique
+
+
 def test_a_used_room_is_recognised_in_another_spelling(own):
     used = read(own, "calibration.json")["scenes"]["calibration"][0]
     objects = read(KITCHEN)["objects"][1:]

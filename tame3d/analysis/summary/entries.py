@@ -110,7 +110,9 @@ def _digests(manifest: Manifest) -> dict[str, str]:
     inputs = {name: checksum for name, checksum in manifest.inputs.items() if name != "rooms"}
     parts = {k: v for k, v in manifest.fingerprint_parts.items() if k != "development"}
     code = [parts.pop("code"), manifest.versions["tame3d"]]
-    taken_over = manifest.files["calibration.json"] if manifest.config["calibration"] else None
+    taken_over = None
+    if manifest.config["calibration"]:  # format 1 has only its copy, and does not list it as input
+        taken_over = inputs.get("calibration", manifest.files["calibration.json"])
     facts = {"code": code, "policy": parts, "inputs": [inputs, taken_over]}
     return {name: digest(fact)[:8] for name, fact in facts.items()}
 
