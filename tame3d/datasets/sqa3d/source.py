@@ -48,7 +48,7 @@ class Sqa3d(DataSource):
     def load(self, seed: int) -> Dataset:
         self._check_settings()
         official = self.protocol == "official"
-        names = ("train", "val", "test") if self.train or official else ("val", "test")
+        names = ["train", "val", "test"] if self.train or official else ["val", "test"]
         if self.cross_fits and not self.scenes:  # no expert of ours is there to learn
             names = names[-1:]
         files = {name: split_files(self.root, name) for name in names}
