@@ -111,6 +111,8 @@ def evidence_label(config: Config, source: RunFolder | None, measurements: JsonO
         return f"other models' answers on {scenes}"
     boxes = "annotated" if instances == "oracle" else instances
     posed = {"oracle": "true pose", "text": "pose from text"}.get(pose, f"{pose} pose")
+    if data in ("scanqa", "vsibench"):
+        posed = "no pose"
     explored = ", explored map" if config.map.name == "explored" else ""
     backend = config.backend.describe()
     reported = measurements.get("usage", {}).get("total", {}).get("models", ())
