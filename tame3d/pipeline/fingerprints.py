@@ -20,15 +20,15 @@ from tame3d.simulation.study import Simulation
 # Raise a part's version when a change to it can change a score. Stored calibrations and
 # checkpoints then no longer apply. tests/pipeline/test_golden.py fails until you do.
 VERSIONS = {
-    "agents": 1,
-    "geometry": 1,
-    "programs": 1,
+    "agents": 2,
+    "geometry": 2,
+    "programs": 2,
     "language": 1,
-    "readers": 1,  # of scenes
-    "regimes": 1,
+    "readers": 2,  # of scenes
+    "regimes": 2,
     "localiser": localisation.VERSION,
     "predictions": 1,  # the reader of prediction files
-    "matching": 1,
+    "matching": 2,
     "fusion": 1,  # with the confidence of bare answers, and the stopping rules
 }
 _PARTS_WITHOUT_EPISODES = ("predictions", "matching", "fusion")

@@ -34,7 +34,7 @@ class OfflineSource(BackendSource):
         >>> config = Config(backend=OfflineSource(folds=2))
     """
 
-    version: ClassVar[int | None] = 1
+    version: ClassVar[int | None] = 2
 
     name: str = "offline"
     learn: bool = True

@@ -1,3 +1,3 @@
 """Finds the observer from the words of a situation and the boxes of a room."""
 
-VERSION = 1  # raise it when the same checkpoint would give other poses
+VERSION = 2  # raise it when the same checkpoint would give other poses
