@@ -9,7 +9,7 @@ import pandas as pd
 
 from tame3d.analysis.summary.entries import RunEntry
 from tame3d.analysis.summary.grouping import group_runs
-from tame3d.analysis.summary.outcomes import Outcomes, common_questions, truths_differ
+from tame3d.analysis.summary.outcomes import Outcomes, common_questions
 from tame3d.errors import Tame3DError
 from tame3d.records.record import Record
 from tame3d.records.run_folder import RunFolder
@@ -117,13 +117,13 @@ def _compare_pair(
             f"{both} were tested on different questions ({len(whole[0]):,} and {len(whole[1]):,}), "
             f"so they are compared on the {len(common):,} that they have in common."
         )
-    if differing := truths_differ(ours.table, theirs.table).sum():
-        result.notes.append(f"{both} were graded by different truths on {differing:,} question(s).")
     if theirs.is_judged != ours.is_judged:
         result.notes.append(
             f"{both} were graded differently, one by a judge's verdicts and one against true "
             "answers, so the differences include that of the grading."
         )
+    elif differing := (ours.table["truth"] != theirs.table["truth"]).sum():
+        result.notes.append(f"{both} were graded by different truths on {differing:,} question(s).")
     room = pd.factorize((theirs if whole[0].has_rooms else ours).table["room"])[0]
     if (rooms := int(room.max()) + 1) < _FEW_ROOMS:
         result.notes.append(f"With only {rooms} room(s), resampling understates the uncertainty.")

@@ -19,10 +19,12 @@ _OF_MODEL = (
     *(f"data.{key}" for key in ("path", "model", "preset", "columns", "rows", "join")),
     *("outside", "backend.name", "backend.vision_model", "inputs", "policy"),
 )
-# A digest that only changes along with these keys tells a reader nothing new.
+# A digest or a default that only changes along with these keys tells a reader nothing new.
 _DECIDED_BY = {
     "inputs": ("data.", "pose.", "instances.", "calibration", "outside", "backend.checkpoint"),
     "code": ("data.name", "backend.name"),
+    "conventions": ("data.name",),
+    "withhold": ("data.name",),
     "policy": (
         "data.",
         "backend.",

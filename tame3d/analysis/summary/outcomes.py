@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import digamma
 
-from tame3d.records.matching import canonical
+from tame3d.records.matching import OTHER, canonical
 from tame3d.records.run_folder import RunFolder
 from tame3d.records.scores import Floats, Ints
 
 _COLUMNS = ("question_id", "room", "text", "truth", "accepted", "confidence", "credit")
+_UNKNOWN = canonical(OTHER, "plain")  # the truth of a question whose log lists none
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Outcomes:
                 asked,
                 splits.room_of(decision.scene_id),
                 texts.get(asked),
-                canonical(key.answers[asked], "plain") if asked in key.answers else None,
+                frozenset(canonical(truth, "plain") for truth in key.truths(asked)),
                 decision.answer is not None,
                 decision.confidence,
                 key.credit(asked, decision.forced_answer),
@@ -52,7 +53,7 @@ class Outcomes:
     @property
     def is_judged(self) -> bool:
         """Whether a judge's verdicts graded the run, which then has no truths."""
-        return bool(self.table["truth"].isna().all())
+        return not any(self.table["truth"])
 
     def on(self, question_ids: pd.Index) -> "Outcomes":
         return Outcomes(self.table.loc[question_ids])
@@ -100,16 +101,16 @@ class Outcomes:
         return counts[counts > 0].astype(float), errors[counts > 0].astype(float)
 
 
-def truths_differ(ours: pd.DataFrame, theirs: pd.DataFrame) -> "pd.Series[bool]":
-    """Mark the rows of two aligned tables that both have a truth, and not the same one."""
-    return (ours["truth"] != theirs["truth"]) & ours["truth"].notna() & theirs["truth"].notna()
+def _may_agree(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    """Return whether two sets of truths share one, or either is unknown."""
+    return not (ours and theirs and ours.isdisjoint(theirs)) or _UNKNOWN in ours | theirs
 
 
 def common_questions(runs: Sequence[Outcomes]) -> pd.Index:
     """Return the ids of the questions that all the runs tested.
 
     Datasets reuse ids such as row numbers. An id names different questions in two runs if their
-    rooms differ, or if their true answers differ and their texts do not show them to be the same.
+    rooms differ, or if they share no true answer and their texts do not show them to be the same.
     If a quarter of the shared ids are like that, the rest may agree by chance, and none counts.
     """
     first, *others = runs
@@ -117,7 +118,8 @@ def common_questions(runs: Sequence[Outcomes]) -> pd.Index:
     for other in others:
         shared = first.table.index.intersection(other.table.index)
         ours, theirs = first.table.loc[shared], other.table.loc[shared]
-        same = ~truths_differ(ours, theirs) | (ours["text"] == theirs["text"])
+        same = ours["text"] == theirs["text"]
+        same |= np.fromiter(map(_may_agree, ours["truth"], theirs["truth"]), bool)
         if first.has_rooms and other.has_rooms:
             same &= ours["room"] == theirs["room"]
         common = common.intersection(shared[same] if same.mean() > 0.75 else shared[:0])

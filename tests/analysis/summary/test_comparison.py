@@ -23,6 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::tame3d.errors.Tame3DWarning")
 def outcomes(credit, confidence=0.5, room="a", truth="yes", text=None):
     columns = {"room": room, "text": text, "truth": truth, "confidence": confidence}
     table = pd.DataFrame({"credit": credit, "accepted": True} | columns)
+    table["truth"] = [frozenset(each.split("|")) for each in table["truth"]]
     return Outcomes(table.rename(index=str))
 
 
@@ -141,3 +142,14 @@ def test_an_id_that_names_two_questions_is_not_common():
 
 def test_a_lead_that_no_seed_changes_has_no_spread():
     assert cell(Spread.of([0.021, 0.021]), 2, sign="+") == "+2.1"
+
+
+def test_truths_in_another_order_or_left_out_drop_no_question(tmp_path):
+    def read_run(name, truths):
+        rows = pd.DataFrame({"scene_id": range(12), "answer": "a", "truth": [truths] * 12})
+        rows = pd.concat([rows, rows.assign(truth="a")]).assign(question_id=range(24))
+        data = ScoredQuestions(path=rows, protocol="cross_fit")
+        return Outcomes.read(store_run(tame3d.Config(data=data, report=False), tmp_path / name))
+
+    runs = [read_run("ab", ["a", "b"]), read_run("ba", ["b", "a"]), read_run("none", [])]
+    assert len(common_questions(runs)) == 24
