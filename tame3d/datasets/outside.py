@@ -57,7 +57,7 @@ def with_outside(
         if checksum in checksums.values():
             raise InputError(f"outside: {where} is in this run already")
         scores = _on_questions(scores, asked, dataset, where)
-        _warn_of_other_truths(their_key, key, Path(where).name)
+        _check_truths(their_key, key, Path(where).name)
         if not entry.run_folder and dataset.scorer is None:
             check_answers(scores, key)
         parts.append(scores.renamed([unused_name(expert, taken) for expert in scores.experts]))
@@ -146,19 +146,23 @@ def _require_same_scenes(scores: Scores, asked: dict[str, str], where: str) -> N
             )
 
 
-def _warn_of_other_truths(theirs: AnswerKey, key: AnswerKey, name: str) -> None:
-    """Only warn, since a true answer may have been corrected since."""
+def _check_truths(theirs: AnswerKey, key: AnswerKey, name: str) -> None:
+    """Refuse ids that name other questions. A few truths may just have been corrected since."""
     differing = [
         question_id
         for question_id, truth in theirs.answers.items()
         if truth not in (OTHER, key.answers.get(question_id, truth))
         and not key.is_correct(question_id, truth)
     ]
-    if differing:
-        warn(
-            f"{name} has another true answer to {len(differing):,} question(s), such "
-            f"as {differing[0]}. Do its ids name the same questions?"
-        )
+    if not differing:
+        return
+    message = (
+        f"{name} has another true answer to {len(differing):,} question(s), such "
+        f"as {differing[0]}. Do its ids name the same questions?"
+    )
+    if len(differing) > len(theirs.answers.keys() & key.answers) / 2:
+        raise MismatchError(f"outside: {message} If not, map its columns.question_id")
+    warn(message)
 
 
 def _on_questions(scores: Scores, asked: dict[str, str], dataset: Dataset, where: str) -> Scores:

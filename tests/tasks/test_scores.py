@@ -84,6 +84,15 @@ def test_doubts_about_outside_experts_stand_beside_the_figures(tame, run, tmp_pa
     assert "key is correct in 600 of 600" in caveats
 
 
+def test_an_outside_log_whose_ids_name_other_questions_is_refused(tame, run, tmp_path):
+    shifted = (
+        {"question_id": row["question_id"], "answer": other["answer"], "gt": other["truth"]}
+        for row, other in zip(ROWS, ROWS[::-1], strict=True)
+    )
+    outside = f"outside=[{{path:'{written(tmp_path / 'x.jsonl', shifted)}',columns:{{truth:gt}}}}]"
+    assert "another true answer" in tame(f"reuse='{run}'", outside, fails=True)
+
+
 def test_a_calibration_decides_new_answers_of_the_same_form_alone(tame, run, tmp_path):
     def apply(fails=False, **changes):
         row = {"scene_id": "new", "answer": "left"}

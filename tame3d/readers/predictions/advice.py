@@ -16,11 +16,16 @@ Override: TypeAlias = Callable[[str, str], str]
 _USUAL_NAMES = {
     "question_id": r"(question_|sample_|doc_|q|u|uu)?(id|idx|index)",
     "scene_id": r"(scene|scan|room|video|image)(_?(id|name))?",
-    "answer": r"(\w+_)?(pred\w*|response|output|text|resps|completion)|(model_)?answer_top\d+",
+    "answer": (
+        r"(\w+_)?(pred\w*|response|output|text|completion)|filtered_resps|(model_)?answer_top\d+"
+    ),
     "truth": r"(gt|gold|true|correct|reference)(_answers?)?|ground_truth|target|label|answers",
     "confidence": r"(\w+_)?(conf|confidence|prob|probability)|score",
+    "logprob": r"\w*log_?(probs?|likelihood)",
+    "correct": r"is_correct|hit|verdict|acc|exact_match",
     "tolerance": r"tol",
 }
+_PREDICTION = re.compile(r"pred(iction|icted)?(_answer)?|model_answer")
 _MAX_LISTED = 40
 
 
@@ -46,7 +51,7 @@ def missing_columns_error(table: Table, missing: Sequence[str], override: Overri
             lines.append(f"  If it comes from {preset}, add {override('preset', preset)}")
     for column in missing:
         guess = next(_guess_names(table, column), "NAME")
-        others = _alternatives(column) if override is data_override else ""
+        others = _alternatives(table, column) if override is data_override else ""
         lines.append(f"  For the {column}, add {override(f'columns.{column}', guess)}{others}")
     return InputError("\n".join(lines))
 
@@ -57,6 +62,18 @@ def unknown_name_error(table: Table, column: str, names: Sequence[str]) -> Input
         f"{table.name} has no {' or '.join(names)} in any row, which is given as the {column}. "
         f"{_list_columns(table)}"
     )
+
+
+def require_unambiguous_answer(table: Table, override: Override) -> None:
+    """Refuse to read `answer` as the model's where it may be the truth beside a prediction."""
+    names = {column_name(name): name for name in table.available}
+    if table.sources.get("answer") != "answer" or "truth" in {*names, *table.cells}:
+        return
+    if prediction := next((names[name] for name in names if _PREDICTION.fullmatch(name)), None):
+        raise InputError(
+            f"{table.name} has both answer and {prediction}, so its answer may be the truth. "
+            f"Name the model's column, as in {override('columns.answer', prediction)}"
+        )
 
 
 def warn_of_unread_columns(table: Table, columns: Iterable[str], override: Override) -> None:
@@ -73,6 +90,12 @@ def warn_of_unread_columns(table: Table, columns: Iterable[str], override: Overr
             found := [*filter(series.fullmatch, table.available)]
         ):
             warn(f"{found[0]} is ignored; only {source} is read.")
+    verdicts = [name for name in table.available if name.startswith("correct_")]
+    if verdicts and "correct" in table and table.sources["correct"] == "correct":
+        warn(
+            f"The verdicts are those in correct. The file also has {', '.join(verdicts):.200}; "
+            f"to use one of those, add {override('columns.correct', 'NAME')}"
+        )
 
 
 def _list_columns(table: Table) -> str:
@@ -101,7 +124,8 @@ def _guess_names(table: Table, column: str) -> Iterator[str]:
             yield f"{name}.0" if re.search(r"top\d+$", name) else name
 
 
-def _alternatives(column: str) -> str:
+def _alternatives(table: Table, column: str) -> str:
+    verdict = next(_guess_names(table, "correct"), "NAME")
     return {
         "question_id": f", or data.columns.question_id={ROW_NUMBER} if there is none",
         "scene_id": (
@@ -109,7 +133,7 @@ def _alternatives(column: str) -> str:
             "questions share a room, image or video, use data.columns.scene_id=question_id"
         ),
         "truth": (
-            ", or data.join=FILE, or a judge's verdict with data.columns.correct=NAME. "
+            f", or data.join=FILE, or a judge's verdict with data.columns.correct={verdict}. "
             "To decide new answers, which need no truth, add calibration=RUN_DIR"
         ),
     }.get(column, "")

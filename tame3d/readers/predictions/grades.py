@@ -160,10 +160,11 @@ def _count_empty_lists_as_missed(
     return dict.fromkeys(missed, (OTHER,))
 
 
-def read_verdicts(layout: Layout, answers: Texts) -> dict[str, dict[str, float]]:
+def read_verdicts(layout: Layout, answers: Texts, scene_ids: Texts) -> dict[str, dict[str, float]]:
     """Return the verdict on each answer, by question id. `answers` has one for each row, or None.
 
-    An answer that is judged in several rounds gets its lowest verdict.
+    An answer that is judged in several rounds gets its lowest verdict. Judges skip empty answers,
+    and to skip them here would drop only mistakes, so in a judged scene they count as incorrect.
     """
     table = layout.table
     advice = (
@@ -177,6 +178,8 @@ def read_verdicts(layout: Layout, answers: Texts) -> dict[str, dict[str, float]]
         judged | ~is_text(answers) | ~is_graded[layout.question],
         lambda _: "it has no verdict, though another round of the question has one",
     )
+    is_unanswered = np.bincount(layout.question, is_text(answers)) == 0
+    is_graded |= is_unanswered & pd.Index(scene_ids, dtype=object).isin(set(scene_ids[is_graded]))
     verdicts: dict[str, dict[str, float]] = {asked: {} for asked in layout.ids[is_graded]}
     rows = judged & is_text(answers)
     for asked, answer, score in zip(

@@ -20,19 +20,18 @@ from tame3d.readers.predictions.grades import (
 )
 from tame3d.readers.predictions.layout import Layout
 from tame3d.readers.predictions.settings import Names, PredictionFile, find_files
-from tame3d.readers.predictions.table import Table, read_table
+from tame3d.readers.predictions.table import Table, as_cells, read_table
 from tame3d.records.hashes import digest, file_checksum
 from tame3d.records.matching import Matching
 from tame3d.records.questions import AnswerKey, Question
 from tame3d.records.scores import Scores, Texts, is_text
 
-_UNLOGGED_ANSWER = "(not logged)"  # of a file with nothing but confidences and verdicts
 _MAX_QUESTION_TEXTS = 100_000  # kept for the report and the tables
 # Where benchmarks' own files, such as SQA3D's, ScanQA's and VSI-Bench's, keep our columns.
 _BENCHMARK_COLUMNS = {
     "question_id": ["question_id", "id"],
     "scene_id": ["scene_id", "scene_name"],
-    "truth": ["truth", "answers.0.answer", "answers", "ground_truth", "gt_answer", "answer"],
+    "truth": ["truth", "answers.0.answer", "answers", "ground_truth", "gt_answer"],
     "kind": ["kind", "question_type"],
 }
 
@@ -69,7 +68,7 @@ def read_predictions(
     table = _choose_grading(_read_columns(file, names), file, join)
     has_confidence = "confidence" in table or "logprob" in table
     if "correct" in table and has_confidence and "answer" in _missing_model_columns(table):
-        table = table.with_constant("answer", _UNLOGGED_ANSWER)
+        table = _with_unlogged_answers(table)
     other = _read_second_file(join, table) if join else None
     given = {*table.cells, *(other.table.cells if other else ())}
     missing = _missing_model_columns(table) + ([] if "scene_id" in given else ["scene_id"])
@@ -77,7 +76,7 @@ def read_predictions(
         missing.append("truth")
     if missing:
         raise advice.missing_columns_error(table, missing, advice.data_override)
-    _warn_of_columns(table, file, advice.data_override, "tolerance")
+    _check_columns(table, file, advice.data_override, "tolerance")
     if table.sources.get("scene_id") == table.sources["question_id"]:
         warn(
             "Each question counts as its own scene. The guarantee holds only if the questions "
@@ -93,7 +92,8 @@ def read_predictions(
     key = build_answer_key(layout, facts, matching)
     scores, answers = _read_scores(layout, file.model_name, facts["scene_id"], key)
     if "correct" in table:
-        key = key.model_copy(update={"verdicts": read_verdicts(layout, answers)})
+        verdicts = read_verdicts(layout, answers, facts["scene_id"])
+        key = key.model_copy(update={"verdicts": verdicts})
     return Predictions(scores, key, _build_questions(layout, facts))
 
 
@@ -111,7 +111,7 @@ def read_expert(file: PredictionFile, key: AnswerKey) -> Predictions:
     table = _read_columns(file, names)
     if missing := _missing_model_columns(table):
         raise advice.missing_columns_error(table, missing, advice.outside_override)
-    _warn_of_columns(table, file, advice.outside_override)
+    _check_columns(table, file, advice.outside_override)
     layout = Layout.of(table)
     facts = read_facts(layout)
     scene_ids = facts.get("scene_id", np.full(len(layout.ids), None))
@@ -156,14 +156,24 @@ def _choose_grading(table: Table, file: PredictionFile, join: PredictionFile | N
     return table.without("truth", "tolerance")
 
 
+def _with_unlogged_answers(table: Table) -> Table:
+    """Stand in for the answers that a file omits. Each round's differs, to keep its own verdict."""
+    answers = np.full(len(table), "(not logged)", object)
+    if "round" in table:
+        answers = as_cells([f"(not logged, step {step})" for step in table.cells["round"]])
+    return table.with_column("answer", answers, "answer")
+
+
 def _read_second_file(join: PredictionFile, first: Table) -> Layout:
     defaults = _BENCHMARK_COLUMNS.copy()
     if "question_id" in first:
         defaults["question_id"] = [first.sources["question_id"], *defaults["question_id"]]
     names = join.columns.resolve(defaults)
-    table = _read_columns(
-        join, {c: names[c] if c in (*FACT_COLUMNS, "question_id") else () for c in names}
-    )
+    wanted = (*FACT_COLUMNS, "question_id", "answer")
+    table = _read_columns(join, {c: names[c] if c in wanted else () for c in names})
+    # Beside a truth, `answer` is some model's, and must not fill the truth's blanks.
+    if "answer" in table and "truth" not in {*table.cells, *join.columns.stated()}:
+        table = table.with_column("truth", table.cells["answer"], table.sources["answer"])
     if "question_id" not in table:
         raise advice.missing_columns_error(table, ["question_id"], advice.join_override)
     return Layout.of(table.without("truth", "tolerance") if "correct" in first else table)
@@ -175,11 +185,13 @@ def _missing_model_columns(table: Table) -> list[str]:
     return [column for column in present if not present[column]]
 
 
-def _warn_of_columns(
+def _check_columns(
     table: Table, file: PredictionFile, override: advice.Override, *optional: str
 ) -> None:
+    if not file.columns.answer:
+        advice.require_unambiguous_answer(table, override)
     if not any(column in table for column in CONFIDENCE_COLUMNS):
-        optional += ("confidence",)
+        optional += ("confidence", "logprob")
     unstated = [column for column in optional if column not in file.columns.stated()]
     advice.warn_of_unread_columns(table, unstated, override)
 

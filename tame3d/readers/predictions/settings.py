@@ -77,6 +77,8 @@ class Columns(Settings):
         stated = self.stated()
         taken = {name for names in stated.values() for name in names}
         reserved = {name for names in defaults.values() for name in names}
+        if "answer" in defaults:  # beside a toolkit's own name for it, `answer` is the truth
+            reserved.add("answer")
         resolved = {}
         for column in Columns.model_fields:
             names = (*defaults.get(column, ()), *(() if column in reserved else (column,)))
@@ -92,10 +94,12 @@ def load_presets() -> dict[str, dict[str, list[str]]]:
 
 
 def find_files(path: Path) -> list[Path]:
-    """Return `path` if it exists, or else the files that it matches as a glob."""
+    """Return `path` if it exists, or else the files that it matches, chunk 2 before chunk 10."""
     if path.exists():
         return [path]
-    return sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    names = glob.glob(str(path), recursive=True)  # noqa: PTH207
+    names.sort(key=lambda name: (re.sub(r"\d+", lambda number: number[0].zfill(20), name), name))
+    return [*map(Path, names)]
 
 
 def _check_source(source: Any) -> Any:

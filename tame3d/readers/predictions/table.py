@@ -82,9 +82,9 @@ class Table:
         ids = self.cells["question_id"][rows]
         return replace(self, places=self.places[rows], cells={"question_id": ids} | cells)
 
-    def with_constant(self, column: str, value: object) -> "Table":
-        cells = self.cells | {column: np.full(len(self), value, object)}
-        return replace(self, cells=cells, sources=self.sources | {column: column})
+    def with_column(self, column: str, cells: Cells, source: str) -> "Table":
+        sources = self.sources | {column: source}
+        return replace(self, cells=self.cells | {column: cells}, sources=sources)
 
     def without(self, *columns: str) -> "Table":
         return replace(self, cells={c: each for c, each in self.cells.items() if c not in columns})

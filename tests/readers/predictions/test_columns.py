@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import pytest
 
@@ -73,6 +74,46 @@ def test_truths_and_scenes_are_joined_by_id(path, tmp_path):
     assert dataset.scores.scene_ids.tolist() == ["den", "den", "hall", "loft"]
     with pytest.raises(InputError, match="no row for 1 of the 4 questions"):
         load(path, preset="llava", join=write_rows(tmp_path / "part.csv", BENCHMARK[1:]))
+
+
+def test_an_empty_reply_is_not_filled_from_a_column_called_answer(path):
+    log = rows(lambda n, room, answer, truth: {"question_id": n, "scene_id": room, "answer": truth})
+    log = [row | {"text": text} for row, text in zip(log, ["", "up", "2", "no"], strict=True)]
+    with pytest.warns(Tame3DWarning, match="gives no answer to 1"):
+        dataset = load(write_rows(path, log), preset="llava", join=path)
+    assert credits(dataset) == CREDITS | {"0": 0}
+
+
+def test_a_blank_truth_is_not_filled_from_another_models_answer(path, tmp_path):
+    other = [
+        row | {"answer": "theirs"} for row in [*BENCHMARK[:3], BENCHMARK[3] | {"answers": None}]
+    ]
+    join = write_rows(tmp_path / "other.jsonl", other)
+    with warnings.catch_warnings(action="ignore"):
+        key = load(write_rows(path, LLAVA), preset="llava", join=join).answer_key
+    assert key.answers == {"0": "left", "1": "down", "2": "two"}
+
+
+def test_an_answer_beside_a_prediction_is_not_taken_for_the_models(path):
+    columns = {"question_id": "index", "scene_id": "scene_name"}
+    write_rows(path, [row | {"correct": True} for row in VLMEVALKIT])
+    with pytest.raises(InputError, match=r"may be the truth.*data.columns.answer=prediction"):
+        load(path, columns=columns)
+    dataset = load(path, columns=columns | {"answer": "prediction"})
+    assert dataset.scores.labels[:, 0, 0].tolist() == ["left", "no", "up", "2"]
+
+
+def test_rows_are_numbered_through_chunks_in_their_numeric_order(tmp_path):
+    for n in range(12):
+        write_rows(tmp_path / f"chunk{n}.jsonl", [{"scene_id": n, "answer": "a", "truth": "a"}])
+    scores = load(tmp_path / "chunk*.jsonl", columns={"question_id": "row_number"}).scores
+    assert scores.question_ids.tolist() == scores.scene_ids.tolist()
+
+
+def test_a_log_probability_under_another_name_is_pointed_out(path):
+    write_rows(path, [row | {"sum_logprob": -1} for row in VLMEVALKIT])
+    with pytest.warns(Tame3DWarning, match="data.columns.logprob=sum_logprob"):
+        load(path, preset="vlmevalkit")
 
 
 def test_a_join_on_the_wrong_ids_is_refused(path, tmp_path):

@@ -96,3 +96,24 @@ def test_rounds_that_contradict_each_other_are_refused(path, second, message):
     log = [(0, "a", {"correct": 1}), (1, "b", {"correct": 1} | second)]
     with pytest.raises(InputError, match=message):
         load(write_rows(path, steps(log, log, log)))
+
+
+def test_rounds_without_answers_keep_their_own_verdicts(path):
+    log = [(n, None, {"confidence": 0.5, "correct": n % 2}) for n in range(4)]
+    dataset = load(write_rows(path, steps(log, log, log)))
+    answers = dataset.scores.labels[0, :, 0]
+    assert [dataset.answer_key.credit("0", answer) for answer in answers] == [0, 1, 0, 1]
+
+
+def test_an_empty_answer_that_the_judge_skipped_is_incorrect(path):
+    skipped = {"answer": "", "correct": None}
+    rows = [*[{"correct": True}] * 3, skipped | {"scene_id": "room 0"}, skipped]
+    with pytest.warns(Tame3DWarning, match="gives no answer to 2"):
+        dataset = load_rows(path, rows)
+    assert (dataset.answer_key.is_graded("3"), credits(dataset)["3"]) == (True, 0)
+    assert not dataset.answer_key.is_graded("4")  # nothing in its room was judged
+
+
+def test_other_judges_columns_are_pointed_out(path):
+    with pytest.warns(Tame3DWarning, match="also has correct_contains"):
+        load_rows(path, [{"correct": False, "correct_contains": True}] * 3)
