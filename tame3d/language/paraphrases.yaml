@@ -20,6 +20,10 @@ parts:
   UNIT: (?:[cm]?m|ft|feet|foot|in|inch|inches|(?:centi|milli)?met(?:er|re)s?)
   GO: (?:go|goes|going|went|walk|walks|walked|walking|drive|drives|drove|driving|move|moves|moved|moving|roll|rolls|rolled|head|headed|run|ran|step|stepped|travel|continue|(?:keep|keeps|kept) (?:going|walking|driving|moving))
   MOVER: (?:i|we|it|you|(?:my|the|a) (?:[^?.,]|\.(?=\d))*?(?:robot|wheelchair|vacuum|roomba|cart))
+  PUT: (?:fit|put|place|get|squeeze|move|carry|bring|take|slide|push|roll|drive|wheel|store|stow|stand|keep|tuck|set)
+  # Why someone asks. It has no number, unit or room, which might bear on the answer.
+  MOTIVE: '(?:so )?(?:i|we) (?:need|want|would like|can|(?:am|are) (?:thinking|buying|ordering|planning|shopping|selling|redecorating|going to))(?:(?! (?:it|\w*room|kitchen|office|feet|inches|[cm]m|\w*met(?:er|re)s)\b) [a-z]+)+'
+  PLAIN: '(?:where (?:is|are)|how (?:long|wide|deep|tall|high|big) (?:is|are)|what (?:is|are) the (?:length|width|depth|height|size|dimensions) of) (?:the|my)(?: [a-z]+){1,3}'
   BLOCKED: (?:hit|in my way|in the way|blocks?|blocking|blocked|obstacles?|clear)
 
 rewrites:
@@ -27,8 +31,19 @@ rewrites:
   - ['(?:can|could|would|will) you (?=find|locate|list|show|measure|describe|help|spot)', '']
   - ['(?:roughly|approximately|about|exactly|just) (?=how|where|what)', '']
   - ['our', 'my']
+  - ['^how (SIZED|big|far)(?= (?:the|my) (?!.*\b(?:is|are)\b))', 'how \1 is']  # "how big's the bed"
+  - ['^MOTIVE [,.:-] (?:so )?(PLAIN)END', '\1']
+  - ['^(PLAIN) [?,.-] MOTIVE(?: [?.])?$', '\1']
+  - ['thru', 'through']
+  - ['where''d', 'where did']
+  - ['(?<=^is )(NOUN_PHRASE) still|(?<=^are )(NOUN_PHRASE) still', '\1\2']
+  - ['(?:actually|even|honestly|basically|maybe|precisely|physically|realistically)(?! or| number|END)', '']
+  - ['^(?:show|point|direct|guide|take|lead) me (?:to|towards|the way to) (?=the |my )', 'where is ']
+  - ['^(?:show me|remind me|describe|help me work out) (?=where|how|what)', '']
+  - ['(?<=where )(?:on earth|the hell|the heck)', '']
+  - ['(?<=is )round(?= the )|(?<=are )round(?= the )', 'around']
   - ['approx(?: \.)?', 'approximately']
-  - ['(?:again|mate|anyway)END', '']
+  - ['(?:again|mate|anyway|instead|these days)END', '']
   - ['(?:the|my|this) (?:whole |entire )?HOME|this space|(?:the|my) (?:whole|entire) room',
      'the room']
   - ['my room(?! is)', 'the room']
@@ -53,11 +68,23 @@ rewrites:
   - ['^(how SIZED|how big|how large|where|what size) (NOUN_PHRASE) (is|are)END', '\1 \3 \2']
 
   # Names that tell an object by its place.
-  - ['(?P<label>(desk|table) top)', '\2']
+  - ['(?P<label>(desk|table|counter) (?:top|surface))', '\2']
+  - ['(?P<label>(tv|door) (?:screen|set|opening|frame))', '\2']
+  - ['(?P<label>(cup|mug) of (?:coffee|tea))', '\2']
   - ['(?<=a )(?P<label>bath)(?! (?:mat|towel|room|tub))|(?<=the )bath(?= (?:is|in) |END)',
      'bathtub']
-  - ['(?P<label>seating)', 'seats']
+  - ['(?P<label>seating|(?:places|spots) to sit(?: down)?)', 'seats']
   - ['(?:somewhere|anywhere|a place) to sit(?: down)?', 'a seat']
+  - ['(?P<label>(?:tv|media) (?:unit|bench|console|cabinet|table))', 'tv stand']
+  - ['(?P<label>(?:shelving|shelf) unit)', 'shelf']
+  - ['(?P<label>bedside (?:cabinet|unit))', 'nightstand']
+  - ['(?P<label>(?:dinner|kitchen) table)', 'dining table']
+  - ['(?P<label>cooker|hob|cooktop)', 'stove']
+  - ['(?P<label>worktop)', 'counter']
+  - ['(?P<label>(?:standing|standard) lamp)', 'floor lamp']
+  - ['(?P<label>coffee mug)', 'mug']
+  - ['(?<=the tv )(WORDS) its stand', '\1 the tv stand']
+  - ['(?:right |pushed |flush )?up against|(?:pushed|flush|right) against', 'against']
   - ['the (?P<label>(?:bedside|nightstand) (lamps?))', 'the \2 on the nightstand']
   - ['the (?P<label>desk (lamps?))', 'the \2 on the desk']
   - ['the (?P<label>desk (chairs?))', 'the \2 by the desk']
@@ -88,8 +115,16 @@ rewrites:
   - ['(?:equally|just as) (?:big|large)END', 'the same size']
 
   # Finding and listing.
-  - ['^(?:which|what) (?:table|desk|shelf|chair|sofa|bed|surface|furniture) (is|are) (NOUN_PHRASE) onEND',
-     'what \1 \2 on']
+  - ['^(where (?:is|are) WORDS) (?:at|kept|stored|hiding|gone)END', '\1']
+  - ['^where (?:was|were) (NOUN_PHRASE) (?:last seen|left)END', 'where is \1']
+  - ['^where (?:might|could|would|has|have|did) (NOUN_PHRASE) (?:be|gone|go|got to|end up)END',
+     'where is \1']
+  - ['^what am i (?:looking at|facing)END', 'what is in front of me']
+  - ['^(?:which|what)(?: (?:table|desk|shelf|chair|sofa|bed|surface|furniture))? (?:is|are|does|do|did i (?:leave|put)) (NOUN_PHRASE)(?: (?:sit|stand|rest|lie))? onEND',
+     'what is \1 on']
+  - ['^what (?:is holding up|holds up|supports|is supporting) (NOUN_PHRASE)END', 'what is \1 on']
+  - ['^what (?:all is|(?:can|will|would) (?:i|you) (?:find|see)|stands|sits|lies|hangs) (?=PLACE |above )',
+     'what is ']
   - ['^did (?:i|we) (?:leave|put) (?=the |my )', 'is ']
   - ['^(?:what|which) (?:kinds?|sorts?|types?) of (\w+s) (?:are there|do i have)', 'list \1']
   - ['^what (?:can|do) i see(?: from here)?END', 'list everything visible']
@@ -98,15 +133,18 @@ rewrites:
   - ['where (?:i|we) (?:left|put) (?:the|my)', 'where is my']
   - ['where (?:can|could|do|would|will) (?:i|we|you) find|whereabouts (?:is|are)|what is the location of',
      'where is']
-  - ['^(?:(?:help me )?(?:find|locate)|i can n''t find|i have lost|i lost|i am looking for|have you seen) (NOUN_PHRASE)(?: [,.?-] (?:where (?:is it|are they|it is|they are)|any idea|help))?(?: [?.])*$',
+  - ['^(?:(?:help me )?(?:find|locate)|i can n''t find|i (?:have )?(?:lost|misplaced)|(?:i am )?looking for|(?:have you |has anyone )?seen) (NOUN_PHRASE)(?: [,.?-] (?:where (?:is it|are they|it is|they are)|any ideas?|help|(?:find|have you seen) (?:it|them)))?(?: [?.])*$',
      'where is \1 ?']
-  - ['^(?:what is )?(?:make |write )?(?:an? (?:list|inventory) of|list out|list|enumerate|show me|show|inventory)(?: for me)?(?: what is| what are| what)?',
+  - ['^(?:what is )?(?:make |write |take )?(?:(?:an? |the )?(?:full |complete )?(?:list|inventory|rundown|contents) of|list out|list|enumerate|show me|show|inventory)(?: for me)?(?: what is| what are| what)?',
      'list']
+  - ['^list (?=the (?:ROOM|room)END)', 'list everything in ']
   - ['^(?=all |everything|every (?:thing|object|item))(?!.*(?<!that) (?:is|are) )', 'list ']
   - ['^what (?:is|are) (?=all |everything)', 'list ']
   - ['^list (?=PLACE |above )', 'list everything ']
-  - ['^what (?:do i have|have i got|is there|is kept|is stored) (?=PLACE |above )', 'what is ']
+  - ['^what (?:do (?:i|we) (?:have|keep)|did i (?:leave|put)|have (?:i|we) (?:got|left|put)|is there|is kept|is stored|(?:is|was|has been) left) (?=PLACE |above )', 'what is ']
   - ['^what (?:is|are) in (?:the room|this room|here)END', 'list everything']
+  - ['^what (?:did the room (?:pick up|find|detect)|(?:objects |things )?(?:was|were) (?:detected|found|scanned))END',
+     'list everything']
   - ['^what (?:does|has) (?:the|my) (ROOM|room) (?:have|got|contain)(?: in it)?END',
      'list everything in the \1']
   - ['^(?:what|which) (?:kinds? of |sorts? of |types? of |pieces of )?(furniture|appliances|objects|things|items|stuff)(?: (?:is|are)(?: there)?| do (?:i|we) have| have i got)(?= PLACE |END| above )',
@@ -132,11 +170,17 @@ rewrites:
   - ['how (?:big|large) (is|are)(?! the (?:gap|space|distance))|what size (is|are)',
      'what is the size of']
   - ['measurements|dims', 'dimensions']
+  - ['(?:clear|overall|total|exact|approximate|rough|viewing|full) (?=SIDE|size|dimensions|distance)', '']
+  - ['(the (?:ROOM|room)) (?:, )?(?:from )?(?:wall to wall|end to end)', '\1']
+  - ['(square \w+) of floor', '\1']
   - ['^(?:measure|what does(?=.* measure)) (NOUN_PHRASE)(?: measure)?END', 'dimensions of \1']
-  - ['(?:at what height|how high up|how far up) (is|are|does|do)', 'how high \1']
+  - ['(?:at what height|how high(?: up)?|how far (?:above|off) the (?:floor|ground)) does (NOUN_PHRASE) (?:start|begin)END',
+     'how high is the bottom of \1']
+  - ['(how many UNIT) across', '\1 wide']
+  - ['(?:at what height|how high up(?: the wall)?|how far up(?: the wall)?) (is|are|does|do)', 'how high \1']
   - ['what height (?:is|are) (NOUN_PHRASE)(?: (?:mounted|hung|hanging|placed))? atEND',
      'how high is \1']
-  - ['(how high WORDS) (?:hang|sit)END', '\1']
+  - ['(how (?:high|tall) (?!can|could|should)WORDS) (?:hang|sit|go|reach|stand|come)(?: up)?(?: to)?END', '\1']
   - ['(?:the )?window ?sill', 'the bottom of the window']
   - ['how (?:many|much) (square|cubic) (\w+) (?:is|are|does|do|has)(?: there)?(?: in)? (WORDS)(?: (?:have|got|cover|take up|occupy))?END',
      'what is the \1 of \3 in \1 \2']
@@ -145,10 +189,32 @@ rewrites:
   - ['the area of i in', 'the area of the room in']
   - ['how much (?:area|space|room|floor space|floor) (?:does|do) (NOUN_PHRASE) (?:take up|take|occupy|cover|use)',
      'what is the area of \1']
+  - ['how much (?:carpet|flooring|laminate) MODAL (?:i|we) need (?:for|to cover) (?:the|this) (ROOM|room|floor)END',
+     'what is the area of the \1']
   - ['how much (?:area|floor space|floor area) (?:is there|do i have)(?: in total)?END',
      'what is the area of the room']
 
-  # Fitting.
+  # Fitting. "Oversize fit" asks whether it is too big.
+  - ['(?:is|are) (NOUN_PHRASE) (?:small|narrow|slim|short|low|thin) enough to (?:fit|go|get|pass|slide) (?=PLACE )',
+     'will \1 fit ']
+  - ['^how (?:tall|high) (?:of )?an? \w+(?: \w+)? (?:MODAL (?:i|we) PUT|MODAL fit|fits) on(?: top of)?', 'what is the gap above']
+  - ['^what is the tallest \w+ (?:that )?(?:(?:i|we) MODAL PUT|MODAL fit|fits) on(?: top of)?', 'what is the gap above']
+  - ['^what is the widest \w+ (?:that )?(?:(?:i|we) MODAL PUT|MODAL (?:fit|pass)|fits) between', 'what is the gap between']
+  - ['^is there (?:an?|any) (door|doorway) (?:that )?(WORDS) MODAL (?:fit|go|get|pass) through', 'will \2 fit through any \1']
+  - ['(?:is|are) (WORDS) too (?:big|large|wide|bulky) for (?=(?:\w+ ){1,3}DOOR)', 'will \1 oversize fit through ']
+  - ['(?:is|are) (WORDS) too (?:big|large|wide|bulky|long) to (?:fit|go|get|pass) (?=PLACE )', 'will \1 oversize fit ']
+  - ['(?:is|are) (WORDS) too (?:tall|high) to (?:fit|go|get|pass) (?=PLACE )', 'will \1 upright oversize fit ']
+  - ['(?:is|are) ((?:\w+ ){1,3}DOOR) too (?:narrow|small|tight) for (WORDS)END', 'will \2 oversize fit through \1']
+  - ['get stuck in(?= (?:\w+ ){1,3}DOOR)', 'oversize fit through']
+  - ['(MODAL WORDS) clear (?=(?:\w+ ){1,4}DOOR)', '\1 fit through ']
+  - ['(?<=[,.] )(?:is|are) ((?:\w+ ){1,3}DOOR|the gap WORDS) (?:wide|big|tall|high) enough(?: for (?:it|that))?END',
+     'will it fit through \1']
+  - ['is (?:the|my) (?:ceiling|room) (?:high|tall) enough for (WORDS)END', 'will \1 fit in the room']
+  - ['MODAL i (?:have|need) to duck (?:to (?:get|go|walk|pass) |going )?(?=through|under)', 'will i oversize fit ']
+  - ['(?<=^can )(?:a person|someone|an adult|people|we|you)(?= (?:walk|pass|get|squeeze|fit))', 'i']
+  - ['(?:crash|nap)(?= on)', 'sleep']
+  - ['(?:fit|stand(?: up)?) (?:in here|here|in this room|anywhere|somewhere)END', 'fit in the room']
+  - ['^what is the widest \w+ (?:that )?(?:i |we )?MODAL (?:PUT|go|pass) through', 'how wide is']
   - ['((?:room|space) for an? (?:(?!PLACE )[^?,])+?)(?= \?|$)', '\1 in the room']
   - ['is (NOUN_PHRASE) (?:long|big) enough to (?:sleep|lie|stretch out)(?: down)? (?:on|in)END',
      'will i fit lying on \1']
@@ -170,15 +236,17 @@ rewrites:
      'will i fit ']
   - ['(?:is there|do i have|would there be|will there be) (?:enough |still )?(?:room|space) (?:for|to put|to fit|to place) (WORDS)(?: to (?:get|go|pass|fit|walk))?(?= PLACE |END| here)',
      'will \1 fit']
-  - ['MODAL (?:i|we|you) (?:be able to )?(?:fit|put|place|get|squeeze|move|carry|bring|take|slide|push|roll|drive|store|tuck|set) ((?:an?|the|my|this|it|them|something)(?: WORDS)??)(?: in| out)? (?=PLACE(?: |$))',
+  - ['MODAL (?:i|we|you) (?:be able to )?PUT ((?:an?|the|my|this|it|them|something)(?: WORDS)??)(?: in| out)? (?=PLACE(?: |$))',
      'will \1 fit ']
-  - ['(?:be able to )?(?:GO|get|pass|squeeze|make it|come|be carried|be moved)(?: in| out| through)? (?=through |between |in between )',
+  - ['(how much \w+) (?:is there|MODAL (?:i|we) have) to (?:walk|pass|move)(?= between)', '\1']
+  - ['(?:be able to )?(?:GO|get|pass|squeeze|make it|come|be carried|be moved)(?: in| out| through| past| by)? (?=through |between |in between )',
      'fit ']
   - ['(?:be able to )?(?:GO|get|pass|slide|tuck|squeeze|be pushed|be tucked|be stored)(?: in)? (?=under |underneath |beneath )',
      'fit ']
   - ['(?:lie|lay|sleep|stretch out)(?: down| flat| out)?(?: comfortably| fully)? (?:on|in)',
      'fit lying on']
   - ['fit(?: in| into)? (?:through |in |into )?the (?:gap|space) between', 'fit between']
+  - ['fit above (?=the |my )', 'fit on ']
   - ['fit (?:out of|in through|out through)', 'fit through']
   - ['fit (?:in|into|onto) (the|my) (bed|sofa|couch|tv stand)', 'fit on \1 \2']
   - ['MODAL (NOUN_PHRASE) fit through an? (NUMBER UNIT)(?: wide)? (?:DOOR|gap)END',
@@ -189,8 +257,19 @@ rewrites:
      'what is the gap between \1 and ']
   - ['(?:is there|do i have) ((?:at least|more than|less than|over|under) WORDS)(?: of (?:space|room|clearance))? (between WORDS)END',
      'is the gap \2 \1']
+  - ['(?:is there) (?:a|any) (?:gap|space) (between WORDS)END', 'is the gap \1 more than 3 cm']
+  - ['(?:is|are|does|do) (NOUN_PHRASE) touch(?:ing)? (NOUN_PHRASE)END',
+     'is the gap between \1 and \2 less than 3 cm']
+  - ['how (?:big|large|wide) (?:of )?a (?:gap|space) is there|how (?:tight|narrow|wide) is it(?= between)',
+     'what is the gap']
+  - ['^how many (UNIT) of (?:space|room|clearance|headroom|legroom)(?: (?:is|are) there| do i have)? (WORDS)END',
+     'what is the gap \2 in \1']
+  - ['how far (?:below|under|from) the ceiling is(?: the top of)?', 'what is the gap above']
+  - ['(?:is there|do i have) (?:at least|more than|over) (NUMBER UNIT)(?: of (?:space|room|clearance))? (?:above|over|on top of) (NOUN_PHRASE)END',
+     'will something \1 tall fit on \2']
+  - ['how many (UNIT) separates? (NOUN_PHRASE) (?:from|and) (NOUN_PHRASE)END', 'what is the gap between \2 and \3 in \1']
   - ['is the (?:space|clearance) between', 'is the gap between']
-  - ['how much (?:free |empty |spare |walking |floor )?(?:legroom|leg room|headroom|head room|room|space|clearance|of a gap|gap)(?: (?:is there|do i have|do we have|have i got|is|there is))?(?: (?:left|free|available))?(?: to walk)?',
+  - ['how much (?:free |empty |spare |walking |floor |wall |vertical )?(?:legroom|leg room|headroom|head room|room|space|clearance|of a gap|gap)(?: (?:is there|do i have|do we have|have i got|is|there is))?(?: (?:left|free|available))?(?: to walk)?',
      'what is the gap']
   - ['how (?:wide|big|large|narrow|tall|high) is the (?:gap|space|passage|aisle|walkway|path|clearance)',
      'what is the gap']
@@ -198,11 +277,13 @@ rewrites:
   - ['(?:^|(?<=what is ))(?:the )?(?:free )?(?:space|clearance|headroom|legroom|gap)(?= between| above| over| under| below| in front| behind)',
      'what is the gap']
   - ['what is what is', 'what is']
-  - ['(?:what is the (?:gap|distance)|how far is it) (?:between|from) (?:the top of )?(NOUN_PHRASE) (?:and|to) the ceiling',
+  - ['(?:what is the (?:gap|distance)|^distance|how far is it|how far) (?:between|from) (?:the top of )?(NOUN_PHRASE) (?:and|to) the ceiling',
      'what is the gap above \1']
   - ['how far is (?:the top of )?(NOUN_PHRASE) (?:from|below) the ceiling',
      'what is the gap above \1']
   - ['the gap on top of', 'the gap above']
+  - ['the gap does (NOUN_PHRASE) have (?:on top|above it|overhead)END', 'the gap above \1']
+  - ['(the gap between WORDS and WORDS) (?:above|below|under|over|next to|beside) itEND', '\1']
   - ['what is the gap (?:(ahead|in front) of|(behind)) me', 'how far can i go \1\2']
   - ['what is the gap (?:on|to) my (left|right)', 'how far can i go to my \1']
 
@@ -210,7 +291,20 @@ rewrites:
   - ['fit into (?=the ROOM)', 'fit in ']
   - ['(?<!run )(?<!bump )into (?=the ROOM)', 'to ']
   - ['(GO|straight) backEND', '\1 backward']
-  - ['reverse|back up', 'go backward']
+  - ['(?:reverse|reversed|back up|backed up|backing up)(?! against)', 'go backward']
+  - ['is it (?:safe|ok|okay) (?:for me )?to (?=GO )', 'can i ']
+  - ['(?:trip|stumble) (?:over|on)|knock over', 'hit']
+  - ['(?:robot vacuum(?: cleaner)?|robot hoover|roomba)', 'robot']
+  - ['from here (?=to )', '']
+  - ['^how far (?=until |before )', 'how far can i go ']
+  - ['^how many (UNIT) can (MOVER GO(?: WORDS)??)END', 'how far can \2 in \1']
+  - ['(?:what is the distance to|how far(?: away)? is) the (?:closest|next|first) obstacle', 'how far can i go']
+  - ['make it (?=to )', 'get ']
+  - ['(?<=for )the next(?= NUMBER)', '']
+  - ['back into', 'hit']
+  - ['(?:is there|do i have) (?:enough )?(?:room|space) (?:for me )?to (?=GO )', 'can i ']
+  - ['^i am (?:in|on|using|driving|pushing|carrying) (an? (?:[^?.,]|\.(?=\d))*?NUMBER UNIT WORDS) [.,] (can|could|will) i', '\2 \1']
+  - ['is (NOUN_PHRASE) (?:reachable|accessible) (?:for|by|with|in) (an? WORDS)END', 'can \2 get to \1']
   - ['(?:run|runs|running|bump|bumps|bumping|crash|crashes|crashing|walk|walking|drive|driving) into(?! the ROOM)|(?:collide|collides|colliding) with|hits|hitting',
      'hit']
   - ['(?:in|on) a (?:straight|direct) line', 'straight']

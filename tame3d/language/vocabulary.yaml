@@ -194,8 +194,12 @@ phrases:
   # What may be said of a thing whose size is stated, and has no bearing on whether it fits.
   acquiring: [buy, buying, bought, order, ordered, want, like, get, getting, got, new, thinking, need,
               about, measures, measuring, someone, somebody, who, will, would]
+  # What does have a bearing, though it stands among those words.
+  hindering: [too, trouble, problem, difficulty, stuck, barely, hardly, easily, comfortably, folded,
+              folds, sideways, diagonally, tilted, dismantled, disassembled, pair, couple]
   # Stand-ins that name a part. Under the everyday conventions a part is not the whole.
   parts_of_objects: [freezer, lamp shade, lampshade, sheet, bed sheet, bedding, tap, stovetop]
+  tall_things: [tree, plant, lamp, ladder, mirror, bookcase, bookshelf, fridge, refrigerator]
   people: [i, me, someone, somebody, person, man, woman, guest, friend, adult, child, kid, lying]
   # What cannot change an answer.
   harmless:

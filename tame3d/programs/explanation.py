@@ -111,6 +111,9 @@ class _Explainer:
                     if named
                     else listed
                 )
+            case graph.Every() if vars(self.nodes[node.source]).get("extreme"):
+                both = dict.fromkeys(self._members(node.source) + self._members(node.other))
+                return [self._sized(index) for index in list(both)[:_MOST_OBJECTS]]
             case graph.Every():
                 fitting = set(self._members(node.source)) & set(self._members(node.other))
                 tried = self._listed(node.source).sentence

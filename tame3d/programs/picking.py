@@ -34,6 +34,7 @@ _EXTREMES = {
 }
 BEST_DEVIATION = 2.5  # one who says "the chair on my left" means the best fit, even if it is poor
 _SAME_VIEW_M, _SAME_VIEW_DEG = 0.25, 15.0  # an observer further off would see other things
+_NAMED_SECTOR = 1.5  # "the door" that is ahead and to the left is both in front and on the left
 _ON_IT_M = 1.5  # puts what is on an anchor after all that is near it
 _PAIRS_AT_ONCE = 2**16  # over all draws; thousands of objects would take gigabytes at once
 
@@ -168,6 +169,8 @@ def relate(
         members, defined = members & ~reference.members, defined & reference.nonempty
     if anchor is None:
         deviation, remoteness = _to_observer(node, draws, viewpoint.frame)
+        if source.is_named and node.relation in ("front", "left", "behind", "right"):
+            deviation = deviation / _NAMED_SECTOR
     elif node.relation == "between":
         deviation, remoteness = _between(draws, viewpoint.frame, anchor, second)
     else:
@@ -201,7 +204,7 @@ def nearest(
         members = np.where(rest.any(axis=1, keepdims=True), rest, members)
     cost = distances_m(draws, frame, anchor, node.between) * (-1 if node.farthest else 1)
     members = least(cost - 0.5 * draws.salience, members & defined[:, None], node.rank)
-    return Objects(members, source.whole, defined)
+    return Objects(members, source.whole, defined, is_named=node.unique and draws.world.everyday)
 
 
 def distances_m(

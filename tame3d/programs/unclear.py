@@ -10,8 +10,9 @@ import numpy as np
 
 from tame3d.programs import graph
 from tame3d.programs.checker import labels_of
-from tame3d.programs.draws import WorldDraws, exact_draw
+from tame3d.programs.draws import Indices, Mask, WorldDraws, exact_draw
 from tame3d.programs.evidence import Cause
+from tame3d.programs.floor_plan.everyday import behind_walls
 from tame3d.programs.floor_plan.layout import layout_of
 from tame3d.programs.floor_plan.places import in_prose
 from tame3d.programs.graph import Program
@@ -49,9 +50,10 @@ def _result(program: Program, draws: WorldDraws, values: Mapping[str, Value]) ->
 
 
 def _across_storeys(program: Program, world: World) -> Iterator[Cause]:
-    """Heights and free floor are those of one storey, which a pose selects."""
+    """Heights, free floor and relations between objects are those of one storey."""
     by_storey = any(
         vars(node).get("quantity") in _HEIGHTS
+        or (node.op in ("relate", "nearest") and vars(node)["anchor"])
         or node.op in ("clearance", "blocking", "travel", "route", "locate")
         or vars(node).get("where", "through") != "through"
         for node in program.nodes
@@ -66,7 +68,7 @@ def _which_one(program: Program, draws: WorldDraws, values: Mapping[str, Any]) -
     result = _result(program, draws, values)
     for node in (node for node in program.nodes if isinstance(node, graph.Nearest) and node.unique):
         picked = values[node.id]
-        rivals = np.flatnonzero(values[node.source].members[0])
+        rivals = _rivals(draws, values[node.source].members[0], picked.members[0])
         each = (
             replace(picked, members=np.arange(len(objects))[None] == index)
             for index in rivals
@@ -77,6 +79,17 @@ def _which_one(program: Program, draws: WorldDraws, values: Mapping[str, Any]) -
             labels, listed = labels_of(node, nodes), in_prose(layout_of(objects), rivals)
             message = f"Which {' or '.join(labels) or 'one'} do you mean? The scan lists {listed}."
             yield Cause("ambiguous", message, labels, tuple(objects[i].id for i in rivals))
+
+
+def _rivals(draws: WorldDraws, fitting: Mask, picked: Mask) -> Indices:
+    """Leave out those behind a wall, if the observer is in a room with one of the same label."""
+    world, layout = draws.world, layout_of(draws.world.objects)
+    if world.has_pose and fitting.sum() > 1 and picked.any():
+        hidden = behind_walls(layout, complex(world.pose.x, world.pose.y))
+        if not hidden[picked].any():
+            namesakes = np.array(layout.labels) == layout.labels[picked.argmax()]
+            fitting = fitting & ~(hidden & namesakes)
+    return np.flatnonzero(fitting)
 
 
 def _nothing_listed(program: Program, values: Mapping[str, Any]) -> Iterator[Cause]:

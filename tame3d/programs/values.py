@@ -30,6 +30,7 @@ class Objects:
     defined: Mask  # (draws,): whatever it was described by, such as an anchor, exists
     deviation: Floats | None = None  # (draws, objects), of the relation that picked the members
     note: Note = Note()  # on the first draw
+    is_named: bool = False  # it is "the door", which names one object
 
     @property
     def nonempty(self) -> Mask:

@@ -1,6 +1,5 @@
 """An interactive prompt that keeps one room loaded, and the pose between questions."""
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +17,7 @@ from tame3d.records.storage import replacing
 from tame3d.room.observer import pose_from_coordinates
 from tame3d.room.reply import Reply
 from tame3d.room.room import Room
+from tame3d.room.situation import split_situation
 
 _HELP = """\
 Type a question, or say where you are: I am on the sofa, facing the TV.
@@ -27,11 +27,6 @@ Type a question, or say where you are: I am on the sofa, facing the TV.
   /details            show the programs and scores behind it
   /quit               leave, as Ctrl-D does"""
 _COMMANDS = ("/pose", "/plan", "/picture", "/details", "/help", "/quit")
-# A first sentence about the speaker, and the question that may follow it.
-_SITUATION = re.compile(
-    r"((?:i am|i['’]?m|i sit|i stand|sitting|standing|lying)\b[^.?!]*)(?:[.!]\s*(.*)|$)", re.I
-)
-_QUESTION_WORD = re.compile(r"\b(what|which|where|how)", re.I)
 
 
 class Prompt:
@@ -81,15 +76,15 @@ class Prompt:
     def _respond(self, line: str) -> str:
         if line.startswith("/") or line.lower() == "help":
             return self._run_command(*line.lower().replace(",", " ").split())
-        said = _SITUATION.fullmatch(line)
-        if said and not _QUESTION_WORD.search(said[1]):
+        situation, rest = split_situation(line)
+        if situation:
             try:
-                found = self._room.locate(said[1], self._storey)
+                found = self._room.locate(situation, self._storey)
             except InputError:
-                if not said[2]:  # otherwise it may be part of the question: "I am 1.8 m tall."
+                if not rest:  # otherwise it may be part of the question: "I am 1.8 m tall."
                     raise
             else:
-                self._pose, self._situation, line = None, said[1], said[2]
+                self._pose, self._situation, line = None, situation, rest
                 if not line:
                     return _describe(found)
         place = asdict(self._pose) if self._pose else {}

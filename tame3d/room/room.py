@@ -16,8 +16,10 @@ from tame3d.errors import InputError, collect_warnings
 from tame3d.geometry.birds_eye import draw_floor_plan
 from tame3d.geometry.frames import Pose
 from tame3d.geometry.scene import Scene
+from tame3d.language.situation import find_nouns
 from tame3d.language.vocabulary import is_known_label
 from tame3d.pipeline.config import Agents
+from tame3d.programs.labels import SUBKIND, affinity
 from tame3d.readers.cells import Options, Text
 from tame3d.readers.frames.placing import SceneFrames
 from tame3d.readers.scenes.checks import check_poses, check_scene, warn_unknown_labels
@@ -37,6 +39,7 @@ from tame3d.room.certifying import RoomCertifier
 from tame3d.room.observer import Placement, PoseFinder, pose_from_coordinates
 from tame3d.room.reply import Reply
 from tame3d.room.robot import Look, RobotCamera
+from tame3d.room.situation import split_situation
 from tame3d.settings import Settings, validate_settings
 
 
@@ -183,7 +186,7 @@ class Room:
             None if look is None else RobotCamera(look, self.scene, self._camera, self._select_seen)
         )
         try:
-            return self._answerer.reply(
+            reply = self._answerer.reply(
                 scene,
                 _make_question(scene, asked, placement),
                 placement,
@@ -194,6 +197,13 @@ class Room:
         finally:
             if robot:
                 self.scene = robot.known
+        if not is_placed and reply.cause and reply.cause.kind == "needs_pose":
+            said, rest = split_situation(asked.question)
+            if said and rest:
+                return self.ask(rest, situation=said, options=options)
+            if (storey := _storey_named(scene, asked.question)) is not None:
+                return self.ask(question, options=options, storey=storey)
+        return reply
 
     def locate(self, situation: str, storey: int | None = None) -> Pose:
         """Return the pose that `ask` takes from a situation.
@@ -267,6 +277,19 @@ def _apply_regime(scene: Scene, instances: Mapping[str, object]) -> Scene:
         return scene
     settings = {**instances, "path": Path()}
     return validate_settings(PredictedInstances, settings, "instances").filtered(scene)
+
+
+def _storey_named(scene: Scene, question: str) -> int | None:
+    """Return the storey of "the sofa", if all that the question names is on that one alone."""
+    if len({item.storey for item in scene.objects}) < 2:
+        return None
+    nouns = find_nouns(question, frozenset(item.label for item in scene.objects))
+    storeys = {
+        item.storey
+        for item in scene.objects
+        if any(affinity(each.noun.value, item.label) >= SUBKIND for each in nouns)
+    }
+    return storeys.pop() if len(storeys) == 1 else None
 
 
 def _make_question(scene: Scene, asked: _AskArguments, placement: Placement) -> Question:

@@ -1,5 +1,6 @@
 """Work out a pose from a sentence such as "I am on the sofa, facing the TV", with no training."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -23,6 +24,12 @@ _SAME_HEADING_DEG = 50.0
 _HEADINGS_DEG = np.arange(0.0, 360.0, 15.0)
 _MAX_MATCHES = 20  # a word that fits more objects than this settles nothing
 _EXAMPLE = 'Say where you are and what you face, as in "I am on the sofa, facing the TV".'
+_ASKING = r"(?:what|which|where|how)"
+_OPENING = re.compile(
+    rf"((?:i am|i['’]?m|i sit|i stand|sitting|standing|lying)\b(?:(?!\b{_ASKING})[^.?!])*?)"
+    rf"(?:(?:[.!]|,(?= (?:{_ASKING}|is |are |can )))\s*(.*)|$)",
+    re.IGNORECASE,
+)
 
 
 class UnsettledPoseError(Exception):
@@ -46,6 +53,12 @@ class _Spot:
     xy: Floats
     anchors: tuple[int, ...] = ()
     natural_heading_deg: float | None = None  # such as towards the oven, or out of the sofa
+
+
+def split_situation(text: str) -> tuple[str, str]:
+    """Split off a first sentence about the speaker, as in "I am in bed. Where is the door?"."""
+    said = _OPENING.fullmatch(text.strip())
+    return (said[1], said[2] or "") if said else ("", text)
 
 
 def pose_from_situation(scene: Scene, situation: str) -> Pose:

@@ -47,3 +47,25 @@ def test_a_pose_from_a_situation_is_never_certified(lounge, small_run, tame):
     reply = room.ask(question, situation="I am on the sofa, facing the TV")
     assert (reply.answer, reply.forced_answer, reply.guarantee) == (None, "front", None)
     assert "without a localiser" in str(reply)
+
+
+def test_a_question_may_begin_with_its_situation():
+    room = Room("examples/scenes/lounge.json")
+    apart = room.ask("Which way is the door?", situation="I am on the sofa")
+    together = room.ask("I'm on the sofa, which way is the door?")
+    assert together.forced_answer == apart.forced_answer is not None
+
+
+def test_without_a_pose_a_relation_is_judged_on_the_storey_of_its_objects():
+    boxes = [
+        ("floor", [0, 0, 0], [6, 6, 0.02], 0),
+        ("sofa", [0, 0, 0.4], [2, 0.9, 0.8], 0),
+        ("picture", [0, 0.4, 1.6], [0.8, 0.05, 0.6], 0),
+        ("floor", [0, 0, 2.8], [6, 6, 0.02], 1),
+        ("bed", [0, 0, 3.05], [2, 1.6, 0.5], 1),
+    ]
+    keys = ("id", "label", "center", "size", "storey")
+    room = Room([dict(zip(keys, (n, *box), strict=True)) for n, box in enumerate(boxes)])
+    assert room.ask("What is above the sofa?").forced_answer == "picture"
+    assert room.ask("How high is the bed?").forced_answer == "0.5 m"
+    assert room.ask("Is the bed next to the sofa?").cause.kind == "needs_pose"

@@ -31,9 +31,12 @@ def pair_deviation(
             hanging = (
                 relations.gap_m(item, other) / WALL_GAP_M + _NEVER * ~layout.is_on_a_wall[items]
             )
-            return np.where(
-                layout.is_wall[columns], hanging, usual + _NEVER * layout.is_hung[items]
-            )
+            # A pillow on a chair is not also on the ottoman that it overhangs.
+            elsewhere = (layout.supports[items] >= 0) & (layout.supports[items] != columns)
+            row, column = (elsewhere & (usual < _HOPELESS).any(axis=0)).nonzero()
+            elsewhere[row, column] = ~layout.covers(columns[column], rows[row])
+            resting = usual + _NEVER * (layout.is_hung[items] | elsewhere)
+            return np.where(layout.is_wall[columns], hanging, resting)
         case "above":
             return _over(layout, item, other, items, columns)
         case "under":  # under what rests on a table is that table, and not the chair at it
@@ -90,11 +93,11 @@ def remoteness(draws: WorldDraws, frame: Frame | None) -> Floats:
     if frame is None:
         return penalty_m
     origins = to_world(draws.world, frame).origin.ravel().round(1).tolist()
-    return penalty_m + np.where([_behind_walls(layout, origin) for origin in origins], 3.0, 0.0)
+    return penalty_m + np.where([behind_walls(layout, origin) for origin in origins], 3.0, 0.0)
 
 
 @lru_cache(maxsize=256)
-def _behind_walls(layout: Layout, origin: complex) -> Mask:
+def behind_walls(layout: Layout, origin: complex) -> Mask:
     return layout.parted(np.array([origin]), layout.boxes.center)
 
 

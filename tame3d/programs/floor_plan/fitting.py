@@ -257,6 +257,8 @@ def _on_the_floor(
         sentence = f"the ceiling is {write_measure(layout.ceiling_m)} high"
         sentence += f", and {thing.name} is {write_measure(thing.height_m)} tall"
         return _tight(layout.ceiling_m - thing.height_m, sentence)
+    if thing.any_side and thing.sides_m[-1] > (layout.ceiling_m or math.inf):
+        return Trial(None, "its size may be a height, so say whether it is tall, long or wide")
     if len(thing.sides_m) == 1:  # answer only if any usual depth gives the same result
         deep, thin = (
             _on_the_floor(layout, replace(thing, sides_m=(depth_m, *thing.sides_m)), room, beside)

@@ -102,7 +102,7 @@ class Layout:
 
     @cached_property
     def supports(self) -> Indices:
-        """The object on which each rests, or −1. Of several, it is the largest."""
+        """The object on which each rests, or −1. Of several, the largest that covers it."""
         movable = ~(self.is_structure | self.is_hung)
         items, hosts = shapely.STRtree(self.footprints).query(
             self.centers, predicate="dwithin", distance=relations.RESTING_M
@@ -112,10 +112,15 @@ class Layout:
         holds &= movable[items] & movable[hosts] & self.is_raised[items]
         holds &= areas[hosts] > areas[items]
         supports = np.full(len(self.objects), -1, dtype=np.intp)
-        pairs = zip(items[holds], hosts[holds], strict=True)
-        for item, host in sorted(pairs, key=lambda pair: areas[pair[1]]):
-            supports[item] = host
+        items, hosts = items[holds], hosts[holds]
+        for pair in np.lexsort((areas[hosts], self.covers(hosts, items))):
+            supports[items[pair]] = hosts[pair]
         return supports
+
+    def covers(self, hosts: Indices, items: Indices) -> Mask:
+        """Return whether more than half of each item's footprint lies within its host's."""
+        shared = shapely.intersection(self.footprints[hosts], self.footprints[items])
+        return np.asarray(2 * shapely.area(shared) > shapely.area(self.footprints[items]))
 
     def support_name(self, index: int) -> str | None:
         """Return the label of what an object stands or hangs on, if the boxes show it."""

@@ -67,7 +67,9 @@ def _beside(layout: Layout, index: int) -> str:
     boxes = layout.boxes
     large = np.maximum(boxes.longer_side_m, boxes.height_m) >= _LEAST_LANDMARK_M
     other_kind = np.array(layout.labels) != layout.labels[index]
-    landmarks = np.flatnonzero(large & other_kind & ~layout.is_structure & (layout.supports < 0))
+    overhead = layout.is_hung & (boxes.bottom > boxes.top[index])  # a picture over a sofa
+    useful = large & other_kind & ~overhead
+    landmarks = np.flatnonzero(useful & ~layout.is_structure & (layout.supports < 0))
     gaps_m = shapely.distance(layout.footprints[index], layout.footprints[landmarks]).round(3)
     # Among objects that touch it, the largest is the most useful.
     for rank in np.lexsort((-boxes.volume[landmarks], gaps_m)):

@@ -21,13 +21,15 @@ _USUAL_SIZE_M = {
     **{"sofa": (1.9, 0.85), "couch": (1.9, 0.85), "table": (1.1, 0.65), "desk": (1.4, 0.8)},
     **{"nightstand": (0.6, 0.6), "dresser": (1.1, 0.95), "toilet": (0.75, 0.75), "door": (2, 2)},
     **{"bathtub": (1.5, 0.55), "refrigerator": (1.7, 1.6), "fridge": (1.7, 1.6)},
-    **{"monitor": (0.55, 0.45), "tv": (1.0, 0.65)},
+    **{"monitor": (0.55, 0.45), "tv": (1.0, 0.65), "coffee table": (1.0, 0.45)},
 }
 FLOOR_STANDING = (_USUAL_SIZE_M.keys() - {"monitor", "tv"}) | {
     *("wall", "wardrobe", "bookshelf", "bench", "ottoman", "can", "bin", "washer", "dishwasher")
 }
 _UNITS_PER_METRE = {"feet": 3.28, "inches": 39.37, "centimetres": 100, "millimetres": 1000}
 _TALLEST_M = 6.0  # a door is taller than this in feet, and little indoors is in metres
+_SKETCH_OBJECTS = 5  # so few small or wall-hung things may be at any height
+_LEVEL_M = 0.05
 _FULL_TURN_RAD = 6.3
 _OVERRIDE = "TAME3D_UNUSUAL_SCENES"
 
@@ -133,7 +135,8 @@ def _size_problem(objects: Sequence[SceneObject], scale: float) -> str | None:
     tallest = max(item.size[2] for item in objects)
     if scale > 15 or (scale > 2.1 and (is_furnished or tallest > _TALLEST_M / 3)):
         return f"objects are {scale:,.1f} times their usual size. {_unit_advice(scale)}"
-    if scale < 0.65:
+    are_placeholders = all(len(set(item.size)) == 1 for item in objects)  # cubes, typed by hand
+    if scale < 0.65 and not are_placeholders:
         return f"objects are {scale:.2f} times their usual size. Give full, not half extents."
     if tallest > _TALLEST_M and not is_furnished:
         return f"an object is {tallest:.1f} tall. The scene must be in metres, with z up."
@@ -150,6 +153,8 @@ def _up_axis_problem(objects: Sequence[SceneObject]) -> str | None:
         tops = centers[:, 2] + sizes[:, 2] / 2
         hanging = len(objects) > 3 and np.median(tops) < min(f.center[2] for f in floors) + 0.1
         return f"objects hang below the floor, so -z {advice}" if hanging else None
+    if len(objects) <= _SKETCH_OBJECTS and not of_kinds(objects, {*FLOOR_STANDING, *_USUAL_SIZE_M}):
+        return None
     misfits = {up: _upright_misfit(objects, up) for up in ("z", "y", "x", "-y", "-z")}
     up = min(misfits, key=misfits.__getitem__)
     is_clear = misfits["z"] > 0.3 + 1.5 * misfits[up]
@@ -163,7 +168,7 @@ def _upright_misfit(objects: Sequence[SceneObject], up: str) -> float:
     centers, sizes = _boxes(standing if len(standing) >= 2 else objects)
     bottoms = sign * centers[:, axis] - sizes[:, axis] / 2
     unevenness = np.abs(bottoms - np.median(bottoms)).clip(max=1).sum()
-    if len(standing) < 2 and len(objects) < 4:  # a few small things may be at any height
+    if len(standing) < 2 and len(objects) <= _SKETCH_OBJECTS:
         unevenness = 0
     usual_m = {kind: height for kind, (_, height) in _USUAL_SIZE_M.items()} | {"wall": 2.4}
     ratios = [item.size[axis] / usual_m[_kind(item)] for item in of_kinds(objects, usual_m)]
@@ -174,11 +179,15 @@ def _upright_misfit(objects: Sequence[SceneObject], up: str) -> float:
 
 def _center_problem(objects: Sequence[SceneObject]) -> str | None:
     """Look for furniture whose centres are not half its height above the floor."""
-    centers, sizes = _boxes(of_kinds(objects, FLOOR_STANDING) or objects)
+    floor = lowest_floor(objects)
+    is_sketch = not floor and len(objects) <= _SKETCH_OBJECTS
+    centers, sizes = _boxes(of_kinds(objects, FLOOR_STANDING) or ([] if is_sketch else objects))
     centers_z, heights = centers[sizes[:, 2] > 0.3, 2], sizes[sizes[:, 2] > 0.3, 2]
     if not len(heights):
         return None
-    floor, spread = lowest_floor(objects), np.std(centers_z - heights / 2)
+    spread = np.std(centers_z - heights / 2)
+    if not floor and spread < _LEVEL_M:  # the boxes stand on one level, which becomes the floor
+        return None
     floor_z = floor.center[2] - floor.size[2] / 4 if floor else 0.0  # a sloping one's box is thick
     on_floor = np.median(np.abs(centers_z - floor_z) / heights) < 0.2
     # With no floor given, z = 0 may be anywhere, and the centres must also be the more level.
@@ -201,7 +210,7 @@ def _yaw_problem(objects: Sequence[SceneObject]) -> str | None:
 
 
 def _kind(item: SceneObject) -> str:
-    return item.label.rpartition(" ")[2]
+    return item.label if item.label in _USUAL_SIZE_M else item.label.rpartition(" ")[2]
 
 
 def _boxes(objects: Sequence[SceneObject]) -> tuple[Floats, Floats]:

@@ -124,6 +124,21 @@ def test_other_conventions_are_refused_unless_overridden(objects, message, monke
         check_scene(Scene("den", objects), "den")
 
 
+@pytest.mark.parametrize(
+    "boxes",
+    [
+        [("chair", (1, 0, 0), (0.5, 0.5, 0.9))],
+        [("sofa", (0, 0, 0), (1, 1, 1)), ("door", (2, 0, 0), (1, 1, 1))],
+        [(label, (n, 0, 0.25), (0.5, 0.5, 0.5)) for n, label in enumerate(("bed", "sofa", "desk"))],
+        [("coffee table", (1, 0, 0.2), (0.8, 0.5, 0.3))],
+        [("tv", (2, 0, 0), (1, 0.1, 0.6)), ("mug", (1, 0, -0.4), (0.1, 0.1, 0.1))],
+    ],
+)
+def test_a_few_boxes_typed_by_hand_are_accepted(tmp_path, boxes):
+    objects = [SceneObject(str(n), *box) for n, box in enumerate(boxes)]
+    assert len(read_scene(as_table(tmp_path, objects)).objects) == len(boxes)
+
+
 def test_a_repeated_row_is_one_object(tmp_path):
     scene = read_scene(as_table(tmp_path, [*OBJECTS, replace(OBJECTS[4], id="again")]))
     assert list(scene.objects) == OBJECTS

@@ -19,6 +19,9 @@ WITHOUT_A_POSE = {
     "What's in front of the sofa?": "coffee table",
     "What's on the walls?": "mirror, tv",
     "List the furniture in the bedroom": "2 beds, nightstand, wardrobe",
+    "List everything in the bedroom": "2 beds, clock, nightstand, wardrobe",
+    "What is nearest to the coffee table?": "sofa",
+    "I want to buy curtains. How wide is the wardrobe?": "1.5 m",
     "Name one thing on the coffee table.": "mug",
     "where did i leave my mug": "on the coffee table",
     "I can't find the box": "under the desk",
@@ -61,6 +64,9 @@ WITHOUT_A_POSE = {
     "Will a 70 inch TV fit on the desk?": "no",
     "Is the bed long enough for someone who's 6 ft 2?": "yes",
     "Is there room for a 2 x 1.5 m table in the bedroom?": "yes",
+    "Would a 2.7 m Christmas tree fit in here?": "no",
+    "Is an 85 cm wide cart too wide to get through the narrowest door?": "yes",
+    "I'm 2.05 m tall, do I have to duck to get through the widest door?": "no",
     "Is there space for a 1.5 x 1 m rug?": "yes",
     "Is there room for a 2.8 by 2.8 m table in the bedroom?": "no",
     "Can a 70 cm wheelchair get from the sofa to the wardrobe?": "yes",
@@ -78,6 +84,9 @@ WITH_A_POSE = {
     "What is blocking the way to the sofa?": "coffee table",
     "Can I get to the wardrobe?": "yes",
     "Is there a chair on my left?": "yes",
+    "Is the TV on my right?": "yes",  # it is 32 degrees off straight ahead
+    "Is the TV in front of me?": "yes",
+    "Is the way behind me clear for 2 m?": "no",
     "How long is the wall behind me?": "7.0 m",
 }
 WITHHELD = {
@@ -97,6 +106,9 @@ WITHHELD = {
     "Will a piano fit through the door?": "not_understood",
     "Will two 30 cm boxes fit between the beds?": "not_understood",
     "If I move the coffee table, will a 1 m rug fit next to the sofa?": "not_understood",
+    "Would a 1 m wide cart struggle to fit through the doors?": "not_understood",
+    "Will a 1 m wide cart have trouble going through the doors?": "not_understood",
+    "Is there room for a 2.9 m pole?": "no_result",
     "Is the TV blocked?": "not_understood",
     "Is the bed made?": "not_understood",
     "Quelle est la hauteur du lit ?": "other_language",
@@ -154,6 +166,23 @@ def test_stated_sides_and_outlines_are_used():
     world = replace(UNPOSED, objects=(floor, oven))
     assert answer("What is the width of the oven?", world) == "0.6 m"
     assert answer("What is the floor area?", world) == "26.0 square m"
+
+
+def test_a_thing_is_not_also_on_what_it_overhangs():
+    objects = (
+        box("stool", (0, 0.5), (0, 0.5), (0, 0.5)),
+        box("bed", (0.5, 2.5), (0, 2), (0, 0.5)),
+        box("lamp", (0.3, 0.55), (0.1, 0.35), (0.5, 0.9)),
+    )
+    world = replace(UNPOSED, objects=objects)
+    assert answer("Where is the lamp?", world) == "on the stool"
+    assert answer("Is the lamp on the bed?", world) == "no"
+
+
+def test_the_one_in_the_observers_room_is_meant():
+    world = replace(HOME, objects=(*OBJECTS, box("desk", (6.4, 7), (1, 2), (0, 0.9))))
+    assert answer("How tall is the desk?", world) == "0.74 m"
+    assert cause_of("How tall is the desk?", replace(world, has_pose=False)).kind == "ambiguous"
 
 
 def test_ones_own_seat_is_not_behind_one():

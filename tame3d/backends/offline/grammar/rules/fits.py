@@ -14,6 +14,7 @@ from tame3d.programs import graph
 from tame3d.programs.graph import BODY_WIDTH_M
 
 _WHERE = {"between": "between", "under": "under", "on": "on", "near": "beside"}
+_TALL_M = 1.5  # from here on, the one stated size of a tree or a bookcase is its height
 _BESIDE = ("next to", "beside", "by", "against", "along", "near")
 
 
@@ -29,18 +30,19 @@ def does_it_fit(s: Sentence, builder: ProgramBuilder) -> Match | None:
     if not (s.polar and place) or any(size.size_m <= 0 for size in sizes):
         return Match(answered=False)
     subject, arguments = place
+    is_too_big = s.tokens[verb - 1].text == "oversize"
     if sizes:
         builder.read(describing_span(s.tokens, sizes, verb))
         thing = _stated(s, sizes, arguments["where"])
     else:
         thing = _from_the_room(s, builder, s.tokens[:verb], arguments["where"])
     builder.read(s.tokens[verb].span)
-    builder.read_words("can", "could", "will", "lying", "okay", "ok")
+    builder.read_words("can", "could", "will", "lying", "okay", "ok", "oversize")
     if not thing:
         return Match(answered=False, hint="State its size, such as 80 cm wide.")
     builder.read_cues("upright")
     test = builder.add(graph.Fit, upright=s.cues("upright"), **arguments, **thing)
-    builder.say(test)
+    builder.say(test, negated=is_too_big)
     return Match(subject, arguments.get("place") or test)
 
 
@@ -69,7 +71,7 @@ def _place(
         return place.anchors[0], {"where": "between", "place": ends[0], "second_anchor": ends[-1]}
     if place.value == "near" and first.text not in _BESIDE:
         return None
-    if place.anchors[0].labels == ("floor",):
+    if (place.anchors[0].labels, place.value) in ((("floor",), "on"), (("ceiling",), "under")):
         builder.read_marks(place.anchors[0], "head")
         return Mention(), {"where": "floor"}
     if place.kind == "support" and place.value != "near":  # on the wall
@@ -100,10 +102,11 @@ def _stated(s: Sentence, sizes: Sequence[StatedSize], where: str) -> dict[str, A
         return {}
     if depth_m := named.pop("depth_m", None):
         others.append(depth_m)
-    if len(sizes) == 1 and not phrase_group("people").isdisjoint(_subject_words(s)):
-        tall_m = named.get("height_m") or next(iter(others), 0)
-        if tall_m > 1:  # a person's one size is a height, which lies along a bed
-            return {"length_m" if where == "on" else "height_m": tall_m}
+    tall_m = (named.get("height_m") or next(iter(others), 0)) if len(sizes) == 1 else 0
+    if tall_m > 1 and not phrase_group("people").isdisjoint(_subject_words(s)):
+        return {"length_m" if where == "on" else "height_m": tall_m}  # it lies along a bed
+    if tall_m >= _TALL_M and where == "floor" and s.word_span(*phrase_group("tall_things")):
+        return {"height_m": tall_m}
     return {**named, "size_m": tuple(others)}
 
 

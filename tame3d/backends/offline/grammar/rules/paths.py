@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from tame3d.backends.offline.grammar.builder import Match, ProgramBuilder
+from tame3d.backends.offline.grammar.cursor import Cursor
 from tame3d.backends.offline.grammar.mentions import Mention
 from tame3d.backends.offline.grammar.noun_phrases import NounPhraseReader
 from tame3d.backends.offline.grammar.rules.measures import read_unit
 from tame3d.backends.offline.grammar.sentence import Sentence, fittings_of
-from tame3d.backends.offline.grammar.stated_sizes import describing_span, find_sizes
+from tame3d.backends.offline.grammar.stated_sizes import StatedSize, describing_span, find_sizes
 from tame3d.language.meanings import combined
 from tame3d.language.tokens import END, Token, span_of
 from tame3d.language.vocabulary import phrase_group
@@ -119,7 +120,7 @@ def _read_trip(s: Sentence, builder: ProgramBuilder) -> _Trip | None:
     places, rest = _read_places(s)
     sizes = find_sizes(s.tokens)
     verb = min(s.word_span(*_VERBS, "travels", "reach"), default=len(s.words))
-    lengths = [z for z in sizes if not z.side and min(s.tokens[z.start].span) > verb]
+    lengths = [size for size in sizes if _is_a_distance(s, size, verb)]
     widths = [z for z in sizes if z not in lengths]
     if len(lengths) > 1 or len(widths) > 1 or any(z.side not in (None, "width_m") for z in widths):
         return None
@@ -146,6 +147,13 @@ def _read_trip(s: Sentence, builder: ProgramBuilder) -> _Trip | None:
     obstacle = places.get("hit") or places.get("is")
     width_m = widths[0].size_m if widths else BODY_WIDTH_M
     return _Trip(target, obstacle, width_m, lengths[0].size_m if lengths else None)
+
+
+def _is_a_distance(s: Sentence, size: StatedSize, verb: int) -> bool:
+    """Tell `walk 2 m` and `clear for 2 m` from `a 70 cm wheelchair`."""
+    before = Cursor(s.tokens, size.start).peek(-1).text
+    is_due = min(s.tokens[size.start].span) > verb or before in ("for", "next", "within")
+    return is_due and not size.side and before not in ("a", "an", "my", "(")
 
 
 def _read_places(s: Sentence) -> tuple[dict[str, Mention], list[Token]]:

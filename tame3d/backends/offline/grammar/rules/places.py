@@ -9,11 +9,14 @@ from tame3d.programs import graph
 from tame3d.programs.labels import is_in_group
 
 _LISTED_RELATIONS = ("on", "above", "under", "between")
+_BUILT_IN = frozenset({"door", "window", "opening"})  # no part of a room's contents
 
 
 def where_is(s: Sentence, builder: ProgramBuilder) -> Match | None:
     """Where is my mug? With a pose, `where is the sofa` asks for a direction instead."""
     if not s.asks("where") or s.options or s.choices or s.moves or not s.named:
+        return None
+    if s.word_span("from", "should"):  # where it comes from, or belongs
         return None
     subject = s.named[0]
     mislaid = subject.mark("determiner") == "my" and not is_in_group(
@@ -50,9 +53,11 @@ def list_all(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     objects = builder.every(subject, presumed=bool(subject.labels))
     if subject.relation in ("above", "near") and (anchor := vars(builder.nodes[-1]).get("anchor")):
-        # The lamp on the desk is not what is above the desk, or next to it.
-        resting = builder.add(graph.Relate, source=objects, relation="on", anchor=anchor)
-        objects = builder.add(graph.Select, source=objects, without=resting, or_any=True)
+        objects = builder.without_resting(objects, anchor)
+    is_inventory = not subject.labels and all(r.kind == "room" for r in subject.restrictions)
+    if is_inventory and (built_in := tuple(sorted(_BUILT_IN & s.context.labels))):
+        openings = builder.add(graph.Detect, labels=built_in)
+        objects = builder.add(graph.Select, source=objects, without=openings)
     builder.read(span_of(token for token in s.tagged("thing") if token.text == "what"))
     builder.read_words("list")
     builder.read_marks(subject, *(["quantifier"] if subject.mark("quantifier") == "all" else []))
@@ -72,4 +77,5 @@ def _listed(s: Sentence) -> Mention | None:
         return None
     is_in_a_room = subject.of_kind("room", "support") and not subject.placed
     several = subject.plural or subject.mark("quantifier") == "all"
+    several = several or bool(subject.relation == "near" and s.word_span("around", "surrounding"))
     return subject if several or is_in_a_room or subject.relation in _LISTED_RELATIONS else None
