@@ -43,7 +43,7 @@ rewrites:
   - ['(?<=where )(?:on earth|the hell|the heck)', '']
   - ['(?<=is )round(?= the )|(?<=are )round(?= the )', 'around']
   - ['approx(?: \.)?', 'approximately']
-  - ['(?:again|mate|anyway|instead|these days)END', '']
+  - ['(?:again|mate|anyway|instead|safely|these days)END', '']
   - ['(?:the|my|this) (?:whole |entire )?HOME|this space|(?:the|my) (?:whole|entire) room',
      'the room']
   - ['my room(?! is)', 'the room']
@@ -131,9 +131,9 @@ rewrites:
   - ['where (?:did|have|do) (?:i|we|you) (?:leave|left|put|keep|set|drop)(?: down)? (?:the|my)',
      'where is my']
   - ['where (?:i|we) (?:left|put) (?:the|my)', 'where is my']
-  - ['where (?:can|could|do|would|will) (?:i|we|you) find|whereabouts (?:is|are)|what is the location of',
+  - ['where (?:can|could|do|would|will) (?:i|we|you) find|where ?abouts (?:is|are)|what is the location of',
      'where is']
-  - ['^(?:(?:help me )?(?:find|locate)|i can n''t find|i (?:have )?(?:lost|misplaced)|(?:i am )?looking for|(?:have you |has anyone )?seen) (NOUN_PHRASE)(?: [,.?-] (?:where (?:is it|are they|it is|they are)|any ideas?|help|(?:find|have you seen) (?:it|them)))?(?: [?.])*$',
+  - ['^(?:(?:help me )?(?:find|locate)|(?:i )?can n''t find|i (?:have )?(?:lost|misplaced)|(?:i am )?looking for|(?:have you |has anyone )?seen) (NOUN_PHRASE)(?: [,.?-] (?:where (?:is it|are they|it is|they are)|any ideas?|help|(?:find|have you seen) (?:it|them)))?(?: [?.])*$',
      'where is \1 ?']
   - ['^(?:what is )?(?:make |write |take )?(?:(?:an? |the )?(?:full |complete )?(?:list|inventory|rundown|contents) of|list out|list|enumerate|show me|show|inventory)(?: for me)?(?: what is| what are| what)?',
      'list']
@@ -141,7 +141,7 @@ rewrites:
   - ['^(?=all |everything|every (?:thing|object|item))(?!.*(?<!that) (?:is|are) )', 'list ']
   - ['^what (?:is|are) (?=all |everything)', 'list ']
   - ['^list (?=PLACE |above )', 'list everything ']
-  - ['^what (?:do (?:i|we) (?:have|keep)|did i (?:leave|put)|have (?:i|we) (?:got|left|put)|is there|is kept|is stored|(?:is|was|has been) left) (?=PLACE |above )', 'what is ']
+  - ['^what (?:do (?:i|we) (?:have|keep)|did i (?:leave|put)|have (?:i|we) (?:got|left|put)|is there|is kept|is stored|(?:is|was|(?:is|has) been) (?:left|put|placed)) (?=PLACE |above )', 'what is ']
   - ['^what (?:is|are) in (?:the room|this room|here)END', 'list everything']
   - ['^what (?:did the room (?:pick up|find|detect)|(?:objects |things )?(?:was|were) (?:detected|found|scanned))END',
      'list everything']
@@ -246,6 +246,7 @@ rewrites:
   - ['(?:lie|lay|sleep|stretch out)(?: down| flat| out)?(?: comfortably| fully)? (?:on|in)',
      'fit lying on']
   - ['fit(?: in| into)? (?:through |in |into )?the (?:gap|space) between', 'fit between']
+  - ['(?<=through )either(?: of the| of my)? (DOOR)', 'any \1']
   - ['fit above (?=the |my )', 'fit on ']
   - ['fit (?:out of|in through|out through)', 'fit through']
   - ['fit (?:in|into|onto) (the|my) (bed|sofa|couch|tv stand)', 'fit on \1 \2']
@@ -269,7 +270,7 @@ rewrites:
      'will something \1 tall fit on \2']
   - ['how many (UNIT) separates? (NOUN_PHRASE) (?:from|and) (NOUN_PHRASE)END', 'what is the gap between \2 and \3 in \1']
   - ['is the (?:space|clearance) between', 'is the gap between']
-  - ['how much (?:free |empty |spare |walking |floor |wall |vertical )?(?:legroom|leg room|headroom|head room|room|space|clearance|of a gap|gap)(?: (?:is there|do i have|do we have|have i got|is|there is))?(?: (?:left|free|available))?(?: to walk)?',
+  - ['how much (?:free |empty |spare |walking |floor |wall |vertical )?(?:legroom|leg room|headroom|head room|room|space|clearance|of a gap|gap)(?: (?:is there|do (?:i|we) (?:have|get)|have i got|is|there is))?(?: (?:left|free|available))?(?: to walk)?',
      'what is the gap']
   - ['how (?:wide|big|large|narrow|tall|high) is the (?:gap|space|passage|aisle|walkway|path|clearance)',
      'what is the gap']
