@@ -194,12 +194,8 @@ phrases:
   # What may be said of a thing whose size is stated, and has no bearing on whether it fits.
   acquiring: [buy, buying, bought, order, ordered, want, like, get, getting, got, new, thinking, need,
               about, measures, measuring, someone, somebody, who, will, would]
-  # What does have a bearing, though it stands among those words.
-  hindering: [too, trouble, problem, difficulty, stuck, barely, hardly, easily, comfortably, folded,
-              folds, sideways, diagonally, tilted, dismantled, disassembled, pair, couple]
   # Stand-ins that name a part. Under the everyday conventions a part is not the whole.
   parts_of_objects: [freezer, lamp shade, lampshade, sheet, bed sheet, bedding, tap, stovetop]
-  tall_things: [tree, plant, lamp, ladder, mirror, bookcase, bookshelf, fridge, refrigerator]
   people: [i, me, someone, somebody, person, man, woman, guest, friend, adult, child, kid, lying]
   # What cannot change an answer.
   harmless:
@@ -242,6 +238,11 @@ carried: [clothe, paper, paper towel, bottle, cup, mug, plate, towel, book, ligh
 parts: [door, shelf, seat, window, light, screen, mirror]
 # These belong on a wall, which a table of a scanned room often has only in part.
 hung: [picture, poster, board, towel, window, door, mirror, clock, curtain, dispenser, cabinet]
+# Where such a thing has one large stated size, that is its height.
+tall_things: [tree, plant, lamp, ladder, mirror, bookcase, bookshelf, fridge, refrigerator]
+# These bear on whether a thing fits, though they stand among the words that name it.
+hindering: [too, trouble, problem, difficulty, stuck, barely, hardly, easily, comfortably, folded,
+            folds, sideways, diagonally, tilted, dismantled, disassembled, pair, couple]
 # What is inside these is in no object table.
 opaque: [refrigerator, cabinet, wardrobe, closet, dresser, oven, microwave, dishwasher, box, bag,
          backpack, trash can, mug, cup, bottle, mirror, picture]

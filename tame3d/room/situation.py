@@ -10,10 +10,10 @@ import shapely
 
 from tame3d.backends.offline.grammar.situation import read_situation
 from tame3d.geometry.frames import Floats, Pose, angle_between_deg
-from tame3d.geometry.overhead import footprints_world
 from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.language.situation import NounContext, find_nouns
 from tame3d.programs.colors import COLOR_NAMES, color_index
+from tame3d.programs.floor_plan.layout import layout_of
 from tame3d.programs.labels import SUBKIND, affinity, is_structure, names_room
 from tame3d.programs.relations import DIRECTION_TURNS_DEG
 
@@ -157,15 +157,10 @@ class _Plan:
     def __init__(self, scene: Scene) -> None:
         self._objects = objects = scene.objects
         self._centers = np.array([item.center[:2] for item in objects]).reshape(-1, 2)
-        self._shapes = shapely.convex_hull(shapely.multipoints(footprints_world(scene)))
-        floors = [
-            shapely.make_valid(shapely.Polygon(item.outline)) if item.outline else shape
-            for item, shape in zip(objects, self._shapes, strict=True)
-            if item.label == "floor"
-        ]
+        layout = layout_of(objects)
+        self._shapes, self._walls = layout.footprints, layout.footprints[layout.is_wall]
         hull = shapely.convex_hull(shapely.GeometryCollection(list(self._shapes))).buffer(1.0)
-        self.floor = shapely.union_all(floors) if floors else hull
-        self._walls = self._shapes[np.array([item.label == "wall" for item in objects], bool)]
+        self.floor = hull if layout.floor.is_empty else layout.floor
         self._obstacles = self._shapes[np.array(list(map(_is_obstacle, objects)), bool)]
 
     @property

@@ -72,7 +72,7 @@ def describing_span(tokens: Sequence[Token], sizes: Sequence[StatedSize], *ends:
     # "Struggle to fit" and "have to duck to fit" ask something else than "fit".
     governing = {tokens[end - 2].text for end in ends if end > 1 and tokens[end - 1].text == "to"}
     is_plain = governing <= {"able", "going", "possible", "want", "need", "like"}
-    is_plain = is_plain and unknown.isdisjoint(phrase_group("hindering"))
+    is_plain = is_plain and unknown.isdisjoint(vocabulary()["hindering"])
     is_one_name = is_plain and len(nouns) <= 1 and len(unknown) <= _MOST_UNKNOWN_WORDS
     return span_of([*(tokens[index] for index in stated), *(names if is_one_name else ())])
 

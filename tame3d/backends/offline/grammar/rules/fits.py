@@ -9,7 +9,7 @@ from tame3d.backends.offline.grammar.noun_phrases import NounPhraseReader, find_
 from tame3d.backends.offline.grammar.sentence import Sentence
 from tame3d.backends.offline.grammar.stated_sizes import StatedSize, describing_span, find_sizes
 from tame3d.language.tokens import Token
-from tame3d.language.vocabulary import phrase_group
+from tame3d.language.vocabulary import phrase_group, vocabulary
 from tame3d.programs import graph
 from tame3d.programs.graph import BODY_WIDTH_M
 
@@ -105,7 +105,7 @@ def _stated(s: Sentence, sizes: Sequence[StatedSize], where: str) -> dict[str, A
     tall_m = (named.get("height_m") or next(iter(others), 0)) if len(sizes) == 1 else 0
     if tall_m > 1 and not phrase_group("people").isdisjoint(_subject_words(s)):
         return {"length_m" if where == "on" else "height_m": tall_m}  # it lies along a bed
-    if tall_m >= _TALL_M and where == "floor" and s.word_span(*phrase_group("tall_things")):
+    if tall_m >= _TALL_M and where == "floor" and s.word_span(*vocabulary()["tall_things"]):
         return {"height_m": tall_m}
     return {**named, "size_m": tuple(others)}
 
