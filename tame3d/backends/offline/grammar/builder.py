@@ -114,11 +114,6 @@ class ProgramBuilder(ProgramWriter):
             objects = self.union([self._keep(objects, r, of, presumed=lenient) for r in group])
         return objects
 
-    def without_resting(self, objects: str, anchor: str) -> str:
-        """The lamp on the desk is not what is above the desk, next to it or nearest to it."""
-        resting = self.add(graph.Relate, source=objects, relation="on", anchor=anchor)
-        return self.add(graph.Select, source=objects, without=resting, or_any=True)
-
     def _move(self, move: Move) -> None:
         stand_at = self.one(move.stand_at) if move.stand_at else None
         self.frame = self.add(
@@ -171,13 +166,10 @@ class ProgramBuilder(ProgramWriter):
         self.read(landmark.span if landmark else frozenset())
         self.read_marks(mention, *(["ordinal"] if mention.rank else []))
         anchors = landmark.anchors if landmark else ()
-        anchor = self.one(anchors[0]) if anchors else None
-        if self.everyday and anchor and not mention.labels:
-            objects = self.without_resting(objects, anchor)
         return self.add(
             graph.Nearest,
             source=objects,
-            anchor=anchor,
+            anchor=self.one(anchors[0]) if anchors else None,
             farthest=mention.rank == "farthest",
             rank=rank if mention.rank else 1,
             between=self.between(*anchors) if mention.rank else None,

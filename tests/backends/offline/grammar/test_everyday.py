@@ -20,7 +20,6 @@ WITHOUT_A_POSE = {
     "What's on the walls?": "mirror, tv",
     "List the furniture in the bedroom": "2 beds, nightstand, wardrobe",
     "List everything in the bedroom": "2 beds, clock, nightstand, wardrobe",
-    "What is nearest to the coffee table?": "sofa",
     "I want to buy curtains. How wide is the wardrobe?": "1.5 m",
     "Name one thing on the coffee table.": "mug",
     "where did i leave my mug": "on the coffee table",

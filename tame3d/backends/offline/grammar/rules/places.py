@@ -53,7 +53,9 @@ def list_all(s: Sentence, builder: ProgramBuilder) -> Match | None:
         return None
     objects = builder.every(subject, presumed=bool(subject.labels))
     if subject.relation in ("above", "near") and (anchor := vars(builder.nodes[-1]).get("anchor")):
-        objects = builder.without_resting(objects, anchor)
+        # The lamp on the desk is not what is above the desk, or next to it.
+        resting = builder.add(graph.Relate, source=objects, relation="on", anchor=anchor)
+        objects = builder.add(graph.Select, source=objects, without=resting, or_any=True)
     is_inventory = not subject.labels and all(r.kind == "room" for r in subject.restrictions)
     if is_inventory and (built_in := tuple(sorted(_BUILT_IN & s.context.labels))):
         openings = builder.add(graph.Detect, labels=built_in)
