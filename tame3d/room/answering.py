@@ -43,6 +43,7 @@ class Answerer:
         self._reasons = certifier.reasons(data)
         self._source, self._policy = certifier.agents.backend, certifier.policy
         self._policy_dir = certifier.checkpoint.policy_dir
+        self._responses = certifier.open_responses()
         self._is_offline = self._source.name == "offline"
 
     def reply(
@@ -113,7 +114,7 @@ class Answerer:
                 settings = policy.acquisition.model_dump()
             policy = replace(policy, acquisition=FullTurn.model_validate(settings))
         only_programs = self._is_offline and not (self._policy_dir or policy.explored)
-        with self._source.open(self._policy_dir, self._certifier.open_responses()) as backend:
+        with self._source.open(self._policy_dir, self._responses) as backend:
             episode = Episode(scene, question, backend, policy, self._seed, camera)
             if may_certify:
                 finish_episode(

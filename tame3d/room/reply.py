@@ -15,7 +15,7 @@ from tame3d.geometry.scene import Scene, SceneObject
 from tame3d.programs.evidence import Cause, Evidence
 from tame3d.readers.scenes.reading import select_storey
 from tame3d.records.decision import Decision
-from tame3d.records.matching import canonical
+from tame3d.records.matching import canonical, label_index
 from tame3d.records.trajectory import Trajectory
 from tame3d.room.picture import draw_answer
 from tame3d.text import clean_text
@@ -92,8 +92,10 @@ class Reply:
         """One sentence of evidence, such as the two lengths that were compared. It may be empty."""
         if self._evidence or self.forced_answer is None:
             return self._evidence.sentence if self._evidence else ""
-        remarks = self.trajectory.rounds[-1].explanations
-        return " ".join(remarks.get(each, "") for each in self._episode.policy.independent_experts)
+        last, policy = self.trajectory.rounds[-1], self._episode.policy
+        index = label_index(self.forced_answer, last.candidates, policy.matching)
+        agreeing = [e for e in policy.independent_experts if index not in last.unlisted.get(e, ())]
+        return " ".join(last.explanations.get(expert, "") for expert in agreeing)
 
     @property
     def objects(self) -> tuple[SceneObject, ...]:

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, Literal, Self
+from weakref import WeakKeyDictionary
 
 from pydantic import Field, model_validator
 
@@ -27,6 +28,7 @@ from tame3d.backends.http.client.settings import (
     Sampling,
     VariableName,
 )
+from tame3d.backends.http.client.state import ServerState
 from tame3d.backends.http.client.transport import Transport
 from tame3d.backends.http.client.usage import usage
 from tame3d.backends.http.roles.manager import system_prompt
@@ -35,6 +37,9 @@ from tame3d.backends.source import BackendSource, PlaySample
 from tame3d.errors import warn
 from tame3d.records.hashes import digest, source_digest
 from tame3d.records.record import JsonObject
+
+# A `Room` connects anew for each question, with the same `Responses`.
+_STATES: WeakKeyDictionary[Responses, tuple["ServerSource", ServerState]] = WeakKeyDictionary()
 
 
 class ServerSource(BackendSource):
@@ -129,7 +134,9 @@ class ServerSource(BackendSource):
         if not responses.replaying:
             transport = Transport(self.endpoints().values(), halt, self.timeout_s, self.retries)
         try:
-            yield self._chat(transport, responses, halt, self._budget(responses))
+            yield Chat(
+                self.endpoints(), self.sampling, transport, responses, halt, self._state(responses)
+            )
         except KeyboardInterrupt:
             if count := halt.in_flight:
                 warn(f"waiting to record {count} request(s) in flight; Ctrl-C gives them up")
@@ -142,7 +149,8 @@ class ServerSource(BackendSource):
     ) -> Cost:
         """Estimate the requests that are not recorded yet, by a dry run of a sample of episodes."""
         transport, records = DryRunTransport(), replace(responses, dry_run=True)
-        chat = self._chat(transport, records, Halt(1), Budget(None, None))
+        state = ServerState(Budget(None, None))
+        chat = Chat(self.endpoints(), self.sampling, transport, records, Halt(1), state)
         with self.open_on(chat, policy_dir) as backend:
             scale = sample(backend)
         return transport.cost * scale
@@ -160,7 +168,7 @@ class ServerSource(BackendSource):
                 f"The cap is {cap} (backend.max_tokens_total).",
                 file=sys.stderr,
             )
-            chat.budget.require_room(estimate)
+            chat.state.budget.require_room(estimate)
 
     def failure_monitor(self, chat: Chat, what: str) -> FailureMonitor:
         # A replay pays for nothing, and a single question has no meaningful failure rate.
@@ -168,18 +176,15 @@ class ServerSource(BackendSource):
         paying = responses.folder is not None and not (responses.replaying or responses.dry_run)
         return FailureMonitor(self.max_failure_share if paying else 1.0, what, chat.halt)
 
-    def _chat(
-        self,
-        transport: Transport | DryRunTransport | None,
-        responses: Responses,
-        halt: Halt,
-        budget: Budget,
-    ) -> Chat:
-        return Chat(self.endpoints(), self.sampling, transport, responses, halt, budget)
-
-    def _budget(self, responses: Responses) -> Budget:
-        caps = self.max_requests, self.max_tokens_total
-        return Budget(*caps, responses.ledger, responses.config_hash)
+    def _state(self, responses: Responses) -> ServerState:
+        source, state = _STATES.get(responses, (None, None))
+        if state is None or source is not self:
+            caps = self.max_requests, self.max_tokens_total
+            state = ServerState(Budget(*caps, responses.ledger, responses.config_hash))
+            if not responses.replaying:
+                state.restore(responses)
+            _STATES[responses] = self, state
+        return state
 
     def _model_key(self, role: Role) -> str:
         return "text_model" if role in ("manager", "critic") else "vision_model"

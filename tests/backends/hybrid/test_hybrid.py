@@ -1,24 +1,30 @@
 import json
 import math
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from tame3d import Room
 from tame3d.agents.episode import Episode
+from tame3d.backends.http.client.usage import usage
 from tame3d.backends.hybrid.source import HybridSource
 from tame3d.backends.offline.source import OfflineSource
 from tame3d.backends.recording import Responses
 from tame3d.errors import RunStoppedError
 from tame3d.geometry.photograph import Intrinsics, Photograph
 from tame3d.geometry.scene import Scene, SceneObject
+from tame3d.pipeline.config import Agents
 from tame3d.pipeline.rollout import scores_of
 from tame3d.records.combining import combine
 from tame3d.records.scores import Scores, texts
 from tame3d.records.trajectory import Trajectory
 from tests.backends.http.room import QUESTION, SCENE, play, policy_for
 from tests.backends.http.scripted import PLAN, Raw, completion
+from tests.helpers import KITCHEN
 
 # Every look shows another lamp.
 RING = Scene(
@@ -58,6 +64,11 @@ def with_logprobs(seen):
     return reply
 
 
+def rejecting_logprobs(seen):
+    time.sleep(0.05)
+    return Raw(400, "unknown field") if "logprobs" in seen.body else None
+
+
 def model_scores(played):
     listed = set(range(len(played.candidates) - 1)) - set(played.unlisted["model"])
     return {played.candidates[i]: played.scores["model"][i] for i in listed}
@@ -77,6 +88,38 @@ def test_the_model_is_scored_by_the_best_that_the_server_offers(serve, script, f
     assert played.forms == {"model": form}
     assert model_scores(played) == pytest.approx(expected)
     assert len(server.seen) == 1
+
+
+def test_questions_that_start_together_test_the_servers_fields_once(serve, tmp_path):
+    source = hybrid(server := serve(rejecting_logprobs))
+    with source.open(None, Responses(tmp_path)) as backend, ThreadPoolExecutor(4) as threads:
+        episodes = [Episode(SCENE, QUESTION, backend, policy_for(source), i) for i in range(4)]
+        list(threads.map(list, episodes))
+    assert len(server.seen) == usage(tmp_path)["total"]["requests"] == 2 + 4
+
+
+def test_a_rooms_questions_share_the_tests_of_its_server_and_one_cap(serve):
+    server = serve(rejecting_logprobs)
+    source = hybrid(server, profile={"context_check": "padding"}, max_requests=5)
+    room = Room(KITCHEN, agents=Agents(backend=source, acquisition={"budget": 0}))
+    room.ask("Is there a fridge?")
+    assert len(server.seen) == 4  # two rejections, the answer, and its padded copy
+    room.ask("Is there a stove?")
+    with pytest.raises(RunStoppedError, match="max_requests=5"):
+        room.ask("Is there a sink?")
+    assert len(server.seen) == 5
+
+
+def test_the_models_remark_explains_only_an_answer_that_it_gave(serve):
+    agents = Agents(backend=hybrid(serve(saying("steel", "steel"))), acquisition={"budget": 0})
+    reply = Room(KITCHEN, agents=agents).ask("Is there a fridge?")
+
+    def explain(answer):
+        decision = reply.decision.model_copy(update={"forced_answer": answer})
+        return replace(reply, decision=decision).explanation
+
+    assert "the model answered" in explain("steel")
+    assert explain("no") == ""
 
 
 def test_rejected_fields_are_dropped_once_and_the_run_replays(serve, tmp_path):
@@ -177,7 +220,7 @@ def test_a_look_that_shows_nothing_new_costs_nothing(serve):
 @pytest.mark.parametrize("reply", ["I cannot say.", {"answer": ""}, {"answer": "word " * 50}])
 def test_unusable_replies_count_towards_the_three(serve, reply):
     server = serve(lambda seen: completion(seen, reply))
-    rounds = play(hybrid(server), rounds=3, scene=RING)
+    rounds = play(hybrid(server, scoring="answer"), rounds=3, scene=RING)
     assert len(server.seen) == 3
     assert all(list(played.failures) == ["model"] for played in rounds)
     assert "could not be used" in server.seen[1].text
@@ -185,7 +228,7 @@ def test_unusable_replies_count_towards_the_three(serve, reply):
 
 def test_an_earlier_answer_stands_when_a_later_request_fails(serve):
     server = serve(lambda seen: completion(seen, "" if seen.number else {"answer": "two"}))
-    *_, last = play(hybrid(server), rounds=3, scene=RING)
+    *_, last = play(hybrid(server, scoring="answer"), rounds=3, scene=RING)
     assert (model_scores(last), last.failures) == ({"2": 1}, {})
 
 

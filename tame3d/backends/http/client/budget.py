@@ -61,9 +61,9 @@ class Budget:
                 )
             spent[self._job] = spent.get(self._job, Cost()) + Cost(requests=1)
 
-    def spend(self, tokens: int) -> None:
+    def spend(self, cost: Cost) -> None:
         with self._accounts() as spent:
-            spent[self._job] = spent.get(self._job, Cost()) + Cost(tokens=tokens)
+            spent[self._job] = spent.get(self._job, Cost()) + cost
 
     def require_room(self, estimate: Cost) -> None:
         """Stop unless this job, and as much for each job yet to start, fits under the caps."""

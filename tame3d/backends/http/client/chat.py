@@ -7,17 +7,17 @@ from functools import partial
 from typing import TypeVar
 
 from tame3d.agents.backend import RoleFailedError
-from tame3d.backends.http.client.budget import Budget, Cost
+from tame3d.backends.http.client.budget import Cost
 from tame3d.backends.http.client.call import Call
 from tame3d.backends.http.client.dry_run import DryRunTransport
-from tame3d.backends.http.client.exchange import Choice, Exchange, read_exchanges
+from tame3d.backends.http.client.exchange import Choice, Exchange
 from tame3d.backends.http.client.halt import Halt
 from tame3d.backends.http.client.logprobs import normalise_over
-from tame3d.backends.http.client.monitors import FormMonitor, ModelMonitor, TruncationMonitor
 from tame3d.backends.http.client.parsing import UnusableReplyError, parse
 from tame3d.backends.http.client.prompts import Prompt
 from tame3d.backends.http.client.schemas import R, VoteReply
 from tame3d.backends.http.client.settings import Endpoint, Sampling
+from tame3d.backends.http.client.state import ServerState
 from tame3d.backends.http.client.transport import RequestFailedError, Transport
 from tame3d.backends.recording import Responses
 from tame3d.errors import MismatchError, RunStoppedError, warn
@@ -40,18 +40,10 @@ class Chat:
     transport: Transport | DryRunTransport | None
     responses: Responses
     halt: Halt
-    budget: Budget
+    state: ServerState
 
     def __post_init__(self) -> None:
         self.requests: Counter[tuple[str, str]] = Counter()  # by scene and question
-        self._truncation = TruncationMonitor()
-        self._models = ModelMonitor()
-        self._forms = FormMonitor()
-        self._rejecting_n: set[str] = set()
-        self._giving_logprobs: set[str] = set()
-        self._accepted: dict[str, int] = {}  # by role, the variant that the server has answered
-        if self.transport is not None:
-            self._restore_state()
 
     def make_call(
         self, role: str, question: Question, prompt: Prompt, reply: type[R], seed: int
@@ -99,30 +91,39 @@ class Chat:
     def negotiate(self, variants: Sequence[tuple[Call[R], int]]) -> Exchange:
         """Make the first of these requests, each a call and its `n`, that the server accepts.
 
-        Once it has accepted one, later negotiations of that role make only that request. The
+        One thread finds that request, and later negotiations of the role make no other. The
         response is recorded under the first one's key, so a replay need not know which it was.
         """
-        first, most = variants[0]
-        role = first.role
+        (first, most), state = variants[0], self.state
 
         def ask() -> Exchange:
-            settled = self._accepted.get(role)
-            *preferred, last = range(len(variants)) if settled is None else [settled]
-            for index in (*preferred, last):
-                try:
-                    exchange = self._request(*variants[index], has_fallback=index != last)
-                except RequestFailedError as error:
-                    if index == last or not error.rejected:
-                        raise
-                else:
-                    break
-            if exchange.has_content:  # a content filter replies before the fields are checked
-                self._accepted[role] = index
+            with state.negotiating:
+                settled = state.accepted.get(first.role)
+                if settled is None:
+                    exchange = self._find_variant(variants)
+            if settled is not None:
+                exchange = self._request(*variants[settled], has_fallback=False)
             exchange = exchange.model_copy(update={"negotiated_n": most})
-            self._forms.check(exchange)
+            state.forms.check(exchange)
             return exchange
 
         return self._fetch(first, f"{first.key(most)}-negotiated", ask)
+
+    def _find_variant(self, variants: Sequence[tuple[Call[R], int]]) -> Exchange:
+        """Try the variants in turn, and remember the one that the server supports."""
+        index, last, tests = 0, len(variants) - 1, Cost()
+        while True:
+            call, n = variants[index]
+            try:
+                exchange = self._request(call, n, has_fallback=index < last)
+            except RequestFailedError as error:
+                if index == last or not error.rejected:
+                    raise
+                index, tests = index + 1, tests + Cost(requests=1)
+                continue
+            if exchange.has_content:  # a content filter replies before the fields are checked
+                self.state.accepted[call.role] = index
+            return exchange.with_tests(tests)
 
     def _fetch(self, call: Call[R], key: str, ask: Callable[[], Exchange]) -> Exchange:
         self.halt.check()
@@ -171,13 +172,13 @@ class Chat:
         role = call.endpoint.role
         # A rejection of `n` is recorded even when it is only predicted, since a replay needs it.
         rejection = Exchange(role=call.role, model=call.endpoint.model, choices=())
-        if n > 1 and role in self._rejecting_n:
+        if n > 1 and role in self.state.rejecting_n:
             return rejection
         try:
             exchange = self._request(call, n, has_fallback=n > 1)
         except RequestFailedError as error:
             if error.rejected:  # `n` is to blame, until a request without it is rejected too
-                (self._rejecting_n.add if n > 1 else self._rejecting_n.discard)(role)
+                (self.state.rejecting_n.add if n > 1 else self.state.rejecting_n.discard)(role)
             if n == 1:
                 raise
             return rejection.model_copy(update={"attempts": error.attempts})
@@ -187,26 +188,27 @@ class Chat:
 
     def _request(self, call: Call[R], n: int, has_fallback: bool) -> Exchange:
         """Send a request. A response that stops the run is not recorded, so a resume asks again."""
+        tests: list[Cost] = []
         with self.halt.slot():  # kept while backing off, which eases a struggling server's load
-            self.budget.admit()
+            self.state.budget.admit()
             exchange = self._send(call, n, has_fallback)
-            self._models.check(exchange)
-            if exchange.prompt_tokens:
-                count = partial(self._count_tokens, call)
-                self._truncation.check(call.endpoint, call.prompt, exchange.prompt_tokens, count)
-        return exchange
+            self.state.models.check(exchange)
+            if tokens := exchange.prompt_tokens:
+                count = partial(self._count_tokens, call, tests)
+                self.state.truncation.check(call.endpoint, call.prompt, tokens, count)
+        return exchange.with_tests(sum(tests, Cost()))
 
     def _require_logprobs(self, call: Call[R], choice: Choice) -> None:
         """Stop at a valid reply without log-probabilities, unless it is one odd ballot."""
         if choice.letter_probabilities:
-            self._giving_logprobs.add(call.role)
+            self.state.giving_logprobs.add(call.role)
         try:
             parse(choice, call.reply)
         except UnusableReplyError:
             return
         # A ballot without them is asked again, but an answer would be scored in another way.
         is_ballot = issubclass(call.reply, VoteReply)
-        excused = is_ballot and call.role in self._giving_logprobs
+        excused = is_ballot and call.role in self.state.giving_logprobs
         if not excused and (is_ballot or choice.answer_probability is None):
             raise RunStoppedError(
                 f"{call.endpoint.base_url} gives no log-probabilities for "
@@ -214,32 +216,23 @@ class Chat:
                 "speculative decoding and resume, or start a run with backend.scoring=samples"
             )
 
-    def _count_tokens(self, call: Call[R], prompt: Prompt) -> int | None:
+    def _count_tokens(self, call: Call[R], tests: list[Cost], prompt: Prompt) -> int | None:
         """Count a prompt's tokens. This ignores caps, since a paid response waits for the count."""
         counting = replace(call, prompt=prompt, max_tokens=_COUNTING_TOKENS)
+        self.state.budget.spend(Cost(requests=1))
         try:
-            return self._send(counting, 1, has_fallback=True).prompt_tokens
+            exchange = self._send(counting, 1, has_fallback=True)
         except RequestFailedError:
+            tests.append(Cost(requests=1))
             return None
+        tests.append(exchange.cost)
+        return exchange.prompt_tokens
 
     def _send(self, call: Call[R], n: int, has_fallback: bool) -> Exchange:
         assert self.transport is not None
         exchange = self.transport.send(call, n, has_fallback)
-        self.budget.spend(exchange.tokens)
+        self.state.budget.spend(Cost(tokens=exchange.tokens))
         return exchange
-
-    def _restore_state(self) -> None:
-        """Read from the records what has been spent, and which models answered and how."""
-        responses, spent = self.responses, Cost()
-        for folder in filter(None, (responses.folder, *responses.earlier)):
-            for payer, exchange in read_exchanges(folder):
-                self._models.check(exchange)
-                self._forms.check(exchange)
-                if any(choice.letter_probabilities for choice in exchange.choices):
-                    self._giving_logprobs.add(exchange.role)
-                if folder == responses.folder and payer == responses.config_hash:
-                    spent += Cost(exchange.attempts > 0, exchange.tokens)
-        self.budget.restore(spent)
 
 
 def longer_call(call: Call[R]) -> Call[R]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from tame3d.backends.http.client.budget import Cost
 from tame3d.backends.http.client.logprobs import answer_probabilities, letter_probabilities
 from tame3d.backends.recording import recorded_lines
 from tame3d.records.record import JsonObject, Record
@@ -47,6 +48,8 @@ class Exchange(Record):
     estimated_tokens: int = 0  # of prompt and completion; it counts if the server reports none
     latency_s: float = 0.0  # of the attempt that was answered
     attempts: int = 0  # 0 if nothing was sent, since the server was known to reject `n`
+    test_requests: int = 0  # made beside this one, to test the server's fields or its context
+    test_tokens: int = 0
 
     @property
     def has_content(self) -> bool:
@@ -62,6 +65,15 @@ class Exchange(Record):
     @property
     def tokens(self) -> int:
         return (self.prompt_tokens or 0) + (self.completion_tokens or 0) or self.estimated_tokens
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(min(self.attempts, 1) + self.test_requests, self.tokens + self.test_tokens)
+
+    def with_tests(self, tests: Cost) -> "Exchange":
+        """Return the exchange with the cost of further tests of the server added."""
+        requests, tokens = self.test_requests + tests.requests, self.test_tokens + tests.tokens
+        return self.model_copy(update={"test_requests": requests, "test_tokens": tokens})
 
 
 def read_completion(body: JsonObject) -> JsonObject:

@@ -79,6 +79,7 @@ class TruncationMonitor:
     def __init__(self) -> None:
         self._cleared_words: dict[tuple[object, ...], int] = {}
         self._highest: dict[Role, tuple[int, int]] = {}  # tokens, and that prompt's words
+        self._testing = threading.Lock()  # one test may clear the prompts that wait for it
 
     def check(
         self, endpoint: Endpoint, prompt: Prompt, tokens: int, count: Callable[[Prompt], int | None]
@@ -91,10 +92,16 @@ class TruncationMonitor:
         kind = (endpoint.role, *(picture.png.size for picture in prompt.pictures))
         cut = tokens < 0.8 * prompt.words
         suspect = mode == "padding" or self._looks_like_a_limit(endpoint.role, prompt, tokens)
-        if not cut and suspect and prompt.words > self._cleared_words.get(kind, 0):
-            cut = self._count_stays_constant(prompt, tokens, count)
-            if not cut:
-                self._cleared_words[kind] = prompt.words + self.PADDING_WORDS // 4
+
+        def is_cleared() -> bool:
+            return prompt.words <= self._cleared_words.get(kind, 0)
+
+        if not cut and suspect and not is_cleared():
+            with self._testing:
+                if not is_cleared() and not (
+                    cut := self._count_stays_constant(prompt, tokens, count)
+                ):
+                    self._cleared_words[kind] = prompt.words + self.PADDING_WORDS // 4
         if cut:
             raise RunStoppedError(
                 f"{endpoint.base_url} silently cuts prompts: it counted {tokens} tokens for "

@@ -21,9 +21,9 @@ def _summarise(exchanges: Sequence[Exchange]) -> JsonObject:
     choices = [choice for exchange in exchanges for choice in exchange.choices]
     latencies_s = np.sort([e.latency_s for e in exchanges])  # a float sum depends on the order
     return {
-        "requests": len(exchanges),
+        "requests": sum(e.cost.requests for e in exchanges),
         "retries": sum(e.attempts - 1 for e in exchanges),
-        "prompt_tokens": sum(e.prompt_tokens or 0 for e in exchanges),
+        "prompt_tokens": sum((e.prompt_tokens or 0) + e.test_tokens for e in exchanges),
         "completion_tokens": sum(e.completion_tokens or 0 for e in exchanges),
         "choices": len(choices),
         "refused_or_empty": sum(c.refused or not (c.content.strip() or c.fault) for c in choices),

@@ -165,10 +165,12 @@ def test_responses_taken_from_another_run_do_not_count_towards_a_cap(serve, tmp_
 
 @pytest.mark.parametrize("cap", [{"max_requests": 1}, {"max_tokens_total": 1}])
 def test_a_stop_does_not_lose_a_response_that_awaits_its_test_for_a_cut(serve, tmp_path, cap):
-    source = source_for(serve(), profile={"context_check": "padding"}, **cap)
+    source = source_for(server := serve(), profile={"context_check": "padding"}, **cap)
     with pytest.raises(RunStoppedError, match="reached"):
         play(source, Responses(tmp_path))
-    assert usage(tmp_path)["total"]["requests"] == 1
+    total = usage(tmp_path)["total"]
+    assert (total["choices"], total["requests"]) == (1, 2)
+    assert total["prompt_tokens"] == sum(seen.tokens for seen in server.seen) + 7
 
 
 def test_a_token_cap_stops_at_the_first_request_past_it(serve, tmp_path):
