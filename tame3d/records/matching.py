@@ -23,11 +23,16 @@ _SAME_ANSWER = {"true": "yes", "false": "no"}
 _LEAD_IN = re.compile(
     r"^\**(?:the )?(?:(?:correct|best) )?(?:option|choice)(?: is:?|:)?\** (?=\(?[A-J]\b)"
     r"|(?:^\**|^.*(?:[.,:!?] \**|(?= the )))(?: ?(?:the|my) )?(?:(?:final|correct|best) )?"
-    r"answer(?: is:?|\**:\**) ",
+    r"answer(?: is:? |\**:\** ?(?=\S))",
     re.IGNORECASE,
 )
 _SPECIAL_TOKEN = re.compile(r"<(?:/?s|[be]os|pad|end_of_turn|\|[^<>|]+\|)>")
-_MARKED = re.compile(r"<answer>([^<>]+)</answer>|\\boxed\{((?:[^{}]|\{[^{}]*\})+)\}", re.IGNORECASE)
+_MARKED = re.compile(
+    r"<answer>([^<>]+)</answer>|\\boxed\{((?:[^{}]|\{[^{}]*\})+)\}"
+    r"|<\|begin_of_box\|>([^<>]+)<\|end_of_box\|>"
+    r'|"answer": ?(?:"([^"\\]+)"|(-?[\d.]+))(?= ?[,}])',
+    re.IGNORECASE,
+)
 _LATEX_FONT = re.compile(r"\\(?:text|math)(?:bf|it|rm|sf|tt)?\{([^{}]*)\}")
 _WRAPPED = re.compile(r"""(\*\*|\$\$|["'`*$])((?:(?!\1).)+)\1""")
 _BRACKETED = re.compile(r"""\\[(\[](.+)\\[)\]]|\[('[^']+'|"[^"]+")\]""")  # LaTeX; a list of one
@@ -69,10 +74,11 @@ def tidy_answer(text: str) -> str:
 
 def _unwrap(text: str) -> str:
     """Remove the outermost tags, lead-in and quotes from an answer."""
-    answer = _LATEX_FONT.sub(r"\1", _SPECIAL_TOKEN.sub("", text))
+    answer = _LATEX_FONT.sub(r"\1", text).replace("{,}", ",")
     if marked := _MARKED.findall(answer):
         answer = "".join(marked[-1])
-    answer = _LEAD_IN.sub("", " ".join(answer.split())).rstrip(_END_MARKS)
+    answer = " ".join(_SPECIAL_TOKEN.sub("", answer).split())
+    answer = _LEAD_IN.sub("", answer).rstrip(_END_MARKS)
     if wrapped := _WRAPPED.fullmatch(answer):
         return wrapped[2]
     return "".join(inner.groups("")) if (inner := _BRACKETED.fullmatch(answer)) else answer

@@ -254,3 +254,18 @@ def test_an_empty_list_of_truths_is_a_mistake_unless_its_room_has_no_truths(path
 
 def test_a_reply_that_looks_like_a_list_is_text(path):
     assert next(iter(distributions(path, {"answer": "a"}, {"answer": '["b", "c'})[1])) == '["b", "c'
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Answer:1000",
+        r"\boxed{1{,}000}",
+        "Not 7. <|begin_of_box|>1000<|end_of_box|>",
+        '{"reason": "not 7", "answer": 1000}',
+        '```json\n{\n  "answer": "1000"\n}\n```',
+        "<answer>1000<|im_end|></answer>",
+    ],
+)
+def test_an_answer_is_read_out_of_a_box_or_a_json_reply(path, reply):
+    assert set(credits(load_rows(path, [{"answer": reply, "truth": "1000"}] * 3)).values()) == {1}
