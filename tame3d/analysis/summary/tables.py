@@ -25,10 +25,10 @@ HEADINGS = {
     "blind_em": "Blind EM",
 }
 _COUNTS = ("set_size", "acquisitions")  # the rest are rates, shown in percent
-_SECTIONS = {"test": "Test", "test_shifted": "Shifted test", "benchmark": "SQA3D benchmark"}
+_SECTIONS = {"test": "Test", "test_shifted": "Shifted test", "benchmark": "Benchmark"}
 _BREAKDOWNS = {
     "by_kind": ("Test, by question kind", "Kind"),
-    "benchmark.by_type": ("SQA3D benchmark, by question type", "Type"),
+    "benchmark.by_type": ("Benchmark, by question type", "Type"),
 }
 _RIVALS = {"experts": ("Each expert alone", "Expert"), "baselines": ("Baselines", "Baseline")}
 _MEANS = "Mean ± sample SD, rates in percent."
