@@ -1,5 +1,6 @@
 """Turn a model's replies into a probability for each answer that it gave."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,9 +13,12 @@ from tame3d.backends.http.roles.phrasings import Phrasings
 from tame3d.language.spelling import is_english
 from tame3d.records.matching import OTHER, Matching, canonical, label_index, labels_for, tidy_answer
 from tame3d.records.questions import Question
+from tame3d.text import after_thoughts
 
 _MIN_ALTERNATIVE = 0.01  # the probability from which a word that was not sampled is an answer
 _SMOOTHING = 0.25  # the pseudo-count of each sampled answer, and of any other
+_PLAIN_ANSWER = re.compile(r"[^\s{}]+( [^\s{}]+){0,2}")  # up to three words, and no JSON
+_NOT_AN_ANSWER = re.compile(r"\b(i|sorry|sure|cannot|can.t|unable|unknown|error)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class AnswerReader:
 
     def read(self, choice: Choice) -> str:
         """Return a choice's answer as the model wrote it, or raise `UnusableReplyError`."""
-        answer = parse(choice, BareAnswerReply).answer
+        answer = _plain_answer(choice) or parse(choice, BareAnswerReply).answer
         if len(answer) > MAX_ANSWER_LENGTH:
             raise UnusableReplyError("the answer is too long; give a word or two")
         if self._label(answer) is None:
@@ -68,6 +72,14 @@ class AnswerReader:
         if labels_for([answer], self.matching) == [OTHER]:
             return None
         return self.phrasings.rephrase(answer, self.question, self.matching)
+
+
+def _plain_answer(choice: Choice) -> str | None:
+    """Return a whole reply such as `Two.`, which a server that ignores the schema may give."""
+    if choice.refused or choice.finish_reason == "length":
+        return None
+    text = tidy_answer(after_thoughts(choice.content))
+    return text if _PLAIN_ANSWER.fullmatch(text) and not _NOT_AN_ANSWER.search(text) else None
 
 
 def _from_logprobs(usable: Sequence[tuple[str, Choice]]) -> dict[str, float]:

@@ -64,6 +64,14 @@ def with_logprobs(seen):
     return reply
 
 
+def plainly_with_logprobs(seen):
+    reply = completion(seen, "<think>hm</think>Two.")
+    top = [{"token": "Two", "logprob": math.log(0.6)}, {"token": "One", "logprob": math.log(0.3)}]
+    tokens = [{"token": "<think>hm</think>", "logprob": -9}, top[0] | {"top_logprobs": top}]
+    reply["choices"][0]["logprobs"] = {"content": [*tokens, {"token": ".", "logprob": -1}]}
+    return reply
+
+
 def rejecting_logprobs(seen):
     time.sleep(0.05)
     return Raw(400, "unknown field") if "logprobs" in seen.body else None
@@ -79,7 +87,8 @@ def model_scores(played):
     [
         (with_logprobs, "logprobs", {"2": 0.7, "3": 0.25}),
         (saying("two", "2", "Two.", "three"), "samples", {"2": 3.25 / 4.75, "3": 1.25 / 4.75}),
-        (saying("two"), "answer", {"2": 1}),
+        (plainly_with_logprobs, "logprobs", {"2": 0.6, "1": 0.3}),
+        (lambda seen: completion(seen, "2", "**two**"), "samples", {"2": 0.9}),
     ],
 )
 def test_the_model_is_scored_by_the_best_that_the_server_offers(serve, script, form, expected):
@@ -88,6 +97,14 @@ def test_the_model_is_scored_by_the_best_that_the_server_offers(serve, script, f
     assert played.forms == {"model": form}
     assert model_scores(played) == pytest.approx(expected)
     assert len(server.seen) == 1
+
+
+def test_a_server_that_ignores_both_fields_gives_its_likeliest_answer(serve, tmp_path):
+    server = serve(lambda seen: completion(seen, "two" if seen.body["temperature"] < 1 else "six"))
+    rounds = play(hybrid(server), Responses(tmp_path), rounds=2, scene=RING)
+    assert all(each.forms == {"model": "answer"} for each in rounds)
+    assert all(model_scores(each) == {"2": 1} for each in rounds)
+    assert len(server.seen) == usage(tmp_path)["total"]["requests"] == 1 + 2
 
 
 def test_questions_that_start_together_test_the_servers_fields_once(serve, tmp_path):

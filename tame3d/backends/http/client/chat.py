@@ -121,9 +121,14 @@ class Chat:
                     raise
                 index, tests = index + 1, tests + Cost(requests=1)
                 continue
-            if exchange.has_content:  # a content filter replies before the fields are checked
+            if not exchange.has_content:  # a content filter replies before the fields are checked
+                break
+            if n == 1 or exchange.form != "answer":
                 self.state.accepted[call.role] = index
-            return exchange.with_tests(tests)
+                break
+            # The server ignored the fields, and one sample is a worse answer than the likeliest.
+            index, tests = last, tests + exchange.cost
+        return exchange.with_tests(tests)
 
     def _fetch(self, call: Call[R], key: str, ask: Callable[[], Exchange]) -> Exchange:
         self.halt.check()

@@ -12,6 +12,7 @@ MIN_PROBABILITY = 1e-6
 
 _CHOICE = re.compile(r'"choice"\s*:\s*"([A-Z])"')
 _ANSWER = re.compile(r'"answer"\s*:\s*"?((?:[^"}\\]|\\.)+)')
+_PLAIN_ANSWER = re.compile(r"(?:.*</think>)?\W*(?:answer:\W*)?(\w(?:[^<]*\w)?).*", re.I | re.S)
 _WORD = re.compile(r'\s*(\w+)(?:".*)?', re.DOTALL)
 _LETTER = re.compile(r"\s*([A-Z])(?!\w)")
 
@@ -34,7 +35,8 @@ def answer_probabilities(tokens: Sequence[JsonObject]) -> tuple[float | None, di
 
     The probability is None if the server gives none, or only the false 0.0 of speculative decoding.
     """
-    span = list(_tokens_of(_ANSWER, tokens)) or [(token, 0) for token in tokens]
+    span = list(_tokens_of(_ANSWER, tokens)) or list(_tokens_of(_PLAIN_ANSWER, tokens))
+    span = span or [(token, 0) for token in tokens]
     if not any(token.get("top_logprobs") or token.get("logprob") for token, _ in span):
         return None, {}
     probability = math.prod(
