@@ -9,7 +9,14 @@ from pydantic import ValidationError
 
 
 class Tame3DError(Exception):
-    """The message names the cause and, where there is one, the fix."""
+    """The base of all our errors. The message names the cause and, where there is one, the fix.
+
+    Example:
+        >>> try:
+        ...     room = Room("missing.json")
+        ... except Tame3DError as error:
+        ...     print(error)
+    """
 
 
 class InputError(Tame3DError):
@@ -21,7 +28,11 @@ class MismatchError(Tame3DError):
 
 
 class RunStoppedError(Tame3DError):
-    """The run cannot go on now. What it recorded is kept, and it can be resumed."""
+    """The run cannot go on now. What it recorded is kept, and it can be resumed.
+
+    Example:
+        >>> raise RunStoppedError("the server's quota is spent")  # from your own backend
+    """
 
 
 class Tame3DWarning(UserWarning):

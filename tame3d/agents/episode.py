@@ -204,10 +204,8 @@ class Episode:
         if taken.pose:
             turn_deg = (taken.pose.heading_deg - self._pose.heading_deg) % 360
         photograph = view.photograph
-        sightings = (
-            *seen.sightings,
-            Sighting(turn_deg, view.shares, photograph and photograph.pose),
-        )
+        sighting = Sighting(turn_deg, view.shares, photograph.pose if photograph else None)
+        sightings = (*seen.sightings, sighting)
         by_id = {item.id: item for item in (*seen.objects, *taken.objects)}
         # In the scene's order, so that the order of the looks changes no result.
         ordered = {item.id: item for item in self.scene.objects if item.id in by_id} | by_id

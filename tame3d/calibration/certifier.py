@@ -109,6 +109,9 @@ class Certifier:
         Raises:
             InputError: If the shapes differ, or a value is missing or out of range.
             MismatchError: If a scene is also in `development`.
+
+        Example:
+            >>> gate = Certifier("question_risk").fit(confidence, correct, scene_ids)
         """
         self._require_kinds(kinds)
         given = arrays.read_labelled(confidence, correct, scene_ids, kinds)
@@ -155,6 +158,9 @@ class Certifier:
             InputError: If `fit` has not been called, or a confidence is out of range.
             MismatchError: If there are more rounds, or more questions to a scene, than the
                 guarantee covers.
+
+        Example:
+            >>> answers[gate.accepts(confidence)]
         """
         saved = self._fitted
         self._require_kinds(kinds)
@@ -203,12 +209,35 @@ class Certifier:
         return self.rule.terms(1).qualified(self.rule.per_kind, partial_credit).guarantee
 
     def save(self, path: str | Path) -> None:
-        """Write the rule and its thresholds as JSON."""
+        """Write the rule and its thresholds as JSON.
+
+        Args:
+            path: The file to write.
+
+        Raises:
+            InputError: If `fit` has not been called.
+
+        Example:
+            >>> gate.save("gate.json")
+        """
         write_json(Path(path), self._fitted.model_dump(mode="json"))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """Read a certifier that `save` wrote."""
+        """Read a certifier that `save` wrote, in this release or an earlier one.
+
+        Args:
+            path: The JSON file.
+
+        Returns:
+            The fitted certifier.
+
+        Raises:
+            InputError: If the file holds no certifier.
+
+        Example:
+            >>> Certifier.load("gate.json").accepts([0.97])
+        """
         saved, certifier = read_record(Path(path), _Saved), cls()
         certifier.rule, certifier._fit = saved.rule, saved
         return certifier

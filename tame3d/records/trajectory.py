@@ -26,10 +26,21 @@ class Observation(Record):
 
 
 class Claim(Record):
-    """What an expert asserts before it is scored, for the critic to check."""
+    """What an expert asserts before it is scored, for the critic to check.
 
-    statement: str | None  # its best answer; None when it cannot tell
-    program_result: str | None  # what it says that its program gave
+    Args:
+        statement: Its best answer, or None if it cannot tell.
+        program_result: What it says that its program gave.
+        cited: The ids of the objects that it relies on.
+        frame: The frame in which its directions are meant.
+        rationale: Its reasons, in words.
+
+    Example:
+        >>> Claim(statement="2", program_result="2", cited=("3", "7"), frame="observer")
+    """
+
+    statement: str | None
+    program_result: str | None
     cited: tuple[str, ...]
     frame: str
     rationale: str = ""

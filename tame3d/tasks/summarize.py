@@ -55,8 +55,8 @@ def summarize_folder(runs: Path | Sequence[Path], folder: Path) -> Summary:
     for note in summary.comparison_notes:
         console.print(f"Note: {note}", soft_wrap=True)
     notices = Counter(notice for entry in summary.runs for notice in entry.notices)
-    for notice, runs in notices.most_common(_CONSOLE_NOTICES):
-        console.print(f"Note on {runs} of {len(summary.runs)} run(s): {notice}", soft_wrap=True)
+    for notice, count in notices.most_common(_CONSOLE_NOTICES):
+        console.print(f"Note on {count} of {len(summary.runs)} run(s): {notice}", soft_wrap=True)
     if len(notices) > _CONSOLE_NOTICES:
         console.print(f"The summary has {len(notices) - _CONSOLE_NOTICES} more note(s).")
     for job in summary.left_out:

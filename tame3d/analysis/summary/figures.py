@@ -167,7 +167,8 @@ def _risk_coverage(figure: Figure, compared: Compared) -> str:
         # The first few answers swing between 0 and 100%, which must not set the scale.
         top = max(top, risk[coverage >= 0.05].max())
         label = f"{compared.names[run]} (AURC {100 * values['aurc']:.1f})"
-        entries.append((Line2D([], [], color=color, linestyle=line, marker=marker), label))
+        style: dict[str, Any] = {"color": color, "linestyle": line, "marker": marker}
+        entries.append((Line2D([], [], **style), label))
     axes.set(xlabel="Coverage: questions answered (%)", ylabel="Risk: errors per answer (%)")
     axes.set(xlim=(0, 101), ylim=(0, 112 * top))
     add_legend(figure, entries)
