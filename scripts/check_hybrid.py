@@ -76,6 +76,7 @@ def main() -> None:
     Handler.answers = {(q.situation, q.text): by_id[q.question_id] for q in questions}
     twins = Counter((q.situation, q.text) for q in questions)
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.handle_error = lambda *_: None  # a run leaves its idle connections open
     threading.Thread(target=server.serve_forever, daemon=True).start()
 
     shared = ["data=sqa3d", f"data.root='{root}'", f"data.scenes='{scenes}'", "report=false"]
