@@ -53,6 +53,7 @@ class NewData:
     # How a pose was obtained, such as "given as coordinates", if not as the pose regime says.
     pose_source: str | None = None
     question_kind: str | None = None  # of a single question, by its first word
+    question_number: int = 1  # how many distinct questions the room has been asked, with this one
 
 
 def reasons_not_to_certify(stored: StoredInputs, data: NewData) -> list[str]:
@@ -66,7 +67,7 @@ def reasons_not_to_certify(stored: StoredInputs, data: NewData) -> list[str]:
     reasons = [
         *_check_policy(run, data),
         *_check_poses(run, data),
-        *_check_question_kind(calibration, data),
+        *_check_single_question(calibration, data),
         *_check_rooms_are_new(stored.used_scenes, data),
     ]
     if calibration and calibration.uncertified:
@@ -214,8 +215,10 @@ def _check_poses(run: RunFolder, data: NewData) -> Iterator[str]:
             return
 
 
-def _check_question_kind(calibration: Calibration | None, data: NewData) -> Iterator[str]:
-    """Check that a single question has its kind in the same way as the calibration's had."""
+def _check_single_question(calibration: Calibration | None, data: NewData) -> Iterator[str]:
+    """Check that a single question is not one too many, and has a kind like the calibration's."""
+    if calibration and (excess := calibration.size_mismatch([data.question_number])):
+        yield excess
     kinds = {*calibration.kinds, *calibration.by_kind} if calibration else set()
     if data.question_kind and (own := sorted(kinds - set(QUESTION_TYPES))):
         yield (

@@ -45,6 +45,7 @@ class Answerer:
         self._policy_dir = certifier.checkpoint.policy_dir
         self._responses = certifier.open_responses()
         self._is_offline = self._source.name == "offline"
+        self._numbers: dict[str, int] = {}  # of the distinct questions so far, by id
 
     def reply(
         self,
@@ -58,9 +59,14 @@ class Answerer:
     ) -> Reply:
         """Answer a question about `scene`, which is all that is known if it is not `complete`."""
         certifier, reasons = self._certifier, self._reasons
-        if placement.source or certifier.depends_on_kind:
-            kind = question_type(question.text)
-            data = replace(self._data, pose_source=placement.source, question_kind=kind)
+        number = self._numbers.setdefault(question.question_id, len(self._numbers) + 1)
+        if placement.source or (certifier.depends_on_question and not reasons):
+            data = replace(
+                self._data,
+                pose_source=placement.source,
+                question_kind=question_type(question.text),
+                question_number=number,
+            )
             reasons = certifier.reasons(data)
         if not (complete or robot or reasons):
             reasons = [_NO_CAMERA]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
 
 from tame3d.backends.recording import Responses
 from tame3d.calibration.calibrate import Calibration, calibrate
@@ -59,9 +58,12 @@ class RoomCertifier:
         return self._stored.calibrated_by is not None
 
     @property
-    def depends_on_kind(self) -> bool:
-        """Whether the fusion or the thresholds depend on the kind of question."""
-        return bool(self._calibration.kinds or self._calibration.by_kind)
+    def depends_on_question(self) -> bool:
+        """Whether the calibration depends on a question's kind, or on how many are asked."""
+        calibration = self._calibration
+        return bool(
+            calibration.kinds or calibration.by_kind or calibration.terms().bounds_any_error
+        )
 
     @property
     def was_made_from_text(self) -> bool:
@@ -107,10 +109,7 @@ class RoomCertifier:
     def guarantee(self, warnings: Sequence[str]) -> str:
         """Return what a certified reply promises, followed by the warnings that qualify it."""
         assumed = [_ASSUMED] if self._assume_exchangeable else []
-        terms, sizes = self._calibration.terms(), self._calibration.room_sizes
-        promise = terms.guarantee
-        if terms.bounds_any_error and sizes:  # each further question is a further chance of one
-            promise += f" That is among {round(fmean(sizes))} questions about it."
+        promise = self._calibration.terms().guarantee
         return " ".join([promise, _SCOPE, *assumed, *warnings, *self._stored.warnings])
 
     def open_responses(self) -> Responses:

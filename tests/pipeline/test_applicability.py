@@ -102,6 +102,13 @@ def test_a_room_uses_the_thresholds_of_its_question_s_kind(tame, own, generated)
     assert "kinds of question" in room.ask("Is there a sink in the room?").reason
 
 
+def test_a_rule_that_bounds_any_error_covers_only_so_many_questions(tame, generated):
+    room = Room(KITCHEN, tame(f"reuse='{generated}'", "rule=scene_risk"), assume_exchangeable=True)
+    replies = [room.ask("Is there a sink in the room?", 2, 1.7, h) for h in (0, 1, 2, 3, 4, 0)]
+    assert [bool(reply.guarantee) for reply in replies] == [True] * 4 + [False, True]
+    assert "question_risk" in replies[4].reason
+
+
 def test_the_calibration_s_own_rooms_are_uncertified_under_any_name(own, tmp_path):
     used = read(own, "calibration.json")["scenes"]["calibration"]
     path = next(p for name in used if (p := EXAMPLES / "scenes" / f"{name}.json").exists())
