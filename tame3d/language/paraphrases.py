@@ -19,7 +19,8 @@ def paraphrase(words: Sequence[str], labels: Set[str]) -> list[str]:
     text = " ".join(words)
     for pattern, replacement in _rewrites():
         for match in reversed(list(pattern.finditer(text))):
-            if "label" not in pattern.groupindex or kind_of(match["label"]) not in labels:
+            label = match.groupdict().get("label")
+            if label is None or kind_of(label) not in labels:
                 rewritten = (
                     f"{text[: match.start()]} {match.expand(replacement)} {text[match.end() :]}"
                 )
@@ -36,7 +37,7 @@ def paraphrased_words() -> frozenset[str]:
 
 @cache
 def _rewrites() -> list[tuple[re.Pattern[str], str]]:
-    table = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+    table = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), yaml.CSafeLoader)
     parts = re.compile("|".join(sorted(table["parts"], key=len, reverse=True)))
     return [
         # A match may neither begin nor end inside a word.

@@ -16,7 +16,7 @@ from tame3d.units import NUMBER_WORDS, UNIT_NAMES
 
 @cache
 def vocabulary() -> dict[str, Any]:
-    return dict(yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes()))
+    return dict(yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), yaml.CSafeLoader))
 
 
 @cache

@@ -47,7 +47,9 @@ _FRACTION = re.compile(r"(?<![\d./])(?:(\d{1,4})[ -]?)??(?:([¼-¾⅐-⅞])|\b(\
 
 @cache
 def respellings() -> dict[str, str]:
-    return dict(yaml.safe_load(Path(__file__).with_name("respellings.yaml").read_bytes()))
+    return dict(
+        yaml.load(Path(__file__).with_name("respellings.yaml").read_bytes(), yaml.CSafeLoader)
+    )
 
 
 def split_words(text: str) -> list[str]:

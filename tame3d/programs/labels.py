@@ -17,7 +17,9 @@ SAME, SUBKIND, BROADER, SIMILAR = 1.0, 0.8, 0.5, 0.3
 
 @cache
 def _tables() -> dict[str, Any]:
-    tables: dict[str, Any] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+    tables: dict[str, Any] = yaml.load(
+        Path(__file__).with_suffix(".yaml").read_bytes(), yaml.CSafeLoader
+    )
     tables["first_name"] = {name: names[0] for names in tables["synonyms"] for name in names}
     return tables
 

@@ -37,7 +37,7 @@ FILTERS = {
     "unlisted": "Truth not a candidate",
 }
 
-_TRACED = ("observation", "unplanned", "evidence", "verdicts", "explanations", "failures")
+_TRACED = {"observation", "unplanned", "evidence", "verdicts", "explanations", "failures"}
 
 
 class Explanation:
@@ -94,7 +94,7 @@ class Explanation:
         for shown, trace, source in zip(
             rounds, self.traces, self.listing.view_sources(self.id), strict=True
         ):
-            shown["trace"] = {name: getattr(trace, name) for name in _TRACED}
+            shown["trace"] = trace.model_dump(mode="json", include=_TRACED)
             shown["view"] = view_name(self.decision.scene_id, source)
         pose, true_pose = self.listing.viewpoint(self.id), self.listing.true_poses.get(self.id)
         return details | {

@@ -5,6 +5,7 @@ import pytest
 
 from tame3d.backends.offline.grammar import read
 from tame3d.geometry.frames import Pose
+from tame3d.language.paraphrases import paraphrase
 from tame3d.programs.checker import check
 from tame3d.programs.interpreter import execute
 from tests.backends.offline.home import HOME, OBJECTS, UNPOSED, answer, box, cause_of, evidence_of
@@ -230,3 +231,8 @@ def test_any_mixture_of_questions_is_answered_or_has_a_cause():
             answered += 1
             assert execute(program, HOME).result, question
     assert answered > 10
+
+
+def test_a_rewrite_applies_where_its_label_takes_no_part():
+    words = ["where", "is", "the", "bath"]
+    assert paraphrase(words, frozenset()) == ["where", "is", "the", "bathtub"]
