@@ -17,7 +17,7 @@ from tame3d.calibration.scene_sizes import describe_excess, require_labels
 from tame3d.calibration.stopping import Stops, stop
 from tame3d.calibration.thresholds import gate_sequence
 from tame3d.errors import InputError, MismatchError
-from tame3d.records.scores import Bools, Floats, Ints, is_text
+from tame3d.records.scores import RUN_FORM, Bools, Floats, Ints, is_text
 from tame3d.records.seeds import rng_for
 from tame3d.records.splits import Split, require_disjoint_rooms
 
@@ -81,7 +81,9 @@ class Calibration(Alignment, RuleThresholds):
         A run's experts are identified by its fingerprint, whatever its folder is called.
         """
         ours, theirs = list(self.temperatures), graded.scores.experts
-        files = [name for name, form in graded.scores.forms.items() if not form.startswith("run ")]
+        files = [
+            name for name, form in graded.scores.forms.items() if not form.startswith(RUN_FORM)
+        ]
         mismatched = (
             (len(files) > 1 and new in files and not _is_same_file(old, new))
             or (new in ours and new != old)

@@ -146,7 +146,7 @@ def _check_policy(run: RunFolder, data: NewData) -> Iterator[str]:
         flatten(each) for each in (run.manifest().fingerprint_parts, data.fingerprint_parts)
     )
     if run.manifest().fingerprint_parts["code"] != data.fingerprint_parts["code"]:
-        yield (_describe_rebuild(run))
+        yield _describe_rebuild(run)
         theirs, ours = _stated_by_user(theirs, ours), _stated_by_user(ours, theirs)
     for key in ("conventions", "map"):  # a `Room` chooses these, so a difference is no mistake
         if (old := theirs.get(key)) and (new := ours.get(key, old)) != old:
@@ -230,7 +230,7 @@ def _check_single_question(calibration: Calibration | None, data: NewData) -> It
 def _check_rooms_are_new(used_scenes: Sequence[UsedScenes], data: NewData) -> Iterator[str]:
     for used in used_scenes:
         for found in find_used_rooms(used, data.scene_ids, data.signatures, data.room_of):
-            yield (f"{found}, and the guarantee is for new rooms. Calibrate without it.")
+            yield f"{found}, and the guarantee is for new rooms. Calibrate without it."
             return
 
 

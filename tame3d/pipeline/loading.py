@@ -160,12 +160,12 @@ def _require_unknown_rooms(config: Config, dataset: Dataset) -> None:
     """Refuse what would tell an exploring episode about parts of the room that it has not seen."""
     if dataset.outside:
         raise InputError("an outside expert may have seen the whole room; drop it or map=explored")
-    if config.pose.name != "predicted":
-        for question in (each for each in dataset.questions if each.pose is None):
-            raise InputError(
-                f"question {question.question_id} has no pose, and choosing one would take the "
-                "whole room; map=explored needs x, y and heading_deg for every question"
-            )
+    without_pose = [each.question_id for each in dataset.questions if each.pose is None]
+    if without_pose and config.pose.name != "predicted":
+        raise InputError(
+            f"question {without_pose[0]} has no pose, and choosing one would take the "
+            "whole room; map=explored needs x, y and heading_deg for every question"
+        )
 
 
 def _require_enough_calibration(config: Config, dataset: Dataset) -> None:
